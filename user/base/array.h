@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* Growable arrays that report a failed allocation instead of aborting. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define ARRAY_SIZE(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
+
+struct array {
+	void *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* Empty when zeroed. Pushing may move the items. `any` serves code that handles every type. */
+#define ARRAY(type)                                                                                \
+	union {                                                                                    \
+		struct array any;                                                                  \
+		struct {                                                                           \
+			__typeof__(type) *items;                                                   \
+			size_t count;                                                              \
+		};                                                                                 \
+	}
+
+/* Appends a zeroed item and returns it, or NULL without memory. */
+void *array_push(struct array *array, size_t item_bytes);
+void array_free(struct array *array);
+void array_sort(struct array *array, size_t item_bytes, int (*compare)(const void *, const void *));
+
+#define ARRAY_PUSH(array)                                                                          \
+	((__typeof__((array)->items))array_push(&(array)->any, sizeof(*(array)->items)))
+#define ARRAY_FREE(array) array_free(&(array)->any)
+#define ARRAY_SORT(array, compare) array_sort(&(array)->any, sizeof(*(array)->items), compare)
+#define ARRAY_FOR_EACH(item, array)                                                                \
+	for (__auto_type item = (array)->items;                                                    \
+	     (item) && (item) < (array)->items + (array)->count; (item)++)
+
+/* The result that qsort() wants, for two numbers. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+/* Messages on standard error. */
+#include "base/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define MESSAGE_MAX_BYTES 2048
+
+static bool debug;
+
+void log_set_debug(bool enabled)
+{
+	debug = enabled;
+}
+
+bool log_debug_enabled(void)
+{
+	return debug;
+}
+
+__attribute__((format(printf, 2, 0))) static void emit(int err, const char *format, va_list args)
+{
+	char message[MESSAGE_MAX_BYTES];
+	char safe[TEXT_ESCAPED_BYTES(MESSAGE_MAX_BYTES)];
+
+	(void)vsnprintf(message, sizeof(message), format, args);
+	(void)fprintf(stderr, "memacct: %s%s%s\n", text_printable(message, safe, sizeof(safe)),
+		      err ? ": " : "", err ? strerror(-err) : "");
+}
+
+void log_message(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	emit(0, format, args);
+	va_end(args);
+}
+
+void log_debug(const char *format, ...)
+{
+	va_list args;
+
+	if (!debug)
+		return;
+	va_start(args, format);
+	emit(0, format, args);
+	va_end(args);
+}
+
+void log_cause(int err, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	emit(err, format, args);
+	va_end(args);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Wires the kernel readers to the accounting: the source of every live snapshot. */
+#pragma once
+
+#include "model/snapshot.h"
+#include "model/tracing.h"
+
+struct collector;
+
+struct collector_config {
+	unsigned int trace;	  /* a set of enum trace_kind */
+	int64_t max_memory_bytes; /* 0: no limit but what the machine can spare */
+};
+
+struct collector_request {
+	bool verbose; /* list mappings */
+};
+
+/*
+ * Calibrates and starts the tracers. Errors are logged; ERR_UNSUPPORTED means that a capability
+ * or kernel feature is missing. When memory is short it drops tracing, then weighted sizes, and
+ * every snapshot says so in its blind spots.
+ */
+int collector_open(const struct collector_config *config, struct collector **out);
+void collector_close(struct collector **collector);
+
+/* False if no tracer was asked for, or if memory was too short for them. */
+bool collector_is_tracing(const struct collector *collector);
+
+int collector_snapshot(struct collector *collector, const struct collector_request *request,
+		       struct snapshot **out);

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+/* A snapshot's lifetime, and its lists of sentences. */
+#include "model/snapshot.h"
+
+#include "base/cleanup.h"
+
+struct snapshot *snapshot_new(void)
+{
+	return calloc(1, sizeof(struct snapshot));
+}
+
+void snapshot_free(struct snapshot **variable)
+{
+	struct snapshot *snapshot = *variable;
+
+	if (!snapshot)
+		return;
+	ARRAY_FOR_EACH(process, &snapshot->processes)
+		ARRAY_FREE(&process->mappings);
+	ARRAY_FREE(&snapshot->nodes);
+	ARRAY_FREE(&snapshot->processes);
+	ARRAY_FREE(&snapshot->findings);
+	ARRAY_FREE(&snapshot->checks);
+	ARRAY_FREE(&snapshot->blind_spots);
+	ARRAY_FREE(&snapshot->self);
+	names_free(&snapshot->names);
+	memory_free(variable);
+}
+
+int snapshot_add_blind_spot(struct snapshot *snapshot, const char *format, ...)
+{
+	const char *sentence, **slot;
+	va_list args;
+
+	va_start(args, format);
+	sentence = names_vformat(&snapshot->names, format, args);
+	va_end(args);
+
+	ARRAY_FOR_EACH(listed, &snapshot->blind_spots)
+		if (*listed == sentence)
+			return 0;
+	slot = ARRAY_PUSH(&snapshot->blind_spots);
+	if (!slot)
+		return -ENOMEM;
+	*slot = sentence;
+	return 0;
+}
+
+int snapshot_add_finding(struct snapshot *snapshot, const char *id, const char *format, ...)
+{
+	struct finding *finding = ARRAY_PUSH(&snapshot->findings);
+	va_list args;
+
+	if (!finding)
+		return -ENOMEM;
+	finding->id = names_add(&snapshot->names, id);
+	va_start(args, format);
+	finding->text = names_vformat(&snapshot->names, format, args);
+	va_end(args);
+	return 0;
+}
+
+int snapshot_add_self(struct snapshot *snapshot, const char *component, int64_t bytes)
+{
+	struct self_component *row = ARRAY_PUSH(&snapshot->self);
+
+	if (!row)
+		return -ENOMEM;
+	row->name = names_add(&snapshot->names, component);
+	row->bytes = bytes;
+	return 0;
+}

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Everything that one report says. Collectors fill it and renderers only read it. Sizes are
+ * bytes, strings live in `names`, and no kernel address is ever stored here.
+ */
+#pragma once
+
+#include "base/names.h"
+#include "model/line.h"
+#include "model/process.h"
+
+struct system {
+	int64_t mem_total;
+	int64_t available;
+	int64_t reclaimable;
+	int64_t dirty;
+	int64_t writeback;
+	int64_t unevictable;
+	int64_t swap_total;
+	int64_t swap_used;
+	double pressure;      /* percent of the last 10 s in which some task waited for memory */
+	double pressure_full; /* the same, in which all did */
+	int64_t oom_kills;    /* since boot */
+};
+
+struct node {
+	int64_t id;
+	struct sheet sheet;
+	int64_t available; /* free above the watermarks, plus what reclaim would soon give */
+	bool exhausted;
+};
+
+/* Something that stands out, with its remedy. */
+struct finding {
+	const char *id;
+	const char *text;
+};
+
+/* A figure from the census beside the kernel's own counter. */
+struct check {
+	const char *name;
+	int64_t measured;
+	int64_t kernel;
+	int64_t tolerance; /* the counter's drift, plus how far it moved during the census */
+	bool agrees;
+};
+
+struct trace_summary {
+	double seconds;
+	int64_t lost;	  /* events that could not be recorded */
+	int64_t repaired; /* records that the sweep found stale */
+	struct {
+		int64_t faults;
+		int64_t mmap;
+		int64_t pages;
+		int64_t slab;
+	} events;
+	/* Allocated in interrupts and by kernel threads, and by processes that have ended. */
+	struct traced kernel;
+	struct traced exited;
+};
+
+/* memacct's own memory. */
+struct self_component {
+	const char *name;
+	int64_t bytes;
+};
+
+struct snapshot {
+	int64_t time_ns; /* since the epoch */
+	const char *host;
+	const char *boot_id;
+	const char *kernel_release;
+	int64_t page_size;
+	bool verbose; /* processes carry their mappings */
+	bool traced;  /* `trace` and each process's `traced` are filled in */
+
+	struct sheet sheet;
+	struct system system;
+	struct trace_summary trace;
+	ARRAY(struct node) nodes;
+	ARRAY(struct process) processes;
+	ARRAY(struct finding) findings;
+	ARRAY(struct check) checks;
+	ARRAY(const char *) blind_spots;
+	ARRAY(struct self_component) self;
+
+	struct names names;
+};
+
+struct snapshot *snapshot_new(void);
+void snapshot_free(struct snapshot **snapshot);
+
+/* Each returns 0 or -ENOMEM. A blind spot is a sentence, and is listed once. */
+PRINTF_LIKE(2) int snapshot_add_blind_spot(struct snapshot *snapshot, const char *format, ...);
+PRINTF_LIKE(3)
+int snapshot_add_finding(struct snapshot *snapshot, const char *id, const char *format, ...);
+int snapshot_add_self(struct snapshot *snapshot, const char *component, int64_t bytes);
