@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* The BPF tracers: who faults, maps and allocates. Nothing outlives the process. */
+#pragma once
+
+#include "model/geometry.h"
+#include "model/snapshot.h"
+#include "model/tracing.h"
+
+struct btf;
+struct tracer;
+
+/* What the processes of one memory cgroup did, ended ones included and descendants not. */
+struct traced_cgroup {
+	uint64_t id; /* the inode of its directory, on cgroup v1 and v2 */
+	/* Its parent, once it is removed; else 0. In time the parent takes over its figures. */
+	uint64_t removed_from;
+	struct traced traced;
+	int64_t largest_resident; /* the most that one of its processes had resident, in bytes */
+};
+
+struct traced_cgroups {
+	ARRAY(struct traced_cgroup) rows; /* by ascending id */
+};
+
+/* The bytes that tracer_start() would take. `kinds` is a set of enum trace_kind. */
+int64_t tracer_memory_need(const struct geometry *geometry, unsigned int kinds);
+
+/*
+ * Keeps neither `geometry` nor `vmlinux`. A tracer whose tracepoints are missing stays off and
+ * becomes a blind spot. Starts one thread, which takes no signals. Errors are logged.
+ */
+int tracer_start(const struct geometry *geometry, const struct btf *vmlinux, unsigned int kinds,
+		 struct tracer **out);
+void tracer_stop(struct tracer **tracer);
+
+/* NULL without the pages tracer. */
+const struct page_owners *tracer_page_owners(struct tracer *tracer);
+
+/*
+ * Call after the sweep, with the snapshot's processes filled in. Sets `traced`, `trace` and each
+ * process's `traced`, and adds the tracers' own memory and blind spots.
+ */
+int tracer_report(struct tracer *tracer, struct snapshot *snapshot);
+
+/* Seconds, losses and events so far, without `kernel` and `exited`. Cheap enough for each tick. */
+int tracer_read_summary(struct tracer *tracer, struct trace_summary *out);
+
+/* Replaces the rows of `out`, which starts zeroed and is released with ARRAY_FREE(&out->rows). */
+int tracer_read_cgroups(struct tracer *tracer, struct traced_cgroups *out);
