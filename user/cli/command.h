@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* What a command tells main() about itself. Each lives in a file of its own. */
+#pragma once
+
+#include "cli/options.h"
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *operands; /* for the usage line */
+	size_t min_operands;
+	size_t max_operands;
+	uint64_t options;		/* a set of OPTION() */
+	unsigned int formats;		/* a set of FORMAT() */
+	const struct row_type *columns; /* listed by --help, for --sort */
+	const char *examples;
+	/* Returns 0, or an error that it has logged; -EPIPE is neither logged nor a failure. */
+	int (*run)(const struct options *options);
+};
+
+extern const struct command report_command;

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Where a command's data goes: standard output (a NULL path, or "-") or what -o names. A regular
+ * file is replaced whole or not at all; anything else is written in place.
+ */
+#pragma once
+
+#include <stdio.h>
+
+struct destination;
+
+/* Refuses a path that plainly cannot be written, before a long run is spent. Changes nothing. */
+int destination_check(const char *path);
+
+int destination_open(const char *path, struct destination **out);
+
+/* Writes need no checks: the first error is kept for destination_commit(). */
+FILE *destination_stream(const struct destination *destination);
+
+/* Only to ask whether it is a terminal, and how wide. */
+int destination_fd(const struct destination *destination);
+
+/* Finishes the output. Errors are logged, except -EPIPE: the reader has seen enough. */
+int destination_commit(struct destination *destination);
+
+/* Without a commit before it, a file stays as it was. */
+void destination_close(struct destination **destination);

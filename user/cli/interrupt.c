@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+/* Waiting for a signal without a handler. */
+#include "cli/interrupt.h"
+
+#include <errno.h>
+#include <time.h>
+
+#define NS_PER_S INT64_C(1000000000)
+
+static sigset_t ending_signals(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	return signals;
+}
+
+static int64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+void interrupt_hold(struct interrupt *interrupt)
+{
+	const sigset_t signals = ending_signals();
+
+	interrupt->held = sigprocmask(SIG_BLOCK, &signals, &interrupt->previous_mask) == 0;
+}
+
+bool interrupt_wait(int64_t ns)
+{
+	const sigset_t signals = ending_signals();
+	const int64_t start_ns = monotonic_ns();
+
+	/* Being stopped and continued ends sigtimedwait() early. */
+	for (int64_t left_ns = ns; left_ns >= 0; left_ns = ns - (monotonic_ns() - start_ns)) {
+		const struct timespec timeout = { left_ns / NS_PER_S, left_ns % NS_PER_S };
+
+		if (sigtimedwait(&signals, NULL, &timeout) > 0)
+			return true;
+		if (errno != EINTR)
+			break;
+	}
+	return false;
+}
+
+void interrupt_release(struct interrupt *interrupt)
+{
+	if (!interrupt->held)
+		return;
+	while (interrupt_wait(0))
+		continue;
+	(void)sigprocmask(SIG_SETMASK, &interrupt->previous_mask, NULL);
+	interrupt->held = false;
+}

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+/* Finds the command, runs it, and turns its result into an exit status. */
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+
+#include "cli/help.h"
+
+enum exit_status {
+	STATUS_DONE = 0,
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2,
+	STATUS_UNSUPPORTED = 3,
+};
+
+/* The first is the default. */
+static const struct command *const commands[] = {
+	&report_command,
+	NULL,
+};
+
+static const struct command *find_command(const char *name)
+{
+	const struct command *const *command = commands;
+
+	while (*command && strcmp((*command)->name, name) != 0)
+		command++;
+	return *command;
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+	struct options options;
+	int err = options_parse(command, argc, argv, &options);
+
+	if (err)
+		return err;
+	if (options.given & OPTION(HELP))
+		return help_print(command, commands);
+	if (options.given & OPTION(VERSION))
+		return help_print_version();
+	log_set_debug(options.given & OPTION(DEBUG));
+	return command->run(&options);
+}
+
+static enum exit_status exit_status(int err, const struct command *command)
+{
+	const bool named = command && command != commands[0];
+
+	switch (err) {
+	case 0:
+	case -EPIPE:
+		return STATUS_DONE;
+	case ERR_USAGE:
+		(void)fprintf(stderr, "Try 'memacct %s%s--help'.\n", named ? command->name : "",
+			      named ? " " : "");
+		return STATUS_USAGE;
+	case ERR_UNSUPPORTED:
+		return STATUS_UNSUPPORTED;
+	default:
+		return STATUS_FAILED;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	const int named = argc > 1 && argv[1][0] != '-';
+	const struct command *command = named ? find_command(argv[1]) : commands[0];
+	int err;
+
+	/* Only the character set: numbers keep their decimal point in every locale. */
+	(void)setlocale(LC_CTYPE, "");
+	/* A closed pipe and a file size limit then show as errors of write(). */
+	(void)signal(SIGPIPE, SIG_IGN);
+	(void)signal(SIGXFSZ, SIG_IGN);
+
+	if (command)
+		err = run_command(command, argc - named, argv + named);
+	else
+		err = log_error(ERR_USAGE, "unknown command '%s'", argv[1]);
+	return exit_status(err, command);
+}

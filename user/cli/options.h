@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* The options of all commands. One table defines them, so each means one thing everywhere. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/view.h"
+
+struct command;
+
+/* Returned, once logged, for wrong usage, which becomes exit status 2. No system call gives it. */
+#define ERR_USAGE (-4096)
+
+/* In the order of --help. */
+enum option_id {
+	OPTION_TERSE,
+	OPTION_VERBOSE,
+	OPTION_PID,
+	OPTION_CGROUP,
+	OPTION_BY,
+	OPTION_SORT,
+	OPTION_TOP,
+	OPTION_FORMAT,
+	OPTION_TABLE,
+	OPTION_BYTES,
+	OPTION_OUTPUT,
+	OPTION_DURATION,
+	OPTION_TRACE,
+	OPTION_MAX_MEMORY,
+	/* Every command takes the rest. */
+	OPTION_DEBUG,
+	OPTION_HELP,
+	OPTION_VERSION,
+	OPTION_COUNT,
+};
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_COUNT,
+};
+
+/* Members of the sets in struct command. */
+#define OPTION(name) (UINT64_C(1) << OPTION_##name)
+#define FORMAT(name) (1U << FORMAT_##name)
+
+/* An option that was not given leaves its field zero. Strings point into the arguments. */
+struct options {
+	const struct command *command;
+	uint64_t given; /* a set of OPTION(); all there is to an option without a value */
+	struct query query;
+	enum format format;
+	enum table table;
+	const char *output;
+	int64_t duration_ns;
+	unsigned int trace; /* a set of enum trace_kind */
+	int64_t max_memory_bytes;
+	char **operands;
+	size_t operand_count;
+};
+
+/* argv[0] is skipped and replaced. Returns 0, ERR_USAGE or -ENOMEM. */
+int options_parse(const struct command *command, int argc, char **argv, struct options *out);
+
+/* The command's options, for --help. */
+void options_write_help(FILE *out, const struct command *command);
+
+/* Returns ERR_USAGE, naming the columns there are, unless --sort fits rows of this type. */
+int options_check_sort(const struct options *options, const struct row_type *type);

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Processes summed by command name, user or cgroup. */
+#pragma once
+
+#include "base/names.h"
+#include "model/process.h"
+#include "model/selection.h"
+
+enum grouping {
+	BY_PROCESS,
+	BY_COMM,
+	BY_USER,
+	BY_CGROUP,
+	BY_COUNT,
+};
+
+extern const char *const grouping_names[BY_COUNT];
+
+/* A sum is unknown if any of its terms is. */
+struct group {
+	const char *name; /* NULL gathers the processes for which it is unknown */
+	int64_t processes;
+	struct usage usage;
+	int64_t page_tables;
+	int64_t held;
+	struct traced traced;
+};
+
+/* Empty when zeroed. */
+struct groups {
+	ARRAY(struct group) rows;
+	struct names names;
+};
+
+/* Sums the selected processes; BY_PROCESS makes no groups. Returns 0 or -ENOMEM. */
+int groups_fill(struct groups *groups, const struct selection *processes, enum grouping by);
+void groups_free(struct groups *groups);

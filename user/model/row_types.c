@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+/* The column tables. Their names are public: add to them, never rename or remove. */
+#include "model/row_types.h"
+
+#include "model/filter.h"
+#include "model/group.h"
+#include "model/snapshot.h"
+
+#define USAGE_COLUMNS(row)                                                                         \
+	COLUMN(row, usage.virtual, "virtual", BYTES, "address space"),                             \
+		COLUMN(row, usage.unique, "unique", BYTES, "resident, and mapped once"),           \
+		COLUMN(row, usage.shared, "shared", BYTES, "resident, and mapped more than once"), \
+		COLUMN(row, usage.weighted, "weighted", BYTES,                                     \
+		       "each page divided among its mappings"),                                    \
+		COLUMN(row, usage.swap, "swap", BYTES, "swapped out")
+
+#define TRACED_COLUMN(row, member, field, type, help, more_traits)                                 \
+	{                                                                                          \
+#field, COLUMN_##type, COLUMN_TRACED | (more_traits),                              \
+			offsetof(row, member) + offsetof(struct traced, field), help, #member      \
+	}
+
+#define TRACED_COLUMNS(row, member)                                                                \
+	TRACED_COLUMN(row, member, faults, TALLY, "page faults while traced", 0),                  \
+		TRACED_COLUMN(row, member, mmaps, TALLY, "mappings made while traced", 0),         \
+		TRACED_COLUMN(row, member, mapped, BYTES, "change in address space while traced",  \
+			      0),                                                                  \
+		TRACED_COLUMN(row, member, pages, BYTES,                                           \
+			      "pages allocated while traced, still live", 0),                      \
+		TRACED_COLUMN(row, member, slab, BYTES, "slab allocated while traced, still live", \
+			      COLUMN_SAMPLED),                                                     \
+		TRACED_COLUMN(row, member, estimated, FLAG, "slab was scaled up from a sample", 0)
+
+/* What a process has, and a group sums. */
+#define OWNER_COLUMNS(row)                                                                         \
+	USAGE_COLUMNS(row), COLUMN(row, page_tables, "page_tables", BYTES, "page tables"),         \
+		COLUMN(row, held, "held", BYTES, "kept alive without being mapped"),               \
+		TRACED_COLUMNS(row, traced)
+
+static const struct column mapping_columns[] = {
+	COLUMN(struct mapping, start, "start", ADDRESS, "first address"),
+	COLUMN(struct mapping, type, "type", TEXT, "code, data, heap, stack, shmem, file or io"),
+	COLUMN(struct mapping, file, "file", TEXT, "the mapped file"),
+	USAGE_COLUMNS(struct mapping),
+};
+
+const struct row_type mapping_rows = {
+	.name = "mappings",
+	ROW_LAYOUT(struct mapping, mapping_columns),
+};
+
+static const struct column process_columns[] = {
+	COLUMN(struct process, pid, "pid", ID, "process id", .traits = COLUMN_KEY),
+	COLUMN(struct process, start_time, "start_time", ID, "clock ticks after boot"),
+	COLUMN(struct process, comm, "comm", TEXT, "command name", .traits = COLUMN_KEY),
+	COLUMN(struct process, exe, "exe", TEXT, "path of the program"),
+	COLUMN(struct process, uid, "uid", ID, "user id"),
+	COLUMN(struct process, user, "user", TEXT, "user name"),
+	COLUMN(struct process, cgroup, "cgroup", TEXT, "path of its memory cgroup"),
+	OWNER_COLUMNS(struct process),
+};
+
+static bool process_matches(const void *row, const struct filter *filter)
+{
+	const struct process *process = row;
+
+	return filter_matches_pid(filter, process->pid) &&
+	       filter_matches_cgroup(filter, process->cgroup);
+}
+
+const struct row_type process_rows = {
+	.name = "processes",
+	ROW_LAYOUT(struct process, process_columns),
+	/* Weighted sizes are unknown when memory was too short for them. */
+	.order = { "weighted", "unique", "pid" },
+	.matches = process_matches,
+	.child = &mapping_rows,
+	.child_offset = offsetof(struct process, mappings),
+};
+
+static const struct column group_columns[] = {
+	COLUMN(struct group, name, "name", TEXT, "the command name, user or cgroup"),
+	COLUMN(struct group, processes, "processes", TALLY, "how many processes it has"),
+	OWNER_COLUMNS(struct group),
+};
+
+const struct row_type group_rows = {
+	.name = "groups",
+	ROW_LAYOUT(struct group, group_columns),
+	.order = { "weighted", "unique", "name" },
+};
+
+static const struct column node_columns[] = {
+	COLUMN(struct node, id, "id", ID, "NUMA node"),
+	COLUMN(struct node, available, "available", BYTES, "what the node could still give"),
+	COLUMN(struct node, exhausted, "exhausted", FLAG, "it has nearly nothing to give"),
+};
+
+const struct row_type node_rows = {
+	.name = "nodes",
+	ROW_LAYOUT(struct node, node_columns),
+};
+
+static const struct column finding_columns[] = {
+	COLUMN(struct finding, id, "id", TEXT, "the kind of finding"),
+	COLUMN(struct finding, text, "text", TEXT, "what stands out, and the remedy"),
+};
+
+const struct row_type finding_rows = {
+	.name = "findings",
+	ROW_LAYOUT(struct finding, finding_columns),
+};
+
+static const struct column check_columns[] = {
+	COLUMN(struct check, name, "name", TEXT, "what is compared"),
+	COLUMN(struct check, measured, "measured", BYTES, "the census's figure"),
+	COLUMN(struct check, kernel, "kernel", BYTES, "the kernel's own counter"),
+	COLUMN(struct check, tolerance, "tolerance", BYTES, "how far they may differ"),
+	COLUMN(struct check, agrees, "agrees", FLAG, "they differ by no more"),
+};
+
+const struct row_type check_rows = {
+	.name = "checks",
+	ROW_LAYOUT(struct check, check_columns),
+};
+
+static const struct column total_columns[] = {
+	COLUMN(struct sheet_row, name, "total", TEXT, "name of the total"),
+	COLUMN(struct sheet_row, bytes, "bytes", BYTES, "its size"),
+};
+
+const struct row_type total_rows = {
+	.name = "totals",
+	ROW_LAYOUT(struct sheet_row, total_columns),
+};
+
+static const struct column line_columns[] = {
+	COLUMN(struct sheet_row, name, "line", TEXT, "name of the line"),
+	COLUMN(struct sheet_row, total, "total", TEXT, "the total that it is part of"),
+	COLUMN(struct sheet_row, bytes, "bytes", BYTES, "its size"),
+	COLUMN(struct sheet_row, meaning, "meaning", TEXT, "what it counts"),
+};
+
+const struct row_type line_rows = {
+	.name = "lines",
+	ROW_LAYOUT(struct sheet_row, line_columns),
+};
+
+static const struct column origin_columns[] = {
+	COLUMN(struct snapshot, host, "host", TEXT, "host name"),
+	COLUMN(struct snapshot, boot_id, "boot_id", TEXT, "changes with every boot"),
+	COLUMN(struct snapshot, kernel_release, "kernel_release", TEXT, "as in uname -r"),
+	COLUMN(struct snapshot, page_size, "page_size", BYTES, "size of a base page"),
+};
+
+const struct row_type origin_row = {
+	.name = "origin",
+	ROW_LAYOUT(struct snapshot, origin_columns),
+};
+
+static const struct column system_columns[] = {
+	COLUMN(struct system, mem_total, "mem_total", BYTES, "memory that the kernel manages"),
+	COLUMN(struct system, available, "available", BYTES, "usable without swapping"),
+	COLUMN(struct system, reclaimable, "reclaimable", BYTES, "what the kernel could reclaim"),
+	COLUMN(struct system, dirty, "dirty", BYTES, "waiting to be written"),
+	COLUMN(struct system, writeback, "writeback", BYTES, "being written"),
+	COLUMN(struct system, unevictable, "unevictable", BYTES, "locked in memory"),
+	COLUMN(struct system, swap_total, "swap_total", BYTES, "swap space"),
+	COLUMN(struct system, swap_used, "swap_used", BYTES, "swap space in use"),
+	COLUMN(struct system, pressure, "pressure", REAL, "percent of time some task waited"),
+	COLUMN(struct system, pressure_full, "pressure_full", REAL, "percent of time all waited"),
+	COLUMN(struct system, oom_kills, "oom_kills", TALLY, "OOM kills since boot"),
+};
+
+const struct row_type system_row = {
+	.name = "system",
+	ROW_LAYOUT(struct system, system_columns),
+};
+
+#define EVENT_COLUMN(tracer)                                                                       \
+	COLUMN(struct trace_summary, events.tracer, #tracer, TALLY, "events seen",                 \
+	       .section = "events")
+
+static const struct column trace_columns[] = {
+	COLUMN(struct trace_summary, seconds, "seconds", REAL, "how long the tracers ran"),
+	COLUMN(struct trace_summary, lost, "lost", TALLY, "events that could not be recorded"),
+	COLUMN(struct trace_summary, repaired, "repaired", TALLY, "records found stale"),
+	EVENT_COLUMN(faults),
+	EVENT_COLUMN(mmap),
+	EVENT_COLUMN(pages),
+	EVENT_COLUMN(slab),
+	TRACED_COLUMNS(struct trace_summary, kernel),
+	TRACED_COLUMNS(struct trace_summary, exited),
+};
+
+const struct row_type trace_row = {
+	.name = "trace",
+	ROW_LAYOUT(struct trace_summary, trace_columns),
+};

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+/* Filtering, sorting and cutting rows of any type. */
+#include "model/selection.h"
+
+#include <errno.h>
+
+struct ranking {
+	const struct column *columns[1 + ROW_ORDER_MAX];
+	size_t count;
+};
+
+int selection_fill(struct selection *selection, const struct row_type *type,
+		   const struct array *source, const struct filter *filter)
+{
+	selection->type = type;
+	for (size_t i = 0; i < source->count; i++) {
+		const void *row = row_at(type, source, i), **slot;
+
+		if (type->matches && !type->matches(row, filter))
+			continue;
+		slot = ARRAY_PUSH(&selection->rows);
+		if (!slot)
+			return -ENOMEM;
+		*slot = row;
+		selection->matched++;
+	}
+	return 0;
+}
+
+static void ranking_add(struct ranking *ranking, const struct row_type *type, const char *name)
+{
+	const struct column *column = name ? column_find(type, name) : NULL;
+
+	if (column)
+		ranking->columns[ranking->count++] = column;
+}
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+	const char *row_a = *(const void *const *)a, *row_b = *(const void *const *)b;
+	const struct ranking *ranking = context;
+
+	for (size_t i = 0; i < ranking->count; i++) {
+		int order = column_compare(ranking->columns[i], row_a, row_b);
+
+		if (order)
+			return order;
+	}
+	return COMPARE(row_a, row_b);
+}
+
+void selection_rank(struct selection *selection, const char *sort, size_t top)
+{
+	const struct row_type *type = selection->type;
+	struct ranking ranking = { 0 };
+
+	if (!selection->rows.count || !type->order[0])
+		return;
+	ranking_add(&ranking, type, sort);
+	for (size_t i = 0; i < ROW_ORDER_MAX; i++)
+		ranking_add(&ranking, type, type->order[i]);
+	qsort_r(selection->rows.items, selection->rows.count, sizeof(*selection->rows.items),
+		compare_rows, &ranking);
+	if (top)
+		selection->rows.count = MIN(selection->rows.count, top);
+}
+
+void selection_free(struct selection *selection)
+{
+	ARRAY_FREE(&selection->rows);
+	selection->matched = 0;
+}
