@@ -1,35 +1,68 @@
+# make            build build/memacct; installs nothing
+# sudo make run   install what building needs, build, and print the report (ARGS=... for options)
+# sudo make test  install what testing needs, and run every test (see tests/rules.mk)
+# make lint       check formatting and run the linters (see .ci/lint.mk)
+
 BUILD ?= build
 CLANG ?= clang
-BPFTOOL ?= $(or $(shell PATH="$$PATH:/usr/sbin" command -v bpftool),bpftool)
+BPFTOOL ?= $(shell .ci/find-bpftool)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 Q = $(if $(filter 1,$(V)),,@)
 
 LIBRARIES := libbpf libelf smartcols json-c
 WARNINGS := -Wall -Wextra -Werror
-USER_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Iuser -I. -isystem $(BUILD)/skel \
+C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS)
+USER_FLAGS = $(C_FLAGS) -Iuser -I. -isystem $(BUILD)/skel \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -D__TARGET_ARCH_x86 -I.
 
-SOURCES := $(wildcard user/*/*.c user/*/*/*.c)
+# $(call find,FOLDERS,PATTERNS): the matching files at any depth.
+find = $(sort $(foreach path,$(wildcard $(addsuffix /*,$1)), \
+	$(call find,$(path),$2) $(filter $2,$(path))))
+
+SOURCES := $(call find,user,%.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/skel/%.skel.h,$(wildcard bpf/*.bpf.c))
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/skel/%.skel.h)
+
+PACKAGES = CC='$(CC)' CLANG='$(CLANG)' PKG_CONFIG='$(PKG_CONFIG)' \
+	$(if $(filter file,$(origin BPFTOOL)),,BPFTOOL='$(BPFTOOL)') .ci/packages
+
+# Builds in a second make: after packages have been installed, and on every core unless told -j.
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# After sudo, a plain `make` must still be able to write to the build folder.
+RETURN_BUILD = if [ -n "$$SUDO_UID" ] && [ -d $(BUILD) ] && [ "$$(stat -c %u .)" = "$$SUDO_UID" ]; \
+	then chown -hR "$$SUDO_UID:$$SUDO_GID" $(BUILD); fi
+
+# $(call build,TARGETS)
+build = $(MAKE) $(PARALLEL) $1; status=$$?; $(RETURN_BUILD); exit $$status
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
+.PHONY: all run clean need-build
 
 all: $(BUILD)/memacct
+	@:
+
+run:
+	$(Q)$(PACKAGES) install build
+	+$(Q)$(call build,all)
+	$(Q)$(BUILD)/memacct $(ARGS)
+
+need-build:
+	$(Q)$(PACKAGES) check build
 
 $(BUILD)/memacct: $(OBJECTS)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
-$(BUILD)/user/%.o: user/%.c | $(SKELETONS)
+$(BUILD)/user/%.o: user/%.c | need-build $(SKELETONS)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
-$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | need-build
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
 
@@ -40,4 +73,5 @@ $(BUILD)/skel/%.skel.h: $(BUILD)/bpf/%.bpf.o
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(wildcard $(BUILD)/bpf/*.d)
+include tests/rules.mk .ci/lint.mk
+-include $(call find,$(BUILD),%.d)

@@ -1,0 +1,38 @@
+# make lint     every check on every file; FILES='a.c b.py' narrows it
+# make format   rewrite the C files in the project's format
+
+FILES ?= $(call find,bpf user vmlinux tests .ci,%.c %.h %.py %.sh) $(SCRIPTS)
+SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba)?sh' .ci tests)
+C_FILES = $(filter %.c %.h,$(FILES))
+SHELL_FILES = $(sort $(filter %.sh $(SCRIPTS),$(FILES)))
+PYTHON_FILES = $(filter %.py,$(FILES))
+TYPED_FILES = $(foreach path,$(PYTHON_FILES),$(if $(filter test_%,$(notdir $(path))),,$(path)))
+
+.PHONY: lint format lint-format lint-shell lint-python
+
+lint:
+	$(Q)$(PACKAGES) check build unit lint
+	+$(Q)$(call build,--keep-going --output-sync lint-format lint-shell lint-python \
+		$(addprefix tidy/,$(filter %.c,$(FILES))))
+
+format:
+	$(Q)clang-format -i $(C_FILES)
+
+lint-format:
+	$(Q)$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES),:)
+
+lint-shell:
+	$(Q)$(if $(SHELL_FILES),shellcheck --external-sources $(SHELL_FILES),:)
+
+lint-python:
+	$(Q)$(if $(PYTHON_FILES),$(PYTHON) -m flake8 $(PYTHON_FILES),:)
+	$(Q)$(if $(TYPED_FILES),$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(TYPED_FILES),:)
+
+# Without carets clang does not print its count of the warnings that it hid in system headers.
+TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics
+
+tidy/bpf/%: bpf/%
+	$(Q)$(TIDY) $(BPF_FLAGS)
+
+tidy/%: % | $(SKELETONS)
+	$(Q)$(TIDY) $(UNIT_FLAGS)

@@ -1,0 +1,70 @@
+# make test-unit   no root needed      ONLY=text      keep the tests whose name holds a word
+# make test-live   on this kernel      GUESTS=6.1     choose among tests/guest/machines.py
+# make test-guest  in QEMU
+# make test        all three, after installing what they need
+# make bench       memacct beside its peers
+
+PYTHON ?= /usr/bin/python3
+RUN_PYTHON = MEMACCT_BUILD=$(abspath $(BUILD)) $(PYTHON) -B
+RUN_TESTS = $(RUN_PYTHON) -m tests.run $(addprefix --only=,$(ONLY)) $(addprefix --guest=,$(GUESTS))
+
+# Each tests/unit/**/test_*.c is a program. It links against the rest of tests/unit/ and user/.
+UNIT_SOURCES := $(call find,tests/unit,%.c)
+UNIT_MAINS := $(foreach path,$(UNIT_SOURCES),$(if $(filter test_%,$(notdir $(path))),$(path)))
+UNIT_PROGRAMS := $(UNIT_MAINS:%.c=$(BUILD)/sanitized/%)
+UNIT_SHARED := $(filter-out $(UNIT_MAINS) %/main.c,$(UNIT_SOURCES) $(SOURCES))
+UNIT_FLAGS = $(USER_FLAGS) -Itests/unit -DFIXTURES='"$(CURDIR)/tests/unit/fixtures"' \
+	$(shell $(PKG_CONFIG) --cflags cmocka)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+WORKLOAD_SOURCES := $(wildcard tests/live/workload/*.c)
+
+.PHONY: test test-unit test-live test-guest bench unit-programs live-programs need-unit
+
+test:
+	$(Q)$(PACKAGES) install build unit live guest
+	+$(Q)$(call build,unit-programs live-programs)
+	$(Q)$(RUN_TESTS) unit live guest
+
+test-unit:
+	+$(Q)$(call build,unit-programs)
+	$(Q)$(RUN_TESTS) unit
+
+test-live test-guest: test-%:
+	$(Q)$(PACKAGES) check live $*
+	+$(Q)$(call build,live-programs)
+	$(Q)$(RUN_TESTS) $*
+
+bench:
+	$(Q)$(PACKAGES) install build bench
+	+$(Q)$(call build,live-programs)
+	$(Q)$(RUN_PYTHON) -m tests.bench $(ONLY)
+
+unit-programs: $(UNIT_PROGRAMS)
+	@:
+
+live-programs: $(BUILD)/memacct $(BUILD)/workload
+	@:
+
+need-unit:
+	$(Q)$(PACKAGES) check build unit
+
+$(BUILD)/sanitized/%.o: %.c | need-unit $(SKELETONS)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(UNIT_FLAGS) $(CPPFLAGS) $(SANITIZE) -MD -MP -c -o $@ $<
+
+# Appending, because replacing would confuse two files of one name in different folders.
+$(BUILD)/sanitized/shared.a: $(UNIT_SHARED:%.c=$(BUILD)/sanitized/%.o)
+	$(Q)rm -f $@
+	$(Q)$(AR) qcs $@ $^
+
+$(UNIT_PROGRAMS): %: %.o $(BUILD)/sanitized/shared.a
+	$(Q)$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(USER_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
+
+$(BUILD)/tests/live/%.o: tests/live/%.c | need-build
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(C_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Static, so that its pages are shared with no process that comes and goes during a test.
+$(BUILD)/workload: $(WORKLOAD_SOURCES:%.c=$(BUILD)/%.o)
+	$(Q)$(CC) $(CFLAGS) -static -pthread -o $@ $^

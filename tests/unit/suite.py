@@ -1,0 +1,37 @@
+"""Runs the cmocka programs, and shows the output of those that fail."""
+
+import os
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from pathlib import Path
+
+from tests.paths import BUILD, ROOT
+from tests.tally import Tally
+
+TIME_LIMIT_SECONDS = 120
+
+
+def run_program(source: Path) -> Tally:
+    program = BUILD / "sanitized" / source.with_suffix("")
+    command = ["timeout", str(TIME_LIMIT_SECONDS), str(program)]
+    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          text=True, errors="backslashreplace")
+    started = len(re.findall(r"\[ RUN +\]", done.stdout))
+    passed = len(re.findall(r"\[ +OK \]", done.stdout))
+    skipped = sum(map(int, re.findall(r"\[ +SKIPPED \] (?:\S+: )?(\d+) test", done.stdout)))
+    # A sanitizer can fail a program whose tests all passed.
+    failed = max(started - passed - skipped, int(done.returncode != 0 or not started))
+    if failed:
+        print(f"{done.stdout}FAIL  unit  {source} (status {done.returncode})", flush=True)
+    else:
+        print(f"ok    unit  {source} ({passed} tests)", flush=True)
+    return Tally(passed, failed, skipped)
+
+
+def run(only: list[str]) -> Tally:
+    sources = [path.relative_to(ROOT) for path in sorted(ROOT.glob("tests/unit/**/test_*.c"))]
+    chosen = [path for path in sources if not only or any(word in str(path) for word in only)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return reduce(Tally.plus, pool.map(run_program, chosen), Tally())
