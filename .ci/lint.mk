@@ -2,7 +2,7 @@
 # make format   rewrite the C files in the project's format
 
 FILES ?= $(call find,bpf user vmlinux tests .ci,%.c %.h %.py %.sh) $(SCRIPTS)
-SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba)?sh' .ci tests)
+SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba|busybox )?sh' .ci tests)
 C_FILES = $(filter %.c %.h,$(FILES))
 SHELL_FILES = $(sort $(filter %.sh $(SCRIPTS),$(FILES)))
 PYTHON_FILES = $(filter %.py,$(FILES))

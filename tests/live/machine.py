@@ -1,0 +1,99 @@
+"""Changes to the whole machine, for guests only. Each is undone when the test ends."""
+
+import contextlib
+import subprocess
+from pathlib import Path
+from unittest import SkipTest
+
+from tests.guest.machines import MEMORY_MIB
+from tests.live import kernel
+from tests.live.case import LiveTest
+from tests.live.kernel import HUGE_PAGE, MIB, PAGE
+from tests.live.places import IN_GUEST
+
+
+def require_guest() -> None:
+    if not IN_GUEST:
+        raise RuntimeError("this would change the host: mark the test @guest_only")
+
+
+def command(*words: object) -> None:
+    """Runs one of busybox's tools, which start faster under emulation than the host's."""
+    require_guest()
+    subprocess.run(["/run/kernel/busybox", *map(str, words)], check=True, stdout=subprocess.DEVNULL)
+
+
+def write(path: str | Path, value: object) -> None:
+    require_guest()
+    if not Path(path).exists():
+        raise SkipTest(f"this kernel lacks {path}")
+    Path(path).write_text(f"{value}\n")
+
+
+def change(test: LiveTest, path: str, value: object, afterwards: object) -> None:
+    write(path, value)
+    test.addCleanup(write, path, afterwards)
+
+
+def swap_on(test: LiveTest, path: str | Path) -> None:
+    command("mkswap", path)
+    command("swapon", path)
+    test.addCleanup(command, "swapoff", path)
+
+
+def swap_on_disk(test: LiveTest, size: int) -> None:
+    path = test.scratch() / "swap"
+    path.touch(mode=0o600)
+    command("fallocate", "-l", size, path)
+    swap_on(test, path)
+
+
+def swap_on_zswap(test: LiveTest, size: int) -> None:
+    change(test, "/sys/module/zswap/parameters/enabled", "Y", afterwards="N")
+    swap_on_disk(test, size)
+
+
+def swap_on_zram(test: LiveTest, size: int) -> None:
+    require_guest()
+    if subprocess.run(["modprobe", "zram"]).returncode != 0:
+        raise SkipTest("this kernel lacks zram")
+    write("/sys/block/zram0/disksize", size)
+    test.addCleanup(write, "/sys/block/zram0/reset", 1)
+    swap_on(test, "/dev/zram0")
+
+
+def reserve_hugetlb(test: LiveTest, size: int) -> None:
+    change(test, "/proc/sys/vm/nr_hugepages", size // HUGE_PAGE, afterwards=0)
+    test.assertEqual(kernel.meminfo()["Hugetlb"], size, "size of the hugetlb pool")
+
+
+def merge_pages(test: LiveTest, size: int) -> None:
+    """Runs KSM until it has saved `size`, then stops it and leaves the pages merged."""
+    folder = "/sys/kernel/mm/ksm"
+    write(f"{folder}/pages_to_scan", 10000)
+    change(test, f"{folder}/run", 1, afterwards=2)
+    kernel.wait_until(lambda: int(kernel.read(f"{folder}/pages_sharing")) * PAGE >= size, "KSM")
+    write(f"{folder}/run", 0)
+
+
+def set_balloon(size: int) -> None:
+    def inflated() -> int:
+        return (kernel.vmstat("balloon_inflate") - kernel.vmstat("balloon_deflate")) * PAGE
+
+    write("/run/balloon", MEMORY_MIB - size // MIB)
+    kernel.wait_until(lambda: inflated() == size, "the balloon")
+
+
+def inflate_balloon(test: LiveTest, size: int) -> None:
+    test.addCleanup(set_balloon, 0)
+    set_balloon(size)
+
+
+def offline_block(test: LiveTest) -> int:
+    """Takes one memory block offline, and returns its size."""
+    folder = Path("/sys/devices/system/memory")
+    for state in sorted(folder.glob("memory*/state"), reverse=True):
+        with contextlib.suppress(OSError):  # it holds pages that cannot move
+            change(test, str(state), "offline", afterwards="online")
+            return int((folder / "block_size_bytes").read_text(), 16)
+    raise SkipTest("this kernel has no memory block that can go offline")
