@@ -119,8 +119,12 @@ static int render(const struct destination *destination, const struct view *view
 {
 	const enum table table = chosen_table(options);
 	FILE *out = destination_stream(destination);
+	struct style style = style_detect(destination_fd(destination));
 
-	if (options->format != FORMAT_CSV)
+	style.exact_bytes = options->given & OPTION(BYTES);
+	if (options->format == FORMAT_TEXT)
+		return report_write_text(out, &style, view);
+	if (options->format == FORMAT_JSON)
 		return report_write_json(out, view);
 	if (table == TABLE_MAPPINGS)
 		csv_write_children(out, &view->tables[TABLE_PROCESSES], view->snapshot->traced);

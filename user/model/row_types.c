@@ -6,36 +6,33 @@
 #include "model/group.h"
 #include "model/snapshot.h"
 
-#define USAGE_COLUMNS(row)                                                                         \
-	COLUMN(row, usage.virtual, "virtual", BYTES, "address space"),                             \
-		COLUMN(row, usage.unique, "unique", BYTES, "resident, and mapped once"),           \
-		COLUMN(row, usage.shared, "shared", BYTES, "resident, and mapped more than once"), \
-		COLUMN(row, usage.weighted, "weighted", BYTES,                                     \
-		       "each page divided among its mappings"),                                    \
-		COLUMN(row, usage.swap, "swap", BYTES, "swapped out")
+/* clang-format off */
+#define USAGE_COLUMNS(row) \
+	COLUMN(row, usage.virtual, "virtual", BYTES, "address space"), \
+	COLUMN(row, usage.unique, "unique", BYTES, "resident, and mapped once"), \
+	COLUMN(row, usage.shared, "shared", BYTES, "resident, and mapped more than once"), \
+	COLUMN(row, usage.weighted, "weighted", BYTES, "each page divided among its mappings"), \
+	COLUMN(row, usage.swap, "swap", BYTES, "swapped out")
 
-#define TRACED_COLUMN(row, member, field, type, help, more_traits)                                 \
-	{                                                                                          \
-#field, COLUMN_##type, COLUMN_TRACED | (more_traits),                              \
-			offsetof(row, member) + offsetof(struct traced, field), help, #member      \
-	}
+#define TRACED_COLUMN(row, member, field, type, more_traits, help) \
+	{ #field, COLUMN_##type, COLUMN_TRACED | (more_traits), \
+	  offsetof(row, member) + offsetof(struct traced, field), help, #member }
 
-#define TRACED_COLUMNS(row, member)                                                                \
-	TRACED_COLUMN(row, member, faults, TALLY, "page faults while traced", 0),                  \
-		TRACED_COLUMN(row, member, mmaps, TALLY, "mappings made while traced", 0),         \
-		TRACED_COLUMN(row, member, mapped, BYTES, "change in address space while traced",  \
-			      0),                                                                  \
-		TRACED_COLUMN(row, member, pages, BYTES,                                           \
-			      "pages allocated while traced, still live", 0),                      \
-		TRACED_COLUMN(row, member, slab, BYTES, "slab allocated while traced, still live", \
-			      COLUMN_SAMPLED),                                                     \
-		TRACED_COLUMN(row, member, estimated, FLAG, "slab was scaled up from a sample", 0)
+#define TRACED_COLUMNS(row, member) \
+	TRACED_COLUMN(row, member, faults, TALLY, 0, "page faults while traced"), \
+	TRACED_COLUMN(row, member, mmaps, TALLY, 0, "mappings made while traced"), \
+	TRACED_COLUMN(row, member, mapped, BYTES, 0, "change in address space while traced"), \
+	TRACED_COLUMN(row, member, pages, BYTES, 0, "pages allocated while traced, still live"), \
+	TRACED_COLUMN(row, member, slab, BYTES, COLUMN_SAMPLED, "the same, of slab objects"), \
+	TRACED_COLUMN(row, member, estimated, FLAG, 0, "slab was scaled up from a sample")
 
 /* What a process has, and a group sums. */
-#define OWNER_COLUMNS(row)                                                                         \
-	USAGE_COLUMNS(row), COLUMN(row, page_tables, "page_tables", BYTES, "page tables"),         \
-		COLUMN(row, held, "held", BYTES, "kept alive without being mapped"),               \
-		TRACED_COLUMNS(row, traced)
+#define OWNER_COLUMNS(row) \
+	USAGE_COLUMNS(row), \
+	COLUMN(row, page_tables, "page_tables", BYTES, "page tables"), \
+	COLUMN(row, held, "held", BYTES, "kept alive without being mapped"), \
+	TRACED_COLUMNS(row, traced)
+/* clang-format on */
 
 static const struct column mapping_columns[] = {
 	COLUMN(struct mapping, start, "start", ADDRESS, "first address"),

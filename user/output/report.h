@@ -5,5 +5,7 @@
 #include <stdio.h>
 
 #include "model/view.h"
+#include "output/style.h"
 
+int report_write_text(FILE *out, const struct style *style, const struct view *view);
 int report_write_json(FILE *out, const struct view *view);

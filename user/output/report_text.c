@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+/* The report for people: the order of its sections, and the notes at its end. */
+#include <time.h>
+
+#include "output/paragraph.h"
+#include "output/report.h"
+#include "output/text_sections.h"
+
+#define TERSE_BLIND_SPOTS 3
+
+static void write_note(FILE *out, const struct style *style, enum colour colour, const char *label,
+		       const char *sentence)
+{
+	struct paragraph text = paragraph_begin(out, style, colour, label);
+
+	paragraph_words(&text, "%s", sentence);
+	paragraph_end(&text);
+}
+
+static void write_disagreement(FILE *out, const struct style *style, const struct check *check)
+{
+	struct paragraph text = paragraph_begin(out, style, COLOUR_WARNING, "Check:");
+
+	paragraph_phrase(&text, "%s measures %s,", check->name,
+			 style_size(style, check->measured).text);
+	paragraph_phrase(&text, "but the kernel counts %s", style_size(style, check->kernel).text);
+	paragraph_phrase(&text, "(off by %s).",
+			 style_size(style, value_subtract(check->measured, check->kernel)).text);
+	paragraph_end(&text);
+}
+
+static void write_blind_spots(FILE *out, const struct style *style, const struct snapshot *snapshot)
+{
+	const size_t count = snapshot->blind_spots.count;
+	const size_t shown = snapshot->verbose ? count : MIN(count, TERSE_BLIND_SPOTS);
+
+	for (size_t i = 0; i < shown; i++)
+		write_note(out, style, COLOUR_BOLD, "Blind spot:", snapshot->blind_spots.items[i]);
+	if (shown < count)
+		(void)fprintf(out, "(%zu of %zu blind spots; -v lists all)\n", shown, count);
+}
+
+static void write_footer(FILE *out, const struct style *style, const struct snapshot *snapshot)
+{
+	struct paragraph text = { .out = out, .style = style, .indent = 2 };
+	const time_t seconds = snapshot->time_ns / 1000000000;
+	size_t agreeing = 0;
+	char when[40];
+	struct tm utc;
+
+	ARRAY_FOR_EACH(check, &snapshot->checks)
+		agreeing += check->agrees;
+	(void)strftime(when, sizeof(when), "%F %T UTC", gmtime_r(&seconds, &utc));
+	paragraph_phrase(&text, "%s,", snapshot->host ? snapshot->host : "?");
+	paragraph_phrase(&text, "Linux %s,",
+			 snapshot->kernel_release ? snapshot->kernel_release : "?");
+	paragraph_phrase(&text, "%s;", when);
+	paragraph_phrase(&text, "%zu of %zu checks agree", agreeing, snapshot->checks.count);
+	paragraph_end(&text);
+}
+
+static void write_notes(FILE *out, const struct style *style, const struct snapshot *snapshot)
+{
+	(void)fputc('\n', out);
+	ARRAY_FOR_EACH(finding, &snapshot->findings)
+		write_note(out, style, COLOUR_WARNING, "Finding:", finding->text);
+	ARRAY_FOR_EACH(check, &snapshot->checks)
+		if (!check->agrees)
+			write_disagreement(out, style, check);
+	write_blind_spots(out, style, snapshot);
+	write_footer(out, style, snapshot);
+}
+
+int report_write_text(FILE *out, const struct style *style, const struct view *view)
+{
+	int err;
+
+	text_write_verdict(out, style, view->snapshot);
+	(void)fputc('\n', out);
+	text_write_sheet(out, style, &view->snapshot->sheet);
+	err = text_write_owners(out, style, view);
+	if (!err)
+		err = text_write_trace(out, style, view);
+	if (err)
+		return err;
+	write_notes(out, style, view->snapshot);
+	return text_write_mappings(out, style, view);
+}

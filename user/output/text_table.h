@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Rows of any type as an aligned table. No cell is ever cut, so put the longest text last. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/selection.h"
+#include "output/style.h"
+
+#define TEXT_TABLE_MAX_COLUMNS 24
+
+/* Which columns are shown. Set `type` and leave the rest zero. */
+struct text_layout {
+	const struct row_type *type;
+	const struct column *columns[TEXT_TABLE_MAX_COLUMNS];
+	size_t count;
+};
+
+/* Appends the columns in a list such as "pid comm", but none twice and none that the type lacks. */
+void text_layout_add(struct text_layout *layout, const char *names);
+
+/* The same, leaving out those that no selected row knows. */
+void text_layout_add_known(struct text_layout *layout, const char *names,
+			   const struct selection *selection);
+
+/* Writes at most `limit` rows. Returns 0 or -ENOMEM; write errors stay in the stream. */
+int text_table_write(FILE *out, const struct style *style, const struct text_layout *layout,
+		     const struct selection *selection, size_t limit);
