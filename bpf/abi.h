@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+/* What the tracers share with userspace. */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+#define TRACE_PAGE_SHIFT 12
+#define TRACE_SECTION_SHIFT 15
+#define TRACE_SECTION_PAGES (1U << TRACE_SECTION_SHIFT)
+
+/*
+ * A page's record; 0 for none. Slab is sampled at the first byte of each page: the object that
+ * covers it stands for the whole page. kfree() is told no size, so the first record of an object
+ * also says where in its page the object starts and how many records it has.
+ */
+#define RECORD_OWNER_MASK 0x7fffU
+#define RECORD_SLAB (1U << 15)
+#define RECORD_OFFSET_SHIFT 16 /* in units of 8 bytes */
+#define RECORD_OFFSET_MASK (0x1ffU << RECORD_OFFSET_SHIFT)
+#define RECORD_SPAN_SHIFT 25
+#define RECORD_SPAN_MAX 15U
+#define RECORD_EPOCH_SHIFT 29 /* the number of the last sweep begun when it was written */
+
+struct section_records {
+	__u32 pages[TRACE_SECTION_PAGES];
+};
+
+/* The owner table: open addressing, with some slots set aside. */
+#define OWNER_SLOTS (RECORD_OWNER_MASK + 1)
+#define OWNER_SLOT_NOBODY 1 /* stands in for a cgroup that found no slot */
+#define OWNER_SLOT_KERNEL 2
+#define OWNER_KERNEL_SLOTS 32 /* so that CPUs rarely share a cache line */
+#define OWNER_FIRST_SLOT (OWNER_SLOT_KERNEL + OWNER_KERNEL_SLOTS)
+
+enum slot_kind {
+	SLOT_UNUSED, /* or claimed, and still being filled in */
+	SLOT_KERNEL,
+	SLOT_CGROUP,
+	SLOT_PROCESS, /* one process while in one cgroup */
+};
+
+/* The kernel claims a slot by setting its key; userspace releases it by clearing the key last. */
+struct owner_slot {
+	__u64 key;
+	__s64 pages; /* how many page records name this slot */
+	__s64 slab;  /* how many slab records do */
+	__s64 faults;
+	__s64 mmaps;
+	__s64 mapped_pages;
+	__s64 largest_resident_pages;
+	__u64 locked_vm_pages; /* the size of the address space when `vm_writer` locked it */
+
+	__u64 id; /* a cgroup's id, or a number that all slots of one process share */
+	__u64 start_boottime_ns;
+	char comm[16];
+	__u32 pid;	 /* in the reader's PID namespace, else 0 */
+	__u32 vm_writer; /* the thread that holds the mmap lock for writing */
+	__u32 heir;	 /* a process's cgroup, or the parent of a removed cgroup */
+	__u32 kind;	 /* enum slot_kind; written last */
+	__u32 ended;
+	__u32 pad[3];
+};
+_Static_assert(sizeof(struct owner_slot) == 128, "owner_slot layout");
+
+/* Each is written by one program only, which never nests on a CPU, so none needs atomics. */
+enum trace_counter {
+	COUNT_FAULT,
+	COUNT_MMAP,
+	COUNT_PAGE_ALLOC,
+	COUNT_PAGE_FREE,
+	COUNT_KMALLOC,
+	COUNT_KFREE,
+	COUNT_CACHE_ALLOC,
+	COUNT_CACHE_FREE,
+	TRACE_COUNTERS,
+};
+
+struct trace_cpu {
+	__u64 counters[TRACE_COUNTERS];
+	__u32 in_softirq;
+	__u32 in_hardirq;
+};
+_Static_assert(sizeof(struct trace_cpu) == 72, "trace_cpu layout");
+
+/* Fixed before loading. */
+struct trace_settings {
+	__u64 vmemmap;
+	__u64 descriptor_bytes;
+	__u64 direct_map;
+	__u32 pid_namespace;	  /* inode of the reader's */
+	__u32 mmap_lock_has_path; /* its tracepoints pass a cgroup path after the mm */
+};
+_Static_assert(sizeof(struct trace_settings) == 32, "trace_settings layout");
+
+/* Written rarely, by either side. */
+struct trace_shared {
+	__u32 epoch; /* already shifted into its place in a record */
+	__u32 pad[15];
+	__u64 claimed_slots;
+	__u64 lost_owner;   /* events charged to a cgroup, or to nobody, for want of a slot */
+	__u64 lost_section; /* allocations in memory that was added after the start */
+};
+_Static_assert(sizeof(struct trace_shared) == 88, "trace_shared layout");

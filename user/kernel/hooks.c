@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+/* The one table of the tracepoints that memacct attaches to, and which of them a kernel has. */
+#include "kernel/hooks.h"
+
+#include <bpf/btf.h>
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/array.h"
+#include "model/tracing.h"
+
+#define INTERRUPT(prefix, level, what)                                                             \
+	{ prefix "_exit", "on_" level "_leave", TRACE_ALLOCATORS, false, 0, BYSTANDER(what) },     \
+	{                                                                                          \
+		prefix "_entry", "on_" level "_enter", TRACE_ALLOCATORS, false, 0, BYSTANDER(what) \
+	}
+#define BYSTANDER(what) "allocations in " what " are charged to the interrupted process"
+
+const struct hook hooks[] = {
+	{ "sched_process_free", "on_task_free", TRACE_ALL, true, 1, "nothing can be traced" },
+	{ "cgroup_rmdir", "on_cgroup_rmdir", TRACE_ALL, false, 1,
+	  "removed cgroups keep their places in the table of owners" },
+	{ "sched_process_exec", "on_exec", TRACE_ALL, false, 0,
+	  "an owner keeps the name and mappings that it had before exec" },
+
+	INTERRUPT("softirq", "softirq", "software interrupts"),
+	INTERRUPT("irq_handler", "hardirq", "device interrupts"),
+	INTERRUPT("local_timer", "hardirq", "timer interrupts"),
+	INTERRUPT("irq_work", "hardirq", "deferred interrupt work"),
+	INTERRUPT("call_function", "hardirq", "calls to several CPUs"),
+	INTERRUPT("call_function_single", "hardirq", "calls from another CPU"),
+
+	{ "page_fault_user", "on_fault", TRACE_FAULTS, true, 0, "faults are not counted" },
+	{ "rss_stat", "on_rss_change", TRACE_FAULTS, false, 1,
+	  "the largest resident sizes are unknown" },
+
+	{ "mmap_lock_released", "on_mmap_unlock", TRACE_MMAP, true, 1, "mappings are not traced" },
+	{ "mmap_lock_acquire_returned", "on_mmap_lock", TRACE_MMAP, true, 3,
+	  "mappings are not traced" },
+
+	{ "mm_page_free", "on_page_free", TRACE_ALLOCATORS, true, 2,
+	  "pages and slab are not traced" },
+	{ "mm_page_alloc", "on_page_alloc", TRACE_PAGES, true, 2, "pages are not traced" },
+
+	{ "kfree", "on_kfree", TRACE_SLAB, true, 2, "slab is not traced" },
+	{ "kmem_cache_free", "on_cache_free", TRACE_SLAB, true, 3, "slab is not traced" },
+	{ "kmalloc", "on_kmalloc", TRACE_SLAB, true, 6, "slab is not traced" },
+	{ "kmem_cache_alloc", "on_cache_alloc", TRACE_SLAB, true, 5, "slab is not traced" },
+};
+
+const size_t hook_count = ARRAY_SIZE(hooks);
+
+int hook_arguments(const struct btf *vmlinux, const char *tracepoint)
+{
+	const struct btf_type *type;
+	char name[96];
+	int id;
+
+	(void)snprintf(name, sizeof(name), "btf_trace_%s", tracepoint);
+	id = btf__find_by_name_kind(vmlinux, name, BTF_KIND_TYPEDEF);
+	if (id < 0)
+		return -ENOENT;
+
+	/* It names a pointer to a function, whose first parameter is not the tracepoint's. */
+	type = btf__type_by_id(vmlinux, btf__type_by_id(vmlinux, id)->type);
+	if (!type || !btf_is_ptr(type))
+		return -ENOENT;
+	type = btf__type_by_id(vmlinux, type->type);
+	return type && btf_is_func_proto(type) ? btf_vlen(type) - 1 : -ENOENT;
+}
+
+bool hook_available(const struct btf *vmlinux, const struct hook *hook)
+{
+	return hook_arguments(vmlinux, hook->tracepoint) >= hook->arguments;
+}

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+/* A tracer's lifetime, the thread that reclaims its slots, and its side of a sweep. */
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/cleanup.h"
+#include "kernel/tracer_state.h"
+
+/* The table holds out for a period at 100,000 new processes a second. */
+#define RECLAIM_PERIOD_NS (NS_PER_SECOND / 5)
+#define RECLAIM_AFTER_CLAIMS 2048
+
+static int64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+/* A thread, so that the table stays usable however rarely the tracer is read. */
+static void *reclaim_periodically(void *argument)
+{
+	struct tracer *tracer = argument;
+	const struct trace_shared *shared = tracer->tables.shared;
+	uint64_t demand_at_last_round = 0;
+
+	pthread_mutex_lock(&tracer->lock);
+	while (!tracer->stopping) {
+		uint64_t demand = shared->claimed_slots + shared->lost_owner;
+		struct timespec deadline;
+		int64_t deadline_ns;
+
+		if (demand - demand_at_last_round >= RECLAIM_AFTER_CLAIMS) {
+			tables_reclaim(&tracer->tables);
+			demand_at_last_round = demand;
+		}
+		deadline_ns = monotonic_ns() + RECLAIM_PERIOD_NS;
+		deadline.tv_sec = deadline_ns / NS_PER_SECOND;
+		deadline.tv_nsec = deadline_ns % NS_PER_SECOND;
+		pthread_cond_clockwait(&tracer->stop, &tracer->lock, CLOCK_MONOTONIC, &deadline);
+	}
+	pthread_mutex_unlock(&tracer->lock);
+	return NULL;
+}
+
+static int start_reclaimer(struct tracer *tracer)
+{
+	sigset_t all, before;
+	int err;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	err = pthread_create(&tracer->reclaimer, NULL, reclaim_periodically, tracer);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (err)
+		return log_errno(-err, "cannot start the tracers' thread");
+	tracer->reclaiming = true;
+	return 0;
+}
+
+static void begin_sweep(void *context)
+{
+	tables_begin_sweep(&((struct tracer *)context)->tables);
+}
+
+static const uint32_t *section_records(void *context, uint64_t section)
+{
+	return tables_section(&((struct tracer *)context)->tables, section);
+}
+
+static bool drop_record(void *context, uint64_t pfn, uint32_t record)
+{
+	return tables_drop_record(&((struct tracer *)context)->tables, pfn, record);
+}
+
+static bool describe_record(void *context, uint32_t record, struct page_owner *out)
+{
+	struct tracer *tracer = context;
+	const struct owner_slot *owners = tracer->tables.owners;
+	const struct owner_slot *slot = &owners[record & RECORD_OWNER_MASK];
+	enum slot_kind kind;
+
+	pthread_mutex_lock(&tracer->lock);
+	kind = slot_kind(slot);
+	if (kind == SLOT_KERNEL) {
+		*out = (struct page_owner){ .kind = OWNER_KERNEL, .comm = "kernel" };
+	} else if (kind == SLOT_CGROUP) {
+		*out = (struct page_owner){ .kind = OWNER_CGROUP, .cgroup_id = slot->id };
+	} else if (kind == SLOT_PROCESS) {
+		*out = (struct page_owner){
+			.kind = OWNER_PROCESS,
+			.pid = slot->pid,
+			.start_time = tracer_start_time(tracer, slot),
+			.cgroup_id = owners[tables_heir(&tracer->tables, slot)].id,
+		};
+		memcpy(out->comm, slot->comm, sizeof(out->comm) - 1);
+	}
+	pthread_mutex_unlock(&tracer->lock);
+	return kind != SLOT_UNUSED;
+}
+
+static void end_sweep(void *context, uint64_t repaired)
+{
+	((struct tracer *)context)->repaired += repaired;
+}
+
+/* /proc/PID/stat shifts start times by it. Without time namespaces there is no such file. */
+static int64_t boottime_offset_ns(void)
+{
+	AUTO(stream_close) FILE *offsets = fopen("/proc/self/timens_offsets", "re");
+	const char clock[] = "boottime";
+	char line[128], *rest;
+
+	while (offsets && fgets(line, sizeof(line), offsets)) {
+		if (!strncmp(line, clock, strlen(clock))) {
+			int64_t seconds = strtoll(line + strlen(clock), &rest, 10);
+
+			return seconds * NS_PER_SECOND + strtoll(rest, NULL, 10);
+		}
+	}
+	return 0;
+}
+
+int tracer_start(const struct geometry *geometry, const struct btf *vmlinux, unsigned int kinds,
+		 struct tracer **out)
+{
+	AUTO(tracer_stop) struct tracer *tracer = calloc(1, sizeof(*tracer));
+	int err;
+
+	if (!tracer)
+		return log_errno(-ENOMEM, "cannot start tracing");
+	pthread_mutex_init(&tracer->lock, NULL);
+	pthread_cond_init(&tracer->stop, NULL);
+	tracer->kinds = kinds;
+	tracer->boottime_offset_ns = boottime_offset_ns();
+	tracer->tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+
+	err = tracer_load(tracer, geometry, vmlinux);
+	if (!err)
+		err = start_reclaimer(tracer);
+	if (err)
+		return err;
+	tracer->started_ns = monotonic_ns();
+	tracer->page_owners = (struct page_owners){
+		.context = tracer,
+		.slab_bit = tracer->kinds & TRACE_SLAB ? RECORD_SLAB : 0,
+		.begin = begin_sweep,
+		.section = section_records,
+		.drop = drop_record,
+		.describe = describe_record,
+		.end = end_sweep,
+	};
+	*out = MOVE(tracer);
+	return 0;
+}
+
+void tracer_stop(struct tracer **variable)
+{
+	struct tracer *tracer = *variable;
+
+	if (!tracer)
+		return;
+	if (tracer->reclaiming) {
+		pthread_mutex_lock(&tracer->lock);
+		tracer->stopping = true;
+		pthread_cond_signal(&tracer->stop);
+		pthread_mutex_unlock(&tracer->lock);
+		pthread_join(tracer->reclaimer, NULL);
+	}
+	tracer_unload(tracer);
+	pthread_cond_destroy(&tracer->stop);
+	pthread_mutex_destroy(&tracer->lock);
+	memory_free(variable);
+}
+
+const struct page_owners *tracer_page_owners(struct tracer *tracer)
+{
+	return tracer->kinds & TRACE_PAGES ? &tracer->page_owners : NULL;
+}
+
+int tracer_read_summary(struct tracer *tracer, struct trace_summary *out)
+{
+	out->seconds = (double)(monotonic_ns() - tracer->started_ns) / NS_PER_SECOND;
+	out->repaired = (int64_t)tracer->repaired;
+	return tracer_read_counters(tracer, out);
+}

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: MIT
+/* The tracers' BPF object: sizing, loading, attaching, and its counters. */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "kernel/hooks.h"
+#include "kernel/tracer_state.h"
+
+#include "trace.skel.h"
+
+_Static_assert(TRACE_PAGE_SHIFT == PAGE_SHIFT && TRACE_SECTION_SHIFT == SECTION_SHIFT,
+	       "the programs index pages as the census does");
+
+#define OWNERS_BYTES (OWNER_SLOTS * sizeof(struct owner_slot))
+
+/* What the programs, their types and the small maps take in the kernel, roughly. */
+#define PROGRAMS_BYTES (256 << 10)
+
+static size_t section_limit(const struct geometry *geometry)
+{
+	if (!geometry->ram.count)
+		return 0;
+	return howmany(geometry->ram.items[geometry->ram.count - 1].end, SECTION_PAGES);
+}
+
+/* Counts the sections that hold RAM, and numbers them from 1 in `positions` if that is given. */
+static size_t number_sections(const struct geometry *geometry, __u64 *positions)
+{
+	uint64_t section = 0;
+	size_t count = 0;
+
+	ARRAY_FOR_EACH(range, &geometry->ram) {
+		section = MAX(section, range->start >> SECTION_SHIFT);
+		for (; section << SECTION_SHIFT < range->end; section++) {
+			count++;
+			if (positions)
+				positions[section] = count;
+		}
+	}
+	return count;
+}
+
+int64_t tracer_memory_need(const struct geometry *geometry, unsigned int kinds)
+{
+	size_t bytes = sizeof(struct tracer) + OWNERS_BYTES + PROGRAMS_BYTES;
+
+	if (kinds & TRACE_ALLOCATORS)
+		bytes += number_sections(geometry, NULL) * sizeof(struct section_records) +
+			 section_limit(geometry) * sizeof(__u64);
+	return kinds ? (int64_t)bytes : 0;
+}
+
+static int choose_hooks(struct tracer *tracer, const struct btf *vmlinux)
+{
+	unsigned int asked = tracer->kinds;
+	size_t kept = 0;
+
+	for (const struct hook *hook = hooks; hook < hooks + hook_count; hook++) {
+		const struct hook **entry;
+
+		if (!(hook->kinds & asked))
+			continue;
+		if (hook_available(vmlinux, hook)) {
+			entry = ARRAY_PUSH(&tracer->used_hooks);
+		} else {
+			entry = ARRAY_PUSH(&tracer->missing_hooks);
+			if (hook->essential)
+				tracer->kinds &= ~hook->kinds;
+		}
+		if (!entry)
+			return log_errno(-ENOMEM, "cannot start tracing");
+		*entry = hook;
+	}
+	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
+		if ((*hook)->kinds & tracer->kinds)
+			tracer->used_hooks.items[kept++] = *hook;
+	tracer->used_hooks.count = kept;
+	return 0;
+}
+
+static struct bpf_program *program_of(const struct tracer *tracer, const struct hook *hook)
+{
+	return bpf_object__find_program_by_name(tracer->bpf->obj, hook->program);
+}
+
+static int configure(struct tracer *tracer, const struct geometry *geometry,
+		     const struct btf *vmlinux)
+{
+	struct trace_tables *tables = &tracer->tables;
+	struct trace_bpf *bpf = tracer->bpf;
+	struct bpf_program *program;
+	struct stat namespace;
+
+	if (stat("/proc/self/ns/pid", &namespace))
+		return log_errno(-errno, "cannot identify our PID namespace: /proc/self/ns/pid");
+	bpf->rodata->settings = (struct trace_settings){
+		.vmemmap = geometry->vmemmap,
+		.descriptor_bytes = geometry->descriptor_bytes,
+		.direct_map = geometry->direct_map,
+		.pid_namespace = namespace.st_ino,
+		.mmap_lock_has_path = hook_arguments(vmlinux, "mmap_lock_acquire_returned") > 3,
+	};
+
+	bpf_object__for_each_program(program, bpf->obj)
+		bpf_program__set_autoload(program, false);
+	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
+		bpf_program__set_autoload(program_of(tracer, *hook), true);
+
+	if (tracer->kinds & TRACE_ALLOCATORS) {
+		tables->present_sections = number_sections(geometry, NULL);
+		tables->section_limit = section_limit(geometry);
+		bpf_map__set_max_entries(bpf->maps.records, tables->present_sections);
+		bpf_map__set_max_entries(bpf->maps.sections, tables->section_limit);
+	} else {
+		bpf_map__set_autocreate(bpf->maps.records, false);
+		bpf_map__set_autocreate(bpf->maps.sections, false);
+	}
+	return 0;
+}
+
+static size_t map_bytes(const struct bpf_map *map)
+{
+	return (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
+}
+
+static void *map_memory(const struct bpf_map *map)
+{
+	void *memory =
+		mmap(NULL, map_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	if (memory != MAP_FAILED)
+		return memory;
+	log_cause(-errno, "cannot map the tracers' table of %s", bpf_map__name(map));
+	return NULL;
+}
+
+static int map_tables(struct tracer *tracer, const struct geometry *geometry)
+{
+	struct trace_tables *tables = &tracer->tables;
+
+	tables->shared = &tracer->bpf->bss->shared;
+	tables->owners = map_memory(tracer->bpf->maps.owners);
+	if (!tables->owners)
+		return -ENOMEM;
+	tables_prepare(tables);
+	if (!(tracer->kinds & TRACE_ALLOCATORS))
+		return 0;
+
+	tables->records = map_memory(tracer->bpf->maps.records);
+	if (tables->records)
+		tables->sections = map_memory(tracer->bpf->maps.sections);
+	if (!tables->sections)
+		return -ENOMEM;
+	number_sections(geometry, tables->sections);
+	return 0;
+}
+
+static int attach(struct tracer *tracer, const struct hook *hook)
+{
+	struct bpf_program *program = program_of(tracer, hook);
+	struct bpf_link **link = ARRAY_PUSH(&tracer->links);
+
+	if (!link)
+		return log_errno(-ENOMEM, "cannot start tracing");
+	if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
+		*link = bpf_program__attach_trace(program);
+	else
+		*link = bpf_program__attach_raw_tracepoint(program, hook->tracepoint);
+	if (!*link)
+		return log_errno(-errno, "cannot attach to the tracepoint %s", hook->tracepoint);
+	return 0;
+}
+
+int tracer_load(struct tracer *tracer, const struct geometry *geometry, const struct btf *vmlinux)
+{
+	int err = choose_hooks(tracer, vmlinux);
+
+	if (err)
+		return err;
+	tracer->bpf = trace_bpf__open();
+	if (!tracer->bpf)
+		return log_errno(-errno, "cannot open the tracers");
+	err = configure(tracer, geometry, vmlinux);
+	if (err)
+		return err;
+
+	err = trace_bpf__load(tracer->bpf);
+	if (err == -ENOMEM)
+		return log_errno(err, "cannot load the tracers; --trace none does without them");
+	if (err) {
+		log_cause(err, "this kernel refuses the tracers; --debug shows why, and "
+			       "--trace none does without them");
+		return ERR_UNSUPPORTED;
+	}
+
+	err = map_tables(tracer, geometry);
+	for (size_t i = 0; !err && i < tracer->used_hooks.count; i++)
+		err = attach(tracer, tracer->used_hooks.items[i]);
+	return err;
+}
+
+static void unmap_memory(void *memory, const struct bpf_map *map)
+{
+	if (memory)
+		munmap(memory, map_bytes(map));
+}
+
+void tracer_unload(struct tracer *tracer)
+{
+	while (tracer->links.count)
+		bpf_link__destroy(tracer->links.items[--tracer->links.count]);
+	ARRAY_FREE(&tracer->links);
+	ARRAY_FREE(&tracer->used_hooks);
+	ARRAY_FREE(&tracer->missing_hooks);
+	if (!tracer->bpf)
+		return;
+	unmap_memory(tracer->tables.owners, tracer->bpf->maps.owners);
+	unmap_memory(tracer->tables.records, tracer->bpf->maps.records);
+	unmap_memory(tracer->tables.sections, tracer->bpf->maps.sections);
+	trace_bpf__destroy(tracer->bpf);
+}
+
+/* The kernel skips a program that is already running on the CPU, and counts that. */
+static int add_recursion_misses(const struct tracer *tracer, int64_t *lost)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, tracer->bpf->obj) {
+		struct bpf_prog_info info = { 0 };
+		__u32 info_bytes = sizeof(info);
+		int err;
+
+		if (!bpf_program__autoload(program))
+			continue;
+		err = bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &info_bytes);
+		if (err)
+			return log_errno(err, "cannot read how many events the tracers missed");
+		*lost += (int64_t)info.recursion_misses;
+	}
+	return 0;
+}
+
+int tracer_read_counters(const struct tracer *tracer, struct trace_summary *out)
+{
+	const struct trace_shared *shared = tracer->tables.shared;
+	AUTO(memory_free) struct trace_cpu *cpus = NULL;
+	int cpu_count = libbpf_num_possible_cpus(), err;
+	int64_t sums[TRACE_COUNTERS] = { 0 };
+	__u32 only = 0;
+
+	if (cpu_count < 0)
+		return log_errno(cpu_count, "cannot count the CPUs");
+	cpus = calloc(cpu_count, sizeof(*cpus));
+	err = cpus ? bpf_map_lookup_elem(bpf_map__fd(tracer->bpf->maps.cpus), &only, cpus) :
+		     -ENOMEM;
+	if (err)
+		return log_errno(err, "cannot read the tracers' counters");
+	for (int cpu = 0; cpu < cpu_count; cpu++)
+		for (int counter = 0; counter < TRACE_COUNTERS; counter++)
+			sums[counter] += (int64_t)cpus[cpu].counters[counter];
+
+	out->events.faults = tracer_figure(tracer, TRACE_FAULTS, sums[COUNT_FAULT]);
+	out->events.mmap = tracer_figure(tracer, TRACE_MMAP, sums[COUNT_MMAP]);
+	out->events.pages =
+		tracer_figure(tracer, TRACE_PAGES, sums[COUNT_PAGE_ALLOC] + sums[COUNT_PAGE_FREE]);
+	out->events.slab = tracer_figure(tracer, TRACE_SLAB,
+					 sums[COUNT_KMALLOC] + sums[COUNT_KFREE] +
+						 sums[COUNT_CACHE_ALLOC] + sums[COUNT_CACHE_FREE]);
+	out->lost = (int64_t)(shared->lost_owner + shared->lost_section);
+	return add_recursion_misses(tracer, &out->lost);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* A running tracer, for the files that implement tracer.h. */
+#pragma once
+
+#include <pthread.h>
+
+#include "kernel/tracer.h"
+#include "kernel/tracer_tables.h"
+
+#define NS_PER_SECOND 1000000000LL
+
+struct tracer {
+	unsigned int kinds; /* those that run */
+	ARRAY(const struct hook *) used_hooks;
+	ARRAY(const struct hook *) missing_hooks;
+	struct trace_bpf *bpf;
+	ARRAY(struct bpf_link *) links;
+	int64_t started_ns;	    /* CLOCK_MONOTONIC */
+	int64_t boottime_offset_ns; /* of our time namespace */
+	int64_t tick_ns;
+
+	struct page_owners page_owners;
+	uint64_t repaired;
+
+	/* Held to read or release owner slots, and to change `stopping`. */
+	pthread_mutex_t lock;
+	pthread_cond_t stop;
+	bool stopping;
+	bool reclaiming; /* the thread runs */
+	pthread_t reclaimer;
+
+	struct trace_tables tables;
+};
+
+/* tracer_load.c: picks the hooks, then loads, maps and attaches. Unloading suits any stage. */
+int tracer_load(struct tracer *tracer, const struct geometry *geometry, const struct btf *vmlinux);
+void tracer_unload(struct tracer *tracer);
+
+/* Fills in `lost` and the event counts. */
+int tracer_read_counters(const struct tracer *tracer, struct trace_summary *out);
+
+/* A figure is unknown while its tracer is off. */
+static inline int64_t tracer_figure(const struct tracer *tracer, enum trace_kind kind,
+				    int64_t value)
+{
+	return tracer->kinds & kind ? value : UNKNOWN;
+}
+
+/* As /proc/PID/stat gives it. */
+static inline int64_t tracer_start_time(const struct tracer *tracer, const struct owner_slot *slot)
+{
+	return ((int64_t)slot->start_boottime_ns + tracer->boottime_offset_ns) / tracer->tick_ns;
+}
