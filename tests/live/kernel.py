@@ -79,6 +79,19 @@ def smaps(pid: int) -> list[Mapping]:
             for start, permissions, name, body in zip(*[iter(parts)] * 4) if name != "[vsyscall]"]
 
 
+def placement(pid: int, start: int) -> dict[int, int]:
+    """How much of a mapping is on each NUMA node."""
+    (line,) = re.findall(rf"^{start:08x} .*", read(f"/proc/{pid}/numa_maps"), re.M)
+    return {int(node): int(pages) * PAGE for node, pages in re.findall(r" N(\d+)=(\d+)", line)}
+
+
+def memory_cgroup(pid: int) -> str:
+    """Its path on the v1 hierarchy that has the memory controller, or else on v2."""
+    rows = [line.split(":", 2) for line in read(f"/proc/{pid}/cgroup").splitlines()]
+    paths = {name: path for _, names, path in rows for name in names.split(",")}
+    return paths["memory"] if "memory" in paths else paths[""]
+
+
 def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
     deadline = time.monotonic() + seconds
     while not condition():

@@ -35,6 +35,17 @@ def change(test: LiveTest, path: str, value: object, afterwards: object) -> None
     test.addCleanup(write, path, afterwards)
 
 
+def limited_cgroup(test: LiveTest, limit: int) -> list[str]:
+    """Makes a memory cgroup, and returns a prefix that starts a command in it."""
+    require_guest()
+    on_v1 = Path("/sys/fs/cgroup/memory").is_dir()
+    folder = Path("/sys/fs/cgroup/memory/limited" if on_v1 else "/sys/fs/cgroup/limited")
+    folder.mkdir()
+    test.addCleanup(folder.rmdir)
+    write(folder / ("memory.limit_in_bytes" if on_v1 else "memory.max"), limit)
+    return ["sh", "-ec", f'echo $$ >{folder}/cgroup.procs; exec "$@"', "sh"]
+
+
 def swap_on(test: LiveTest, path: str | Path) -> None:
     command("mkswap", path)
     command("swapon", path)

@@ -1,0 +1,144 @@
+"""The balance sheet against the kernel's counters."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from tests.live import kernel, machine, memacct
+from tests.live.case import SIZE, LiveTest
+from tests.live.kernel import MIB, PAGE
+from tests.live.places import guest_only
+
+LINES = {
+    "process": "anon file shmem hugetlb unseen",
+    "cache": "file buffers shmem swap",
+    "kernel": "image memmap boot slab page_tables stacks percpu bpf vmalloc network pipes pinned "
+              "thp_waste hugetlb_pool compressed balloon drivers other",
+    "free": "buddy percpu isolated uninitialised",
+    "unaccounted": "untyped unread",
+}
+
+# A counter, the lines that it counts, and the lines that may hold more of it.
+COUNTERS = {
+    "free": (["free.buddy", "free.percpu", "free.uninitialised"], ["free.isolated"]),
+    "anon": (["process.anon"], ["process.unseen"]),
+    "cache": (["process.file", "process.shmem", "cache.file", "cache.buffers", "cache.shmem",
+               "cache.swap"], ["process.unseen"]),
+    "slab": (["kernel.slab"], []),
+    "page tables": (["kernel.page_tables"], []),
+    "stacks": (["kernel.stacks"], []),
+}
+
+
+def read_counters():
+    info = kernel.meminfo()
+    return {
+        "free": info["MemFree"] + sum(zone.percpu_free for zone in kernel.zones()),
+        "anon": info["AnonPages"],
+        "cache": info["Cached"] + info["Buffers"] + info["SwapCached"],
+        "slab": info["Slab"],
+        "page tables": info["PageTables"] + info["SecPageTables"],
+        "stacks": info["KernelStack"],
+    }
+
+
+def report_with_counters():
+    """memacct's own memory moves the counters, so they are read all the while that it runs."""
+    kernel.settle()
+    readings = [read_counters()]
+    with ThreadPoolExecutor(1) as pool:
+        report = pool.submit(memacct.report)
+        while not wait([report], timeout=0.002).done:
+            readings.append(read_counters())
+    return report.result(), readings
+
+
+class Sheet(LiveTest):
+    def test_agrees_with_meminfo_and_zoneinfo(self):
+        self.start("cow", SIZE)
+        self.start("shared", SIZE // 2)
+        self.start("pagetables", SIZE // 16)
+        report, readings = report_with_counters()
+        drift = sum(zone.drift for zone in kernel.zones())
+        for name, (lines, perhaps) in COUNTERS.items():
+            with self.subTest(name):
+                seen = [reading[name] for reading in readings]
+                self.assertLessEqual(report.lines(*lines), max(seen) + drift)
+                self.assertGreaterEqual(report.lines(*lines, *perhaps), min(seen) - drift)
+
+    def test_quiet_machine(self):
+        report = self.report()
+        with self.subTest("every line is there"):
+            self.assertEqual(set(report["lines"]), {f"{total}.{line}" for total in LINES
+                                                    for line in LINES[total].split()})
+        with self.subTest("little is unaccounted"):
+            self.assert_little_unaccounted(report)
+        with self.subTest("its own checks agree"):
+            self.assertTrue(report["checks"])
+            self.assertEqual([check for check in report["checks"] if not check["agrees"]], [])
+        with self.subTest("weighted sizes add up to the process total"):
+            weighted = sum(process["weighted"] for process in report["processes"])
+            self.assertEqual(weighted + report.lines("process.unseen"), report["totals"]["process"])
+        with self.subTest("what the kernel does not manage is its image, memmap and reservations"):
+            unmanaged = report["totals"]["physical"] - kernel.meminfo()["MemTotal"]
+            self.assert_near(report.lines("kernel.image", "kernel.memmap", "kernel.boot"),
+                             unmanaged, unmanaged * 0.01, "reserved memory")
+
+    def test_nodes_add_up(self):
+        report = self.report()
+        present = {}
+        for zone in kernel.zones():
+            present[zone.node] = present.get(zone.node, 0) + zone.present
+        self.assertEqual({node["id"]: node["totals"]["physical"] for node in report["nodes"]},
+                         {node: size for node, size in present.items() if size})
+        for node in report["nodes"]:
+            self.assert_totals_add_up(node["totals"])
+        for name, size in report["totals"].items():
+            self.assertEqual(sum(node["totals"][name] for node in report["nodes"]), size, name)
+
+    def test_memory_is_shown_on_its_node(self):
+        before = self.report()
+        workload = self.start("anon", SIZE)
+        after = self.report()
+        if len(after["nodes"]) == 1:
+            placed = {after["nodes"][0]["id"]: SIZE}
+        else:
+            placed = kernel.placement(workload.pid, workload.address)
+        for old, new in zip(before["nodes"], after["nodes"]):
+            self.assert_near(new["totals"]["process"] - old["totals"]["process"],
+                             placed.get(new["id"], 0), SIZE * 0.05, f"growth of node {new['id']}")
+
+    def test_names_the_machine(self):
+        report = self.report()
+        info = kernel.meminfo()
+        self.assertEqual(report["schema"], 1)
+        self.assertRegex(report["time"], r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$")
+        self.assertEqual((report["host"], report["kernel_release"], report["page_size"]),
+                         (os.uname().nodename, os.uname().release, PAGE))
+        self.assertEqual(report["boot_id"], kernel.read("/proc/sys/kernel/random/boot_id").strip())
+        self.assertEqual(report["system"]["mem_total"], info["MemTotal"])
+        self.assertEqual(report["system"]["swap_total"], info["SwapTotal"])
+        self.assertEqual(report["system"]["oom_kills"], kernel.vmstat("oom_kill"))
+        self.assertIsNone(report["trace"])
+
+
+@guest_only
+class ChangedMachine(LiveTest):
+    def test_balloon(self):
+        before = self.report()
+        machine.inflate_balloon(self, SIZE)
+        self.assert_grew(before, self.report(), ["kernel.balloon"], SIZE)
+
+    def test_offline_block(self):
+        before = self.report()
+        size = machine.offline_block(self)
+        after = self.report()
+        self.assertEqual(before["totals"]["physical"] - after["totals"]["physical"], size)
+        self.assert_little_unaccounted(after)
+
+    def test_hugetlb_pool(self):
+        before = self.report()
+        machine.reserve_hugetlb(self, SIZE)
+        self.start("hugetlb", 16 * MIB)
+        after = self.report()
+        self.assert_grew(before, after, ["kernel.hugetlb_pool"], SIZE - 16 * MIB)
+        self.assertEqual(after.lines("process.hugetlb"), 16 * MIB)
