@@ -47,6 +47,13 @@ static const char *display_name(const char *path)
 	return !path || strcmp(path, "-") == 0 ? "standard output" : path;
 }
 
+/* Always a plain failure: a file system's EOPNOTSUPP must not pass for a missing kernel feature. */
+static int fail(int err, const char *name)
+{
+	log_cause(err, "cannot write %s", name);
+	return -EIO;
+}
+
 static int probe(const char *path)
 {
 	AUTO(memory_free) char *copy = NULL;
@@ -72,7 +79,7 @@ int destination_check(const char *path)
 {
 	int err = probe(path);
 
-	return err ? log_errno(err, "cannot write %s", display_name(path)) : 0;
+	return err ? fail(err, display_name(path)) : 0;
 }
 
 /* mkostemp() makes it private. */
@@ -143,7 +150,7 @@ int destination_open(const char *path, struct destination **out)
 	int err;
 
 	if (!destination)
-		return log_errno(-ENOMEM, "cannot write %s", display_name(path));
+		return fail(-ENOMEM, display_name(path));
 	destination->name = display_name(path);
 	destination->fd = -1;
 	if (fd >= 0) {
@@ -155,7 +162,7 @@ int destination_open(const char *path, struct destination **out)
 	if (!err)
 		destination->stream = fopencookie(destination, "w", functions);
 	if (!destination->stream)
-		return log_errno(err ? err : -ENOMEM, "cannot write %s", destination->name);
+		return fail(err ? err : -ENOMEM, destination->name);
 	*out = MOVE(destination);
 	return 0;
 }
@@ -182,9 +189,7 @@ int destination_commit(struct destination *destination)
 		else
 			memory_free(&destination->temporary);
 	}
-	if (err && err != -EPIPE)
-		return log_errno(err, "cannot write %s", destination->name);
-	return err;
+	return !err || err == -EPIPE ? err : fail(err, destination->name);
 }
 
 void destination_close(struct destination **variable)

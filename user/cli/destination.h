@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Where a command's data goes: standard output (a NULL path, or "-") or what -o names. A regular
- * file is replaced whole or not at all; anything else is written in place.
+ * file is replaced whole or not at all; anything else is written in place. Failures are logged,
+ * and returned as -EIO.
  */
 #pragma once
 
@@ -20,7 +21,7 @@ FILE *destination_stream(const struct destination *destination);
 /* Only to ask whether it is a terminal, and how wide. */
 int destination_fd(const struct destination *destination);
 
-/* Finishes the output. Errors are logged, except -EPIPE: the reader has seen enough. */
+/* Finishes the output. Returns -EPIPE, without a message, if the reader has seen enough. */
 int destination_commit(struct destination *destination);
 
 /* Without a commit before it, a file stays as it was. */

@@ -116,6 +116,12 @@ static int compare_activity(const void *a, const void *b, void *type)
 	return COMPARE(first, second);
 }
 
+static bool is_idle(const struct traced *traced)
+{
+	return !allocated_bytes(traced) && traced->faults <= 0 && traced->mmaps <= 0 &&
+	       (!traced->mapped || traced->mapped == UNKNOWN);
+}
+
 /* Starts from all rows again: those that allocate most are often not the largest. */
 static int select_active(const struct view *view, struct selection *active)
 {
@@ -123,8 +129,13 @@ static int select_active(const struct view *view, struct selection *active)
 	const struct array *source =
 		type == &group_rows ? &view->groups.rows.any : &view->snapshot->processes.any;
 	int err = selection_fill(active, type, source, &view->query.filter);
+	size_t kept = 0;
 
-	if (err || !active->rows.count)
+	ARRAY_FOR_EACH(row, &active->rows)
+		if (!is_idle(traced_of(type, *row)))
+			active->rows.items[kept++] = *row;
+	active->rows.count = kept;
+	if (err || !kept)
 		return err;
 	if (view->query.sort)
 		selection_rank(active, view->query.sort, 0);
