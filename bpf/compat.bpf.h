@@ -23,10 +23,13 @@ static __always_inline __s64 compat_resident_pages(struct mm_struct *mm)
 {
 	struct mm_struct___atomic *old = (void *)mm;
 
-	if (bpf_core_field_exists(old->rss_stat.count))
-		return old->rss_stat.count[MM_FILEPAGES].counter +
-		       old->rss_stat.count[MM_ANONPAGES].counter +
-		       old->rss_stat.count[MM_SHMEMPAGES].counter;
+	if (bpf_core_field_exists(old->rss_stat.count)) {
+		__s64 counts[4];
+
+		/* That verifier allows no direct load from an array of atomics. */
+		bpf_core_read(counts, sizeof(counts), &old->rss_stat);
+		return counts[MM_FILEPAGES] + counts[MM_ANONPAGES] + counts[MM_SHMEMPAGES];
+	}
 	return mm->rss_stat[MM_FILEPAGES].count + mm->rss_stat[MM_ANONPAGES].count +
 	       mm->rss_stat[MM_SHMEMPAGES].count;
 }

@@ -265,47 +265,43 @@ int on_kmalloc(struct bpf_raw_tracepoint_args *event)
 	return 0;
 }
 
-/* An object longer than a span has its pages to itself, and their free event ends the rest. */
+/* Not tp_btf, which would make the size one load: 6.12 and earlier deny it the object's address. */
 SEC("raw_tp")
-int on_kfree(struct bpf_raw_tracepoint_args *event)
+int on_cache_alloc(struct bpf_raw_tracepoint_args *event)
 {
-	__u64 object = event->args[1], pfn = next_pfn(object);
+	struct kmem_cache *cache = (void *)event->args[2];
+
+	object_allocated(event->args[1], BPF_CORE_READ(cache, size), COUNT_CACHE_ALLOC);
+	return 0;
+}
+
+/* An object longer than a span keeps the rest of its records until its pages are freed. */
+static __always_inline void object_freed(__u64 object, enum trace_counter counter)
+{
+	__u64 pfn = next_pfn(object);
 	struct section_records *section = section_of(pfn);
 	__u32 record, span;
 
 	if (object < settings.direct_map || !section)
-		return 0;
+		return;
 	record = *record_in(section, pfn);
 	span = record >> RECORD_SPAN_SHIFT & RECORD_SPAN_MAX;
 	if ((record & RECORD_OFFSET_MASK) == offset_field(object) && span) {
-		count_event(COUNT_KFREE);
+		count_event(counter);
 		records_write(pfn, span, 0, 0);
 	}
+}
+
+SEC("raw_tp")
+int on_kfree(struct bpf_raw_tracepoint_args *event)
+{
+	object_freed(event->args[1], COUNT_KFREE);
 	return 0;
 }
 
-/* These two have typed arguments, so that reading the cache's size is one load. */
-struct cache_event {
-	__u64 call_site;
-	__u64 object;
-	struct kmem_cache *cache;
-};
-
-SEC("tp_btf/kmem_cache_alloc")
-int on_cache_alloc(struct cache_event *event)
+SEC("raw_tp")
+int on_cache_free(struct bpf_raw_tracepoint_args *event)
 {
-	object_allocated(event->object, event->cache->size, COUNT_CACHE_ALLOC);
-	return 0;
-}
-
-SEC("tp_btf/kmem_cache_free")
-int on_cache_free(struct cache_event *event)
-{
-	__u32 points = sample_points(event->object, event->cache->size);
-
-	if (points) {
-		count_event(COUNT_CACHE_FREE);
-		records_write(next_pfn(event->object), points, 0, 0);
-	}
+	object_freed(event->args[1], COUNT_CACHE_FREE);
 	return 0;
 }

@@ -43,7 +43,7 @@ const struct hook hooks[] = {
 	{ "mm_page_alloc", "on_page_alloc", TRACE_PAGES, true, 2, "pages are not traced" },
 
 	{ "kfree", "on_kfree", TRACE_SLAB, true, 2, "slab is not traced" },
-	{ "kmem_cache_free", "on_cache_free", TRACE_SLAB, true, 3, "slab is not traced" },
+	{ "kmem_cache_free", "on_cache_free", TRACE_SLAB, true, 2, "slab is not traced" },
 	{ "kmalloc", "on_kmalloc", TRACE_SLAB, true, 6, "slab is not traced" },
 	{ "kmem_cache_alloc", "on_cache_alloc", TRACE_SLAB, true, 5, "slab is not traced" },
 };

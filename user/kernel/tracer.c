@@ -106,23 +106,6 @@ static void end_sweep(void *context, uint64_t repaired)
 	((struct tracer *)context)->repaired += repaired;
 }
 
-/* /proc/PID/stat shifts start times by it. Without time namespaces there is no such file. */
-static int64_t boottime_offset_ns(void)
-{
-	AUTO(stream_close) FILE *offsets = fopen("/proc/self/timens_offsets", "re");
-	const char clock[] = "boottime";
-	char line[128], *rest;
-
-	while (offsets && fgets(line, sizeof(line), offsets)) {
-		if (!strncmp(line, clock, strlen(clock))) {
-			int64_t seconds = strtoll(line + strlen(clock), &rest, 10);
-
-			return seconds * NS_PER_SECOND + strtoll(rest, NULL, 10);
-		}
-	}
-	return 0;
-}
-
 int tracer_start(const struct geometry *geometry, const struct btf *vmlinux, unsigned int kinds,
 		 struct tracer **out)
 {
@@ -134,7 +117,6 @@ int tracer_start(const struct geometry *geometry, const struct btf *vmlinux, uns
 	pthread_mutex_init(&tracer->lock, NULL);
 	pthread_cond_init(&tracer->stop, NULL);
 	tracer->kinds = kinds;
-	tracer->boottime_offset_ns = boottime_offset_ns();
 	tracer->tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
 
 	err = tracer_load(tracer, geometry, vmlinux);

@@ -165,10 +165,7 @@ static int attach(struct tracer *tracer, const struct hook *hook)
 
 	if (!link)
 		return log_errno(-ENOMEM, "cannot start tracing");
-	if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
-		*link = bpf_program__attach_trace(program);
-	else
-		*link = bpf_program__attach_raw_tracepoint(program, hook->tracepoint);
+	*link = bpf_program__attach_raw_tracepoint(program, hook->tracepoint);
 	if (!*link)
 		return log_errno(-errno, "cannot attach to the tracepoint %s", hook->tracepoint);
 	return 0;

@@ -15,8 +15,7 @@ struct tracer {
 	ARRAY(const struct hook *) missing_hooks;
 	struct trace_bpf *bpf;
 	ARRAY(struct bpf_link *) links;
-	int64_t started_ns;	    /* CLOCK_MONOTONIC */
-	int64_t boottime_offset_ns; /* of our time namespace */
+	int64_t started_ns; /* CLOCK_MONOTONIC */
 	int64_t tick_ns;
 
 	struct page_owners page_owners;
@@ -49,5 +48,5 @@ static inline int64_t tracer_figure(const struct tracer *tracer, enum trace_kind
 /* As /proc/PID/stat gives it. */
 static inline int64_t tracer_start_time(const struct tracer *tracer, const struct owner_slot *slot)
 {
-	return ((int64_t)slot->start_boottime_ns + tracer->boottime_offset_ns) / tracer->tick_ns;
+	return (int64_t)slot->start_boottime_ns / tracer->tick_ns;
 }
