@@ -3,9 +3,8 @@
 #include "cli/interrupt.h"
 
 #include <errno.h>
-#include <time.h>
 
-#define NS_PER_S INT64_C(1000000000)
+#include "base/clock.h"
 
 static sigset_t ending_signals(void)
 {
@@ -15,14 +14,6 @@ static sigset_t ending_signals(void)
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
 	return signals;
-}
-
-static int64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
 void interrupt_hold(struct interrupt *interrupt)
@@ -35,10 +26,11 @@ void interrupt_hold(struct interrupt *interrupt)
 bool interrupt_wait(int64_t ns)
 {
 	const sigset_t signals = ending_signals();
-	const int64_t start_ns = monotonic_ns();
+	const int64_t start_ns = clock_now_ns(CLOCK_MONOTONIC);
 
 	/* Being stopped and continued ends sigtimedwait() early. */
-	for (int64_t left_ns = ns; left_ns >= 0; left_ns = ns - (monotonic_ns() - start_ns)) {
+	for (int64_t left_ns = ns; left_ns >= 0;
+	     left_ns = ns - (clock_now_ns(CLOCK_MONOTONIC) - start_ns)) {
 		const struct timespec timeout = { left_ns / NS_PER_S, left_ns % NS_PER_S };
 
 		if (sigtimedwait(&signals, NULL, &timeout) > 0)

@@ -9,9 +9,9 @@
 #include <strings.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 
 #define DIGITS "0123456789"
-#define NS_PER_S INT64_C(1000000000)
 
 /* The end of digits with an optional fraction; strtod() would take "nan", "0x1" and "1e9" too. */
 static const char *skip_number(const char *text)
@@ -48,8 +48,8 @@ static int64_t time_unit_ns(const char *unit)
 		const char *name;
 		int64_t ns;
 	} units[] = {
-		{ "", NS_PER_S },	{ "ms", NS_PER_S / 1000 }, { "s", NS_PER_S },
-		{ "m", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S },  { "d", 86400 * NS_PER_S },
+		{ "", NS_PER_S },	{ "ms", NS_PER_MS },	  { "s", NS_PER_S },
+		{ "m", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S }, { "d", 86400 * NS_PER_S },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
@@ -69,7 +69,7 @@ static int64_t size_unit_bytes(const char *unit)
 	static const char prefixes[] = "KMGT";
 	int64_t bytes = 1;
 
-	for (size_t i = 0; prefixes[i]; i++) {
+	for (int i = 0; prefixes[i]; i++) {
 		if (strncasecmp(unit, &prefixes[i], 1) == 0) {
 			bytes <<= 10 * (i + 1);
 			unit += strncasecmp(unit + 1, "i", 1) == 0 ? 2 : 1;

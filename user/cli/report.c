@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "cli/collector.h"
 #include "cli/command.h"
 #include "cli/destination.h"
@@ -67,7 +68,7 @@ static void wait_for_tracers(const struct collector *collector, const struct opt
 		return;
 	}
 	log_message("%s for %g s; Ctrl-C reports early", tracing ? "tracing" : "waiting",
-		    (double)options->duration_ns / 1e9);
+		    (double)options->duration_ns / NS_PER_S);
 	(void)interrupt_wait(options->duration_ns);
 }
 

@@ -6,10 +6,8 @@
 #include <inttypes.h>
 #include <json.h>
 #include <string.h>
-#include <time.h>
 
-#define NS_PER_MS 1000000
-#define NS_PER_S 1000000000
+#include "base/clock.h"
 
 static bool is_indented(const struct json_writer *writer)
 {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The report for people: the order of its sections, and the notes at its end. */
-#include <time.h>
-
+#include "base/clock.h"
 #include "output/paragraph.h"
 #include "output/report.h"
 #include "output/text_sections.h"
@@ -43,7 +42,7 @@ static void write_blind_spots(FILE *out, const struct style *style, const struct
 static void write_footer(FILE *out, const struct style *style, const struct snapshot *snapshot)
 {
 	struct paragraph text = { .out = out, .style = style, .indent = 2 };
-	const time_t seconds = snapshot->time_ns / 1000000000;
+	const time_t seconds = snapshot->time_ns / NS_PER_S;
 	size_t agreeing = 0;
 	char when[40];
 	struct tm utc;
