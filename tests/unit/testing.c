@@ -56,5 +56,9 @@ void assert_file_holds(const char *path, const char *text)
 
 	assert_non_null(file);
 	assert_true(getdelim(&contents, &room, '\0', file) > 0);
-	assert_string_equal(contents, text);
+	if (strcmp(contents, text) == 0)
+		return;
+	/* cmocka would cut a message as long as this. */
+	(void)fprintf(stderr, "%s does not hold:\n%s", path, text);
+	fail();
 }
