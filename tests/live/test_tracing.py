@@ -34,6 +34,7 @@ class Tracing(LiveTest):
         self.addCleanup(run.__exit__, None, None, None)
         self.addCleanup(run.kill)
         self.assertIn(b"tracing for", run.stderr.readline())
+        self.tracer = run
 
         def finish():
             run.send_signal(signal.SIGINT)
@@ -132,6 +133,18 @@ class Tracing(LiveTest):
         left = held["trace"]["exited"]["pages"]
         self.assertGreater(left, 0.95 * count * PAGE)
         self.assertGreater(left - freed["trace"]["exited"]["pages"], 0.8 * count * PAGE)
+
+    @host_only
+    def test_a_full_table_is_a_counted_loss(self):
+        count = OWNER_SLOTS + 4096
+        finish = self.trace()
+        self.tracer.send_signal(signal.SIGSTOP)  # so that no slot is reclaimed
+        self.start("traced_children", count, PAGE)
+        self.tracer.send_signal(signal.SIGCONT)
+        report = finish()
+        self.assertIn("table of owners", " ".join(report["blind_spots"]))
+        self.assertGreater(report["trace"]["lost"], count - OWNER_SLOTS)
+        self.assertGreater(report["trace"]["exited"]["pages"], 0.95 * count * PAGE)
 
     @host_only
     def test_a_tracer_that_is_off_gives_unknown(self):

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "kernel/hooks.h"
 #include "kernel/tracer_state.h"
 
 #include "trace.skel.h"
@@ -59,7 +58,7 @@ static int choose_hooks(struct tracer *tracer, const struct btf *vmlinux)
 	size_t kept = 0;
 
 	for (const struct hook *hook = hooks; hook < hooks + hook_count; hook++) {
-		const struct hook **entry;
+		struct hook *entry;
 
 		if (!(hook->kinds & asked))
 			continue;
@@ -72,10 +71,10 @@ static int choose_hooks(struct tracer *tracer, const struct btf *vmlinux)
 		}
 		if (!entry)
 			return log_errno(-ENOMEM, "cannot start tracing");
-		*entry = hook;
+		*entry = *hook;
 	}
 	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
-		if ((*hook)->kinds & tracer->kinds)
+		if (hook->kinds & tracer->kinds)
 			tracer->used_hooks.items[kept++] = *hook;
 	tracer->used_hooks.count = kept;
 	return 0;
@@ -107,7 +106,7 @@ static int configure(struct tracer *tracer, const struct geometry *geometry,
 	bpf_object__for_each_program(program, bpf->obj)
 		bpf_program__set_autoload(program, false);
 	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
-		bpf_program__set_autoload(program_of(tracer, *hook), true);
+		bpf_program__set_autoload(program_of(tracer, hook), true);
 
 	if (tracer->kinds & TRACE_ALLOCATORS) {
 		tables->present_sections = number_sections(geometry, NULL);
@@ -161,13 +160,13 @@ static int map_tables(struct tracer *tracer, const struct geometry *geometry)
 static int attach(struct tracer *tracer, const struct hook *hook)
 {
 	struct bpf_program *program = program_of(tracer, hook);
-	struct bpf_link **link = ARRAY_PUSH(&tracer->links);
+	int *link = ARRAY_PUSH(&tracer->links);
 
 	if (!link)
 		return log_errno(-ENOMEM, "cannot start tracing");
-	*link = bpf_program__attach_raw_tracepoint(program, hook->tracepoint);
-	if (!*link)
-		return log_errno(-errno, "cannot attach to the tracepoint %s", hook->tracepoint);
+	*link = bpf_raw_tracepoint_open(hook->tracepoint, bpf_program__fd(program));
+	if (*link < 0)
+		return log_errno(*link, "cannot attach to the tracepoint %s", hook->tracepoint);
 	return 0;
 }
 
@@ -195,7 +194,7 @@ int tracer_load(struct tracer *tracer, const struct geometry *geometry, const st
 
 	err = map_tables(tracer, geometry);
 	for (size_t i = 0; !err && i < tracer->used_hooks.count; i++)
-		err = attach(tracer, tracer->used_hooks.items[i]);
+		err = attach(tracer, &tracer->used_hooks.items[i]);
 	return err;
 }
 
@@ -208,7 +207,7 @@ static void unmap_memory(void *memory, const struct bpf_map *map)
 void tracer_unload(struct tracer *tracer)
 {
 	while (tracer->links.count)
-		bpf_link__destroy(tracer->links.items[--tracer->links.count]);
+		fd_close(&tracer->links.items[--tracer->links.count]);
 	ARRAY_FREE(&tracer->links);
 	ARRAY_FREE(&tracer->used_hooks);
 	ARRAY_FREE(&tracer->missing_hooks);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "kernel/hooks.h"
 #include "kernel/tracer_state.h"
 
 static struct traced nothing_traced(const struct tracer *tracer)
@@ -103,7 +102,7 @@ static int report_blind_spots(const struct tracer *tracer, struct snapshot *snap
 		err = err   ?:
 			      snapshot_add_blind_spot(
 				      snapshot, "This kernel has no usable tracepoint %s, so %s.",
-				      (*hook)->tracepoint, (*hook)->hides);
+				      hook->tracepoint, hook->hides);
 	if (!err && shared->lost_owner)
 		err = snapshot_add_blind_spot(
 			snapshot,
@@ -146,7 +145,7 @@ int tracer_report(struct tracer *tracer, struct snapshot *snapshot)
 static bool sees_resident_sizes(const struct tracer *tracer)
 {
 	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
-		if (!strcmp((*hook)->tracepoint, "rss_stat"))
+		if (!strcmp(hook->tracepoint, "rss_stat"))
 			return true;
 	return false;
 }

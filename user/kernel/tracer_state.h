@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "kernel/hooks.h"
 #include "kernel/tracer.h"
 #include "kernel/tracer_tables.h"
 
@@ -11,10 +12,10 @@
 
 struct tracer {
 	unsigned int kinds; /* those that run */
-	ARRAY(const struct hook *) used_hooks;
-	ARRAY(const struct hook *) missing_hooks;
+	ARRAY(struct hook) used_hooks;
+	ARRAY(struct hook) missing_hooks;
 	struct trace_bpf *bpf;
-	ARRAY(struct bpf_link *) links;
+	ARRAY(int) links;   /* descriptors */
 	int64_t started_ns; /* CLOCK_MONOTONIC */
 	int64_t tick_ns;
 
