@@ -202,8 +202,10 @@ static void evict_ended(struct trace_tables *tables)
 	for (uint32_t index = OWNER_FIRST_SLOT; index < OWNER_SLOTS; index++) {
 		struct owner_slot *slot = &tables->owners[index];
 
+		if (slot_kind(slot) == SLOT_CGROUP && slot->ended)
+			slot->heir = living_heir(tables, slot);
 		if (tables->successor[index])
-			tables->successor[index] = slot->heir = living_heir(tables, slot);
+			tables->successor[index] = slot->heir;
 	}
 	for_each_process(tables, choose_successors);
 
