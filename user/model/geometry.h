@@ -30,6 +30,24 @@ struct geometry {
 	uint64_t descriptor_bytes; /* sizeof(struct page) */
 	uint64_t direct_map;	   /* address of physical byte 0 */
 	uint64_t entry_pfn_mask;   /* the address bits of a page-table entry */
+	uint64_t root_table_pfn;   /* our own, which also maps the kernel */
 	unsigned int table_levels;
+	struct pfn_range image; /* the kernel as loaded */
 	ARRAY(struct ram_range) ram; /* ascending, without overlaps */
 };
+
+/* NULL if the frame is not online RAM. */
+const struct ram_range *geometry_range(const struct geometry *geometry, uint64_t pfn);
+uint64_t geometry_end_pfn(const struct geometry *geometry);
+uint64_t geometry_pages(const struct geometry *geometry);
+void geometry_free(struct geometry *geometry);
+
+static inline uint64_t geometry_descriptor(const struct geometry *geometry, uint64_t pfn)
+{
+	return geometry->vmemmap + pfn * geometry->descriptor_bytes;
+}
+
+static inline uint64_t geometry_direct(const struct geometry *geometry, uint64_t pfn)
+{
+	return geometry->direct_map + (pfn << PAGE_SHIFT);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* What the copy window and the task iterator exchange with userspace. */
+#pragma once
+
+#define WINDOW_BYTES (128 * 1024)
+#define WINDOW_COPIES 512
+#define WINDOW_SYMBOL_BYTES 128
+
+struct window_copy {
+	__u64 address;
+	__u32 offset; /* into the window */
+	__u32 bytes;  /* set to 0 if the copy failed */
+};
+_Static_assert(sizeof(struct window_copy) == 16, "window_copy layout");
+
+/* One thread. Addresses are the kernel's, and stay inside memacct. */
+struct window_task {
+	__u64 task;
+	__u64 mm; /* 0 for a kernel thread, even while it borrows one */
+	__u64 files;
+	__u64 nsproxy;
+	__u64 css_set;
+	__u64 stack;
+	__u64 start_ns; /* of the process, since boot */
+	__u32 pid;	/* of the process, in the reader's PID namespace */
+	__u32 uid;
+	char comm[16]; /* of the process */
+};
+_Static_assert(sizeof(struct window_task) == 80, "window_task layout");

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds the page descriptors and the direct map without any kernel symbol. */
+#pragma once
+
+#include "model/machine.h"
+
+/*
+ * Completes a geometry whose RAM is known. `calibration->self` must be filled in; the known
+ * pages stay mapped, for the proof, until calibration_release(). Errors are logged.
+ */
+int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibration *calibration);
+void calibration_release(struct calibration *calibration);
+
+/* Logs that `what` contradicts the layout, and returns ERR_UNSUPPORTED. */
+int calibration_refuse(const char *what);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Where the memory controller's hierarchy is mounted. `root` is "" but in tests. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct cgroup_mount {
+	char directory[PATH_MAX];
+	char top[PATH_MAX]; /* the cgroup that the directory shows; "/" unless it is a subtree */
+	bool unified;	    /* cgroup v2 */
+};
+
+/* Neither logs. Both return -ENOENT if there is nothing to find. */
+int cgroup_mount_find(const char *root, struct cgroup_mount *out);
+int cgroup_mount_own_directory(const char *root, const struct cgroup_mount *mount,
+			       char out[PATH_MAX]);

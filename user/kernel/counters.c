@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+/* Parses the kernel's memory counters. */
+#include "kernel/counters.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "kernel/textfile.h"
+
+#define COUNTER(key, member) { key, offsetof(struct counters, member) }
+#define ZONE(key, member) { key, offsetof(struct zone, member) }
+
+static const struct keyed_field counter_fields[] = {
+	COUNTER("MemTotal", mem_total),
+	COUNTER("MemFree", mem_free),
+	COUNTER("MemAvailable", available),
+	COUNTER("Buffers", buffers),
+	COUNTER("Cached", cached),
+	COUNTER("Active(file)", active_file),
+	COUNTER("Inactive(file)", inactive_file),
+	COUNTER("Unevictable", unevictable),
+	COUNTER("SwapTotal", swap_total),
+	COUNTER("SwapFree", swap_free),
+	COUNTER("Dirty", dirty),
+	COUNTER("Writeback", writeback),
+	COUNTER("AnonPages", anon),
+	COUNTER("KReclaimable", kernel_reclaimable),
+	COUNTER("Slab", slab),
+	COUNTER("KernelStack", kernel_stacks),
+	COUNTER("PageTables", page_tables),
+	COUNTER("SecPageTables", secondary_page_tables),
+	COUNTER("VmallocUsed", vmalloc),
+	COUNTER("Percpu", percpu),
+	COUNTER("Hugetlb", hugetlb),
+	COUNTER("HardwareCorrupted", corrupted),
+	COUNTER("Unaccepted", unaccepted),
+	COUNTER("oom_kill", oom_kills),
+	COUNTER("pgfree", pages_freed),
+};
+
+/* A key that comes once for each CPU or list is added up. */
+static const struct keyed_field zone_fields[] = {
+	ZONE("start_pfn", start_pfn),
+	ZONE("spanned", spanned),
+	ZONE("present", present),
+	ZONE("managed", managed),
+	ZONE("pages free", free),
+	ZONE("count", percpu_free),
+	ZONE("nr_zone_active_file", file_lru),
+	ZONE("nr_zone_inactive_file", file_lru),
+	ZONE("vm stats threshold", drift),
+};
+
+static int parse_counter(char *line, void *context)
+{
+	struct counters *counters = context;
+	const char *key;
+	int64_t value;
+
+	if (!textfile_split_pair(line, &key, &value))
+		return 0;
+	if (strncmp(key, "pgalloc_", strlen("pgalloc_")) == 0)
+		counters->pages_allocated += value;
+	textfile_store(counter_fields, ARRAY_SIZE(counter_fields), key, value, counters);
+	return 0;
+}
+
+static int parse_zone(char *line, void *context)
+{
+	struct counters *counters = context;
+	/* The watermark is "high N"; each CPU's list has a "high: N" too. */
+	bool per_cpu = strchr(line, ':');
+	struct zone *zone;
+	const char *key;
+	int64_t value;
+
+	if (strncmp(line, "Node ", strlen("Node ")) == 0) {
+		zone = ARRAY_PUSH(&counters->zones);
+		if (!zone)
+			return -ENOMEM;
+		zone->node = strtoul(line + strlen("Node "), NULL, 10);
+		(void)snprintf(zone->name, sizeof(zone->name), "%s", strrchr(line, ' ') + 1);
+		return 0;
+	}
+	if (!counters->zones.count || !textfile_split_pair(line, &key, &value))
+		return 0;
+	zone = &counters->zones.items[counters->zones.count - 1];
+	if (!per_cpu && strcmp(key, "high") == 0)
+		zone->high_watermark = value;
+	for (size_t i = 0; i < ARRAY_SIZE(zone_fields); i++)
+		if (strcmp(key, zone_fields[i].key) == 0)
+			*(int64_t *)((char *)zone + zone_fields[i].offset) += value;
+	return 0;
+}
+
+static int parse_pressure(char *line, void *context)
+{
+	struct counters *counters = context;
+	const char *average = strstr(line, "avg10=");
+
+	if (average)
+		*(line[0] == 's' ? &counters->pressure_some : &counters->pressure_full) =
+			strtod(average + strlen("avg10="), NULL);
+	return 0;
+}
+
+static void drop_empty_zones(struct counters *counters)
+{
+	size_t kept = 0;
+
+	ARRAY_FOR_EACH(zone, &counters->zones)
+		if (zone->present > 0)
+			counters->zones.items[kept++] = *zone;
+	counters->zones.count = kept;
+}
+
+int counters_read_from(const char *proc, struct counters *out)
+{
+	static const struct {
+		const char *name;
+		line_visitor parse;
+		bool optional;
+	} files[] = {
+		{ "meminfo", parse_counter, false },
+		{ "zoneinfo", parse_zone, false },
+		{ "vmstat", parse_counter, false },
+		{ "pressure/memory", parse_pressure, true },
+	};
+	AUTO(counters_free) struct counters counters = {
+		.pressure_some = UNKNOWN_PERCENT,
+		.pressure_full = UNKNOWN_PERCENT,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(counter_fields); i++)
+		textfile_store(&counter_fields[i], 1, counter_fields[i].key, UNKNOWN, &counters);
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		char path[PATH_MAX];
+		int err;
+
+		(void)snprintf(path, sizeof(path), "%s/%s", proc, files[i].name);
+		err = textfile_each_line(path, files[i].parse, &counters);
+		if (err && !files[i].optional)
+			return log_errno(err, "cannot read %s", path);
+	}
+	drop_empty_zones(&counters);
+	if (!counters.zones.count || counters.mem_total == UNKNOWN || counters.mem_free == UNKNOWN)
+		return log_error(-ENODATA, "%s/meminfo or %s/zoneinfo lists no memory", proc, proc);
+	*out = counters;
+	counters.zones.any = (struct array){ 0 };
+	return 0;
+}
+
+int counters_read(struct counters *out)
+{
+	return counters_read_from("/proc", out);
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* The kernel's own counters: meminfo, vmstat, zoneinfo and pressure. */
+#pragma once
+
+#include "model/counters.h"
+
+/* `proc` is where procfs is mounted. Errors are logged. */
+int counters_read_from(const char *proc, struct counters *out);
+int counters_read(struct counters *out);

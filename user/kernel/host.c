@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+/* Facts about the host that need no privilege. */
+#include "kernel/host.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "base/cleanup.h"
+#include "kernel/textfile.h"
+#include "model/geometry.h"
+
+bool host_in_initial_namespace(enum namespace_kind kind)
+{
+	/* The kernel gives its first namespaces fixed inode numbers (PROC_*_INIT_INO). */
+	static const struct {
+		const char *path;
+		ino_t initial;
+	} namespaces[] = {
+		[NAMESPACE_PID] = { "/proc/self/ns/pid", 0xEFFFFFFC },
+		[NAMESPACE_USER] = { "/proc/self/ns/user", 0xEFFFFFFD },
+	};
+	struct stat status;
+
+	return stat(namespaces[kind].path, &status) || status.st_ino == namespaces[kind].initial;
+}
+
+/* Only the local file: a directory service may be the very thing that is down. */
+static void name_users(struct snapshot *snapshot)
+{
+	AUTO(stream_close) FILE *file = fopen("/etc/passwd", "re");
+	const struct passwd *user;
+
+	while (file && (user = fgetpwent(file)))
+		ARRAY_FOR_EACH(process, &snapshot->processes)
+			if (!process->user && process->uid == user->pw_uid)
+				process->user = names_add(&snapshot->names, user->pw_name);
+}
+
+void host_describe(struct snapshot *snapshot)
+{
+	struct utsname system;
+	struct timespec now;
+	char boot_id[64];
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	snapshot->time_ns = now.tv_sec * 1000000000LL + now.tv_nsec;
+	snapshot->page_size = PAGE_BYTES;
+	if (!uname(&system)) {
+		snapshot->host = names_add(&snapshot->names, system.nodename);
+		snapshot->kernel_release = names_add(&snapshot->names, system.release);
+	}
+	if (!textfile_first_line("/proc/sys/kernel/random/boot_id", boot_id, sizeof(boot_id)))
+		snapshot->boot_id = names_add(&snapshot->names, boot_id);
+	name_users(snapshot);
+}

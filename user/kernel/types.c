@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+/* Field offsets and enum values from BTF. libbpf searches by name linearly, hence an index. */
+#include "kernel/types.h"
+
+#include <bpf/btf.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/log.h"
+
+#define BTF_PATH "/sys/kernel/btf/vmlinux"
+#define BUCKETS 8192
+#define NESTING_MAX 16
+
+struct types {
+	struct btf *btf;
+	uint32_t first[BUCKETS]; /* type ids by the hash of their name, chained through `next` */
+	uint32_t *next;
+};
+
+static uint32_t bucket_of(const char *name, size_t length)
+{
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < length; i++)
+		hash = hash * 31 + (unsigned char)name[i];
+	return hash % BUCKETS;
+}
+
+static void index_types(struct types *types)
+{
+	for (uint32_t id = btf__type_cnt(types->btf) - 1; id; id--) {
+		const struct btf_type *type = btf__type_by_id(types->btf, id);
+		const char *name;
+		uint32_t *first;
+
+		if (!btf_is_any_enum(type) && !(btf_is_composite(type) && type->name_off))
+			continue;
+		name = btf__name_by_offset(types->btf, type->name_off);
+		first = &types->first[bucket_of(name, strlen(name))];
+		types->next[id] = *first;
+		*first = id;
+	}
+}
+
+int types_load(struct types **out)
+{
+	AUTO(types_free) struct types *types = calloc(1, sizeof(*types));
+
+	if (!types)
+		return log_errno(-ENOMEM, "cannot load the kernel's types");
+	types->btf = btf__parse_raw(BTF_PATH);
+	if (!types->btf && errno != ENOMEM)
+		return log_error(ERR_UNSUPPORTED,
+				 "no usable BTF in " BTF_PATH " (%s); mount /sys and run a kernel built with CONFIG_DEBUG_INFO_BTF=y",
+				 strerror(errno));
+	if (types->btf)
+		types->next = calloc(btf__type_cnt(types->btf), sizeof(*types->next));
+	if (!types->next)
+		return log_errno(-ENOMEM, "cannot load the kernel's types");
+	index_types(types);
+	*out = MOVE(types);
+	return 0;
+}
+
+void types_free(struct types **types)
+{
+	if (!*types)
+		return;
+	btf__free((*types)->btf);
+	free((*types)->next);
+	memory_free(types);
+}
+
+const struct btf *types_btf(const struct types *types)
+{
+	return types->btf;
+}
+
+int64_t types_memory_bytes(const struct types *types)
+{
+	uint32_t raw_bytes = 0;
+
+	btf__raw_data(types->btf, &raw_bytes);
+	/* Two words a type: libbpf's offset and our link. */
+	return (int64_t)(raw_bytes + sizeof(*types) +
+			 2 * sizeof(uint32_t) * btf__type_cnt(types->btf));
+}
+
+static bool is_named(const struct btf *btf, uint32_t name_offset, const char *name, size_t length)
+{
+	const char *actual = btf__name_by_offset(btf, name_offset);
+
+	return strncmp(actual, name, length) == 0 && !actual[length];
+}
+
+struct member {
+	uint32_t type_id;
+	uint32_t bit_offset;
+	uint32_t bit_count;
+};
+
+/* Moves `at` to its member of that name, looking inside unnamed members as C does. */
+static bool enter_member(const struct btf *btf, const char *name, size_t length, struct member *at,
+			 int depth)
+{
+	int id = btf__resolve_type(btf, at->type_id);
+	const struct btf_type *type = id > 0 ? btf__type_by_id(btf, id) : NULL;
+
+	if (!type || !btf_is_composite(type) || depth > NESTING_MAX)
+		return false;
+	for (uint32_t i = 0; i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+		struct member inner = {
+			.type_id = member->type,
+			.bit_offset = at->bit_offset + btf_member_bit_offset(type, i),
+			.bit_count = btf_member_bitfield_size(type, i),
+		};
+
+		if (member->name_off ? is_named(btf, member->name_off, name, length) :
+				       enter_member(btf, name, length, &inner, depth + 1)) {
+			*at = inner;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool follow_members(const struct btf *btf, uint32_t id, const char *members,
+			   struct kmem_field *out)
+{
+	struct member at = { .type_id = id };
+
+	while (*members++) {
+		size_t length = strcspn(members, ".");
+
+		if (!enter_member(btf, members, length, &at, 0))
+			return false;
+		members += length;
+	}
+	*out = (struct kmem_field){
+		.offset = at.bit_offset / 8,
+		.bytes = at.bit_count ? (at.bit_offset % 8 + at.bit_count + 7) / 8 :
+					(uint32_t)btf__resolve_size(btf, at.type_id),
+		.bit_offset = at.bit_offset % 8,
+		.bit_count = at.bit_count,
+	};
+	return true;
+}
+
+bool types_field(const struct types *types, const char *path, struct kmem_field *out)
+{
+	size_t length = strcspn(path, ".");
+
+	/* Unrelated types can share a name: take the first that has the members. */
+	for (uint32_t id = types->first[bucket_of(path, length)]; id; id = types->next[id]) {
+		const struct btf_type *type = btf__type_by_id(types->btf, id);
+
+		if (btf_is_composite(type) && is_named(types->btf, type->name_off, path, length) &&
+		    follow_members(types->btf, id, path + length, out))
+			return true;
+	}
+	return false;
+}
+
+static bool find_enumerator(const struct btf *btf, const struct btf_type *type, const char *name,
+			    int64_t *out)
+{
+	for (uint32_t i = 0; i < btf_vlen(type); i++) {
+		bool wide = btf_is_enum64(type);
+		uint32_t name_offset = wide ? btf_enum64(type)[i].name_off :
+					      btf_enum(type)[i].name_off;
+
+		if (strcmp(btf__name_by_offset(btf, name_offset), name) == 0) {
+			*out = wide ? (int64_t)btf_enum64_value(&btf_enum64(type)[i]) :
+				      btf_enum(type)[i].val;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool types_constant(const struct types *types, const char *path, int64_t *out)
+{
+	size_t length = strcspn(path, ".");
+
+	if (!path[length])
+		return false;
+	for (uint32_t id = types->first[bucket_of(path, length)]; id; id = types->next[id]) {
+		const struct btf_type *type = btf__type_by_id(types->btf, id);
+
+		if (btf_is_any_enum(type) && is_named(types->btf, type->name_off, path, length) &&
+		    find_enumerator(types->btf, type, path + length + 1, out))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+/* Loads the census's BPF programs and drives them. */
+#include "kernel/window.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "bpf/window_abi.h"
+#include "kernel/privilege.h"
+#include "window.skel.h"
+
+#define NS_PER_SECOND 1000000000
+#define TASKS_PER_READ 256
+
+_Static_assert(KMEM_READ_MAX_BYTES <= WINDOW_BYTES, "one read fits the window");
+
+struct window {
+	struct kmem kmem;
+	const struct types *types;
+	struct window_bpf *bpf;
+};
+
+static bool run(const struct bpf_program *program)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options);
+
+	return !bpf_prog_test_run_opts(bpf_program__fd(program), &options) && !options.retval;
+}
+
+/* Copies as many of the reads as fit the window, and returns how many that was. */
+static size_t read_some(struct window *window, struct kmem_read *reads, size_t count)
+{
+	struct window_bpf__bss *shared = window->bpf->bss;
+	uint32_t used = 0, taken = 0;
+	bool ran;
+
+	while (taken < MIN(count, WINDOW_COPIES) && used + reads[taken].bytes <= (size_t)WINDOW_BYTES) {
+		shared->copies[taken] = (struct window_copy){
+			.address = reads[taken].address,
+			.offset = used,
+			.bytes = reads[taken].bytes,
+		};
+		used += roundup(reads[taken].bytes, sizeof(uint64_t));
+		taken++;
+	}
+	shared->copy_count = taken;
+	ran = taken && run(window->bpf->progs.memacct_copy);
+	taken = MAX(taken, 1); /* an oversized read fails by itself */
+
+	for (size_t i = 0; i < taken; i++) {
+		reads[i].failed = !ran || shared->copies[i].bytes != reads[i].bytes;
+		if (reads[i].failed)
+			memset(reads[i].to, 0, reads[i].bytes);
+		else
+			memcpy(reads[i].to, shared->window + shared->copies[i].offset,
+			       reads[i].bytes);
+	}
+	return taken;
+}
+
+static void read_memory(void *context, struct kmem_read *reads, size_t count)
+{
+	for (size_t done = 0; done < count;)
+		done += read_some(context, reads + done, count - done);
+}
+
+static bool find_field(void *context, const char *path, struct kmem_field *out)
+{
+	return types_field(((struct window *)context)->types, path, out);
+}
+
+static bool find_constant(void *context, const char *path, int64_t *out)
+{
+	return types_constant(((struct window *)context)->types, path, out);
+}
+
+static bool find_symbol(void *context, uint64_t address, char *name, size_t name_bytes)
+{
+	struct window_bpf *bpf = ((struct window *)context)->bpf;
+
+	bpf->bss->symbol_address = address;
+	/* Where it has no name the kernel prints the address, which must not get out. */
+	if (!run(bpf->progs.memacct_symbol) || strncmp(bpf->bss->symbol_name, "0x", 2) == 0)
+		return false;
+	(void)snprintf(name, name_bytes, "%s", bpf->bss->symbol_name);
+	return true;
+}
+
+int window_open(const struct types *types, struct window **out)
+{
+	AUTO(window_close) struct window *window = calloc(1, sizeof(*window));
+	int err;
+
+	if (!window)
+		return log_errno(-ENOMEM, "cannot load the BPF programs");
+	window->types = types;
+	window->kmem = (struct kmem){
+		.context = window,
+		.read = read_memory,
+		.field = find_field,
+		.constant = find_constant,
+		.symbol = find_symbol,
+	};
+	window->bpf = window_bpf__open();
+	err = window->bpf ? window_bpf__load(window->bpf) : -errno;
+	if (err)
+		return privilege_explain_load_failure(err);
+	*out = MOVE(window);
+	return 0;
+}
+
+void window_close(struct window **window)
+{
+	if (*window)
+		window_bpf__destroy((*window)->bpf);
+	memory_free(window);
+}
+
+const struct kmem *window_kmem(const struct window *window)
+{
+	return &window->kmem;
+}
+
+int64_t window_memory_bytes(void)
+{
+	return sizeof(struct window_bpf__bss);
+}
+
+static int add_task(struct tasks *tasks, const struct window_task *from, long ticks_per_second)
+{
+	struct task *task = ARRAY_PUSH(&tasks->list);
+
+	if (!task)
+		return -ENOMEM;
+	*task = (struct task){
+		.address = from->task,
+		.mm = from->mm,
+		.files = from->files,
+		.nsproxy = from->nsproxy,
+		.css_set = from->css_set,
+		.stack = from->stack,
+		.start_time = (int64_t)(from->start_ns / (NS_PER_SECOND / ticks_per_second)),
+		.pid = from->pid,
+		.uid = from->uid,
+	};
+	memcpy(task->comm, from->comm, sizeof(task->comm) - 1);
+	return 0;
+}
+
+/* The iterator hands out whole records as long as it is asked for whole records. */
+static int drain_tasks(int iterator, struct tasks *tasks)
+{
+	long ticks_per_second = sysconf(_SC_CLK_TCK);
+	struct window_task batch[TASKS_PER_READ];
+	ssize_t bytes;
+
+	while ((bytes = read(iterator, batch, sizeof(batch))) != 0) {
+		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
+			return -errno;
+		for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(batch[0]); i++)
+			if (batch[i].pid && add_task(tasks, &batch[i], ticks_per_second))
+				return -ENOMEM;
+	}
+	return 0;
+}
+
+/* One thread, or all of them if `tid` is 0. */
+static int iterate(struct window *window, pid_t tid, struct tasks *out)
+{
+	union bpf_iter_link_info filter = { .task.tid = tid };
+	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &filter,
+		    .iter_info_len = sizeof(filter));
+	AUTO(fd_close) int link = bpf_link_create(bpf_program__fd(window->bpf->progs.memacct_tasks),
+						  0, BPF_TRACE_ITER, &options);
+	AUTO(fd_close) int iterator = link < 0 ? link : bpf_iter_create(link);
+	struct tasks tasks = { 0 };
+	int err = iterator < 0 ? iterator : drain_tasks(iterator, &tasks);
+
+	if (!err && !tasks.list.count)
+		err = -ESRCH;
+	if (err) {
+		ARRAY_FREE(&tasks.list);
+		return log_errno(err, "cannot list the tasks");
+	}
+	*out = tasks;
+	return 0;
+}
+
+int window_list_tasks(struct window *window, struct tasks *out)
+{
+	return iterate(window, 0, out);
+}
+
+int window_own_task(struct window *window, struct task *out)
+{
+	struct tasks tasks;
+	int err = iterate(window, getpid(), &tasks);
+
+	if (err)
+		return err;
+	*out = tasks.list.items[0];
+	ARRAY_FREE(&tasks.list);
+	return 0;
+}

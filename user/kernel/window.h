@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The running kernel as a struct kmem, and its tasks, through BPF. */
+#pragma once
+
+#include "kernel/types.h"
+#include "model/machine.h"
+
+struct window;
+
+/* `types` must outlive the window. Errors are logged. */
+int window_open(const struct types *types, struct window **out);
+void window_close(struct window **window);
+
+const struct kmem *window_kmem(const struct window *window);
+int64_t window_memory_bytes(void);
+
+/* Every thread in our PID namespace. */
+int window_list_tasks(struct window *window, struct tasks *out);
+int window_own_task(struct window *window, struct task *out);

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * All that the accounting knows of a kernel: its memory, types and function names. A running
+ * kernel implements it through BPF, and the tests with made-up machines.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KMEM_READ_MAX_BYTES ((size_t)128 * 1024)
+
+struct kmem_read {
+	uint64_t address;
+	void *to; /* zeroed if the read fails */
+	uint32_t bytes;
+	bool failed;
+};
+
+struct kmem_field {
+	uint32_t offset;
+	uint32_t bytes;
+	uint8_t bit_offset; /* from `offset`; both are 0 unless it is a bit field */
+	uint8_t bit_count;
+};
+
+struct kmem {
+	void *context;
+	/* Copies in the order given. The caller vouches that the addresses are safe to touch. */
+	void (*read)(void *context, struct kmem_read *reads, size_t count);
+	/* `path` is "type.member.member", or "type" for the whole of it. */
+	bool (*field)(void *context, const char *path, struct kmem_field *out);
+	/* `path` is "enum.NAME", or ".NAME" if the enum has no name. */
+	bool (*constant)(void *context, const char *path, int64_t *out);
+	/* The function at `address`, followed by " [module]" if it is in one. */
+	bool (*symbol)(void *context, uint64_t address, char *name, size_t name_bytes);
+};
+
+/* Takes the first of several paths, parted by "|", that the kernel has. */
+bool kmem_find_field(const struct kmem *kmem, const char *paths, struct kmem_field *out);
+
+static inline bool kmem_copy(const struct kmem *kmem, uint64_t address, void *to, size_t bytes)
+{
+	struct kmem_read read = { .address = address, .to = to, .bytes = (uint32_t)bytes };
+
+	kmem->read(kmem->context, &read, 1);
+	return !read.failed;
+}

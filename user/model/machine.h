@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* What a census is given: a kernel's memory, its geometry, and where to start. */
+#pragma once
+
+#include "model/counters.h"
+#include "model/geometry.h"
+#include "model/kmem.h"
+
+#define COMM_BYTES 16
+
+/* A thread, with the kernel addresses of what it holds. */
+struct task {
+	uint64_t address;
+	uint64_t mm;
+	uint64_t files;
+	uint64_t nsproxy;
+	uint64_t css_set;
+	uint64_t stack;
+	int64_t start_time; /* this and what follows describe its process */
+	uint32_t pid;
+	uint32_t uid;
+	char comm[COMM_BYTES];
+};
+
+struct tasks {
+	ARRAY(struct task) list;
+};
+
+/* A page of memacct's own whose frame the kernel has told us, to prove the calibration on. */
+struct known_page {
+	uint64_t address;
+	uint64_t pfn;
+};
+
+struct calibration {
+	struct task self;
+	struct known_page anon;
+	struct known_page shmem;
+	int pipe[2]; /* pins both; -1 at first */
+};
+
+struct machine {
+	const struct kmem *kmem;
+	const struct geometry *geometry;
+	const struct task *self; /* memacct's own thread */
+	const struct tasks *tasks;
+	/* The census reads the counters itself, on both sides of its sweep. */
+	int (*read_counters)(struct counters *out);
+};
