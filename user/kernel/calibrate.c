@@ -19,9 +19,10 @@
 
 int calibration_refuse(const char *what)
 {
-	return log_error(ERR_UNSUPPORTED,
-			 "calibration failed on this kernel's layout (%s), so any figure would be a guess; use a newer memacct, or report this with the kernel's release",
-			 what);
+	return log_error(
+		ERR_UNSUPPORTED,
+		"calibration failed on this kernel's layout (%s), so any figure would be a guess; use a newer memacct, or report this with the kernel's release",
+		what);
 }
 
 /* Returns 0 if the field is missing or unreadable, and so does every step after it. */
@@ -43,7 +44,8 @@ static int pin_page(int sharing, uint64_t magic, int pipe, struct known_page *pa
 
 	if (pagemap < 0)
 		return -errno;
-	word = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+	word = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS | MAP_LOCKED,
+		    -1, 0);
 	if (word == MAP_FAILED)
 		return -errno;
 	page->address = (uintptr_t)word;
@@ -74,7 +76,8 @@ static bool find_direct_map(const struct kmem *kmem, uint64_t mm, struct geometr
 	uint64_t root = follow(kmem, mm, "mm_struct.pgd");
 
 	for (uint64_t offset = root % DIRECT_MAP_ALIGN;
-	     root && offset >> PAGE_SHIFT < geometry_end_pfn(geometry); offset += DIRECT_MAP_ALIGN) {
+	     root && offset >> PAGE_SHIFT < geometry_end_pfn(geometry);
+	     offset += DIRECT_MAP_ALIGN) {
 		uint64_t pfn = offset >> PAGE_SHIFT;
 
 		if (geometry_range(geometry, pfn) &&
@@ -93,7 +96,8 @@ static uint64_t find_pfn_mask(const struct kmem *kmem, const struct geometry *ge
 			      uint64_t address)
 {
 	uint64_t index = (address >> level_shift(geometry->table_levels)) % TABLE_ENTRIES;
-	uint64_t beyond_ram = ~0ULL << (64 - __builtin_clzll(geometry_end_pfn(geometry) << PAGE_SHIFT));
+	uint64_t beyond_ram = ~0ULL
+			      << (64 - __builtin_clzll(geometry_end_pfn(geometry) << PAGE_SHIFT));
 	uint64_t entry = 0;
 
 	kmem_copy(kmem, geometry_direct(geometry, geometry->root_table_pfn) + index * sizeof(entry),

@@ -56,14 +56,15 @@ static int parse_mount(char *line, void *context)
 		if (!(fields[i] = strsep(&line, " ")))
 			return 0;
 	/* On a hybrid machine v1 has the controller. Otherwise the widest view wins. */
-	if (search->found && (unified == search->mount.unified ?
-				      strlen(fields[3]) >= strlen(search->mount.top) :
-				      unified))
+	if (search->found &&
+	    (unified == search->mount.unified ? strlen(fields[3]) >= strlen(search->mount.top) :
+						unified))
 		return 0;
 	search->found = true;
 	search->mount.unified = unified;
 	(void)snprintf(search->mount.top, PATH_MAX, "%s", unescape(fields[3]));
-	(void)snprintf(search->mount.directory, PATH_MAX, "%s%s", search->root, unescape(fields[4]));
+	(void)snprintf(search->mount.directory, PATH_MAX, "%s%s", search->root,
+		       unescape(fields[4]));
 	return 0;
 }
 

@@ -8,8 +8,14 @@
 #include "base/cleanup.h"
 #include "kernel/textfile.h"
 
-#define COUNTER(key, member) { key, offsetof(struct counters, member) }
-#define ZONE(key, member) { key, offsetof(struct zone, member) }
+#define COUNTER(key, member)                                                                       \
+	{                                                                                          \
+		key, offsetof(struct counters, member)                                             \
+	}
+#define ZONE(key, member)                                                                          \
+	{                                                                                          \
+		key, offsetof(struct zone, member)                                                 \
+	}
 
 static const struct keyed_field counter_fields[] = {
 	COUNTER("MemTotal", mem_total),
@@ -127,7 +133,8 @@ int counters_read_from(const char *proc, struct counters *out)
 		{ "vmstat", parse_counter, false },
 		{ "pressure/memory", parse_pressure, true },
 	};
-	AUTO(counters_free) struct counters counters = {
+	AUTO(counters_free)
+	struct counters counters = {
 		.pressure_some = UNKNOWN_PERCENT,
 		.pressure_full = UNKNOWN_PERCENT,
 	};

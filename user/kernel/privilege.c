@@ -42,18 +42,22 @@ int privilege_check(void)
 
 	/* CAP_BPF and CAP_PERFMON load the programs, but only this one shows physical addresses. */
 	if (!has_capability(CAP_SYS_ADMIN))
-		return log_error(ERR_UNSUPPORTED,
-				 "missing CAP_SYS_ADMIN (which includes CAP_BPF and CAP_PERFMON), needed to read the kernel's pages; run it as root, with sudo");
+		return log_error(
+			ERR_UNSUPPORTED,
+			"missing CAP_SYS_ADMIN (which includes CAP_BPF and CAP_PERFMON), needed to read the kernel's pages; run it as root, with sudo");
 	if (!host_in_initial_namespace(NAMESPACE_USER))
-		return log_error(ERR_UNSUPPORTED,
-				 "CAP_SYS_ADMIN and CAP_BPF do not count inside a user namespace; run it as the host's root");
+		return log_error(
+			ERR_UNSUPPORTED,
+			"CAP_SYS_ADMIN and CAP_BPF do not count inside a user namespace; run it as the host's root");
 	if (locked_down())
-		return log_error(ERR_UNSUPPORTED,
-				 "kernel lockdown (confidentiality) forbids reading kernel memory; boot with lockdown=integrity or without lockdown");
+		return log_error(
+			ERR_UNSUPPORTED,
+			"kernel lockdown (confidentiality) forbids reading kernel memory; boot with lockdown=integrity or without lockdown");
 	if (sysconf(_SC_PAGESIZE) != (long)PAGE_BYTES)
-		return log_error(ERR_UNSUPPORTED,
-				 "pages of %ld bytes are not handled; run a kernel with 4 KiB pages",
-				 sysconf(_SC_PAGESIZE));
+		return log_error(
+			ERR_UNSUPPORTED,
+			"pages of %ld bytes are not handled; run a kernel with 4 KiB pages",
+			sysconf(_SC_PAGESIZE));
 	return 0;
 }
 
@@ -62,15 +66,18 @@ int privilege_explain_load_failure(int err)
 	if (err == -ENOMEM)
 		return log_errno(err, "cannot load the BPF programs");
 	if (err == -EPERM || err == -ENOSYS)
-		return log_error(ERR_UNSUPPORTED,
-				 "the bpf() system call is denied (%s); allow it in the seccomp or LSM policy, on a kernel with CONFIG_BPF_SYSCALL=y",
-				 strerror(-err));
+		return log_error(
+			ERR_UNSUPPORTED,
+			"the bpf() system call is denied (%s); allow it in the seccomp or LSM policy, on a kernel with CONFIG_BPF_SYSCALL=y",
+			strerror(-err));
 	/* Lockdown takes the helper away, and securityfs need not be mounted to tell us so. */
 	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_probe_read_kernel,
 				    NULL) == 0)
-		return log_error(ERR_UNSUPPORTED,
-				 "BPF may not read kernel memory, as under lockdown=confidentiality; boot with lockdown=integrity or without lockdown");
-	return log_error(ERR_UNSUPPORTED,
-			 "this kernel rejects the BPF programs (%s); use Linux 6.1 or later with CONFIG_BPF_EVENTS=y, or add --debug to see why",
-			 strerror(-err));
+		return log_error(
+			ERR_UNSUPPORTED,
+			"BPF may not read kernel memory, as under lockdown=confidentiality; boot with lockdown=integrity or without lockdown");
+	return log_error(
+		ERR_UNSUPPORTED,
+		"this kernel rejects the BPF programs (%s); use Linux 6.1 or later with CONFIG_BPF_EVENTS=y, or add --debug to see why",
+		strerror(-err));
 }

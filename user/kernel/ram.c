@@ -69,7 +69,8 @@ static int64_t node_at(const struct survey *survey, uint64_t pfn, uint64_t *end)
 
 	if (survey->block_pages) {
 		*end = MIN(*end, (block + 1) * survey->block_pages);
-		if (textfile_number("%s" BLOCKS "/memory%" PRIu64 "/online", survey->root, block) != 1)
+		if (textfile_number("%s" BLOCKS "/memory%" PRIu64 "/online", survey->root, block) !=
+		    1)
 			return -1;
 	}
 	ARRAY_FOR_EACH(zone, &survey->counters->zones) {
@@ -79,7 +80,8 @@ static int64_t node_at(const struct survey *survey, uint64_t pfn, uint64_t *end)
 			*end = MIN(*end, zone_start);
 		} else if (pfn < zone_end) {
 			*end = MIN(*end, zone_end);
-			if (node < 0 || (survey->block_pages && block_has(survey, block, zone->node)))
+			if (node < 0 ||
+			    (survey->block_pages && block_has(survey, block, zone->node)))
 				node = zone->node;
 		}
 	}
@@ -157,8 +159,9 @@ int ram_read(const char *root, const struct counters *counters, struct geometry 
 	if (err)
 		return log_errno(err, "cannot read /proc/iomem");
 	if (!survey.found.ram.count)
-		return log_error(ERR_UNSUPPORTED,
-				 "/proc/iomem shows no RAM; run it with CAP_SYS_ADMIN and the host's /proc");
+		return log_error(
+			ERR_UNSUPPORTED,
+			"/proc/iomem shows no RAM; run it with CAP_SYS_ADMIN and the host's /proc");
 	geometry_free(geometry);
 	geometry->ram.any = survey.found.ram.any;
 	geometry->image = survey.image;

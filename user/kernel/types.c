@@ -51,9 +51,11 @@ int types_load(struct types **out)
 		return log_errno(-ENOMEM, "cannot load the kernel's types");
 	types->btf = btf__parse_raw(BTF_PATH);
 	if (!types->btf && errno != ENOMEM)
-		return log_error(ERR_UNSUPPORTED,
-				 "no usable BTF in " BTF_PATH " (%s); mount /sys and run a kernel built with CONFIG_DEBUG_INFO_BTF=y",
-				 strerror(errno));
+		return log_error(
+			ERR_UNSUPPORTED,
+			"no usable BTF in " BTF_PATH
+			" (%s); mount /sys and run a kernel built with CONFIG_DEBUG_INFO_BTF=y",
+			strerror(errno));
 	if (types->btf)
 		types->next = calloc(btf__type_cnt(types->btf), sizeof(*types->next));
 	if (!types->next)
@@ -168,8 +170,8 @@ static bool find_enumerator(const struct btf *btf, const struct btf_type *type, 
 {
 	for (uint32_t i = 0; i < btf_vlen(type); i++) {
 		bool wide = btf_is_enum64(type);
-		uint32_t name_offset = wide ? btf_enum64(type)[i].name_off :
-					      btf_enum(type)[i].name_off;
+		uint32_t name_offset =
+			wide ? btf_enum64(type)[i].name_off : btf_enum(type)[i].name_off;
 
 		if (strcmp(btf__name_by_offset(btf, name_offset), name) == 0) {
 			*out = wide ? (int64_t)btf_enum64_value(&btf_enum64(type)[i]) :

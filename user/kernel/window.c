@@ -37,7 +37,8 @@ static size_t read_some(struct window *window, struct kmem_read *reads, size_t c
 	uint32_t used = 0, taken = 0;
 	bool ran;
 
-	while (taken < MIN(count, WINDOW_COPIES) && used + reads[taken].bytes <= (size_t)WINDOW_BYTES) {
+	while (taken < MIN(count, WINDOW_COPIES) &&
+	       used + reads[taken].bytes <= (size_t)WINDOW_BYTES) {
 		shared->copies[taken] = (struct window_copy){
 			.address = reads[taken].address,
 			.offset = used,
@@ -173,8 +174,9 @@ static int iterate(struct window *window, pid_t tid, struct tasks *out)
 	union bpf_iter_link_info filter = { .task.tid = tid };
 	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &filter,
 		    .iter_info_len = sizeof(filter));
-	AUTO(fd_close) int link = bpf_link_create(bpf_program__fd(window->bpf->progs.memacct_tasks),
-						  0, BPF_TRACE_ITER, &options);
+	AUTO(fd_close)
+	int link = bpf_link_create(bpf_program__fd(window->bpf->progs.memacct_tasks), 0,
+				   BPF_TRACE_ITER, &options);
 	AUTO(fd_close) int iterator = link < 0 ? link : bpf_iter_create(link);
 	struct tasks tasks = { 0 };
 	int err = iterator < 0 ? iterator : drain_tasks(iterator, &tasks);

@@ -27,6 +27,10 @@
 
 #define DIRECT_MAP_ALIGN (1ULL << 30)
 
+/* page_pool's signature: 0x40 over the poison offset, around bits that hold a DMA index. */
+#define POOL_MAGIC 0xdead000000000040ULL
+#define POOL_MAGIC_MASK 0xffffff800000007cULL
+
 /* The root table's descriptor points back to its address space. */
 #define ROOT_TABLE_OWNER "ptdesc.pt_mm|page.pt_mm"
 
@@ -45,11 +49,6 @@ static inline unsigned int level_shift(unsigned int level)
 static inline uint64_t arch_kernel_start(unsigned int levels)
 {
 	return ~0ULL << (level_shift(levels + 1) - 1);
-}
-
-static inline uint64_t arch_user_end(unsigned int levels)
-{
-	return 1ULL << (level_shift(levels + 1) - 1);
 }
 
 /* With five levels the direct map starts below the addresses that four can express. */

@@ -32,7 +32,7 @@ struct geometry {
 	uint64_t entry_pfn_mask;   /* the address bits of a page-table entry */
 	uint64_t root_table_pfn;   /* our own, which also maps the kernel */
 	unsigned int table_levels;
-	struct pfn_range image; /* the kernel as loaded */
+	struct pfn_range image;	     /* the kernel as loaded */
 	ARRAY(struct ram_range) ram; /* ascending, without overlaps */
 };
 

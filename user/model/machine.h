@@ -26,6 +26,11 @@ struct tasks {
 	ARRAY(struct task) list;
 };
 
+static inline void tasks_free(struct tasks *tasks)
+{
+	ARRAY_FREE(&tasks->list);
+}
+
 /* A page of memacct's own whose frame the kernel has told us, to prove the calibration on. */
 struct known_page {
 	uint64_t address;

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: MIT
+/* Runs the steps of a census. */
+#include "account/cgroup_name.h"
+#include "account/state.h"
+#include "base/cleanup.h"
+
+/* Beside the marks: the least that the logs of shared pages and the table of files get. */
+#define TABLES_MIN_BYTES ((int64_t)4 << 20)
+
+int64_t census_memory_need(const struct geometry *geometry)
+{
+	return marks_memory_need(geometry) + TABLES_MIN_BYTES;
+}
+
+static void census_destroy(struct census *census)
+{
+	ARRAY_FOR_EACH(space, &census->spaces) {
+		ARRAY_FREE(&space->processes);
+		ARRAY_FREE(&space->mappings);
+	}
+	ARRAY_FREE(&census->spaces);
+	ARRAY_FREE(&census->threads);
+	ARRAY_FREE(&census->groups);
+	ARRAY_FREE(&census->accounts);
+	ARRAY_FREE(&census->deferred);
+	ARRAY_FREE(&census->traced);
+	share_log_free(&census->first_mappers);
+	share_log_free(&census->later_mappers);
+	file_table_free(&census->files);
+	cgroup_names_free(census);
+	counters_free(&census->before);
+	counters_free(&census->after);
+	ledger_destroy(&census->ledger);
+	table_walker_free(&census->walker);
+	reader_destroy(&census->reader);
+}
+
+static struct node *node_with_id(struct snapshot *snapshot, uint32_t id)
+{
+	struct node *added;
+
+	ARRAY_FOR_EACH(node, &snapshot->nodes)
+		if (node->id == id)
+			return node;
+	added = ARRAY_PUSH(&snapshot->nodes);
+	if (added)
+		added->id = id;
+	return added;
+}
+
+/* The zones say how many pages there are. Where the ranges of RAM differ, the sheet shows it. */
+static int open_nodes(struct census *census)
+{
+	struct snapshot *snapshot = census->snapshot;
+	const struct geometry *geometry = census->machine->geometry;
+
+	ARRAY_FOR_EACH(zone, &census->before.zones) {
+		struct node *node = node_with_id(snapshot, zone->node);
+
+		if (!node)
+			return -ENOMEM;
+		node->sheet.physical += zone->present * (int64_t)PAGE_BYTES;
+	}
+	ARRAY_FOR_EACH(range, &geometry->ram)
+		if (!node_with_id(snapshot, range->node))
+			return -ENOMEM;
+
+	ARRAY_FOR_EACH(node, &snapshot->nodes) {
+		int64_t unreached = node->sheet.physical;
+
+		ARRAY_FOR_EACH(range, &geometry->ram)
+			if (range->node == node->id)
+				unreached -= (int64_t)((range->end - range->start) * PAGE_BYTES);
+		node->sheet.lines[LINE_UNACCOUNTED_UNREAD] = MAX(unreached, 0);
+		node->sheet.over_accounted = MAX(-unreached, 0);
+	}
+	return 0;
+}
+
+static int prepare(struct census *census)
+{
+	const struct machine *machine = census->machine;
+	int64_t spare = census->options->budget_bytes;
+	bool with_marks = spare >= census_memory_need(machine->geometry);
+	int err = machine->read_counters(&census->before);
+
+	if (!err)
+		err = open_nodes(census);
+	if (!err)
+		err = reader_init(&census->reader, machine->kmem, machine->geometry);
+	if (err)
+		return err;
+	if (!page_layout_read(&census->reader, &census->layout))
+		return -EPROTO;
+	if (census->before.corrupted > 0)
+		census->reader.poison_flag = census->layout.flags.poisoned;
+	census->walker = table_walker_new(&census->reader, &census->layout);
+	if (!census->walker)
+		return -ENOMEM;
+
+	if (with_marks)
+		spare -= marks_memory_need(machine->geometry);
+	census->first_mappers.limit_bytes = MAX(spare, 0) / 4;
+	census->later_mappers.limit_bytes = MAX(spare, 0) / 2;
+	file_table_init(&census->files, spare / 4);
+	return ledger_init(&census->ledger, machine->geometry, census->snapshot, with_marks);
+}
+
+static int count_before(struct census *census)
+{
+	counters_free(&census->before);
+	return census->machine->read_counters(&census->before);
+}
+
+static int count_after(struct census *census)
+{
+	return census->machine->read_counters(&census->after);
+}
+
+static int add_up_nodes(struct census *census)
+{
+	struct sheet *sheet = &census->snapshot->sheet;
+
+	ARRAY_FOR_EACH(node, &census->snapshot->nodes) {
+		sheet->physical += node->sheet.physical;
+		sheet->over_accounted += node->sheet.over_accounted;
+		for (enum line line = 0; line < LINE_COUNT; line++)
+			sheet->lines[line] += node->sheet.lines[line];
+	}
+	return 0;
+}
+
+static int report_own_memory(struct census *census)
+{
+	return snapshot_add_self(
+		census->snapshot, "census",
+		ledger_memory_bytes(&census->ledger) + file_table_memory_bytes(&census->files) +
+			reader_memory_bytes() + table_walker_memory_bytes() +
+			(int64_t)(census->first_mappers.used + census->later_mappers.used +
+				  census->accounts.count * sizeof(struct account)));
+}
+
+int census_take(const struct machine *machine, const struct census_options *options,
+		struct snapshot *snapshot)
+{
+	static int (*const steps[])(struct census *) = {
+		prepare,	 processes_list, spaces_mark,	    deferred_find, count_before,
+		sweep_pages,	 count_after,	 holders_run,	    usage_settle,  add_up_nodes,
+		system_describe, checks_run,	 report_own_memory,
+	};
+	AUTO(census_destroy)
+	struct census census = {
+		.machine = machine,
+		.options = options,
+		.snapshot = snapshot,
+	};
+
+	snapshot->verbose = options->verbose;
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		int err = steps[i](&census);
+
+		if (census.reader.missing)
+			return log_error(
+				ERR_UNSUPPORTED,
+				"this kernel has no %s, which the census needs; use a newer memacct",
+				census.reader.missing);
+		if (!err && (census.ledger.exhausted || snapshot->names.exhausted))
+			err = -ENOMEM;
+		if (err)
+			return log_errno(err, "cannot take the census");
+	}
+	return 0;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* The census: marks from the roots, sweeps every page, and lets holders name the rest. */
+#pragma once
+
+#include "model/machine.h"
+#include "model/snapshot.h"
+#include "model/tracing.h"
+
+struct census_options {
+	bool verbose;
+	/* What the per-page state and the tables may take. With too little, sizes become unknown.
+	 */
+	int64_t budget_bytes;
+	const struct page_owners *owners; /* NULL unless pages are traced */
+};
+
+/* The budget that a full census of an ordinary load needs. */
+int64_t census_memory_need(const struct geometry *geometry);
+
+/* Fills an empty snapshot, but for the host's identity and the trace. Errors are logged. */
+int census_take(const struct machine *machine, const struct census_options *options,
+		struct snapshot *snapshot);
+
+/* Tries the layout on pages of known kind. Returns NULL, or what was wrong. */
+const char *census_prove(const struct kmem *kmem, const struct geometry *geometry,
+			 const struct calibration *calibration);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Paths of cgroups, as /proc/PID/cgroup would show them to us. NULL where there is none. */
+#pragma once
+
+#include "account/state.h"
+
+/* The address of a task's mem_cgroup, or 0. */
+uint64_t memcg_of_task(struct reader *reader, const struct task *task);
+
+/* The mem_cgroup behind a page's memcg_data, or behind a slab object's obj_cgroup. */
+uint64_t memcg_of_charge(struct reader *reader, uint64_t memcg_data);
+
+const char *cgroup_name_of_task(struct census *census, const struct task *task);
+const char *cgroup_name_of_memcg(struct census *census, uint64_t memcg);
+
+void cgroup_names_free(struct census *census);

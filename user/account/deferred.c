@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A kernel that initialises memory lazily keeps, on each node, a boundary above which the
+ * descriptors mean nothing, and a count of the free pages up there. The rest are boot reservations.
+ */
+#include "account/cgroup_name.h"
+#include "account/state.h"
+
+struct boundary {
+	uint64_t pfn;
+	uint64_t free_pages;
+};
+
+/* The boundary moves, and the count with it: read until both stand still. */
+static struct boundary read_boundary(struct reader *reader, uint64_t node)
+{
+	struct boundary now = { 0 }, before;
+	int attempts = 8;
+
+	do {
+		before = now;
+		reader_forget(reader);
+		now.pfn = read_field(reader, node, "pglist_data.first_deferred_pfn");
+		now.free_pages = read_field(reader, node, "pglist_data.deferred_pages");
+	} while ((now.pfn != before.pfn || now.free_pages != before.free_pages) && --attempts);
+	return now;
+}
+
+static int post_node(struct census *census, struct node *node, struct boundary boundary)
+{
+	struct ledger *ledger = &census->ledger;
+	int64_t reserved = -(int64_t)(boundary.free_pages * PAGE_BYTES);
+
+	ARRAY_FOR_EACH(range, &census->machine->geometry->ram) {
+		struct ram_range *deferred;
+
+		if (range->node != node->id || range->end <= boundary.pfn)
+			continue;
+		deferred = ARRAY_PUSH(&census->deferred);
+		if (!deferred)
+			return -ENOMEM;
+		*deferred = *range;
+		deferred->start = MAX(range->start, boundary.pfn);
+		reserved += (int64_t)((deferred->end - deferred->start) * PAGE_BYTES);
+	}
+	node->sheet.lines[LINE_FREE_UNINITIALISED] += (int64_t)(boundary.free_pages * PAGE_BYTES);
+	node->sheet.lines[LINE_KERNEL_BOOT] += MAX(reserved, 0);
+	node->sheet.over_accounted += MAX(-reserved, 0);
+	ledger_entry(ledger, ledger_pool(ledger, POOL_RESERVED, 0))->holding.bytes +=
+		MAX(reserved, 0);
+	return 0;
+}
+
+int deferred_find(struct census *census)
+{
+	struct reader *reader = &census->reader;
+	uint64_t per_node;
+
+	if (!has_field(reader, "pglist_data.deferred_pages"))
+		return 0;
+	/* A memory cgroup leads to every node, where no symbol does. */
+	per_node = field_address(reader, memcg_of_task(reader, census->machine->self),
+				 "mem_cgroup.nodeinfo");
+	ARRAY_FOR_EACH(node, &census->snapshot->nodes) {
+		uint64_t data = read_field(reader, read_slot(reader, per_node, node->id),
+					   "mem_cgroup_per_node.lruvec.pgdat");
+		int err;
+
+		if (!data)
+			err = snapshot_add_blind_spot(
+				census->snapshot,
+				"Memory that the kernel has not initialised yet cannot be told apart, and counts as free.isolated.");
+		else
+			err = post_node(census, node, read_boundary(reader, data));
+		if (err)
+			return err;
+	}
+	return 0;
+}

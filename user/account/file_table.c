@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+/* Counts cached pages by file, in bounded memory: when it is full, small files are merged. */
+#include "account/file_table.h"
+
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "account/state.h"
+#include "base/cleanup.h"
+
+#define PARTS_MIN 4096
+#define PARTS_MAX (1 << 22)
+#define SLOTS_PER_PART 4
+#define BTRFS_BTREE_INODE 1
+
+void file_table_init(struct file_table *table, int64_t budget_bytes)
+{
+	int64_t fitting = budget_bytes / (int64_t)(2 * sizeof(struct file_part) +
+						   SLOTS_PER_PART * sizeof(uint32_t));
+
+	*table = (struct file_table){ .parts_max = MIN(MAX(fitting, PARTS_MIN), PARTS_MAX) };
+}
+
+void file_table_free(struct file_table *table)
+{
+	ARRAY_FREE(&table->parts);
+	memory_free(&table->index);
+}
+
+int64_t file_table_memory_bytes(const struct file_table *table)
+{
+	return (int64_t)(table->parts.count * sizeof(struct file_part) +
+			 table->index_slots * sizeof(uint32_t));
+}
+
+static bool same_part(const struct file_part *a, const struct file_part *b)
+{
+	return a->mapping == b->mapping && a->memcg_data == b->memcg_data && a->node == b->node &&
+	       (a->mapping || a->class == b->class);
+}
+
+static uint32_t *slot_for(const struct file_table *table, const struct file_part *part)
+{
+	size_t slot = ((part->mapping ^ part->memcg_data >> 3) * 0x9e3779b97f4a7c15ULL) >> 32;
+
+	for (;; slot++) {
+		uint32_t *place = &table->index[slot & (table->index_slots - 1)];
+
+		if (!*place || same_part(&table->parts.items[*place - 1], part))
+			return place;
+	}
+}
+
+static void absorb(struct file_part *into, const struct file_part *part)
+{
+	into->unmapped_pages += part->unmapped_pages;
+	into->mapped_pages += part->mapped_pages;
+	into->dirty_pages += part->dirty_pages;
+}
+
+/* Indexes the parts anew, and merges those that have become equal. */
+static bool rebuild(struct file_table *table, size_t slots)
+{
+	uint32_t *index = calloc(slots, sizeof(*index));
+	size_t kept = 0;
+
+	if (!index)
+		return false;
+	free(table->index);
+	table->index = index;
+	table->index_slots = slots;
+	ARRAY_FOR_EACH(part, &table->parts) {
+		uint32_t *place = slot_for(table, part);
+
+		if (*place) {
+			absorb(&table->parts.items[*place - 1], part);
+		} else {
+			table->parts.items[kept++] = *part;
+			*place = kept;
+		}
+	}
+	table->parts.count = kept;
+	table->recent = 0;
+	return true;
+}
+
+static bool is_metadata(struct reader *reader, uint64_t inode)
+{
+	uint64_t mode = read_field(reader, inode, "inode.i_mode");
+
+	if (S_ISREG(mode))
+		return read_field(reader, inode, "inode.i_ino") == BTRFS_BTREE_INODE &&
+		       read_field(reader, read_field(reader, inode, "inode.i_sb"),
+				  "super_block.s_magic") == BTRFS_SUPER_MAGIC;
+	return inode && !S_ISDIR(mode) && !S_ISLNK(mode);
+}
+
+static void classify_batch(struct reader *reader, struct file_part *parts, size_t count)
+{
+	uint64_t objects[PREFETCH_MAX];
+
+	for (size_t i = 0; i < count; i++)
+		objects[i] = parts[i].inode ? 0 : parts[i].mapping;
+	reader_prefetch(reader, objects, count, sizeof(uint64_t));
+	for (size_t i = 0; i < count; i++)
+		objects[i] = read_field(reader, objects[i], "address_space.host");
+	reader_prefetch(reader, objects, count, field_offset(reader, "inode.i_size"));
+
+	for (size_t i = 0; i < count; i++) {
+		if (!objects[i])
+			continue;
+		parts[i].inode = objects[i];
+		parts[i].deleted = !read_field(reader, objects[i], "inode.i_nlink");
+		if (parts[i].class == FILE_DISK && is_metadata(reader, objects[i]))
+			parts[i].class = FILE_METADATA;
+	}
+}
+
+static void classify(struct census *census)
+{
+	struct file_table *table = &census->files;
+
+	for (size_t i = 0; i < table->parts.count; i += PREFETCH_MAX)
+		classify_batch(&census->reader, table->parts.items + i,
+			       MIN(table->parts.count - i, PREFETCH_MAX));
+}
+
+static bool merge_small_files(struct census *census)
+{
+	struct file_table *table = &census->files;
+	uint64_t small = 1;
+	size_t mergeable = 0;
+
+	classify(census);
+	for (; mergeable < table->parts.count / 2; small *= 2) {
+		mergeable = 0;
+		ARRAY_FOR_EACH(part, &table->parts)
+			mergeable += part->unmapped_pages + part->mapped_pages < 2 * small;
+	}
+	ARRAY_FOR_EACH(part, &table->parts)
+		if (part->unmapped_pages + part->mapped_pages < small)
+			part->mapping = part->inode = 0;
+	table->lost_pages_max += small;
+	if (!rebuild(table, table->index_slots))
+		return false;
+	/* What is left may be a part for each of very many cgroups. */
+	table->parts_max = MAX(table->parts_max, table->parts.count * 3 / 2);
+	return true;
+}
+
+static struct file_part *find_part(struct census *census, const struct file_part *key)
+{
+	struct file_table *table = &census->files;
+	uint32_t *place;
+
+	if (table->recent && same_part(&table->parts.items[table->recent - 1], key))
+		return &table->parts.items[table->recent - 1];
+	if (table->parts.count >= table->parts_max && !merge_small_files(census))
+		return NULL;
+	if (2 * table->parts.count >= table->index_slots &&
+	    !rebuild(table, MAX(2 * table->index_slots, PARTS_MIN)))
+		return NULL;
+
+	place = slot_for(table, key);
+	if (!*place) {
+		struct file_part *part = ARRAY_PUSH(&table->parts);
+
+		if (!part)
+			return NULL;
+		*part = *key;
+		*place = table->parts.count;
+	}
+	table->recent = *place;
+	return &table->parts.items[*place - 1];
+}
+
+void file_table_count(struct census *census, const struct page *page, uint32_t node, uint64_t pages,
+		      uint64_t mapped_pages)
+{
+	const struct file_part key = {
+		.mapping = page->owner,
+		.memcg_data = page->memcg_data,
+		.node = node,
+		.class = page->kind == PAGE_SHMEM ? FILE_SHMEM : FILE_DISK,
+	};
+	struct file_part *part = find_part(census, &key);
+
+	census->tallies.cached += (int64_t)(pages * PAGE_BYTES);
+	if (!part) {
+		census->files.exhausted = true;
+		return;
+	}
+	part->unmapped_pages += pages - mapped_pages;
+	part->mapped_pages += mapped_pages;
+	/* Shared memory is nearly always flagged dirty, but is never written back. */
+	if (page->dirty && page->kind == PAGE_FILE)
+		part->dirty_pages += pages;
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+	return COMPARE(((const struct file_part *)a)->mapping,
+		       ((const struct file_part *)b)->mapping);
+}
+
+int file_table_finish(struct census *census)
+{
+	struct file_table *table = &census->files;
+
+	ARRAY_SORT(&table->parts, compare_parts);
+	classify(census);
+	ARRAY_FOR_EACH(part, &table->parts) {
+		struct sheet *sheet = ledger_sheet(&census->ledger, part->node);
+		int64_t bytes = (int64_t)(part->unmapped_pages * PAGE_BYTES);
+
+		if (part->class == FILE_METADATA) {
+			sheet->lines[LINE_CACHE_FILE] -= bytes;
+			sheet->lines[LINE_CACHE_BUFFERS] += bytes;
+		}
+	}
+	return table->exhausted ? -ENOMEM : 0;
+}

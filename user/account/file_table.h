@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* The page cache by file, as the sweep meets it. */
+#pragma once
+
+#include "account/page.h"
+
+struct census;
+
+enum file_class {
+	FILE_DISK,
+	FILE_SHMEM,
+	FILE_METADATA, /* a block device, or a file system's own inode */
+};
+
+/* The pages of one file that are on one node and charged to one cgroup. */
+struct file_part {
+	uint64_t mapping; /* 0 for the small files that made room for others */
+	uint64_t memcg_data;
+	uint64_t inode;
+	uint32_t unmapped_pages;
+	uint32_t mapped_pages;
+	uint32_t dirty_pages;
+	uint16_t node;
+	uint8_t class;
+	bool deleted;
+};
+
+struct file_table {
+	ARRAY(struct file_part) parts; /* in the end, by ascending mapping */
+	uint32_t *index;	       /* open addressing; places in `parts`, counted from 1 */
+	size_t index_slots;
+	size_t parts_max;
+	size_t recent;
+	/* Not 0 once the table has been full: any file may lack up to this many pages. */
+	uint64_t lost_pages_max;
+	bool exhausted;
+};
+
+void file_table_init(struct file_table *table, int64_t budget_bytes);
+void file_table_free(struct file_table *table);
+int64_t file_table_memory_bytes(const struct file_table *table);
+
+/* For each cached folio, whose unmapped pages the sweep has posted to cache.file or cache.shmem. */
+void file_table_count(struct census *census, const struct page *page, uint32_t node, uint64_t pages,
+		      uint64_t mapped_pages);
+
+/* Looks at each file's inode, and moves what is metadata to cache.buffers. */
+int file_table_finish(struct census *census);

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+/* What holders do with the objects that they find: name them, and claim their memory. */
+#include "account/holders/holder.h"
+
+#include <stdarg.h>
+
+#define ID_BYTES 4352 /* a cgroup's path and some more */
+
+void hold_as(struct hunt *hunt, entry_id id, const char *kind, const char *name,
+	     const char *id_format, ...)
+{
+	struct holding *holding = holding_of(hunt, id);
+	char rest[ID_BYTES];
+	va_list args;
+
+	va_start(args, id_format);
+	(void)vsnprintf(rest, sizeof(rest), id_format, args);
+	va_end(args);
+	holding->kind = kind;
+	holding->name = names_add(hunt->names, name);
+	holding->id = names_format(hunt->names, "%s:%s", kind, rest);
+}
+
+void hold_reference(struct hunt *hunt, entry_id id, int64_t pid, const char *via, int64_t fd)
+{
+	struct holding *holding = holding_of(hunt, id);
+	size_t count = holding->references.count;
+	struct reference *reference;
+
+	if (pid <= 0 || (count && holding->references.items[count - 1].pid == pid))
+		return;
+	reference = ARRAY_PUSH(&holding->references);
+	if (reference)
+		*reference = (struct reference){ .pid = pid, .via = via, .fd = fd };
+	else
+		hunt->ledger->exhausted = true;
+}
+
+static int compare_space(const void *mm, const void *space)
+{
+	return COMPARE(*(const uint64_t *)mm, ((const struct space *)space)->mm);
+}
+
+void hold_reference_space(struct hunt *hunt, entry_id id, uint64_t mm, const char *via)
+{
+	const struct census *census = hunt->census;
+	const struct space *space = census->spaces.count ?
+					    bsearch(&mm, census->spaces.items, census->spaces.count,
+						    sizeof(*space), compare_space) :
+					    NULL;
+
+	if (space)
+		ARRAY_FOR_EACH(index, &space->processes)
+			hold_reference(hunt, id, census->snapshot->processes.items[*index].pid, via,
+				       UNKNOWN);
+}
+
+void claim_page(struct hunt *hunt, entry_id id, uint64_t page)
+{
+	uint64_t pfn;
+
+	if (reader_page_frame(hunt->reader, page, &pfn))
+		ledger_claim(hunt->ledger, id, pfn);
+}
+
+void claim_pages(struct hunt *hunt, entry_id id, uint64_t array, uint64_t count)
+{
+	uint64_t page;
+
+	for (uint64_t i = 0;
+	     i < MIN(count, CONTAINER_ITEMS_MAX) && array &&
+	     read_bytes(hunt->reader, array + i * sizeof(page), &page, sizeof(page));
+	     i++)
+		claim_page(hunt, id, page);
+}
+
+static int compare_area(const void *key, const void *item)
+{
+	uint64_t address = *(const uint64_t *)key;
+	const struct vmalloc_area *area = item;
+
+	return address < area->start ? -1 : address >= area->end;
+}
+
+struct vmalloc_area *vmalloc_area_at(const struct hunt *hunt, uint64_t address)
+{
+	if (!hunt->areas.count)
+		return NULL;
+	return bsearch(&address, hunt->areas.items, hunt->areas.count, sizeof(struct vmalloc_area),
+		       compare_area);
+}
+
+/* The area's pages follow when the kernel's mappings are walked. */
+static bool claim_area(struct hunt *hunt, entry_id id, uint64_t address)
+{
+	struct vmalloc_area *area = vmalloc_area_at(hunt, address);
+
+	if (area && !area->entry)
+		area->entry = id;
+	return area;
+}
+
+void claim_buffer(struct hunt *hunt, entry_id id, uint64_t address)
+{
+	uint64_t pfn;
+
+	if (!claim_area(hunt, id, address) && reader_frame(hunt->reader, address, &pfn))
+		ledger_claim(hunt->ledger, id, pfn);
+}
+
+static entry_id slab_twin(struct ledger *ledger, entry_id id)
+{
+	if (ledger_entry(ledger, id)->line == LINE_KERNEL_SLAB)
+		return id;
+	if (!ledger_entry(ledger, id)->slab_twin) {
+		entry_id twin = ledger_open(ledger, LINE_KERNEL_SLAB);
+
+		ledger_entry(ledger, id)->slab_twin = twin;
+	}
+	return ledger_entry(ledger, id)->slab_twin;
+}
+
+void claim_allocation(struct hunt *hunt, entry_id id, uint64_t address)
+{
+	struct ledger *ledger = hunt->ledger;
+	entry_id from;
+	uint64_t pfn;
+
+	if (claim_area(hunt, id, address) || !reader_frame(hunt->reader, address, &pfn))
+		return;
+	from = ledger_entry_of(ledger, pfn);
+	if (ledger_entry(ledger, from)->pool == POOL_SLAB) {
+		uint64_t bytes = read_field(hunt->reader, ledger_entry(ledger, from)->key,
+					    "kmem_cache.size");
+
+		ledger_move(ledger, from, slab_twin(ledger, id), (int64_t)bytes);
+	} else if (ledger_is_provisional(ledger, from)) {
+		ledger_claim(ledger, slab_twin(ledger, id), pfn);
+	}
+}

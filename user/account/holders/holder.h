@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A holder follows references to one kind of object, and claims the pages that those keep. To add
+ * one, write its function in a file of its own and give it a row in holders.c.
+ *
+ * Fields need no checks: if the kernel lacks one, or objects cannot be read, the report gets a
+ * blind spot with the row's name. A holder returns 0, or -ENOMEM.
+ */
+#pragma once
+
+#include "account/containers.h"
+#include "account/state.h"
+#include "base/cleanup.h"
+
+struct vmalloc_area {
+	uint64_t start;
+	uint64_t end;
+	uint64_t caller;
+	entry_id entry; /* 0 until a holder claims it */
+};
+
+/* What the holders of one census share. */
+struct hunt {
+	struct census *census;
+	struct reader *reader;
+	struct ledger *ledger;
+	struct names *names;
+	ARRAY(struct vmalloc_area) areas; /* ascending */
+};
+
+/* Makes an entry a holding. The id is the kind, a colon and the formatted rest. */
+PRINTF_LIKE(5)
+void hold_as(struct hunt *hunt, entry_id id, const char *kind, const char *name,
+	     const char *id_format, ...);
+
+static inline struct holding *holding_of(const struct hunt *hunt, entry_id id)
+{
+	return &ledger_entry(hunt->ledger, id)->holding;
+}
+
+/* Records that a process keeps the holding. `via` is a literal; `fd` may be UNKNOWN. */
+void hold_reference(struct hunt *hunt, entry_id id, int64_t pid, const char *via, int64_t fd);
+/* The same, for every process that has this address space. */
+void hold_reference_space(struct hunt *hunt, entry_id id, uint64_t mm, const char *via);
+
+/* Each takes the whole block, and does nothing if it is mapped, cached or claimed already. */
+
+/* `page` points to a struct page. */
+void claim_page(struct hunt *hunt, entry_id id, uint64_t page);
+/* An array of `count` such pointers. */
+void claim_pages(struct hunt *hunt, entry_id id, uint64_t array, uint64_t count);
+/* Memory from the page allocator or from vmalloc, by any address in it. */
+void claim_buffer(struct hunt *hunt, entry_id id, uint64_t address);
+/*
+ * Memory from kmalloc, kvmalloc or a cache. What lies in slab goes to a second holding on
+ * kernel.slab. Slab objects leave no mark, so the caller must name each only once.
+ */
+void claim_allocation(struct hunt *hunt, entry_id id, uint64_t address);
+
+struct vmalloc_area *vmalloc_area_at(const struct hunt *hunt, uint64_t address);
+
+int hold_vmalloc_areas(struct hunt *hunt);
+int hold_stacks(struct hunt *hunt);
+int hold_page_tables(struct hunt *hunt);
+int hold_kernel_mappings(struct hunt *hunt);
+int hold_large_kmalloc(struct hunt *hunt);
+int hold_by_counters(struct hunt *hunt);

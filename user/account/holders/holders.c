@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+/* The table of holders, and the loop that runs them. */
+#include "account/holders/holder.h"
+
+struct holder {
+	const char *subject; /* completes "Cannot name ..." */
+	int (*run)(struct hunt *hunt);
+	bool needs_marks;
+};
+
+/* In order: whoever comes first gets a page, and counts come after pages. */
+static const struct holder holders[] = {
+	{ "vmalloc areas", hold_vmalloc_areas, true },
+	{ "kernel stacks", hold_stacks, true },
+	{ "page tables", hold_page_tables, false },
+	{ "the kernel's own mappings", hold_kernel_mappings, true },
+	{ "large kmalloc", hold_large_kmalloc, true },
+	{ "memory that only a counter shows", hold_by_counters, false },
+};
+
+/* Objects come and go under a holder, so a few failed reads mean nothing. */
+#define FAILURES_TOLERATED 64
+
+static int run_holder(struct hunt *hunt, const struct holder *holder)
+{
+	struct snapshot *snapshot = hunt->census->snapshot;
+	struct reader *reader = hunt->reader;
+	int err;
+
+	reader_forget(reader);
+	reader->failures = 0;
+	err = holder->run(hunt);
+	if (reader->failures)
+		log_debug("%s: %llu failed reads", holder->subject,
+			  (unsigned long long)reader->failures);
+	if (!err && reader->missing)
+		err = snapshot_add_blind_spot(snapshot,
+					      "Cannot name %s in full: this kernel has no %s.",
+					      holder->subject, reader->missing);
+	else if (!err && reader->failures > FAILURES_TOLERATED)
+		err = snapshot_add_blind_spot(
+			snapshot,
+			"Cannot name %s in full: some could not be read, or kept changing.",
+			holder->subject);
+	reader->missing = NULL;
+	return err;
+}
+
+int holders_run(struct census *census)
+{
+	struct hunt hunt = {
+		.census = census,
+		.reader = &census->reader,
+		.ledger = &census->ledger,
+		.names = &census->snapshot->names,
+	};
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(holders) && !err; i++)
+		if (census_has_marks(census) || !holders[i].needs_marks)
+			err = run_holder(&hunt, &holders[i]);
+	if (!err && !census_has_marks(census))
+		err = snapshot_add_blind_spot(
+			census->snapshot,
+			"Memory is too short to follow references: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.");
+	ARRAY_FREE(&hunt.areas);
+	return err;
+}

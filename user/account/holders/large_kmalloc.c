@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Through 6.12 large kmalloc has no page type. The slab counter includes it, so
+ * what that has beyond the slabs is taken from the compound pages that no one has claimed.
+ */
+#include "account/holders/holder.h"
+
+#define LARGE_KMALLOC_PAGES_MIN 4
+
+struct shortfall {
+	struct hunt *hunt;
+	entry_id id;
+	int64_t bytes;
+};
+
+static int take_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
+{
+	struct shortfall *shortfall = context;
+	struct hunt *hunt = shortfall->hunt;
+	enum line line = ledger_entry(hunt->ledger, from)->line;
+	int64_t bytes = (int64_t)(pages * PAGE_BYTES);
+
+	if (pages >= LARGE_KMALLOC_PAGES_MIN && bytes / 2 <= shortfall->bytes &&
+	    (line == LINE_UNACCOUNTED_UNTYPED || line == LINE_KERNEL_OTHER) &&
+	    (read_word(hunt->reader, geometry_descriptor(hunt->reader->geometry, pfn)) &
+	     hunt->census->layout.flags.head) &&
+	    ledger_claim(hunt->ledger, shortfall->id, pfn))
+		shortfall->bytes -= bytes;
+	return shortfall->bytes <= 0;
+}
+
+int hold_large_kmalloc(struct hunt *hunt)
+{
+	const struct census *census = hunt->census;
+	struct shortfall shortfall = { .hunt = hunt };
+
+	if (census->layout.types[PAGE_LARGE_KMALLOC].mask || census->before.slab == UNKNOWN)
+		return 0;
+	shortfall.bytes = MIN(census->before.slab, census->after.slab) -
+			  ledger_line_bytes(hunt->ledger, LINE_KERNEL_SLAB);
+	shortfall.id = ledger_open(hunt->ledger, LINE_KERNEL_SLAB);
+	hold_as(hunt, shortfall.id, "slab", "large kmalloc", "large kmalloc");
+	holding_of(hunt, shortfall.id)->estimated = true;
+	ledger_each_block(hunt->ledger, take_block, &shortfall);
+	return 0;
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: MIT
+/* Page tables, by address space. The walk has marked them already; this only names them. */
+#include <inttypes.h>
+
+#include "account/holders/holder.h"
+
+int hold_page_tables(struct hunt *hunt)
+{
+	const struct census *census = hunt->census;
+
+	ARRAY_FOR_EACH(space, &census->spaces) {
+		const struct process *first =
+			&census->snapshot->processes.items[space->processes.items[0]];
+
+		hold_as(hunt, space->tables, "page_tables", "page tables", "%" PRId64 ":%" PRId64,
+			first->pid, first->start_time);
+		hold_reference_space(hunt, space->tables, space->mm, "address space");
+	}
+	hold_as(hunt, ledger_pool(hunt->ledger, POOL_KERNEL_TABLES, 0), "page_tables",
+		"page tables of the kernel, or set aside for splitting huge pages", "other");
+	return 0;
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+/* Lists the vmalloc areas. Their trees hang off static data, so they are found in their slabs. */
+#include "account/holders/slab_scan.h"
+
+static int add_if_area(struct hunt *hunt, uint64_t slot)
+{
+	struct reader *reader = hunt->reader;
+	uint64_t start = read_field(reader, slot, "vmap_area.va_start");
+	uint64_t end = read_field(reader, slot, "vmap_area.va_end");
+	uint64_t node = field_address(reader, slot, "vmap_area.rb_node");
+	uint64_t vm = read_field(reader, slot, "vmap_area.vm"), pfn;
+	struct vmalloc_area *area;
+
+	/* A freed area keeps its addresses, but its tree node points at itself. */
+	if (start <= reader->geometry->direct_map || end <= start || (start | end) % PAGE_BYTES ||
+	    read_word(reader, node) == node || !reader_frame(reader, vm, &pfn) ||
+	    read_field(reader, vm, "vm_struct.addr") != start)
+		return 0;
+	area = ARRAY_PUSH(&hunt->areas);
+	if (!area)
+		return -ENOMEM;
+	*area = (struct vmalloc_area){
+		.start = start,
+		.end = end,
+		.caller = read_field(reader, vm, "vm_struct.caller"),
+	};
+	return 0;
+}
+
+static int compare_areas(const void *a, const void *b)
+{
+	return COMPARE(((const struct vmalloc_area *)a)->start,
+		       ((const struct vmalloc_area *)b)->start);
+}
+
+int hold_vmalloc_areas(struct hunt *hunt)
+{
+	AUTO(addresses_free) struct addresses slots = { 0 };
+	uint64_t bytes = field_bytes(hunt->reader, "vmap_area");
+	int err = collect_slab_slots(hunt, "vmap_area", bytes, &slots);
+
+	for (size_t i = 0; i < slots.list.count && !err; i++) {
+		addresses_prefetch(hunt->reader, &slots, i, bytes);
+		err = add_if_area(hunt, slots.list.items[i]);
+	}
+	ARRAY_SORT(&hunt->areas, compare_areas);
+	if (!err && !hunt->areas.count)
+		err = snapshot_add_blind_spot(
+			hunt->census->snapshot,
+			"No vmalloc area was found: stacks, percpu and BPF count as kernel.vmalloc.");
+	return err;
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+/* Allocates the per-page words. */
+#include "account/marks.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "base/cleanup.h"
+
+/* Numbers the sections that hold RAM, if `slots` is given, and returns their count. */
+static uint64_t number_sections(const struct geometry *geometry, uint32_t *slots)
+{
+	uint64_t count = 0, next = 0;
+
+	ARRAY_FOR_EACH(range, &geometry->ram) {
+		for (next = MAX(next, range->start >> SECTION_SHIFT);
+		     next << SECTION_SHIFT < range->end; next++) {
+			count++;
+			if (slots)
+				slots[next] = count;
+		}
+	}
+	return count;
+}
+
+int64_t marks_memory_need(const struct geometry *geometry)
+{
+	return (int64_t)(number_sections(geometry, NULL) * SECTION_PAGES * sizeof(uint32_t));
+}
+
+int marks_init(struct marks *marks, const struct geometry *geometry)
+{
+	AUTO(memory_free)
+	uint32_t *slots = calloc(geometry_end_pfn(geometry) / SECTION_PAGES + 1, sizeof(*slots));
+	uint64_t bytes = marks_memory_need(geometry);
+	void *words;
+
+	if (!slots)
+		return -ENOMEM;
+	words = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (words == MAP_FAILED)
+		return -errno;
+	number_sections(geometry, slots);
+	*marks = (struct marks){ .words = words, .bytes = bytes, .slots = MOVE(slots) };
+	return 0;
+}
+
+void marks_destroy(struct marks *marks)
+{
+	if (marks->words)
+		munmap(marks->words, marks->bytes);
+	free(marks->slots);
+	*marks = (struct marks){ 0 };
+}
+
+int64_t marks_resident_bytes(const struct marks *marks)
+{
+	unsigned char resident[1024];
+	int64_t bytes = 0;
+
+	for (uint64_t done = 0; done < marks->bytes; done += sizeof(resident) * PAGE_BYTES) {
+		uint64_t part = MIN(marks->bytes - done, sizeof(resident) * PAGE_BYTES);
+
+		if (mincore((char *)marks->words + done, part, resident))
+			return (int64_t)marks->bytes;
+		for (size_t i = 0; i < part / PAGE_BYTES; i++)
+			bytes += (resident[i] & 1) * (int64_t)PAGE_BYTES;
+	}
+	return bytes;
+}

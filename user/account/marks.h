@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* One word of census state for each page, kept by present section. */
+#pragma once
+
+#include "model/geometry.h"
+
+enum mark_tag {
+	MARK_NONE,
+	MARK_UNIQUE,	/* mapped once; the value is the account */
+	MARK_SHARED,	/* the value is the number of mappings */
+	MARK_CONFIRMED, /* the same, and the sweep found the page still mapped */
+	MARK_HEAD,	/* first page of a block; the value is its ledger entry */
+	MARK_TAIL,	/* the rest of that block */
+};
+
+#define MARK_VALUE_BITS 29
+#define MARK_VALUE_MAX ((1U << MARK_VALUE_BITS) - 1)
+
+/* All zero when memory is too short for marks. */
+struct marks {
+	uint32_t *words;
+	uint64_t bytes;
+	uint32_t *slots; /* by section: its place in `words`, counted from 1 */
+};
+
+int64_t marks_memory_need(const struct geometry *geometry);
+int marks_init(struct marks *marks, const struct geometry *geometry);
+void marks_destroy(struct marks *marks);
+/* Only the parts that were touched take memory. */
+int64_t marks_resident_bytes(const struct marks *marks);
+
+/* `pfn` must be RAM. The words of one range of RAM follow one another. NULL without marks. */
+static inline uint32_t *marks_at(const struct marks *marks, uint64_t pfn)
+{
+	if (!marks->words)
+		return NULL;
+	return marks->words + (marks->slots[pfn >> SECTION_SHIFT] - 1) * SECTION_PAGES +
+	       pfn % SECTION_PAGES;
+}
+
+static inline uint32_t mark_make(enum mark_tag tag, uint32_t value)
+{
+	return (uint32_t)tag << MARK_VALUE_BITS | value;
+}
+
+static inline enum mark_tag mark_tag(uint32_t mark)
+{
+	return mark >> MARK_VALUE_BITS;
+}
+
+static inline uint32_t mark_value(uint32_t mark)
+{
+	return mark & MARK_VALUE_MAX;
+}

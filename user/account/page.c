@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: MIT
+/* Tells from a descriptor what its page is. This runs for every page in use. */
+#include "account/page.h"
+
+#include <string.h>
+
+#include "model/arch_x86.h"
+
+#define MAPPING_ANON 1ULL
+#define MAPPING_FLAGS 3ULL
+#define MAPPING_MOVABLE 2ULL /* through 6.12: zsmalloc, since balloon pages are typed */
+#define SLAB_INUSE_MASK 0xffff
+
+/* A type word just under 0 is a mapcount that has underflowed. */
+#define SMALLEST_MAPCOUNT (-127)
+
+static inline uint64_t word_at(const uint8_t *descriptor, uint32_t offset)
+{
+	uint64_t word;
+
+	memcpy(&word, descriptor + offset, sizeof(word));
+	return word;
+}
+
+static inline int32_t counter_at(const uint8_t *descriptor, uint32_t offset)
+{
+	int32_t counter;
+
+	memcpy(&counter, descriptor + offset, sizeof(counter));
+	return counter;
+}
+
+static enum page_kind typed_kind(const struct page_layout *layout, int32_t type)
+{
+	enum page_kind kind = 0;
+
+	while (kind < PAGE_TYPED_KINDS &&
+	       ((uint32_t)type & layout->types[kind].mask) != layout->types[kind].value)
+		kind++;
+	return kind == PAGE_TYPED_KINDS ? PAGE_KERNEL : kind;
+}
+
+static bool is_hugetlb_without_type(const struct page_layout *layout, const uint8_t *descriptors)
+{
+	return (layout->destructor &&
+		descriptors[layout->destructor] == layout->hugetlb_destructor) ||
+	       (word_at(descriptors, layout->descriptor_bytes) & layout->flags.hugetlb);
+}
+
+/* Leaving a list poisons the links, and a page that was never on one points at itself. */
+static bool is_listed(const struct page_layout *layout, const uint8_t *descriptor, uint64_t address)
+{
+	uint64_t next = word_at(descriptor, layout->link);
+	uint64_t previous = word_at(descriptor, layout->link + sizeof(next));
+
+	return next >= arch_kernel_start(TABLE_LEVELS_MAX) &&
+	       previous >= arch_kernel_start(TABLE_LEVELS_MAX) && next != address + layout->link;
+}
+
+static enum page_kind kind_in_use(const struct page_layout *layout, const uint8_t *descriptor,
+				  uint64_t flags, struct page *page)
+{
+	uint64_t mapping = word_at(descriptor, layout->mapping);
+	bool charged_as_user = page->memcg_data && !(page->memcg_data & MEMCG_DATA_FLAGS);
+
+	if ((flags & (layout->flags.lru | layout->flags.swap_backed)) || charged_as_user ||
+	    (mapping && !(mapping & MAPPING_FLAGS) && (flags & layout->flags.uptodate))) {
+		bool swap_backed = flags & layout->flags.swap_backed;
+
+		page->dirty = flags & layout->flags.dirty;
+		page->swap_cached = swap_backed && (flags & layout->flags.swap_cache);
+		if (mapping & MAPPING_ANON)
+			return PAGE_ANON;
+		if (!mapping)
+			return PAGE_ORPHAN;
+		return swap_backed ? PAGE_SHMEM : PAGE_FILE;
+	}
+	if (layout->pool && (word_at(descriptor, layout->link) & POOL_MAGIC_MASK) == POOL_MAGIC) {
+		page->owner = word_at(descriptor, layout->pool);
+		return PAGE_POOL;
+	}
+	return (mapping & MAPPING_FLAGS) == MAPPING_MOVABLE ? PAGE_ZSMALLOC : PAGE_KERNEL;
+}
+
+void page_decode(const struct page_layout *layout, const uint8_t *descriptors, uint64_t address,
+		 struct page *out)
+{
+	uint64_t flags = word_at(descriptors, 0), order = 0;
+	int32_t type = counter_at(descriptors, layout->type);
+	enum page_kind kind = type < SMALLEST_MAPCOUNT ? typed_kind(layout, type) : PAGE_KERNEL;
+
+	*out = (struct page){
+		.owner = word_at(descriptors, layout->mapping) & ~MAPPING_FLAGS,
+		.memcg_data = layout->memcg_data ? word_at(descriptors, layout->memcg_data) : 0,
+	};
+	if (flags & layout->flags.head) {
+		order = descriptors[layout->order];
+		if (is_hugetlb_without_type(layout, descriptors))
+			kind = PAGE_HUGETLB;
+	}
+
+	/* Before the tail bit: SLAB and zsmalloc of old keep other things in that word. */
+	if (kind == PAGE_SLAB || (flags & layout->flags.slab)) {
+		kind = PAGE_SLAB;
+		out->owner = word_at(descriptors, layout->slab_cache);
+		if (layout->slab_counters)
+			out->slab_objects =
+				word_at(descriptors, layout->slab_counters) & SLAB_INUSE_MASK;
+	} else if (kind == PAGE_BUDDY) {
+		order = word_at(descriptors, layout->private);
+	} else if (kind != PAGE_KERNEL) {
+		/* The type says it all. */
+	} else if (word_at(descriptors, layout->link) & 1) {
+		kind = PAGE_TAIL;
+	} else if (flags & layout->flags.reserved) {
+		kind = PAGE_RESERVED;
+	} else if (!counter_at(descriptors, layout->refcount) && !out->owner) {
+		kind = is_listed(layout, descriptors, address) ? PAGE_LISTED : PAGE_UNREFERENCED;
+	} else {
+		kind = kind_in_use(layout, descriptors, flags, out);
+	}
+	out->order = order <= PAGE_ORDER_MAX ? order : 0;
+	out->kind = (flags & layout->flags.poisoned) && !out->order ? PAGE_POISONED : kind;
+}
+
+bool page_is_mapped(const struct page_layout *layout, const uint8_t *descriptor)
+{
+	return counter_at(descriptor, layout->type) >= 0;
+}
+
+enum folio_mapping folio_mapping(const struct page_layout *layout, const uint8_t *descriptors)
+{
+	if (counter_at(descriptors, layout->entire_mapcount) >= 0)
+		return FOLIO_MAPPED_WHOLE;
+	if (!layout->large_mapcount)
+		return FOLIO_MAYBE_MAPPED;
+	return counter_at(descriptors, layout->large_mapcount) >= 0 ? FOLIO_MAPPED_SOMEWHERE :
+								      FOLIO_UNMAPPED;
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/* Turns the list of threads into processes and address spaces. */
+#include "account/cgroup_name.h"
+#include "account/path.h"
+#include "account/state.h"
+
+static int compare_threads(const void *a, const void *b)
+{
+	const struct task *left = *(const struct task *const *)a;
+	const struct task *right = *(const struct task *const *)b;
+
+	/* The listing has the leader first, as a rule, and that order is kept. */
+	return left->pid != right->pid ? COMPARE(left->pid, right->pid) : COMPARE(left, right);
+}
+
+static int group_threads(struct census *census)
+{
+	struct thread_group *group = NULL;
+
+	ARRAY_FOR_EACH(task, &census->machine->tasks->list) {
+		const struct task **slot = ARRAY_PUSH(&census->threads);
+
+		if (!slot)
+			return -ENOMEM;
+		*slot = task;
+	}
+	ARRAY_SORT(&census->threads, compare_threads);
+
+	ARRAY_FOR_EACH(thread, &census->threads) {
+		if (!group || group->live->pid != (*thread)->pid) {
+			group = ARRAY_PUSH(&census->groups);
+			if (!group)
+				return -ENOMEM;
+			*group = (struct thread_group){ .threads = thread, .live = *thread };
+		}
+		group->count++;
+		/* The leader may have ended long before the rest. */
+		if (!group->live->mm)
+			group->live = *thread;
+	}
+	return 0;
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+	const struct task *left = ((const struct thread_group *)a)->live;
+	const struct task *right = ((const struct thread_group *)b)->live;
+
+	return left->mm != right->mm ? COMPARE(left->mm, right->mm) :
+				       COMPARE(left->pid, right->pid);
+}
+
+static int add_process(struct census *census, struct thread_group *group)
+{
+	struct snapshot *snapshot = census->snapshot;
+	const struct task *task = group->live;
+	struct process *process = ARRAY_PUSH(&snapshot->processes);
+	uint64_t exe = read_field(&census->reader, task->mm, "mm_struct.exe_file");
+	struct path path;
+
+	if (!process)
+		return -ENOMEM;
+	*process = (struct process){
+		.pid = task->pid,
+		.start_time = task->start_time,
+		.comm = names_add(&snapshot->names, task->comm),
+		.exe = names_add(&snapshot->names, path_of_file(&census->reader, exe, &path)),
+		.uid = task->uid,
+		.cgroup = cgroup_name_of_task(census, task),
+	};
+	group->process = snapshot->processes.count - 1;
+	return 0;
+}
+
+static int add_to_space(struct census *census, const struct thread_group *group)
+{
+	size_t count = census->spaces.count;
+	struct space *space = count && census->spaces.items[count - 1].mm == group->live->mm ?
+				      &census->spaces.items[count - 1] :
+				      ARRAY_PUSH(&census->spaces);
+	uint32_t *slot = space ? ARRAY_PUSH(&space->processes) : NULL;
+
+	if (!slot)
+		return -ENOMEM;
+	space->mm = group->live->mm;
+	*slot = group->process;
+	return 0;
+}
+
+int processes_list(struct census *census)
+{
+	int err = group_threads(census);
+
+	/* Kernel threads and zombies have no address space, and get no row. */
+	ARRAY_FOR_EACH(group, &census->groups)
+		if (!err && group->live->mm)
+			err = add_process(census, group);
+
+	ARRAY_SORT(&census->groups, compare_groups);
+	ARRAY_FOR_EACH(group, &census->groups)
+		if (!err && group->live->mm)
+			err = add_to_space(census, group);
+	return err;
+}

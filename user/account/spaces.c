@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+/* The mark step: walks each address space once, and counts the mappings of every page. */
+#include "account/path.h"
+#include "account/state.h"
+#include "account/vma.h"
+#include "base/cleanup.h"
+
+/* A process can add tables during the walk. Far beyond its count, we are following garbage. */
+#define SPARE_TABLES 1024
+
+struct marking {
+	struct census *census;
+	struct space *space;
+	struct vmas vmas;
+	size_t next_vma;
+	int64_t tables_left;
+};
+
+/* The account for `address`. Lowers `pages` to those that belong to it too. */
+static uint32_t account_at(struct marking *marking, uint64_t address, uint64_t *pages)
+{
+	const struct space *space = marking->space;
+	const struct vma *vmas = marking->vmas.list.items, *vma;
+
+	while (marking->next_vma < space->mappings.count && vmas[marking->next_vma].end <= address)
+		marking->next_vma++;
+	if (marking->next_vma == space->mappings.count)
+		return space->first_account;
+	vma = &vmas[marking->next_vma];
+	if (address < vma->start) {
+		*pages = MIN(*pages, howmany(vma->start - address, PAGE_BYTES));
+		return space->first_account;
+	}
+	*pages = MIN(*pages, howmany(vma->end - address, PAGE_BYTES));
+	return space->first_account + 1 + marking->next_vma;
+}
+
+static void mark_run(struct census *census, uint32_t account, uint64_t pfn, uint64_t pages)
+{
+	uint32_t *mark = marks_at(&census->ledger.marks, pfn);
+
+	for (uint64_t end = pfn + pages; pfn < end; pfn++, mark++) {
+		if (mark_tag(*mark) == MARK_UNIQUE) {
+			share_log_add(&census->first_mappers, mark_value(*mark), pfn);
+			*mark = mark_make(MARK_SHARED, 1);
+		}
+		if (mark_tag(*mark) != MARK_SHARED) {
+			*mark = mark_make(MARK_UNIQUE, account);
+		} else if (mark_value(*mark) < MARK_VALUE_MAX) {
+			share_log_add(&census->later_mappers, account, pfn);
+			++*mark;
+		}
+	}
+}
+
+static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t count)
+{
+	struct marking *marking = context;
+
+	while (count && census_has_marks(marking->census)) {
+		uint64_t pages = count;
+		uint32_t account = account_at(marking, address, &pages);
+
+		mark_run(marking->census, account, pfn, pages);
+		address += pages * PAGE_BYTES;
+		pfn += pages;
+		count -= pages;
+	}
+}
+
+static void visit_swapped(void *context, uint64_t address)
+{
+	struct marking *marking = context;
+	uint64_t pages = 1;
+
+	marking->census->accounts.items[account_at(marking, address, &pages)].swap_pages++;
+}
+
+static enum table_choice visit_table(void *context, uint64_t address, unsigned int level,
+				     uint64_t pfn)
+{
+	struct marking *marking = context;
+	uint32_t *mark = marks_at(&marking->census->ledger.marks, pfn);
+
+	(void)address;
+	(void)level;
+	/* A shared mark must stay: the log refers to it. */
+	if (mark && mark_tag(*mark) != MARK_SHARED)
+		*mark = mark_make(MARK_HEAD, marking->space->tables);
+	return marking->tables_left-- > 0 ? TABLE_ENTER : TABLE_STOP;
+}
+
+static struct account *add_account(struct census *census)
+{
+	return census->accounts.count < MARK_VALUE_MAX ? ARRAY_PUSH(&census->accounts) : NULL;
+}
+
+static int add_mapping(struct census *census, struct space *space, const struct vma *vma)
+{
+	struct mapping *mapping = ARRAY_PUSH(&space->mappings);
+	struct path path;
+
+	if (!mapping || !add_account(census))
+		return -ENOMEM;
+	*mapping = (struct mapping){
+		.start = vma->start,
+		.type = vma_type(&census->reader, space->mm, vma),
+		.file = names_add(&census->snapshot->names,
+				  path_of_file(&census->reader, vma->file, &path)),
+		.usage.virtual = (int64_t)(vma->end - vma->start),
+	};
+	return 0;
+}
+
+/* Mappings are read only if they are to be listed, or could hide swapped shared memory. */
+static int read_mappings(struct census *census, struct space *space, struct vmas *vmas)
+{
+	bool swap_in_use = census->before.swap_total != census->before.swap_free;
+	bool verbose = census->options->verbose;
+	int err;
+
+	if (!verbose && !swap_in_use)
+		return 0;
+	err = vmas_read(&census->reader, space->mm, vmas);
+	ARRAY_FOR_EACH(vma, &vmas->list) {
+		if (!err && verbose)
+			err = add_mapping(census, space, vma);
+		if (!err && swap_in_use && vma->file)
+			census->accounts.items[census->accounts.count - 1].swap_pages +=
+				vma_swapped_shmem_pages(&census->reader, vma);
+	}
+	if (!err && verbose && !vmas->complete &&
+	    read_field(&census->reader, space->mm, "mm_struct.mm_users"))
+		err = snapshot_add_blind_spot(
+			census->snapshot,
+			"Some processes changed their mappings while these were read: their lists of mappings are incomplete, their totals are not.");
+	return err;
+}
+
+static int mark_space(struct census *census, struct space *space)
+{
+	struct reader *reader = &census->reader;
+	struct marking marking = { .census = census, .space = space };
+	const struct table_visitor visitor = { &marking, visit_table, visit_pages, visit_swapped };
+	int err;
+
+	space->first_account = census->accounts.count;
+	space->tables = ledger_open(&census->ledger, LINE_KERNEL_PAGE_TABLES);
+	if (!add_account(census))
+		return -ENOMEM;
+	if (!read_field(reader, space->mm, "mm_struct.mm_users"))
+		return 0;
+	space->virtual_bytes =
+		(int64_t)(read_field(reader, space->mm, "mm_struct.total_vm") * PAGE_BYTES);
+	/* Unlike the walk, this knows of the tables set aside for splitting huge pages. */
+	space->table_bytes = (int64_t)read_field(reader, space->mm, "mm_struct.pgtables_bytes");
+	marking.tables_left = 2 * (space->table_bytes / (int64_t)PAGE_BYTES) + SPARE_TABLES;
+
+	err = read_mappings(census, space, &marking.vmas);
+	if (!err)
+		space->walked = table_walk_user(census->walker, space->mm, &visitor);
+	vmas_free(&marking.vmas);
+	return err;
+}
+
+int spaces_mark(struct census *census)
+{
+	int err = 0;
+
+	reader_forget(&census->reader);
+	ARRAY_FOR_EACH(space, &census->spaces)
+		if (!err)
+			err = mark_space(census, space);
+	return err;
+}

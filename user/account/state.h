@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+/* What the steps of one census share. */
+#pragma once
+
+#include "account/census.h"
+#include "account/file_table.h"
+#include "account/ledger.h"
+#include "account/share_log.h"
+#include "account/table_walk.h"
+
+/* Weighted sizes are summed in fractions of a byte, so that no rounding is lost. */
+#define WEIGHT_SHIFT 40
+
+/* The pages of an address space, or of one of its mappings when those are listed. */
+struct account {
+	uint64_t unique_pages;
+	uint64_t shared_pages;
+	uint64_t swap_pages;
+	unsigned __int128 shared_weight;
+};
+
+/* An address space. Its first account is for pages outside its listed mappings. */
+struct space {
+	uint64_t mm;
+	uint32_t first_account;
+	entry_id tables;
+	ARRAY(uint32_t) processes;	/* indexes into the snapshot's */
+	ARRAY(struct mapping) mappings; /* mapping i has account first_account + 1 + i */
+	int64_t virtual_bytes;
+	int64_t table_bytes;
+	bool walked; /* false if it was gone by then */
+};
+
+/* The threads of one process. */
+struct thread_group {
+	const struct task *const *threads;
+	size_t count;
+	const struct task *live; /* one that has an address space, or else any */
+	uint32_t process;	 /* its index in the snapshot, if it has an address space */
+};
+
+/* The owner behind an entry of POOL_TRACED. */
+struct traced_entry {
+	entry_id id;
+	struct page_owner owner;
+};
+
+/* What the sweep counts for the checks, whichever line the pages went to. */
+struct tallies {
+	int64_t anon_mapped;
+	int64_t cached;
+	int64_t typed_tables;
+	int64_t hugetlb;
+};
+
+struct census {
+	const struct machine *machine;
+	const struct census_options *options;
+	struct snapshot *snapshot;
+	struct reader reader;
+	struct page_layout layout;
+	struct table_walker *walker;
+	struct ledger ledger;
+	struct counters before; /* the sweep */
+	struct counters after;
+
+	ARRAY(const struct task *) threads; /* by pid */
+	ARRAY(struct thread_group) groups;
+	ARRAY(struct space) spaces; /* by ascending mm */
+	ARRAY(struct account) accounts;
+	struct share_log first_mappers; /* of pages that then turned out to be shared */
+	struct share_log later_mappers;
+
+	ARRAY(struct ram_range) deferred; /* RAM whose descriptors are not initialised */
+	ARRAY(struct traced_entry) traced;
+	struct file_table files;
+	struct tallies tallies;
+	struct cgroup_name *cgroup_names;
+};
+
+static inline bool census_has_marks(const struct census *census)
+{
+	return census->ledger.marks.words;
+}
+
+/* The steps, in order. Each returns 0 or a negative errno, and does not log. */
+int processes_list(struct census *census);
+int spaces_mark(struct census *census);
+int deferred_find(struct census *census);
+int sweep_pages(struct census *census);
+int holders_run(struct census *census);
+int usage_settle(struct census *census);
+int system_describe(struct census *census);
+int checks_run(struct census *census);

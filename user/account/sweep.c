@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: MIT
+/* The sweep: reads every page descriptor, and posts each block by its kind. */
+#include "account/sweep.h"
+
+#include <string.h>
+
+#include "account/reconcile.h"
+#include "base/cleanup.h"
+
+/* After a large block the next is likely large too, and then its head is all that we need. */
+#define LARGE_BLOCK_PAGES 128
+#define READ_AHEAD_MIN 4
+#define READ_AHEAD_MAX 512
+
+/* The largest block that the allocator hands out whole, and that a per-CPU list holds. */
+#define PLAIN_BLOCK_PAGES_MAX 1024
+#define PERCPU_BLOCK_PAGES_MAX 512
+
+const uint8_t *sweep_fetch(struct sweep *sweep, uint64_t pfn)
+{
+	const struct machine *machine = sweep->census->machine;
+	uint64_t bytes = sweep->census->layout.descriptor_bytes;
+	/* Descriptors come and go by section, so a failed read must not span two. */
+	uint64_t limit = MIN(sweep->end, (pfn | (SECTION_PAGES - 1)) + 1);
+	uint64_t count = MIN(sweep->read_ahead, limit - pfn);
+	bool next_too = pfn + count < limit;
+
+	sweep->first = sweep->beyond = pfn;
+	if (!kmem_copy(machine->kmem, geometry_descriptor(machine->geometry, pfn),
+		       sweep->descriptors, (count + next_too) * bytes))
+		return NULL;
+	if (!next_too)
+		memset(sweep->descriptors + count * bytes, 0, bytes);
+	sweep->beyond = pfn + count;
+	sweep->read_ahead = MIN(sweep->read_ahead * 16, READ_AHEAD_MAX);
+	return sweep->descriptors;
+}
+
+void sweep_post_line(struct sweep *sweep, enum line line, uint64_t pfn, uint64_t pages)
+{
+	sweep->sheet->lines[line] += (int64_t)(pages * PAGE_BYTES);
+	if (sweep->reconciler)
+		reconcile_block(sweep->reconciler, pfn, pages, line);
+}
+
+static void post_entry(struct sweep *sweep, entry_id id, uint64_t pfn, uint64_t pages,
+		       enum mark_tag first)
+{
+	struct ledger *ledger = &sweep->census->ledger;
+
+	ledger_post(ledger, sweep->sheet, id, pfn, pages, first);
+	if (sweep->reconciler)
+		reconcile_block(sweep->reconciler, pfn, pages, ledger_entry(ledger, id)->line);
+}
+
+entry_id sweep_post_pool(struct sweep *sweep, enum pool pool, uint64_t key, const struct page *page,
+			 uint64_t pfn, uint64_t pages)
+{
+	struct ledger *ledger = &sweep->census->ledger;
+	entry_id id = ledger_pool(ledger, pool, key);
+
+	if (!(page->memcg_data & MEMCG_DATA_OBJECTS))
+		ledger_entry(ledger, id)->memcg_data = page->memcg_data;
+	ledger_entry(ledger, id)->slab_objects += page->slab_objects;
+	post_entry(sweep, id, pfn, pages, MARK_HEAD);
+	return id;
+}
+
+/* A block that is not compound shows only its first page, and is aligned to its size. */
+static void open_block(struct sweep *sweep, uint64_t pfn, uint64_t most, enum line line,
+		       entry_id id)
+{
+	sweep->open_block.next = pfn + 1;
+	sweep->open_block.end = pfn + MIN(pfn & -pfn, most);
+	sweep->open_block.line = line;
+	sweep->open_block.entry = id;
+}
+
+static void post_unreferenced(struct sweep *sweep, uint64_t pfn)
+{
+	if (pfn != sweep->open_block.next || pfn >= sweep->open_block.end) {
+		sweep_post_line(sweep, LINE_FREE_ISOLATED, pfn, 1);
+		return;
+	}
+	sweep->open_block.next++;
+	if (sweep->open_block.entry)
+		post_entry(sweep, sweep->open_block.entry, pfn, 1, MARK_TAIL);
+	else
+		sweep_post_line(sweep, sweep->open_block.line, pfn, 1);
+}
+
+static entry_id traced_entry(struct sweep *sweep, uint64_t pfn)
+{
+	struct census *census = sweep->census;
+	struct page_owner owner;
+	entry_id id;
+
+	if (!sweep->reconciler || !reconcile_owner(sweep->reconciler, pfn, &owner))
+		return 0;
+	id = ledger_pool(&census->ledger, POOL_TRACED,
+			 owner.pid ? (uint64_t)owner.start_time << 24 ^ owner.pid : owner.kind);
+	if (!ledger_entry(&census->ledger, id)->blocks) {
+		struct traced_entry *traced = ARRAY_PUSH(&census->traced);
+
+		if (!traced)
+			return 0;
+		*traced = (struct traced_entry){ .id = id, .owner = owner };
+	}
+	return id;
+}
+
+/* A page table that the walk met, or a page that only its allocation or its charge explains. */
+static void post_kernel_page(struct sweep *sweep, const struct page *page, uint64_t pfn,
+			     uint64_t pages)
+{
+	struct ledger *ledger = &sweep->census->ledger;
+	entry_id id = ledger_entry_of(ledger, pfn);
+
+	if (!id && page->kind == PAGE_TABLE)
+		id = ledger_pool(ledger, POOL_KERNEL_TABLES, 0);
+	if (!id)
+		id = traced_entry(sweep, pfn);
+	if (!id)
+		id = ledger_pool(ledger, page->memcg_data ? POOL_CHARGED : POOL_UNTYPED,
+				 page->memcg_data);
+	if (page->memcg_data)
+		ledger_entry(ledger, id)->memcg_data = page->memcg_data;
+	post_entry(sweep, id, pfn, pages, MARK_HEAD);
+	if (!page->order)
+		open_block(sweep, pfn, PLAIN_BLOCK_PAGES_MAX, LINE_COUNT, id);
+}
+
+void sweep_post_unmapped(struct sweep *sweep, const struct page *page, uint64_t pfn, uint64_t pages)
+{
+	const struct pfn_range *image = &sweep->census->machine->geometry->image;
+
+	if (page->kind == PAGE_RESERVED && pfn >= image->start && pfn < image->end)
+		sweep_post_line(sweep, LINE_KERNEL_IMAGE, pfn, pages);
+	else if (page->kind == PAGE_RESERVED)
+		sweep_post_pool(sweep, POOL_RESERVED, 0, page, pfn, pages);
+	else if (page->kind == PAGE_POOL)
+		sweep_post_pool(sweep, POOL_PAGE_POOL, page->owner, page, pfn, pages);
+	else
+		post_kernel_page(sweep, page, pfn, pages);
+}
+
+static void post_block(struct sweep *sweep, const struct page *page, uint64_t head, uint64_t pfn,
+		       uint64_t pages)
+{
+	switch (page->kind) {
+	case PAGE_BUDDY:
+	case PAGE_GUARD:
+		sweep_post_line(sweep, LINE_FREE_BUDDY, pfn, pages);
+		break;
+	case PAGE_LISTED:
+		sweep_post_line(sweep, LINE_FREE_PERCPU, pfn, pages);
+		open_block(sweep, pfn, PERCPU_BLOCK_PAGES_MAX, LINE_FREE_PERCPU, 0);
+		break;
+	case PAGE_UNACCEPTED:
+		sweep_post_line(sweep, LINE_FREE_UNINITIALISED, pfn, pages);
+		open_block(sweep, pfn, PLAIN_BLOCK_PAGES_MAX, LINE_FREE_UNINITIALISED, 0);
+		break;
+	case PAGE_UNREFERENCED:
+		for (uint64_t i = 0; i < pages; i++)
+			post_unreferenced(sweep, pfn + i);
+		break;
+	case PAGE_TAIL:
+		sweep_post_line(sweep, LINE_UNACCOUNTED_UNREAD, pfn, pages);
+		break;
+	case PAGE_SLAB:
+		sweep_post_pool(sweep, POOL_SLAB, page->owner, page, pfn, pages);
+		break;
+	case PAGE_LARGE_KMALLOC:
+		sweep_post_pool(sweep, POOL_LARGE_KMALLOC, page->memcg_data, page, pfn, pages);
+		break;
+	case PAGE_TABLE:
+		sweep->census->tallies.typed_tables += (int64_t)(pages * PAGE_BYTES);
+		post_kernel_page(sweep, page, pfn, pages);
+		break;
+	case PAGE_TASK_FRAG:
+		sweep_post_pool(sweep, POOL_TASK_FRAG, 0, page, pfn, pages);
+		break;
+	case PAGE_ZSMALLOC:
+		sweep_post_pool(sweep, POOL_ZSMALLOC, 0, page, pfn, pages);
+		break;
+	case PAGE_OFFLINE:
+		sweep_post_pool(sweep, POOL_BALLOON, 0, page, pfn, pages);
+		break;
+	case PAGE_POISONED:
+		sweep_post_pool(sweep, POOL_POISONED, 0, page, pfn, pages);
+		break;
+	default:
+		sweep_post_mappable(sweep, page, head, pfn, pages);
+	}
+}
+
+static bool decode_at(struct sweep *sweep, uint64_t pfn, struct page *page)
+{
+	const uint8_t *descriptors = sweep_descriptor(sweep, pfn);
+
+	if (!descriptors)
+		return false;
+	page_decode(&sweep->census->layout, descriptors,
+		    geometry_descriptor(sweep->census->machine->geometry, pfn), page);
+	if (pfn % (1ULL << page->order))
+		page->order = 0;
+	return true;
+}
+
+/* We are inside a compound page that formed after we had passed its head. */
+static uint64_t find_head(struct sweep *sweep, uint64_t start, uint64_t pfn, struct page *page)
+{
+	for (uint64_t head = pfn & (pfn - 1); head >= start && pfn - head < 1 << PAGE_ORDER_MAX;
+	     head &= head - 1) {
+		struct page found;
+
+		sweep->read_ahead = READ_AHEAD_MIN;
+		if (decode_at(sweep, head, &found) && pfn - head < 1ULL << found.order) {
+			*page = found;
+			return head;
+		}
+		if (!head)
+			break;
+	}
+	return pfn;
+}
+
+static void sweep_range(struct sweep *sweep, uint64_t start)
+{
+	for (uint64_t pfn = start, pages; pfn < sweep->end; pfn += pages) {
+		uint64_t head = pfn;
+		struct page page;
+
+		if (!decode_at(sweep, pfn, &page)) {
+			pages = MIN(sweep->end, (pfn | (READ_AHEAD_MAX - 1)) + 1) - pfn;
+			sweep_post_line(sweep, LINE_UNACCOUNTED_UNREAD, pfn, pages);
+			continue;
+		}
+		if (page.kind == PAGE_TAIL)
+			head = find_head(sweep, start, pfn, &page);
+		pages = MIN(sweep->end, head + (1ULL << page.order)) - pfn;
+		post_block(sweep, &page, head, pfn, pages);
+		if (pages >= LARGE_BLOCK_PAGES)
+			sweep->read_ahead = READ_AHEAD_MIN;
+	}
+}
+
+int sweep_pages(struct census *census)
+{
+	AUTO(reconciler_free) struct reconciler *reconciler = NULL;
+	AUTO(memory_free)
+	uint8_t *descriptors = malloc((size_t)(READ_AHEAD_MAX + 1) * DESCRIPTOR_BYTES_MAX);
+
+	if (!descriptors ||
+	    (census->options->owners && reconciler_new(census->options->owners, &reconciler)))
+		return -ENOMEM;
+
+	ARRAY_FOR_EACH(range, &census->machine->geometry->ram) {
+		struct sweep sweep = {
+			.census = census,
+			.reconciler = reconciler,
+			.sheet = ledger_sheet(&census->ledger, range->node),
+			.node = range->node,
+			.end = range->end,
+			.descriptors = descriptors,
+			.read_ahead = READ_AHEAD_MAX,
+		};
+
+		ARRAY_FOR_EACH(deferred, &census->deferred)
+			if (deferred->end == range->end)
+				sweep.end = deferred->start;
+		sweep_range(&sweep, range->start);
+	}
+	if (reconciler)
+		reconcile_finish(reconciler);
+	return file_table_finish(census);
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+/* How short memory is, on the machine and on each node, from the kernel's counters. */
+#include "account/state.h"
+
+/* A node is exhausted when less than this part of it is available. */
+#define EXHAUSTED_PERCENT 2
+
+static void describe_node(const struct counters *counters, struct node *node)
+{
+	int64_t pages = 0;
+
+	/* As MemAvailable reckons, but without slab: free and cached pages, less the reserves. */
+	ARRAY_FOR_EACH(zone, &counters->zones)
+		if (zone->node == node->id)
+			pages += zone->free + zone->percpu_free + zone->file_lru -
+				 MIN(zone->high_watermark, zone->managed) -
+				 MIN(zone->file_lru / 2, zone->high_watermark);
+	node->available =
+		MAX(pages * (int64_t)PAGE_BYTES + node->sheet.lines[LINE_FREE_UNINITIALISED], 0);
+	node->exhausted = node->available * 100 < node->sheet.physical * EXHAUSTED_PERCENT;
+}
+
+int system_describe(struct census *census)
+{
+	const struct counters *counters = &census->after;
+
+	census->snapshot->system = (struct system){
+		.mem_total = counters->mem_total,
+		.available = counters->available,
+		.reclaimable = value_add(value_add(counters->active_file, counters->inactive_file),
+					 counters->kernel_reclaimable),
+		.dirty = counters->dirty,
+		.writeback = counters->writeback,
+		.unevictable = counters->unevictable,
+		.swap_total = counters->swap_total,
+		.swap_used = value_subtract(counters->swap_total, counters->swap_free),
+		.pressure = counters->pressure_some,
+		.pressure_full = counters->pressure_full,
+		.oom_kills = counters->oom_kills,
+	};
+	ARRAY_FOR_EACH(node, &census->snapshot->nodes)
+		describe_node(counters, node);
+	return 0;
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: MIT
+/* The page-table walk, in batches of tables. */
+#include "account/table_walk.h"
+
+#include "base/cleanup.h"
+#include "model/arch_x86.h"
+
+#define BATCH_TABLES 28 /* with their descriptors they fill one window */
+
+struct child {
+	uint64_t address;
+	uint64_t pfn;
+	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX];
+	uint64_t entries[TABLE_ENTRIES];
+};
+
+struct table_walker {
+	struct reader *reader;
+	const struct page_layout *layout;
+	const struct table_visitor *visitor;
+	const struct ram_range *recent_range;
+	bool kernel;
+	bool stopped;
+	struct child children[TABLE_LEVELS_MAX][BATCH_TABLES]; /* by their level, less 1 */
+};
+
+struct table_walker *table_walker_new(struct reader *reader, const struct page_layout *layout)
+{
+	struct table_walker *walker = calloc(1, sizeof(*walker));
+
+	if (walker) {
+		walker->reader = reader;
+		walker->layout = layout;
+	}
+	return walker;
+}
+
+void table_walker_free(struct table_walker **walker)
+{
+	memory_free(walker);
+}
+
+int64_t table_walker_memory_bytes(void)
+{
+	return sizeof(struct table_walker);
+}
+
+static struct kmem_read descriptor_read(const struct table_walker *walker, struct child *child)
+{
+	return (struct kmem_read){
+		.address = geometry_descriptor(walker->reader->geometry, child->pfn),
+		.to = child->descriptors,
+		.bytes = walker->layout->descriptor_bytes,
+	};
+}
+
+static bool is_table(const struct table_walker *walker, const struct child *child,
+		     const struct kmem_read *read, unsigned int level)
+{
+	struct page page;
+
+	if (read->failed)
+		return false;
+	page_decode(walker->layout, child->descriptors, read->address, &page);
+	/* Older kernels type only the two lowest levels, and few of their own tables. */
+	return page.kind == PAGE_TABLE ||
+	       (page.kind == PAGE_KERNEL && (walker->kernel || level > 2)) ||
+	       (page.kind == PAGE_RESERVED && walker->kernel);
+}
+
+static void report_pages(struct table_walker *walker, uint64_t address, uint64_t pfn,
+			 uint64_t count)
+{
+	const struct table_visitor *visitor = walker->visitor;
+
+	while (count) {
+		const struct ram_range *range = walker->recent_range;
+		uint64_t part;
+
+		if (!range || pfn < range->start || pfn >= range->end)
+			range = geometry_range(walker->reader->geometry, pfn);
+		if (!range)
+			return;
+		walker->recent_range = range;
+		part = MIN(count, range->end - pfn);
+		visitor->pages(visitor->context, address, pfn, part);
+		address += part * PAGE_BYTES;
+		pfn += part;
+		count -= part;
+	}
+}
+
+static void walk_last_level(struct table_walker *walker, const struct child *table)
+{
+	uint64_t mask = walker->reader->geometry->entry_pfn_mask;
+	const uint64_t *entries = table->entries;
+
+	for (uint64_t i = 0; i < TABLE_ENTRIES; i++) {
+		uint64_t address = table->address + i * PAGE_BYTES, count = 1, pfn, next;
+		enum entry_kind kind;
+
+		if (!entries[i])
+			continue;
+		kind = entry_decode(entries[i], 1, mask, &pfn);
+		if (kind == ENTRY_KIND_SWAP && walker->visitor->swapped)
+			walker->visitor->swapped(walker->visitor->context, address);
+		if (kind != ENTRY_KIND_PAGE)
+			continue;
+		while (i + 1 < TABLE_ENTRIES &&
+		       entry_decode(entries[i + 1], 1, mask, &next) == ENTRY_KIND_PAGE &&
+		       next == pfn + count) {
+			count++;
+			i++;
+		}
+		report_pages(walker, address, pfn, count);
+	}
+}
+
+static void walk_entries(struct table_walker *walker, const struct child *table, unsigned int level,
+			 uint64_t first, uint64_t end);
+
+/* Checks, copies, checks again and walks the first `count` children of that level. */
+static void walk_children(struct table_walker *walker, unsigned int level, size_t count)
+{
+	const struct kmem *kmem = walker->reader->kmem;
+	const struct table_visitor *visitor = walker->visitor;
+	struct child *children = walker->children[level - 1], *chosen[BATCH_TABLES];
+	struct kmem_read before[BATCH_TABLES], copies[2 * BATCH_TABLES];
+	size_t wanted = 0;
+
+	for (size_t i = 0; i < count; i++)
+		before[i] = descriptor_read(walker, &children[i]);
+	kmem->read(kmem->context, before, count);
+
+	for (size_t i = 0; i < count && !walker->stopped; i++) {
+		struct child *child = &children[i];
+		enum table_choice choice = TABLE_SKIP;
+
+		if (is_table(walker, child, &before[i], level))
+			choice =
+				visitor->table(visitor->context, child->address, level, child->pfn);
+		walker->stopped = choice == TABLE_STOP;
+		if (choice != TABLE_ENTER)
+			continue;
+		copies[2 * wanted] = (struct kmem_read){
+			.address = geometry_direct(walker->reader->geometry, child->pfn),
+			.to = child->entries,
+			.bytes = sizeof(child->entries),
+		};
+		copies[2 * wanted + 1] = descriptor_read(walker, child);
+		chosen[wanted++] = child;
+	}
+	kmem->read(kmem->context, copies, 2 * wanted);
+
+	for (size_t i = 0; i < wanted && !walker->stopped; i++)
+		if (!copies[2 * i].failed && is_table(walker, chosen[i], &copies[2 * i + 1], level))
+			walk_entries(walker, chosen[i], level, 0, TABLE_ENTRIES);
+}
+
+static void walk_entries(struct table_walker *walker, const struct child *table, unsigned int level,
+			 uint64_t first, uint64_t end)
+{
+	const struct geometry *geometry = walker->reader->geometry;
+	size_t waiting = 0;
+
+	if (level == 1) {
+		walk_last_level(walker, table);
+		return;
+	}
+	for (uint64_t i = first; i < end && !walker->stopped; i++) {
+		uint64_t address = table->address + (i << level_shift(level)), pfn;
+		enum entry_kind kind;
+
+		if (!table->entries[i])
+			continue;
+		kind = entry_decode(table->entries[i], level, geometry->entry_pfn_mask, &pfn);
+		if (kind == ENTRY_KIND_TABLE && geometry_range(geometry, pfn)) {
+			walker->children[level - 2][waiting].address = address;
+			walker->children[level - 2][waiting++].pfn = pfn;
+		}
+		if (waiting == BATCH_TABLES || (waiting && kind == ENTRY_KIND_PAGE)) {
+			walk_children(walker, level - 1, waiting);
+			waiting = 0;
+		}
+		if (kind == ENTRY_KIND_PAGE)
+			report_pages(walker, address, pfn,
+				     1ULL << (level_shift(level) - PAGE_SHIFT));
+	}
+	if (waiting)
+		walk_children(walker, level - 1, waiting);
+}
+
+static struct child *start(struct table_walker *walker, const struct table_visitor *visitor,
+			   bool kernel)
+{
+	walker->visitor = visitor;
+	walker->kernel = kernel;
+	walker->stopped = false;
+	return walker->children[walker->reader->geometry->table_levels - 1];
+}
+
+static bool copy_entries(struct table_walker *walker, struct child *table)
+{
+	return kmem_copy(walker->reader->kmem,
+			 geometry_direct(walker->reader->geometry, table->pfn), table->entries,
+			 sizeof(table->entries));
+}
+
+static bool is_root_of(struct table_walker *walker, struct child *root, uint64_t mm)
+{
+	struct reader *reader = walker->reader;
+	struct kmem_read read = descriptor_read(walker, root);
+	uint64_t owner = 0;
+
+	reader->kmem->read(reader->kmem->context, &read, 1);
+	kmem_copy(reader->kmem, field_address(reader, read.address, ROOT_TABLE_OWNER), &owner,
+		  sizeof(owner));
+	return owner == mm && is_table(walker, root, &read, reader->geometry->table_levels);
+}
+
+bool table_walk_user(struct table_walker *walker, uint64_t mm, const struct table_visitor *visitor)
+{
+	struct reader *reader = walker->reader;
+	unsigned int levels = reader->geometry->table_levels;
+	struct child *root = start(walker, visitor, false);
+
+	root->address = 0;
+	if (!reader_frame(reader, read_field(reader, mm, "mm_struct.pgd"), &root->pfn) ||
+	    !is_root_of(walker, root, mm) || !copy_entries(walker, root) ||
+	    !is_root_of(walker, root, mm))
+		return false;
+	if (visitor->table(visitor->context, 0, levels, root->pfn) == TABLE_ENTER)
+		walk_entries(walker, root, levels, 0, TABLE_ENTRIES / 2);
+	return true;
+}
+
+bool table_walk_kernel(struct table_walker *walker, const struct table_visitor *visitor)
+{
+	const struct geometry *geometry = walker->reader->geometry;
+	struct child *root = start(walker, visitor, true);
+
+	/* Sign extension: the upper half of the root maps the top of the address space. */
+	root->address = arch_kernel_start(geometry->table_levels) << 1;
+	root->pfn = geometry->root_table_pfn;
+	if (!copy_entries(walker, root))
+		return false;
+	walk_entries(walker, root, geometry->table_levels, TABLE_ENTRIES / 2, TABLE_ENTRIES);
+	return true;
+}

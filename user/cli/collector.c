@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT
+/* Opens the kernel once, and takes snapshots of it within a budget of memory. */
+#include "cli/collector.h"
+
+#include "account/census.h"
+#include "base/cleanup.h"
+#include "kernel/calibrate.h"
+#include "kernel/counters.h"
+#include "kernel/headroom.h"
+#include "kernel/host.h"
+#include "kernel/privilege.h"
+#include "kernel/ram.h"
+#include "kernel/tracer.h"
+#include "kernel/window.h"
+
+/* The program, its libraries, the kernel's types and the snapshot, whatever else is dropped. */
+#define BASE_BYTES ((int64_t)12 << 20)
+
+struct collector {
+	struct collector_config config;
+	struct types *types;
+	struct window *window;
+	struct geometry geometry;
+	struct task self;
+	struct tracer *tracer;
+	int64_t tracer_bytes;
+	bool tracing_dropped;
+};
+
+/* What may still be allocated: half of what the machine and our cgroup have left, at most. */
+static int64_t spare_bytes(const struct collector *collector, const struct counters *counters)
+{
+	int64_t available =
+		counters->available == UNKNOWN ? counters->mem_free : counters->available;
+	int64_t headroom = headroom_bytes("");
+	int64_t spare = MIN(available, headroom) / 2;
+
+	if (collector->config.max_memory_bytes)
+		spare = MIN(spare, collector->config.max_memory_bytes - BASE_BYTES -
+					   collector->tracer_bytes);
+	return spare;
+}
+
+static int calibrate_and_prove(struct collector *collector)
+{
+	AUTO(calibration_release) struct calibration calibration = { .pipe = { -1, -1 } };
+	const struct kmem *kmem = window_kmem(collector->window);
+	const char *contradiction;
+	int err = window_own_task(collector->window, &calibration.self);
+
+	if (!err)
+		err = calibrate(kmem, &collector->geometry, &calibration);
+	if (err)
+		return err;
+	contradiction = census_prove(kmem, &collector->geometry, &calibration);
+	if (contradiction)
+		return calibration_refuse(contradiction);
+	collector->self = calibration.self;
+	return 0;
+}
+
+static int start_tracing(struct collector *collector, const struct counters *counters)
+{
+	int64_t need = tracer_memory_need(&collector->geometry, collector->config.trace);
+
+	if (need + census_memory_need(&collector->geometry) > spare_bytes(collector, counters)) {
+		collector->tracing_dropped = true;
+		return 0;
+	}
+	collector->tracer_bytes = need;
+	return tracer_start(&collector->geometry, types_btf(collector->types),
+			    collector->config.trace, &collector->tracer);
+}
+
+int collector_open(const struct collector_config *config, struct collector **out)
+{
+	AUTO(collector_close) struct collector *collector = calloc(1, sizeof(*collector));
+	AUTO(counters_free) struct counters counters = { 0 };
+	int err;
+
+	if (!collector)
+		return log_errno(-ENOMEM, "cannot start");
+	collector->config = *config;
+	err = privilege_check();
+	if (!err)
+		err = types_load(&collector->types);
+	if (!err)
+		err = window_open(collector->types, &collector->window);
+	if (!err)
+		err = counters_read(&counters);
+	if (!err)
+		err = ram_read("", &counters, &collector->geometry);
+	if (!err)
+		err = calibrate_and_prove(collector);
+	if (!err && config->trace)
+		err = start_tracing(collector, &counters);
+	if (!err)
+		*out = MOVE(collector);
+	return err;
+}
+
+void collector_close(struct collector **variable)
+{
+	struct collector *collector = *variable;
+
+	if (!collector)
+		return;
+	tracer_stop(&collector->tracer);
+	window_close(&collector->window);
+	types_free(&collector->types);
+	geometry_free(&collector->geometry);
+	memory_free(variable);
+}
+
+bool collector_is_tracing(const struct collector *collector)
+{
+	return collector->tracer;
+}
+
+static int take_census(struct collector *collector, const struct collector_request *request,
+		       struct snapshot *snapshot)
+{
+	AUTO(counters_free) struct counters counters = { 0 };
+	AUTO(tasks_free) struct tasks tasks = { 0 };
+	struct census_options options = {
+		.verbose = request->verbose,
+		.owners = collector->tracer ? tracer_page_owners(collector->tracer) : NULL,
+	};
+	const struct machine machine = {
+		.kmem = window_kmem(collector->window),
+		.geometry = &collector->geometry,
+		.self = &collector->self,
+		.tasks = &tasks,
+		.read_counters = counters_read,
+	};
+	int err = counters_read(&counters);
+
+	/* Memory can be plugged and unplugged between two snapshots, and we can change cgroup. */
+	if (!err)
+		err = ram_read("", &counters, &collector->geometry);
+	if (!err)
+		err = window_own_task(collector->window, &collector->self);
+	if (!err)
+		err = window_list_tasks(collector->window, &tasks);
+	if (err)
+		return err;
+	options.budget_bytes = spare_bytes(collector, &counters);
+	return census_take(&machine, &options, snapshot);
+}
+
+static int describe_ourselves(const struct collector *collector, struct snapshot *snapshot)
+{
+	int err = snapshot_add_self(snapshot, "types", types_memory_bytes(collector->types));
+
+	if (!err)
+		err = snapshot_add_self(snapshot, "window", window_memory_bytes());
+	if (!err && collector->tracing_dropped)
+		err = snapshot_add_blind_spot(
+			snapshot, "Memory is too short for tracing, so nothing was traced.");
+	if (!err && !host_in_initial_namespace(NAMESPACE_PID))
+		err = snapshot_add_blind_spot(
+			snapshot,
+			"Processes outside this PID namespace are hidden: their pages count as process.unseen, what they hold has no holder, and pages shared with them weigh too much.");
+	if (!err && snapshot->names.exhausted)
+		err = -ENOMEM;
+	return err ? log_errno(err, "cannot finish the report") : 0;
+}
+
+int collector_snapshot(struct collector *collector, const struct collector_request *request,
+		       struct snapshot **out)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
+	int err;
+
+	if (!snapshot)
+		return log_errno(-ENOMEM, "cannot take a snapshot");
+	err = take_census(collector, request, snapshot);
+	if (!err && collector->tracer)
+		err = tracer_report(collector->tracer, snapshot);
+	if (err)
+		return err;
+	host_describe(snapshot);
+	err = describe_ourselves(collector, snapshot);
+	if (!err)
+		*out = MOVE(snapshot);
+	return err;
+}
