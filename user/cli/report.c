@@ -69,7 +69,8 @@ static void wait_for_tracers(const struct collector *collector, const struct opt
 	}
 	log_message("%s for %g s; Ctrl-C reports early", tracing ? "tracing" : "waiting",
 		    (double)options->duration_ns / NS_PER_S);
-	(void)interrupt_wait(options->duration_ns);
+	if (interrupt_wait(options->duration_ns) && isatty(STDERR_FILENO))
+		(void)fputc('\n', stderr); /* after the terminal's ^C */
 }
 
 static int take_snapshot(const struct options *options, struct snapshot **out)

@@ -42,7 +42,7 @@ struct column {
 		.offset = offsetof(row, member), .help = __VA_ARGS__                               \
 	}
 
-#define ROW_ORDER_MAX 3
+#define ROW_ORDER_MAX 4
 
 struct row_type {
 	const char *name; /* of the list: "processes" */

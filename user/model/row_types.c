@@ -68,8 +68,8 @@ static bool process_matches(const void *row, const struct filter *filter)
 const struct row_type process_rows = {
 	.name = "processes",
 	ROW_LAYOUT(struct process, process_columns),
-	/* Weighted sizes are unknown when memory was too short for them. */
-	.order = { "weighted", "unique", "pid" },
+	/* When memory was too short for the first two, page tables are the best hint of size. */
+	.order = { "weighted", "unique", "page_tables", "pid" },
 	.matches = process_matches,
 	.child = &mapping_rows,
 	.child_offset = offsetof(struct process, mappings),
@@ -84,7 +84,7 @@ static const struct column group_columns[] = {
 const struct row_type group_rows = {
 	.name = "groups",
 	ROW_LAYOUT(struct group, group_columns),
-	.order = { "weighted", "unique", "name" },
+	.order = { "weighted", "unique", "page_tables", "name" },
 };
 
 static const struct column node_columns[] = {

@@ -33,12 +33,12 @@ static void test_amounts_descend_names_ascend_and_unknown_is_last(void **state)
 	assert_pids(*state, (struct query){ .sort = "traced.slab", .top = 2 }, "77 900");
 }
 
-static void test_unique_ranks_when_weighted_is_unknown(void **state)
+static void test_page_tables_rank_when_sizes_are_unknown(void **state)
 {
 	struct sample *sample = *state;
 
 	ARRAY_FOR_EACH(process, &sample->snapshot->processes)
-		process->usage.weighted = UNKNOWN;
+		process->usage.weighted = process->usage.unique = UNKNOWN;
 	assert_pids(sample, (struct query){ .top = 3 }, "900 813 812");
 }
 
@@ -106,7 +106,7 @@ int main(void)
 		cmocka_unit_test_setup_teardown(
 			test_amounts_descend_names_ascend_and_unknown_is_last, sample_setup,
 			sample_teardown),
-		cmocka_unit_test_setup_teardown(test_unique_ranks_when_weighted_is_unknown,
+		cmocka_unit_test_setup_teardown(test_page_tables_rank_when_sizes_are_unknown,
 						sample_setup, sample_teardown),
 		cmocka_unit_test_setup_teardown(test_filters_combine_and_leave_the_sheet_alone,
 						sample_setup, sample_teardown),
