@@ -56,6 +56,7 @@ class Mapping(NamedTuple):
     permissions: str
     name: str
     sizes: dict[str, int]
+    flags: list[str]
 
     def usage(self) -> dict[str, int]:
         """In memacct's terms. smaps keeps hugetlb out of Pss, so it has no weighted size for it."""
@@ -75,7 +76,8 @@ def smaps(pid: int) -> list[Mapping]:
     """Leaves out [vsyscall], which is no part of the address space."""
     header = r"^([0-9a-f]+)-[0-9a-f]+ (\S+) \S+ \S+ \d+ *(.*)$"
     parts = re.split(header, read(f"/proc/{pid}/smaps"), flags=re.M)[1:]
-    return [Mapping(int(start, 16), permissions, name, sizes(body))
+    return [Mapping(int(start, 16), permissions, name, sizes(body),
+                    body.partition("VmFlags:")[2].split())
             for start, permissions, name, body in zip(*[iter(parts)] * 4) if name != "[vsyscall]"]
 
 

@@ -24,7 +24,6 @@ COUNTERS = {
     "cache": (["process.file", "process.shmem", "cache.file", "cache.buffers", "cache.shmem",
                "cache.swap"], ["process.unseen"]),
     "slab": (["kernel.slab"], []),
-    "page tables": (["kernel.page_tables"], []),
     "stacks": (["kernel.stacks"], []),
 }
 
@@ -42,28 +41,45 @@ def read_counters():
 
 
 def report_with_counters():
-    """memacct's own memory moves the counters, so they are read all the while that it runs."""
+    """A report, and each counter's lowest and highest value, widened by its drift.
+
+    memacct's own memory moves the counters, so they are read all the while that it runs.
+    """
     kernel.settle()
     readings = [read_counters()]
     with ThreadPoolExecutor(1) as pool:
         report = pool.submit(memacct.report)
         while not wait([report], timeout=0.002).done:
             readings.append(read_counters())
-    return report.result(), readings
+    drift = sum(zone.drift for zone in kernel.zones())
+    seen = {name: [reading[name] for reading in readings] for name in readings[0]}
+    return report.result(), {name: (min(seen[name]) - drift, max(seen[name]) + drift)
+                             for name in seen}
 
 
 class Sheet(LiveTest):
     def test_agrees_with_meminfo_and_zoneinfo(self):
         self.start("cow", SIZE)
         self.start("shared", SIZE // 2)
-        self.start("pagetables", SIZE // 16)
-        report, readings = report_with_counters()
-        drift = sum(zone.drift for zone in kernel.zones())
+        report, ranges = report_with_counters()
         for name, (lines, perhaps) in COUNTERS.items():
             with self.subTest(name):
-                seen = [reading[name] for reading in readings]
-                self.assertLessEqual(report.lines(*lines), max(seen) + drift)
-                self.assertGreaterEqual(report.lines(*lines, *perhaps), min(seen) - drift)
+                low, high = ranges[name]
+                self.assertLessEqual(report.lines(*lines), high)
+                self.assertGreaterEqual(report.lines(*lines, *perhaps), low)
+
+    def test_page_tables_agree_with_meminfo(self):
+        """The line also has the kernel's own tables, which meminfo lacks: compare its growth."""
+        before, old = report_with_counters()
+        self.start("pagetables", SIZE // 4)
+        after, new = report_with_counters()
+        (old_low, old_high), (low, high) = old["page tables"], new["page tables"]
+        line = after.lines("kernel.page_tables")
+        (counted,) = [row["measured"] for row in after["checks"] if row["name"] == "page_tables"]
+        self.assertIn(counted, range(low, high + 1))
+        self.assertGreaterEqual(line, counted)
+        self.assertIn(line - before.lines("kernel.page_tables"),
+                      range(low - old_high, high - old_low + 1))
 
     def test_quiet_machine(self):
         report = self.report()
