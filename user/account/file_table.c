@@ -98,7 +98,7 @@ static bool is_metadata(struct reader *reader, uint64_t inode)
 
 static void classify_batch(struct reader *reader, struct file_part *parts, size_t count)
 {
-	uint64_t objects[PREFETCH_MAX];
+	uint64_t objects[PREFETCH_MAX] = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		objects[i] = parts[i].inode ? 0 : parts[i].mapping;

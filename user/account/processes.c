@@ -66,6 +66,7 @@ static int add_process(struct census *census, struct thread_group *group)
 		.comm = names_add(&snapshot->names, task->comm),
 		.exe = names_add(&snapshot->names, path_of_file(&census->reader, exe, &path)),
 		.uid = task->uid,
+		.held = UNKNOWN,
 		.cgroup = cgroup_name_of_task(census, task),
 	};
 	group->process = snapshot->processes.count - 1;
@@ -87,6 +88,16 @@ static int add_to_space(struct census *census, const struct thread_group *group)
 	return 0;
 }
 
+/* Every PID namespace has an init, so without one the listing is not whole. */
+static int note_withheld_tasks(struct census *census)
+{
+	if (!census->threads.count || census->threads.items[0]->pid == 1)
+		return 0;
+	return snapshot_add_blind_spot(
+		census->snapshot,
+		"This kernel withholds process 1 from BPF: its pages count as process.unseen.");
+}
+
 int processes_list(struct census *census)
 {
 	int err = group_threads(census);
@@ -100,5 +111,5 @@ int processes_list(struct census *census)
 	ARRAY_FOR_EACH(group, &census->groups)
 		if (!err && group->live->mm)
 			err = add_to_space(census, group);
-	return err;
+	return err ? err : note_withheld_tasks(census);
 }

@@ -11,13 +11,14 @@
 
 #define ATTEMPTS 4
 
-/* The low bits of vm_flags, unchanged since 2.6. */
+/* Bits of vm_flags that every supported kernel has in the same place. */
 #define VM_WRITE 0x2
 #define VM_EXEC 0x4
 #define VM_MAYSHARE 0x80
 #define VM_GROWSDOWN 0x100
 #define VM_PFNMAP 0x400
 #define VM_IO 0x4000
+#define VM_MIXEDMAP 0x10000000
 
 static int add_vma(struct reader *reader, uint64_t mm, uint64_t address, struct vmas *vmas)
 {
@@ -89,7 +90,7 @@ const char *vma_type(struct reader *reader, uint64_t mm, const struct vma *vma)
 	uint64_t magic = file_system_magic(reader, inode);
 	bool shared = vma->flags & VM_MAYSHARE;
 
-	if ((vma->flags & (VM_IO | VM_PFNMAP)) ||
+	if ((vma->flags & (VM_IO | VM_PFNMAP)) || (!inode && (vma->flags & VM_MIXEDMAP)) ||
 	    (shared && inode &&
 	     ((!S_ISREG(mode) && !S_ISBLK(mode)) || magic == ANON_INODE_FS_MAGIC)))
 		return "io";

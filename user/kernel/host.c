@@ -5,9 +5,9 @@
 #include <pwd.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <time.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "kernel/textfile.h"
 #include "model/geometry.h"
 
@@ -41,11 +41,9 @@ static void name_users(struct snapshot *snapshot)
 void host_describe(struct snapshot *snapshot)
 {
 	struct utsname system;
-	struct timespec now;
 	char boot_id[64];
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	snapshot->time_ns = now.tv_sec * 1000000000LL + now.tv_nsec;
+	snapshot->time_ns = clock_now_ns(CLOCK_REALTIME);
 	snapshot->page_size = PAGE_BYTES;
 	if (!uname(&system)) {
 		snapshot->host = names_add(&snapshot->names, system.nodename);

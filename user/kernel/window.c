@@ -7,12 +7,12 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "bpf/window_abi.h"
 #include "kernel/privilege.h"
 #include "window.skel.h"
 
-#define NS_PER_SECOND 1000000000
 #define TASKS_PER_READ 256
 
 _Static_assert(KMEM_READ_MAX_BYTES <= WINDOW_BYTES, "one read fits the window");
@@ -143,7 +143,7 @@ static int add_task(struct tasks *tasks, const struct window_task *from, long ti
 		.nsproxy = from->nsproxy,
 		.css_set = from->css_set,
 		.stack = from->stack,
-		.start_time = (int64_t)(from->start_ns / (NS_PER_SECOND / ticks_per_second)),
+		.start_time = (int64_t)(from->start_ns / (NS_PER_S / ticks_per_second)),
 		.pid = from->pid,
 		.uid = from->uid,
 	};
