@@ -144,9 +144,9 @@ int census_take(const struct machine *machine, const struct census_options *opti
 		struct snapshot *snapshot)
 {
 	static int (*const steps[])(struct census *) = {
-		prepare,	 processes_list, spaces_mark,	    deferred_find, count_before,
-		sweep_pages,	 count_after,	 holders_run,	    usage_settle,  add_up_nodes,
-		system_describe, checks_run,	 report_own_memory,
+		prepare,      processes_list,  spaces_mark, deferred_find,     count_before,
+		sweep_pages,  count_after,     holders_run, usage_settle,      holdings_publish,
+		add_up_nodes, system_describe, checks_run,  report_own_memory,
 	};
 	AUTO(census_destroy)
 	struct census census = {

@@ -5,6 +5,7 @@
 #include "account/path.h"
 #include "base/hash.h"
 
+#define CSS_ONLINE (1U << 1)
 #define DEPTH_MAX 256
 #define COMPONENT_BYTES 256
 
@@ -129,6 +130,27 @@ const char *cgroup_name_of_memcg(struct census *census, uint64_t memcg)
 {
 	return name_of_cgroup(census,
 			      read_field(&census->reader, memcg, "cgroup_subsys_state.cgroup"));
+}
+
+int64_t memcg_id(struct reader *reader, uint64_t memcg)
+{
+	uint64_t cgroup = read_field(reader, memcg, "cgroup_subsys_state.cgroup");
+	uint64_t id = read_field(reader, read_field(reader, cgroup, "cgroup.kn"), "kernfs_node.id");
+
+	return id ? (int64_t)id : UNKNOWN;
+}
+
+bool memcg_is_dead(struct reader *reader, uint64_t memcg)
+{
+	return memcg && !(read_field(reader, memcg, "cgroup_subsys_state.flags") & CSS_ONLINE);
+}
+
+void holding_charge(struct census *census, struct holding *holding, uint64_t memcg)
+{
+	if (!memcg)
+		return;
+	holding->cgroup = cgroup_name_of_memcg(census, memcg);
+	holding->cgroup_id = memcg_id(&census->reader, memcg);
 }
 
 void cgroup_names_free(struct census *census)

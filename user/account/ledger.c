@@ -55,7 +55,7 @@ int ledger_init(struct ledger *ledger, const struct geometry *geometry, struct s
 void ledger_destroy(struct ledger *ledger)
 {
 	ARRAY_FOR_EACH(entry, &ledger->entries)
-		ARRAY_FREE(&entry->holding.references);
+		ARRAY_FREE(&entry->holding.references.list);
 	ARRAY_FREE(&ledger->entries);
 	HASH_FREE_ALL(ledger->pools);
 	marks_destroy(&ledger->marks);
@@ -97,6 +97,7 @@ entry_id ledger_open(struct ledger *ledger, enum line line)
 		return 0;
 	}
 	entry->line = line;
+	entry->holding.cgroup_id = UNKNOWN;
 	return ledger->entries.count - 1;
 }
 

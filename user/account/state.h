@@ -90,5 +90,6 @@ int deferred_find(struct census *census);
 int sweep_pages(struct census *census);
 int holders_run(struct census *census);
 int usage_settle(struct census *census);
+int holdings_publish(struct census *census);
 int system_describe(struct census *census);
 int checks_run(struct census *census);

@@ -45,22 +45,14 @@ static void settle_account(struct settling *settling, uint32_t index, struct usa
 	}
 }
 
-/* Part `index` of `parts` that add up to `bytes`. */
-static int64_t part_of(int64_t bytes, size_t index, size_t parts)
-{
-	if (bytes == UNKNOWN)
-		return UNKNOWN;
-	return bytes / (int64_t)parts + ((int64_t)index < bytes % (int64_t)parts);
-}
-
 static struct usage usage_part(const struct usage *usage, size_t index, size_t parts)
 {
 	return (struct usage){
 		.virtual = usage->virtual,
-		.unique = part_of(usage->unique, index, parts),
-		.shared = part_of(usage->shared, index, parts),
-		.weighted = part_of(usage->weighted, index, parts),
-		.swap = part_of(usage->swap, index, parts),
+		.unique = value_part(usage->unique, index, parts),
+		.shared = value_part(usage->shared, index, parts),
+		.weighted = value_part(usage->weighted, index, parts),
+		.swap = value_part(usage->swap, index, parts),
 	};
 }
 
@@ -84,7 +76,7 @@ static int settle_space(struct settling *settling, struct space *space)
 			&settling->census->snapshot->processes.items[space->processes.items[i]];
 
 		process->usage = usage_part(&total, i, parts);
-		process->page_tables = part_of(space->table_bytes, i, parts);
+		process->page_tables = value_part(space->table_bytes, i, parts);
 		if (!space->walked)
 			process->pid = 0;
 		ARRAY_FOR_EACH(mapping, &space->mappings) {

@@ -124,6 +124,7 @@ static int take_census(struct collector *collector, const struct collector_reque
 	AUTO(tasks_free) struct tasks tasks = { 0 };
 	struct census_options options = {
 		.verbose = request->verbose,
+		.files = request->files,
 		.owners = collector->tracer ? tracer_page_owners(collector->tracer) : NULL,
 	};
 	const struct machine machine = {

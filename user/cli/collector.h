@@ -13,7 +13,8 @@ struct collector_config {
 };
 
 struct collector_request {
-	bool verbose; /* list mappings */
+	bool verbose; /* list mappings, and give even the smallest file a holding */
+	size_t files; /* how many of the largest cached files to list; SIZE_MAX for all */
 };
 
 /*

@@ -17,6 +17,13 @@ void snapshot_free(struct snapshot **variable)
 		return;
 	ARRAY_FOR_EACH(process, &snapshot->processes)
 		ARRAY_FREE(&process->mappings);
+	ARRAY_FOR_EACH(holding, &snapshot->holdings)
+		ARRAY_FREE(&holding->references.list);
+	ARRAY_FOR_EACH(file, &snapshot->files)
+		ARRAY_FREE(&file->references.list);
+	ARRAY_FREE(&snapshot->holdings);
+	ARRAY_FREE(&snapshot->cgroups);
+	ARRAY_FREE(&snapshot->files);
 	ARRAY_FREE(&snapshot->nodes);
 	ARRAY_FREE(&snapshot->processes);
 	ARRAY_FREE(&snapshot->findings);
@@ -25,6 +32,19 @@ void snapshot_free(struct snapshot **variable)
 	ARRAY_FREE(&snapshot->self);
 	names_free(&snapshot->names);
 	memory_free(variable);
+}
+
+static int compare_pid(const void *pid, const void *process)
+{
+	return COMPARE(*(const int64_t *)pid, ((const struct process *)process)->pid);
+}
+
+struct process *snapshot_process(const struct snapshot *snapshot, int64_t pid)
+{
+	if (!snapshot->processes.count)
+		return NULL;
+	return bsearch(&pid, snapshot->processes.items, snapshot->processes.count,
+		       sizeof(struct process), compare_pid);
 }
 
 int snapshot_add_blind_spot(struct snapshot *snapshot, const char *format, ...)

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "base/names.h"
+#include "model/cached_file.h"
+#include "model/cgroup.h"
 #include "model/line.h"
 #include "model/process.h"
 
@@ -79,7 +81,10 @@ struct snapshot {
 	struct system system;
 	struct trace_summary trace;
 	ARRAY(struct node) nodes;
-	ARRAY(struct process) processes;
+	ARRAY(struct process) processes; /* by ascending pid */
+	ARRAY(struct holding) holdings;
+	ARRAY(struct cgroup) cgroups;
+	ARRAY(struct cached_file) files; /* as many of the largest as were asked for */
 	ARRAY(struct finding) findings;
 	ARRAY(struct check) checks;
 	ARRAY(const char *) blind_spots;
@@ -90,6 +95,9 @@ struct snapshot {
 
 struct snapshot *snapshot_new(void);
 void snapshot_free(struct snapshot **snapshot);
+
+/* NULL if it is not listed. */
+struct process *snapshot_process(const struct snapshot *snapshot, int64_t pid);
 
 /* Each returns 0 or -ENOMEM. A blind spot is a sentence, and is listed once. */
 PRINTF_LIKE(2) int snapshot_add_blind_spot(struct snapshot *snapshot, const char *format, ...);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <math.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define UNKNOWN INT64_MIN
@@ -21,4 +22,12 @@ static inline int64_t value_subtract(int64_t a, int64_t b)
 static inline int64_t value_scale(int64_t value, int64_t factor)
 {
 	return value == UNKNOWN ? UNKNOWN : value * factor;
+}
+
+/* Part `index` of `parts` that add up to `value`. */
+static inline int64_t value_part(int64_t value, size_t index, size_t parts)
+{
+	if (value == UNKNOWN)
+		return UNKNOWN;
+	return value / (int64_t)parts + ((int64_t)index < value % (int64_t)parts);
 }

@@ -23,16 +23,7 @@ void hold_as(struct hunt *hunt, entry_id id, const char *kind, const char *name,
 
 void hold_reference(struct hunt *hunt, entry_id id, int64_t pid, const char *via, int64_t fd)
 {
-	struct holding *holding = holding_of(hunt, id);
-	size_t count = holding->references.count;
-	struct reference *reference;
-
-	if (pid <= 0 || (count && holding->references.items[count - 1].pid == pid))
-		return;
-	reference = ARRAY_PUSH(&holding->references);
-	if (reference)
-		*reference = (struct reference){ .pid = pid, .via = via, .fd = fd };
-	else
+	if (references_add(&holding_of(hunt, id)->references, pid, via, fd))
 		hunt->ledger->exhausted = true;
 }
 

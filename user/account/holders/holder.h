@@ -19,6 +19,32 @@ struct vmalloc_area {
 	entry_id entry; /* 0 until a holder claims it */
 };
 
+enum open_kind {
+	OPEN_FILE,   /* its key is the address_space */
+	OPEN_PIPE,   /* the inode */
+	OPEN_SOCKET, /* the inode */
+	OPEN_ANON,   /* the file: a BPF map, an io_uring, a dma-buf and their like */
+	OPEN_DEVICE, /* the file */
+};
+
+struct open_file {
+	uint64_t key;
+	uint64_t file;
+	const char *via;
+	uint32_t pid;
+	int32_t fd; /* negative if there is none */
+	enum open_kind kind;
+};
+
+struct open_object {
+	enum open_kind kind;
+	uint64_t key;
+	uint64_t file;	  /* one of those that lead to it */
+	const char *name; /* of an OPEN_ANON object */
+	size_t first;	  /* its run in the open files */
+	size_t count;
+};
+
 /* What the holders of one census share. */
 struct hunt {
 	struct census *census;
@@ -26,6 +52,9 @@ struct hunt {
 	struct ledger *ledger;
 	struct names *names;
 	ARRAY(struct vmalloc_area) areas; /* ascending */
+	ARRAY(struct open_file) open_files;
+	size_t open_files_identified;
+	ARRAY(struct open_object) open_objects; /* by ascending key */
 };
 
 /* Makes an entry a holding. The id is the kind, a colon and the formatted rest. */
@@ -60,6 +89,7 @@ void claim_allocation(struct hunt *hunt, entry_id id, uint64_t address);
 struct vmalloc_area *vmalloc_area_at(const struct hunt *hunt, uint64_t address);
 
 int hold_vmalloc_areas(struct hunt *hunt);
+int hold_open_files(struct hunt *hunt);
 int hold_stacks(struct hunt *hunt);
 int hold_page_tables(struct hunt *hunt);
 int hold_kernel_mappings(struct hunt *hunt);

@@ -11,6 +11,7 @@ struct holder {
 /* In order: whoever comes first gets a page, and counts come after pages. */
 static const struct holder holders[] = {
 	{ "vmalloc areas", hold_vmalloc_areas, true },
+	{ "open files", hold_open_files, false },
 	{ "kernel stacks", hold_stacks, true },
 	{ "page tables", hold_page_tables, false },
 	{ "the kernel's own mappings", hold_kernel_mappings, true },
@@ -64,5 +65,7 @@ int holders_run(struct census *census)
 			census->snapshot,
 			"Memory is too short to follow references: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.");
 	ARRAY_FREE(&hunt.areas);
+	ARRAY_FREE(&hunt.open_files);
+	ARRAY_FREE(&hunt.open_objects);
 	return err;
 }
