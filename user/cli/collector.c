@@ -16,6 +16,14 @@
 /* The program, its libraries, the kernel's types and the snapshot, whatever else is dropped. */
 #define BASE_BYTES ((int64_t)12 << 20)
 
+__attribute__((weak)) int cgroups_describe(struct snapshot *snapshot, struct tracer *tracer);
+__attribute__((weak)) int allocators_describe(struct snapshot *snapshot);
+__attribute__((weak)) int features_add_blind_spots(const struct types *types,
+						   struct snapshot *snapshot);
+__attribute__((weak)) int findings_add(struct snapshot *snapshot);
+
+__attribute__((weak)) int window_list_bpf(struct window *window, struct bpf_objects *out);
+
 struct collector {
 	struct collector_config config;
 	struct types *types;
@@ -124,10 +132,12 @@ static int take_census(struct collector *collector, const struct collector_reque
 	AUTO(tasks_free) struct tasks tasks = { 0 };
 	struct census_options options = {
 		.verbose = request->verbose,
+		.allocators = request->allocators,
 		.files = request->files,
 		.owners = collector->tracer ? tracer_page_owners(collector->tracer) : NULL,
 	};
-	const struct machine machine = {
+	AUTO(bpf_objects_free) struct bpf_objects bpf = { 0 };
+	struct machine machine = {
 		.kmem = window_kmem(collector->window),
 		.geometry = &collector->geometry,
 		.self = &collector->self,
@@ -145,6 +155,8 @@ static int take_census(struct collector *collector, const struct collector_reque
 		err = window_list_tasks(collector->window, &tasks);
 	if (err)
 		return err;
+	if (window_list_bpf && !window_list_bpf(collector->window, &bpf))
+		machine.bpf = &bpf;
 	options.budget_bytes = spare_bytes(collector, &counters);
 	return census_take(&machine, &options, snapshot);
 }
@@ -178,6 +190,14 @@ int collector_snapshot(struct collector *collector, const struct collector_reque
 	err = take_census(collector, request, snapshot);
 	if (!err && collector->tracer)
 		err = tracer_report(collector->tracer, snapshot);
+	if (!err && cgroups_describe)
+		err = cgroups_describe(snapshot, collector->tracer);
+	if (!err && request->allocators && allocators_describe)
+		err = allocators_describe(snapshot);
+	if (!err && features_add_blind_spots)
+		err = features_add_blind_spots(collector->types, snapshot);
+	if (!err && findings_add)
+		err = findings_add(snapshot);
 	if (err)
 		return err;
 	host_describe(snapshot);

@@ -19,3 +19,7 @@ struct command {
 };
 
 extern const struct command report_command;
+extern const struct command why_command;
+extern const struct command files_command;
+extern const struct command allocators_command;
+extern const struct command doctor_command;

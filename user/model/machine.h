@@ -31,6 +31,17 @@ static inline void tasks_free(struct tasks *tasks)
 	ARRAY_FREE(&tasks->list);
 }
 
+struct bpf_objects {
+	ARRAY(uint64_t) maps;
+	ARRAY(uint64_t) programs;
+};
+
+static inline void bpf_objects_free(struct bpf_objects *objects)
+{
+	ARRAY_FREE(&objects->maps);
+	ARRAY_FREE(&objects->programs);
+}
+
 /* A page of memacct's own whose frame the kernel has told us, to prove the calibration on. */
 struct known_page {
 	uint64_t address;
@@ -49,6 +60,8 @@ struct machine {
 	const struct geometry *geometry;
 	const struct task *self; /* memacct's own thread */
 	const struct tasks *tasks;
+	/* The addresses of every BPF map and program; NULL if they could not be listed. */
+	const struct bpf_objects *bpf;
 	/* The census reads the counters itself, on both sides of its sweep. */
 	int (*read_counters)(struct counters *out);
 };

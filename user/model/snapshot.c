@@ -24,6 +24,7 @@ void snapshot_free(struct snapshot **variable)
 	ARRAY_FREE(&snapshot->holdings);
 	ARRAY_FREE(&snapshot->cgroups);
 	ARRAY_FREE(&snapshot->files);
+	allocators_free(&snapshot->allocators);
 	ARRAY_FREE(&snapshot->nodes);
 	ARRAY_FREE(&snapshot->processes);
 	ARRAY_FREE(&snapshot->findings);

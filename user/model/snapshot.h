@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/names.h"
+#include "model/allocator.h"
 #include "model/cached_file.h"
 #include "model/cgroup.h"
 #include "model/line.h"
@@ -85,6 +86,7 @@ struct snapshot {
 	ARRAY(struct holding) holdings;
 	ARRAY(struct cgroup) cgroups;
 	ARRAY(struct cached_file) files; /* as many of the largest as were asked for */
+	struct allocators allocators;	 /* if they were asked for */
 	ARRAY(struct finding) findings;
 	ARRAY(struct check) checks;
 	ARRAY(const char *) blind_spots;

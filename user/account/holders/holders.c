@@ -2,6 +2,26 @@
 /* The table of holders, and the loop that runs them. */
 #include "account/holders/holder.h"
 
+#pragma weak hold_files_in_flight
+#pragma weak hold_kernel_files
+#pragma weak hold_pipes
+#pragma weak hold_sockets
+#pragma weak hold_page_pools
+#pragma weak hold_io_urings
+#pragma weak hold_bpf
+#pragma weak hold_perf_buffers
+#pragma weak hold_trace_buffers
+#pragma weak hold_dma_bufs
+#pragma weak hold_devices
+#pragma weak hold_compressed
+#pragma weak hold_gpu_pools
+#pragma weak hold_slab_caches
+#pragma weak hold_thp_tails
+#pragma weak hold_cached_files
+#pragma weak hold_pools
+#pragma weak hold_dead_cgroups
+#pragma weak hold_allocators
+
 struct holder {
 	const char *subject; /* completes "Cannot name ..." */
 	int (*run)(struct hunt *hunt);
@@ -12,11 +32,30 @@ struct holder {
 static const struct holder holders[] = {
 	{ "vmalloc areas", hold_vmalloc_areas, true },
 	{ "open files", hold_open_files, false },
+	{ "files in flight", hold_files_in_flight, false },
+	{ "files that the kernel keeps open", hold_kernel_files, false },
 	{ "kernel stacks", hold_stacks, true },
 	{ "page tables", hold_page_tables, false },
+	{ "pipes", hold_pipes, true },
+	{ "sockets", hold_sockets, true },
+	{ "page pools", hold_page_pools, false },
+	{ "io_uring buffers", hold_io_urings, true },
+	{ "BPF maps and programs", hold_bpf, true },
+	{ "perf buffers", hold_perf_buffers, true },
+	{ "trace buffers", hold_trace_buffers, true },
+	{ "dma-bufs", hold_dma_bufs, true },
+	{ "devices' memory", hold_devices, true },
 	{ "the kernel's own mappings", hold_kernel_mappings, true },
 	{ "large kmalloc", hold_large_kmalloc, true },
+	{ "zram and zswap", hold_compressed, false },
+	{ "GPU memory", hold_gpu_pools, false },
 	{ "memory that only a counter shows", hold_by_counters, false },
+	{ "slab caches", hold_slab_caches, false },
+	{ "huge-page tails", hold_thp_tails, false },
+	{ "cached files", hold_cached_files, false },
+	{ "the remaining pages", hold_pools, false },
+	{ "removed cgroups", hold_dead_cgroups, false },
+	{ "the allocators", hold_allocators, false },
 };
 
 /* Objects come and go under a holder, so a few failed reads mean nothing. */
@@ -58,7 +97,7 @@ int holders_run(struct census *census)
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(holders) && !err; i++)
-		if (census_has_marks(census) || !holders[i].needs_marks)
+		if (holders[i].run && (census_has_marks(census) || !holders[i].needs_marks))
 			err = run_holder(&hunt, &holders[i]);
 	if (!err && !census_has_marks(census))
 		err = snapshot_add_blind_spot(
