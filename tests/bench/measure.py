@@ -36,7 +36,7 @@ def cpu_seconds(command: Sequence[str]) -> float:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def take_turns(contenders: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
