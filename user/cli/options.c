@@ -140,12 +140,12 @@ static int parse_format(struct options *options, const char *option, const char 
 
 static int parse_table(struct options *options, const char *option, const char *text)
 {
-	const char *names[TABLE_COUNT];
+	const char *names[TABLE_REPORT_END];
 	int table;
 
-	for (table = 0; table < TABLE_COUNT; table++)
+	for (table = 0; table < TABLE_REPORT_END; table++)
 		names[table] = table_type(table)->name;
-	table = choose(option, text, names, TABLE_COUNT, ALL_WORDS);
+	table = choose(option, text, names, TABLE_REPORT_END, ALL_WORDS);
 	options->table = MAX(table, 0);
 	return MIN(table, 0);
 }
@@ -209,7 +209,7 @@ static const struct option_info {
 	[OPTION_FORMAT] = { "format", 0, "FORMAT", parse_format,
 			    "text (the default), json or csv" },
 	[OPTION_TABLE] = { "table", 0, "NAME", parse_table,
-			   "Which table CSV holds, such as lines or totals" },
+			   "Which table CSV holds, such as lines or holdings" },
 	[OPTION_BYTES] = { "bytes", 0, NULL, NULL, "Show sizes in text as exact bytes" },
 	[OPTION_OUTPUT] = { "output", 'o', "FILE", parse_output,
 			    "Write to FILE, which a failed run leaves alone" },

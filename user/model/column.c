@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/holding.h"
+
 struct column_text column_path(const struct column *column)
 {
 	struct column_text path;
@@ -39,6 +41,7 @@ bool column_is_known(const struct column *column, const void *row)
 		return COLUMN_FIELD(const char *, column, row) != NULL;
 	case COLUMN_FLAG:
 	case COLUMN_ADDRESS:
+	case COLUMN_PIDS:
 		return true;
 	default:
 		return COLUMN_FIELD(int64_t, column, row) != UNKNOWN;
@@ -73,6 +76,11 @@ const char *column_format(const struct column *column, const void *row, struct c
 	case COLUMN_ADDRESS:
 		(void)snprintf(text, room, "0x%" PRIx64, COLUMN_FIELD(uint64_t, column, row));
 		return text;
+	case COLUMN_SERIAL:
+		(void)snprintf(text, room, "%" PRIu64, COLUMN_FIELD(uint64_t, column, row));
+		return text;
+	case COLUMN_PIDS:
+		return NULL;
 	default:
 		(void)snprintf(text, room, "%" PRId64, COLUMN_FIELD(int64_t, column, row));
 		return text;
@@ -95,7 +103,11 @@ int column_compare(const struct column *column, const void *a, const void *b)
 	case COLUMN_ID:
 		return ASCENDING(int64_t, column, a, b);
 	case COLUMN_ADDRESS:
+	case COLUMN_SERIAL:
 		return ASCENDING(uint64_t, column, a, b);
+	case COLUMN_PIDS:
+		return COMPARE(COLUMN_FIELD(struct references, column, b).list.count,
+			       COLUMN_FIELD(struct references, column, a).list.count);
 	case COLUMN_FLAG:
 		return -ASCENDING(bool, column, a, b);
 	case COLUMN_REAL:

@@ -18,6 +18,8 @@ enum column_type {
 	COLUMN_FLAG,	/* bool */
 	COLUMN_TEXT,	/* const char * */
 	COLUMN_ADDRESS, /* uint64_t: a user address, written as a hex string */
+	COLUMN_SERIAL,	/* int64_t: an unsigned id that can pass 2^53, written as a string */
+	COLUMN_PIDS,	/* struct references: a list, which each format writes in its own way */
 };
 
 enum column_trait {
@@ -56,6 +58,7 @@ struct row_type {
 	bool (*matches)(const void *row, const struct filter *filter); /* NULL: always */
 	const struct row_type *child; /* rows within a row, in a verbose snapshot */
 	size_t child_offset;	      /* of their ARRAY */
+	bool child_in_terse;	      /* a terse snapshot has them too */
 };
 
 #define ROW_LAYOUT(row, table) .row_bytes = sizeof(row), .columns = { table, ARRAY_SIZE(table) }
@@ -78,7 +81,7 @@ bool column_exists(const struct column *column, bool traced);
 bool column_is_known(const struct column *column, const void *row);
 bool column_is_estimate(const struct row_type *type, const struct column *column, const void *row);
 
-/* The exact value for a program to read, or NULL if unknown. Text is not escaped. */
+/* The exact value for a program to read, or NULL if unknown or a list. Text is not escaped. */
 const char *column_format(const struct column *column, const void *row,
 			  struct column_text *storage);
 

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "model/snapshot.h"
+
 bool filter_matches_pid(const struct filter *filter, int64_t pid)
 {
 	return !filter->pid || filter->pid == pid;
@@ -26,4 +28,32 @@ bool filter_matches_cgroup(const struct filter *filter, const char *path)
 		wanted += length;
 		path += length;
 	}
+}
+
+static const char *cgroup_of(const struct filter *filter, int64_t pid)
+{
+	const struct process *process = snapshot_process(filter->snapshot, pid);
+
+	return process ? process->cgroup : NULL;
+}
+
+bool filter_matches_home(const struct filter *filter, const char *path)
+{
+	const char *home = filter->pid ? cgroup_of(filter, filter->pid) : path;
+
+	return home && path && strcmp(home, path) == 0 && filter_matches_cgroup(filter, path);
+}
+
+bool filter_matches_held(const struct filter *filter, const char *cgroup,
+			 const struct references *references)
+{
+	const bool charged = filter_matches_cgroup(filter, cgroup);
+
+	if (charged && !filter->pid)
+		return true;
+	ARRAY_FOR_EACH(reference, &references->list)
+		if (filter_matches_pid(filter, reference->pid) &&
+		    (charged || filter_matches_cgroup(filter, cgroup_of(filter, reference->pid))))
+			return true;
+	return false;
 }

@@ -87,6 +87,126 @@ const struct row_type group_rows = {
 	.order = { "weighted", "unique", "page_tables", "name" },
 };
 
+static const struct column reference_columns[] = {
+	COLUMN(struct reference, pid, "pid", ID, "the process"),
+	COLUMN(struct reference, via, "via", TEXT, "how it holds: descriptor, mapping, ..."),
+	COLUMN(struct reference, fd, "fd", ID, "the descriptor, if one is involved"),
+};
+
+static const struct row_type reference_rows = {
+	.name = "references",
+	ROW_LAYOUT(struct reference, reference_columns),
+};
+
+#define REFERENCES_OF(row)                                                                         \
+	.child = &reference_rows, .child_offset = offsetof(row, references), .child_in_terse = true
+
+static const struct column holding_columns[] = {
+	COLUMN(struct holding, id, "id", TEXT, "the same in every snapshot of one boot"),
+	COLUMN(struct holding, kind, "kind", TEXT, "what it is: memfd, pipe, slab, ..."),
+	COLUMN(struct holding, line, "line", TEXT, "the line that it is part of"),
+	COLUMN(struct holding, bytes, "bytes", BYTES, "its size", .traits = COLUMN_SAMPLED),
+	COLUMN(struct holding, name, "name", TEXT, "what a person would call it"),
+	COLUMN(struct holding, references, "pids", PIDS, "the processes that hold it"),
+	COLUMN(struct holding, cgroup, "cgroup", TEXT, "that is charged, or else its holder's"),
+	COLUMN(struct holding, cgroup_id, "cgroup_id", SERIAL, "of the cgroup that is charged"),
+	COLUMN(struct holding, deleted, "deleted", FLAG, "a file that has no name any more"),
+	COLUMN(struct holding, estimated, "estimated", FLAG, "known by a count or a sample"),
+};
+
+static bool holding_matches(const void *row, const struct filter *filter)
+{
+	const struct holding *holding = row;
+
+	return filter_matches_held(filter, holding->cgroup, &holding->references);
+}
+
+const struct row_type holding_rows = {
+	.name = "holdings",
+	ROW_LAYOUT(struct holding, holding_columns),
+	.order = { "bytes", "id" },
+	.matches = holding_matches,
+	REFERENCES_OF(struct holding),
+};
+
+#define FILE_SIZE_COLUMN(field, help)                                                              \
+	COLUMN(struct cached_file, field, #field, BYTES, help, .traits = COLUMN_SAMPLED)
+
+static const struct column file_columns[] = {
+	COLUMN(struct cached_file, path, "path", TEXT, "its name, or else its device and inode"),
+	COLUMN(struct cached_file, kind, "kind", TEXT,
+	       "file, tmpfs, memfd, sysv, shmem or metadata"),
+	COLUMN(struct cached_file, device, "device", TEXT, "major:minor of its file system"),
+	COLUMN(struct cached_file, inode, "inode", SERIAL, "inode number"),
+	COLUMN(struct cached_file, size, "size", BYTES, "length of the file"),
+	FILE_SIZE_COLUMN(cached, "in memory"),
+	FILE_SIZE_COLUMN(mapped, "of that, mapped by a process"),
+	FILE_SIZE_COLUMN(dirty, "of that, not yet written"),
+	COLUMN(struct cached_file, references, "pids", PIDS, "the processes that hold it"),
+	COLUMN(struct cached_file, cgroup, "cgroup", TEXT, "that is charged for most of it"),
+	COLUMN(struct cached_file, deleted, "deleted", FLAG, "it has no name any more"),
+	COLUMN(struct cached_file, estimated, "estimated", FLAG, "not every page was counted"),
+};
+
+static bool file_matches(const void *row, const struct filter *filter)
+{
+	const struct cached_file *file = row;
+
+	return filter_matches_held(filter, file->cgroup, &file->references);
+}
+
+const struct row_type file_rows = {
+	.name = "files",
+	ROW_LAYOUT(struct cached_file, file_columns),
+	.order = { "cached", "path" },
+	.matches = file_matches,
+	REFERENCES_OF(struct cached_file),
+};
+
+static const struct column cgroup_columns[] = {
+	COLUMN(struct cgroup, path, "path", TEXT, "below the memory controller's root"),
+	COLUMN(struct cgroup, id, "id", SERIAL, "inode number of its directory"),
+	COLUMN(struct cgroup, dead, "dead", FLAG, "removed, but not yet freed"),
+	COLUMN(struct cgroup, container, "container", TEXT, "container id"),
+	COLUMN(struct cgroup, pod, "pod", TEXT, "UID of the pod"),
+	COLUMN(struct cgroup, unit, "unit", TEXT, "systemd unit"),
+	COLUMN(struct cgroup, usage, "usage", BYTES, "all that is charged to it"),
+	COLUMN(struct cgroup, anon, "anon", BYTES, "anonymous memory"),
+	COLUMN(struct cgroup, file, "file", BYTES, "page cache"),
+	COLUMN(struct cgroup, shmem, "shmem", BYTES, "tmpfs, memfd and SysV memory"),
+	COLUMN(struct cgroup, kernel, "kernel", BYTES, "kernel memory"),
+	COLUMN(struct cgroup, sock, "sock", BYTES, "socket buffers"),
+	COLUMN(struct cgroup, swap, "swap", BYTES, "swapped out"),
+	COLUMN(struct cgroup, limited, "limited", FLAG, "it has a limit of its own"),
+	COLUMN(struct cgroup, limit, "limit", BYTES, "that limit"),
+	COLUMN(struct cgroup, working_set, "working_set", BYTES, "usage less inactive files"),
+	COLUMN(struct cgroup, weighted, "weighted", BYTES, "weighted size of its processes"),
+	COLUMN(struct cgroup, pressure, "pressure", REAL, "percent of time some task waited"),
+	COLUMN(struct cgroup, oom_kills, "oom_kills", TALLY, "OOM kills so far"),
+	COLUMN(struct cgroup, faults, "faults", TALLY, "page faults while traced",
+	       .traits = COLUMN_TRACED),
+	COLUMN(struct cgroup, mmaps, "mmaps", TALLY, "mappings made while traced",
+	       .traits = COLUMN_TRACED),
+	COLUMN(struct cgroup, peak, "peak", BYTES, "highest usage while traced",
+	       .traits = COLUMN_TRACED),
+};
+
+static bool cgroup_matches(const void *row, const struct filter *filter)
+{
+	const struct cgroup *cgroup = row;
+
+	if (!filter->pid)
+		return filter_matches_cgroup(filter, cgroup->path);
+	return !cgroup->dead && filter_matches_home(filter, cgroup->path);
+}
+
+const struct row_type cgroup_rows = {
+	.name = "cgroups",
+	ROW_LAYOUT(struct cgroup, cgroup_columns),
+	.order = { "usage", "weighted", "path", "id" },
+	.matches = cgroup_matches,
+};
+
 static const struct column node_columns[] = {
 	COLUMN(struct node, id, "id", ID, "NUMA node"),
 	COLUMN(struct node, available, "available", BYTES, "what the node could still give"),

@@ -15,6 +15,9 @@ struct sheet_row {
 extern const struct row_type process_rows;
 extern const struct row_type mapping_rows;
 extern const struct row_type group_rows;
+extern const struct row_type holding_rows;
+extern const struct row_type cgroup_rows;
+extern const struct row_type file_rows;
 extern const struct row_type node_rows;
 extern const struct row_type finding_rows;
 extern const struct row_type check_rows;

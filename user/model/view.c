@@ -13,8 +13,11 @@ static const struct {
 	[TABLE_GROUPS] = { .type = &group_rows },
 	[TABLE_MAPPINGS] = { .type = &mapping_rows },
 	[TABLE_PROCESSES] = { &process_rows, offsetof(struct snapshot, processes) },
+	[TABLE_HOLDINGS] = { &holding_rows, offsetof(struct snapshot, holdings) },
+	[TABLE_CGROUPS] = { &cgroup_rows, offsetof(struct snapshot, cgroups) },
 	[TABLE_FINDINGS] = { &finding_rows, offsetof(struct snapshot, findings) },
 	[TABLE_CHECKS] = { &check_rows, offsetof(struct snapshot, checks) },
+	[TABLE_FILES] = { &file_rows, offsetof(struct snapshot, files) },
 };
 
 const struct row_type *table_type(enum table table)
@@ -79,6 +82,7 @@ int view_new(const struct snapshot *snapshot, const struct query *query, struct 
 		return -ENOMEM;
 	view->snapshot = snapshot;
 	view->query = *query;
+	view->query.filter.snapshot = snapshot;
 	sheet_rows_fill(&view->sheet, &snapshot->sheet);
 
 	/* Groups sum every process that passes the filter, so nothing is cut before them. */

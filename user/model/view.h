@@ -14,10 +14,15 @@ enum table {
 	TABLE_MAPPINGS, /* has no rows of its own: they are the children of the processes */
 	/* The snapshot's own lists. Every format that is made for programs writes them all. */
 	TABLE_PROCESSES,
+	TABLE_HOLDINGS,
+	TABLE_CGROUPS,
 	TABLE_FINDINGS,
 	TABLE_CHECKS,
+	/* Lists that a snapshot has only on request, and that are no part of the report. */
+	TABLE_FILES,
 	TABLE_COUNT,
 	TABLE_FIRST_LIST = TABLE_PROCESSES,
+	TABLE_REPORT_END = TABLE_FILES,
 };
 
 const struct row_type *table_type(enum table table);

@@ -2,10 +2,12 @@
 /* Records and quoting of CSV. */
 #include "output/csv.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/names.h"
 #include "base/text.h"
+#include "model/holding.h"
 
 struct csv {
 	FILE *out;
@@ -34,12 +36,21 @@ static void write_text(FILE *out, const char *raw)
 		(void)fputc('"', out);
 }
 
+static void write_pids(FILE *out, const struct references *references)
+{
+	ARRAY_FOR_EACH(reference, &references->list)
+		(void)fprintf(out, "%s%" PRId64, reference == references->list.items ? "" : " ",
+			      reference->pid);
+}
+
 static void write_field(FILE *out, const struct column *column, const void *row)
 {
 	struct column_text storage;
 	const char *value = column_format(column, row, &storage);
 
-	if (value && column->type == COLUMN_TEXT)
+	if (column->type == COLUMN_PIDS)
+		write_pids(out, &COLUMN_FIELD(struct references, column, row));
+	else if (value && column->type == COLUMN_TEXT)
 		write_text(out, value);
 	else if (value)
 		(void)fputs(value, out);

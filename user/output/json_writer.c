@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "model/holding.h"
 
 static bool is_indented(const struct json_writer *writer)
 {
@@ -131,6 +132,15 @@ static void change_section(struct json_writer *writer, const char *from, const c
 		json_begin_object(writer, to);
 }
 
+static void write_pids(struct json_writer *writer, const char *key,
+		       const struct references *references)
+{
+	json_begin_array(writer, key);
+	ARRAY_FOR_EACH(reference, &references->list)
+		json_write_integer(writer, NULL, reference->pid);
+	json_end_array(writer);
+}
+
 void json_write_columns(struct json_writer *writer, const struct row_type *type, const void *row)
 {
 	const char *section = NULL;
@@ -144,7 +154,11 @@ void json_write_columns(struct json_writer *writer, const struct row_type *type,
 		change_section(writer, section, column->section);
 		section = column->section;
 		value = column_format(column, row, &storage);
-		if (column->type == COLUMN_TEXT || column->type == COLUMN_ADDRESS)
+		if (column->type == COLUMN_PIDS)
+			write_pids(writer, column->name,
+				   &COLUMN_FIELD(struct references, column, row));
+		else if (column->type == COLUMN_TEXT || column->type == COLUMN_ADDRESS ||
+			 column->type == COLUMN_SERIAL)
 			json_write_text(writer, column->name, value);
 		else
 			write_encoded(writer, column->name, value);
@@ -169,7 +183,7 @@ void json_write_row(struct json_writer *writer, const char *key, const struct ro
 {
 	json_begin_object(writer, key);
 	json_write_columns(writer, type, row);
-	if (type->child && writer->verbose)
+	if (type->child && (writer->verbose || type->child_in_terse))
 		write_children(writer, type->child, row_children(type, row));
 	json_end_object(writer);
 }

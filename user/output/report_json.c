@@ -73,7 +73,7 @@ int report_write_json(FILE *out, const struct view *view)
 		json_write_text(&writer, "grouped_by", grouping_names[view->query.by]);
 		json_write_selection(&writer, &view->tables[TABLE_GROUPS]);
 	}
-	for (enum table table = TABLE_FIRST_LIST; table < TABLE_COUNT; table++)
+	for (enum table table = TABLE_FIRST_LIST; table < TABLE_REPORT_END; table++)
 		json_write_selection(&writer, &view->tables[table]);
 	if (snapshot->traced)
 		json_write_row(&writer, trace_row.name, &trace_row, &snapshot->trace);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The way from a command's options to its output: a snapshot, a view of it, and a destination. */
+#pragma once
+
+#include "cli/collector.h"
+#include "cli/options.h"
+#include "output/style.h"
+
+/* Writes the view in the format that the options name. Returns 0 or -ENOMEM, without a message. */
+typedef int (*renderer)(FILE *out, const struct style *style, const struct view *view,
+			const struct options *options);
+
+/* The set of enum trace_kind that --trace and --duration ask for. */
+unsigned int source_tracers(const struct options *options);
+
+/*
+ * Takes a snapshot, after tracing for --duration; applies the filters, --sort and --top; and has
+ * it rendered to where -o says. A --pid that does not exist is an error. Errors are logged.
+ */
+int source_show(const struct options *options, const struct collector_request *request,
+		renderer render);
