@@ -46,8 +46,8 @@ static void test_filters_combine_and_leave_the_sheet_alone(void **state)
 {
 	struct sample *sample = *state;
 
-	assert_pids(sample, (struct query){ .filter = { 900, "/db" } }, "");
-	assert_pids(sample, (struct query){ .filter = { 812, "/db" } }, "812");
+	assert_pids(sample, (struct query){ .filter = { .pid = 900, .cgroup = "/db" } }, "");
+	assert_pids(sample, (struct query){ .filter = { .pid = 812, .cgroup = "/db" } }, "812");
 	assert_pids(sample, (struct query){ .filter.cgroup = "/db", .top = 1 }, "813");
 	assert_int_equal(sample->view->tables[TABLE_PROCESSES].matched, 2);
 	assert_int_equal(sample->view->tables[TABLE_LINES].rows.count, LINE_COUNT);
