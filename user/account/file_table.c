@@ -37,7 +37,7 @@ int64_t file_table_memory_bytes(const struct file_table *table)
 static bool same_part(const struct file_part *a, const struct file_part *b)
 {
 	return a->mapping == b->mapping && a->memcg_data == b->memcg_data && a->node == b->node &&
-	       (a->mapping || a->class == b->class);
+	       (a->mapping || (a->class == b->class && a->super == b->super));
 }
 
 static uint32_t *slot_for(const struct file_table *table, const struct file_part *part)
@@ -111,6 +111,7 @@ static void classify_batch(struct reader *reader, struct file_part *parts, size_
 		if (!objects[i])
 			continue;
 		parts[i].inode = objects[i];
+		parts[i].super = read_field(reader, objects[i], "inode.i_sb");
 		parts[i].deleted = !read_field(reader, objects[i], "inode.i_nlink");
 		if (parts[i].class == FILE_DISK && is_metadata(reader, objects[i]))
 			parts[i].class = FILE_METADATA;
@@ -136,10 +137,10 @@ static bool merge_small_files(struct census *census)
 	for (; mergeable < table->parts.count / 2; small *= 2) {
 		mergeable = 0;
 		ARRAY_FOR_EACH(part, &table->parts)
-			mergeable += part->unmapped_pages + part->mapped_pages < 2 * small;
+			mergeable += file_part_pages(part) < 2 * small;
 	}
 	ARRAY_FOR_EACH(part, &table->parts)
-		if (part->unmapped_pages + part->mapped_pages < small)
+		if (file_part_pages(part) < small)
 			part->mapping = part->inode = 0;
 	table->lost_pages_max += small;
 	if (!rebuild(table, table->index_slots))

@@ -17,6 +17,7 @@ struct file_part {
 	uint64_t mapping; /* 0 for the small files that made room for others */
 	uint64_t memcg_data;
 	uint64_t inode;
+	uint64_t super;
 	uint32_t unmapped_pages;
 	uint32_t mapped_pages;
 	uint32_t dirty_pages;
@@ -24,6 +25,11 @@ struct file_part {
 	uint8_t class;
 	bool deleted;
 };
+
+static inline uint64_t file_part_pages(const struct file_part *part)
+{
+	return (uint64_t)part->unmapped_pages + part->mapped_pages;
+}
 
 struct file_table {
 	ARRAY(struct file_part) parts; /* in the end, by ascending mapping */

@@ -5,8 +5,17 @@
 #include <limits.h>
 #include <string.h>
 
+#define PATH_DELETED " (deleted)"
 #define CUT "..."
 #define STEPS_MAX PATH_BYTES
+
+size_t path_without_deleted(const char *path)
+{
+	size_t length = strlen(path), note = strlen(PATH_DELETED);
+
+	return length > note && strcmp(path + length - note, PATH_DELETED) == 0 ? length - note :
+										  length;
+}
 
 void path_clear(struct path *path)
 {

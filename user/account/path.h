@@ -5,7 +5,6 @@
 #include "account/reader.h"
 
 #define PATH_BYTES 4096
-#define PATH_DELETED " (deleted)"
 
 /* Filled from the end. A path that does not fit loses its start to "...". */
 struct path {
@@ -22,6 +21,9 @@ const char *path_of_file(struct reader *reader, uint64_t file, struct path *out)
 /* `mount` is a struct mount; with 0, the path is from the root of the file system. */
 const char *path_of_dentry(struct reader *reader, uint64_t dentry, uint64_t mount,
 			   struct path *out);
+
+/* The length of a path, less the note that its file is deleted. */
+size_t path_without_deleted(const char *path);
 
 void path_clear(struct path *path);
 /* False if it does not fit. */

@@ -32,18 +32,28 @@ static int compare_space(const void *mm, const void *space)
 	return COMPARE(*(const uint64_t *)mm, ((const struct space *)space)->mm);
 }
 
-void hold_reference_space(struct hunt *hunt, entry_id id, uint64_t mm, const char *via)
+int references_add_space(struct references *references, const struct hunt *hunt, uint64_t mm,
+			 const char *via)
 {
 	const struct census *census = hunt->census;
 	const struct space *space = census->spaces.count ?
 					    bsearch(&mm, census->spaces.items, census->spaces.count,
 						    sizeof(*space), compare_space) :
 					    NULL;
+	int err = 0;
 
-	if (space)
-		ARRAY_FOR_EACH(index, &space->processes)
-			hold_reference(hunt, id, census->snapshot->processes.items[*index].pid, via,
-				       UNKNOWN);
+	for (size_t i = 0; space && i < space->processes.count && !err; i++)
+		err = references_add(
+			references,
+			census->snapshot->processes.items[space->processes.items[i]].pid, via,
+			UNKNOWN);
+	return err;
+}
+
+void hold_reference_space(struct hunt *hunt, entry_id id, uint64_t mm, const char *via)
+{
+	if (references_add_space(&holding_of(hunt, id)->references, hunt, mm, via))
+		hunt->ledger->exhausted = true;
 }
 
 void claim_page(struct hunt *hunt, entry_id id, uint64_t page)

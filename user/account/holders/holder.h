@@ -71,6 +71,8 @@ static inline struct holding *holding_of(const struct hunt *hunt, entry_id id)
 void hold_reference(struct hunt *hunt, entry_id id, int64_t pid, const char *via, int64_t fd);
 /* The same, for every process that has this address space. */
 void hold_reference_space(struct hunt *hunt, entry_id id, uint64_t mm, const char *via);
+int references_add_space(struct references *references, const struct hunt *hunt, uint64_t mm,
+			 const char *via);
 
 /* Each takes the whole block, and does nothing if it is mapped, cached or claimed already. */
 

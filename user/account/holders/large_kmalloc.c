@@ -39,7 +39,7 @@ int hold_large_kmalloc(struct hunt *hunt)
 	shortfall.bytes = MIN(census->before.slab, census->after.slab) -
 			  ledger_line_bytes(hunt->ledger, LINE_KERNEL_SLAB);
 	shortfall.id = ledger_open(hunt->ledger, LINE_KERNEL_SLAB);
-	hold_as(hunt, shortfall.id, "slab", "large kmalloc", "large kmalloc");
+	hold_as(hunt, shortfall.id, "large_kmalloc", "large kmalloc", "counted");
 	holding_of(hunt, shortfall.id)->estimated = true;
 	ledger_each_block(hunt->ledger, take_block, &shortfall);
 	return 0;
