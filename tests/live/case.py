@@ -2,6 +2,7 @@
 
 import tempfile
 import unittest
+from collections import Counter
 from pathlib import Path
 from typing import Sequence
 
@@ -55,6 +56,11 @@ class LiveTest(unittest.TestCase):
                      if name.startswith(total + ".") and size is not None}
             self.assertEqual(sum(lines.values()), report["totals"][total], lines)
             self.assertGreaterEqual(min(lines.values()), 0, lines)
+        named: Counter[str] = Counter()
+        for holding in report["holdings"]:
+            named[holding["line"]] += holding["bytes"]
+        for line, size in named.items():
+            self.assertLessEqual(size, report["lines"][line], f"holdings of {line}")
 
     def assert_little_unaccounted(self, report: Report) -> None:
         """At most 0.1% of RAM, or 16 MiB on a small machine."""

@@ -13,6 +13,7 @@ struct census_options {
 	/* What the per-page state and the tables may take. With too little, sizes become unknown.
 	 */
 	int64_t budget_bytes;
+	const char *shortage; /* what bounds it, as the start of a sentence; may be NULL */
 	const struct page_owners *owners; /* NULL unless pages are traced */
 };
 

@@ -83,6 +83,11 @@ static inline bool census_has_marks(const struct census *census)
 	return census->ledger.marks.words;
 }
 
+static inline const char *census_shortage(const struct census *census)
+{
+	return census->options->shortage ? census->options->shortage : "Memory is too short";
+}
+
 /* The steps, in order. Each returns 0 or a negative errno, and does not log. */
 int processes_list(struct census *census);
 int spaces_mark(struct census *census);

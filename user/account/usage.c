@@ -120,7 +120,8 @@ int usage_settle(struct census *census)
 		share_log_replay(&census->later_mappers, credit_run, census);
 	} else {
 		err = snapshot_add_blind_spot(
-			census->snapshot, "Memory is too short to work out %s sizes of processes.",
+			census->snapshot, "%s to work out %s sizes of processes.",
+			census_shortage(census),
 			census_has_marks(census) ? "the shared and weighted" :
 						   "the unique, shared and weighted");
 	}

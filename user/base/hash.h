@@ -3,9 +3,29 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 #define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, bytes, hash) ((hash) = hash_bytes(key, bytes))
+
+/* By words, since most keys are one or two addresses. */
+static inline unsigned int hash_bytes(const void *key, size_t bytes)
+{
+	uint64_t hash = bytes;
+
+	for (size_t done = 0; done < bytes; done += sizeof(hash)) {
+		uint64_t word = 0;
+
+		memcpy(&word, (const char *)key + done, MIN(bytes - done, sizeof(word)));
+		hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 32;
+	}
+	return (unsigned int)hash;
+}
+
 #include <uthash.h>
 
 /* Whether the HASH_ADD before it succeeded. If not, the item is still the caller's. */

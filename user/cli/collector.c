@@ -32,21 +32,32 @@ struct collector {
 	struct task self;
 	struct tracer *tracer;
 	int64_t tracer_bytes;
-	bool tracing_dropped;
+	const char *tracing_shortage; /* why tracing was dropped, if it was */
+};
+
+struct budget {
+	int64_t bytes;
+	const char *shortage; /* what bounds it */
 };
 
 /* What may still be allocated: half of what the machine and our cgroup have left, at most. */
-static int64_t spare_bytes(const struct collector *collector, const struct counters *counters)
+static struct budget budget_now(const struct collector *collector, const struct counters *counters)
 {
 	int64_t available =
 		counters->available == UNKNOWN ? counters->mem_free : counters->available;
-	int64_t headroom = headroom_bytes("");
-	int64_t spare = MIN(available, headroom) / 2;
+	int64_t allowed = collector->config.max_memory_bytes;
+	const struct budget bounds[] = {
+		{ available / 2, "Memory is too short" },
+		{ headroom_bytes("") / 2, "The memory limit of our own cgroup is too low" },
+		{ allowed ? allowed - BASE_BYTES - collector->tracer_bytes : INT64_MAX,
+		  "--max-memory is too low" },
+	};
+	struct budget least = bounds[0];
 
-	if (collector->config.max_memory_bytes)
-		spare = MIN(spare, collector->config.max_memory_bytes - BASE_BYTES -
-					   collector->tracer_bytes);
-	return spare;
+	for (size_t i = 1; i < ARRAY_SIZE(bounds); i++)
+		if (bounds[i].bytes < least.bytes)
+			least = bounds[i];
+	return least;
 }
 
 static int calibrate_and_prove(struct collector *collector)
@@ -70,9 +81,10 @@ static int calibrate_and_prove(struct collector *collector)
 static int start_tracing(struct collector *collector, const struct counters *counters)
 {
 	int64_t need = tracer_memory_need(&collector->geometry, collector->config.trace);
+	struct budget budget = budget_now(collector, counters);
 
-	if (need + census_memory_need(&collector->geometry) > spare_bytes(collector, counters)) {
-		collector->tracing_dropped = true;
+	if (need + census_memory_need(&collector->geometry) > budget.bytes) {
+		collector->tracing_shortage = budget.shortage;
 		return 0;
 	}
 	collector->tracer_bytes = need;
@@ -145,6 +157,7 @@ static int take_census(struct collector *collector, const struct collector_reque
 		.read_counters = counters_read,
 	};
 	int err = counters_read(&counters);
+	struct budget budget;
 
 	/* Memory can be plugged and unplugged between two snapshots, and we can change cgroup. */
 	if (!err)
@@ -157,7 +170,9 @@ static int take_census(struct collector *collector, const struct collector_reque
 		return err;
 	if (window_list_bpf && !window_list_bpf(collector->window, &bpf))
 		machine.bpf = &bpf;
-	options.budget_bytes = spare_bytes(collector, &counters);
+	budget = budget_now(collector, &counters);
+	options.budget_bytes = budget.bytes;
+	options.shortage = budget.shortage;
 	return census_take(&machine, &options, snapshot);
 }
 
@@ -167,9 +182,9 @@ static int describe_ourselves(const struct collector *collector, struct snapshot
 
 	if (!err)
 		err = snapshot_add_self(snapshot, "window", window_memory_bytes());
-	if (!err && collector->tracing_dropped)
-		err = snapshot_add_blind_spot(
-			snapshot, "Memory is too short for tracing, so nothing was traced.");
+	if (!err && collector->tracing_shortage)
+		err = snapshot_add_blind_spot(snapshot, "%s for tracing, so nothing was traced.",
+					      collector->tracing_shortage);
 	if (!err && !host_in_initial_namespace(NAMESPACE_PID))
 		err = snapshot_add_blind_spot(
 			snapshot,

@@ -2,21 +2,38 @@
 /* Checks that this process may read the kernel's memory. */
 #include "kernel/privilege.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/log.h"
 #include "kernel/host.h"
 #include "kernel/textfile.h"
 #include "model/geometry.h"
 
+#define ADDRESS_DIGITS 16
+
+/* The verifier's log shows the addresses of maps. */
+static void mask_kernel_addresses(char *text)
+{
+	for (char *at = text; (at = strstr(at, "ff")); at++)
+		if (strspn(at, "0123456789abcdef") == ADDRESS_DIGITS)
+			memset(at, 'x', ADDRESS_DIGITS);
+}
+
 __attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_level level,
 							      const char *format, va_list args)
 {
-	return log_debug_enabled() && level != LIBBPF_DEBUG ? vfprintf(stderr, format, args) : 0;
+	AUTO(memory_free) char *text = NULL;
+
+	if (!log_debug_enabled() || level == LIBBPF_DEBUG || vasprintf(&text, format, args) < 0)
+		return 0;
+	mask_kernel_addresses(text);
+	return fputs(text, stderr);
 }
 
 static bool has_capability(unsigned int capability)
@@ -61,6 +78,34 @@ int privilege_check(void)
 	return 0;
 }
 
+static bool program_loads(const struct bpf_insn *program, size_t count)
+{
+	AUTO(fd_close)
+	int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", program, count, NULL);
+
+	return fd >= 0;
+}
+
+/* Lockdown takes the helper away, and securityfs need not be mounted to tell us so. */
+static bool kernel_reads_forbidden(void)
+{
+	static const struct bpf_insn program[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_X,
+		  .dst_reg = BPF_REG_1,
+		  .src_reg = BPF_REG_10 },
+		{ .code = BPF_ALU64 | BPF_ADD, .dst_reg = BPF_REG_1, .imm = -8 },
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_2, .imm = 8 },
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_3 },
+		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel },
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_0 },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+
+	/* The last two instructions alone make a program that calls nothing. */
+	return program_loads(program + ARRAY_SIZE(program) - 2, 2) &&
+	       !program_loads(program, ARRAY_SIZE(program));
+}
+
 int privilege_explain_load_failure(int err)
 {
 	if (err == -ENOMEM)
@@ -70,9 +115,7 @@ int privilege_explain_load_failure(int err)
 			ERR_UNSUPPORTED,
 			"the bpf() system call is denied (%s); allow it in the seccomp or LSM policy, on a kernel with CONFIG_BPF_SYSCALL=y",
 			strerror(-err));
-	/* Lockdown takes the helper away, and securityfs need not be mounted to tell us so. */
-	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_probe_read_kernel,
-				    NULL) == 0)
+	if (kernel_reads_forbidden())
 		return log_error(
 			ERR_UNSUPPORTED,
 			"BPF may not read kernel memory, as under lockdown=confidentiality; boot with lockdown=integrity or without lockdown");

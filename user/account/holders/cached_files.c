@@ -219,7 +219,8 @@ int hold_cached_files(struct hunt *hunt)
 	if (!err && census->files.lost_pages_max)
 		err = snapshot_add_blind_spot(
 			census->snapshot,
-			"Memory is too short to tell all cached files apart: each may lack up to %s, which count as small files.",
+			"%s to tell all cached files apart: each may lack up to %s, which count as small files.",
+			census_shortage(census),
 			text_size((int64_t)(census->files.lost_pages_max * PAGE_BYTES)).text);
 	return err;
 }

@@ -102,7 +102,8 @@ int holders_run(struct census *census)
 	if (!err && !census_has_marks(census))
 		err = snapshot_add_blind_spot(
 			census->snapshot,
-			"Memory is too short to follow references: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.");
+			"%s to follow references: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.",
+			census_shortage(census));
 	ARRAY_FREE(&hunt.areas);
 	ARRAY_FREE(&hunt.open_files);
 	ARRAY_FREE(&hunt.open_objects);
