@@ -108,6 +108,8 @@ void page_decode(const struct page_layout *layout, const uint8_t *descriptors, u
 				word_at(descriptors, layout->slab_counters) & SLAB_INUSE_MASK;
 	} else if (kind == PAGE_BUDDY) {
 		order = word_at(descriptors, layout->private);
+		if (order > BUDDY_ORDER_MAX)
+			order = 0;
 	} else if (kind != PAGE_KERNEL) {
 		/* The type says it all. */
 	} else if (word_at(descriptors, layout->link) & 1) {

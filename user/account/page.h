@@ -6,6 +6,7 @@
 
 /* The largest block that exists: a 1 GiB huge page. */
 #define PAGE_ORDER_MAX 18
+#define BUDDY_ORDER_MAX 10
 #define DESCRIPTOR_BYTES_MAX 128
 
 #define MEMCG_DATA_FLAGS 7ULL
@@ -73,7 +74,7 @@ bool page_layout_read(struct reader *reader, struct page_layout *out);
 
 /*
  * Decodes the descriptor that was copied from `address`, and for a compound page the next too.
- * Orders beyond PAGE_ORDER_MAX, which only a race shows, read as 0.
+ * Impossible orders, which only a race shows, read as 0.
  */
 void page_decode(const struct page_layout *layout, const uint8_t *descriptors, uint64_t address,
 		 struct page *out);

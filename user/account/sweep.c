@@ -13,7 +13,7 @@
 #define READ_AHEAD_MAX 512
 
 /* The largest block that the allocator hands out whole, and that a per-CPU list holds. */
-#define PLAIN_BLOCK_PAGES_MAX 1024
+#define PLAIN_BLOCK_PAGES_MAX (1U << BUDDY_ORDER_MAX)
 #define PERCPU_BLOCK_PAGES_MAX 512
 
 const uint8_t *sweep_fetch(struct sweep *sweep, uint64_t pfn)
@@ -210,6 +210,8 @@ static bool decode_at(struct sweep *sweep, uint64_t pfn, struct page *page)
 /* We are inside a compound page that formed after we had passed its head. */
 static uint64_t find_head(struct sweep *sweep, uint64_t start, uint64_t pfn, struct page *page)
 {
+	/* The copy at hand may show the head as it was before. */
+	sweep->beyond = sweep->first;
 	for (uint64_t head = pfn & (pfn - 1); head >= start && pfn - head < 1 << PAGE_ORDER_MAX;
 	     head &= head - 1) {
 		struct page found;
