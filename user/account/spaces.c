@@ -154,7 +154,9 @@ static int mark_space(struct census *census, struct space *space)
 		(int64_t)(read_field(reader, space->mm, "mm_struct.total_vm") * PAGE_BYTES);
 	/* Unlike the walk, this knows of the tables set aside for splitting huge pages. */
 	space->table_bytes = (int64_t)read_field(reader, space->mm, "mm_struct.pgtables_bytes");
-	marking.tables_left = 2 * (space->table_bytes / (int64_t)PAGE_BYTES) + SPARE_TABLES;
+	/* The count is garbage too if the address space was freed meanwhile. */
+	marking.tables_left = MIN(2 * (space->table_bytes / (int64_t)PAGE_BYTES) + SPARE_TABLES,
+				  (int64_t)geometry_end_pfn(reader->geometry));
 
 	err = read_mappings(census, space, &marking.vmas);
 	if (!err)

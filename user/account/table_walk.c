@@ -20,6 +20,7 @@ struct table_walker {
 	const struct table_visitor *visitor;
 	const struct ram_range *recent_range;
 	bool kernel;
+	bool all_typed; /* the root has a page type, which the kernel gave it last of all levels */
 	bool stopped;
 	struct child children[TABLE_LEVELS_MAX][BATCH_TABLES]; /* by their level, less 1 */
 };
@@ -54,18 +55,25 @@ static struct kmem_read descriptor_read(const struct table_walker *walker, struc
 	};
 }
 
-static bool is_table(const struct table_walker *walker, const struct child *child,
-		     const struct kmem_read *read, unsigned int level)
+static enum page_kind kind_of(const struct table_walker *walker, const struct kmem_read *read)
 {
 	struct page page;
 
+	page_decode(walker->layout, read->to, read->address, &page);
+	return page.kind;
+}
+
+static bool is_table(const struct table_walker *walker, const struct kmem_read *read,
+		     unsigned int level)
+{
+	enum page_kind kind = kind_of(walker, read);
+
 	if (read->failed)
 		return false;
-	page_decode(walker->layout, child->descriptors, read->address, &page);
 	/* Older kernels type only the two lowest levels, and few of their own tables. */
-	return page.kind == PAGE_TABLE ||
-	       (page.kind == PAGE_KERNEL && (walker->kernel || level > 2)) ||
-	       (page.kind == PAGE_RESERVED && walker->kernel);
+	if (walker->kernel)
+		return kind == PAGE_TABLE || kind == PAGE_KERNEL || kind == PAGE_RESERVED;
+	return kind == PAGE_TABLE || (kind == PAGE_KERNEL && level > 2 && !walker->all_typed);
 }
 
 static void report_pages(struct table_walker *walker, uint64_t address, uint64_t pfn,
@@ -136,7 +144,7 @@ static void walk_children(struct table_walker *walker, unsigned int level, size_
 		struct child *child = &children[i];
 		enum table_choice choice = TABLE_SKIP;
 
-		if (is_table(walker, child, &before[i], level))
+		if (is_table(walker, &before[i], level))
 			choice =
 				visitor->table(visitor->context, child->address, level, child->pfn);
 		walker->stopped = choice == TABLE_STOP;
@@ -153,7 +161,7 @@ static void walk_children(struct table_walker *walker, unsigned int level, size_
 	kmem->read(kmem->context, copies, 2 * wanted);
 
 	for (size_t i = 0; i < wanted && !walker->stopped; i++)
-		if (!copies[2 * i].failed && is_table(walker, chosen[i], &copies[2 * i + 1], level))
+		if (!copies[2 * i].failed && is_table(walker, &copies[2 * i + 1], level))
 			walk_entries(walker, chosen[i], level, 0, TABLE_ENTRIES);
 }
 
@@ -215,7 +223,8 @@ static bool is_root_of(struct table_walker *walker, struct child *root, uint64_t
 	reader->kmem->read(reader->kmem->context, &read, 1);
 	kmem_copy(reader->kmem, field_address(reader, read.address, ROOT_TABLE_OWNER), &owner,
 		  sizeof(owner));
-	return owner == mm && is_table(walker, root, &read, reader->geometry->table_levels);
+	walker->all_typed = kind_of(walker, &read) == PAGE_TABLE;
+	return owner == mm && is_table(walker, &read, reader->geometry->table_levels);
 }
 
 bool table_walk_user(struct table_walker *walker, uint64_t mm, const struct table_visitor *visitor)
