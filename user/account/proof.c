@@ -18,22 +18,29 @@ static void proof_destroy(struct proof *proof)
 	reader_destroy(&proof->reader);
 }
 
-/* Decodes the page, or the head of the compound page that it is in. */
+/* Decodes the page, or the head of the compound page that it is in, if its order reaches it. */
 static struct page page_around(struct proof *proof, uint64_t pfn, bool *mapped)
 {
 	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX] = { 0 };
-	struct page page = { .kind = PAGE_TAIL };
+	uint32_t bytes = proof->layout.descriptor_bytes;
+	struct page page;
 
-	for (unsigned int order = 0; order <= PAGE_ORDER_MAX && page.kind == PAGE_TAIL; order++) {
+	for (unsigned int order = 0; order <= PAGE_ORDER_MAX; order++) {
 		uint64_t address =
 			geometry_descriptor(proof->reader.geometry, pfn >> order << order);
 
-		read_bytes(&proof->reader, address, descriptors, proof->layout.descriptor_bytes);
+		/* Apart, since the second may not exist. */
+		read_bytes(&proof->reader, address, descriptors, bytes);
+		read_bytes(&proof->reader, address + bytes, descriptors + bytes, bytes);
 		page_decode(&proof->layout, descriptors, address, &page);
 		if (!order && mapped)
 			*mapped = page_is_mapped(&proof->layout, descriptors);
+		if (page.kind != PAGE_TAIL && page.order >= order)
+			return page;
+		if (page.kind != PAGE_TAIL)
+			break;
 	}
-	return page;
+	return (struct page){ .kind = PAGE_TAIL };
 }
 
 static enum table_choice enter_table(void *context, uint64_t address, unsigned int level,
