@@ -6,6 +6,8 @@
 #include "account/cgroup_name.h"
 #include "account/state.h"
 
+#define CGROUP_DEPTH_MAX 256
+
 struct boundary {
 	uint64_t pfn;
 	uint64_t free_pages;
@@ -51,19 +53,32 @@ static int post_node(struct census *census, struct node *node, struct boundary b
 	return 0;
 }
 
+/*
+ * Memory cgroups lead to the nodes, where no symbol does. One learns of a node only when it first
+ * uses it, so its ancestors may have to be asked.
+ */
+static uint64_t find_node(struct reader *reader, const struct task *self, int64_t id)
+{
+	uint64_t memcg = memcg_of_task(reader, self), node = 0;
+
+	for (int depth = 0; memcg && !node && depth < CGROUP_DEPTH_MAX; depth++) {
+		uint64_t per_node = field_address(reader, memcg, "mem_cgroup.nodeinfo");
+
+		node = read_field(reader, read_slot(reader, per_node, id),
+				  "mem_cgroup_per_node.lruvec.pgdat");
+		memcg = read_field(reader, memcg, "cgroup_subsys_state.parent");
+	}
+	return node;
+}
+
 int deferred_find(struct census *census)
 {
 	struct reader *reader = &census->reader;
-	uint64_t per_node;
 
 	if (!has_field(reader, "pglist_data.deferred_pages"))
 		return 0;
-	/* A memory cgroup leads to every node, where no symbol does. */
-	per_node = field_address(reader, memcg_of_task(reader, census->machine->self),
-				 "mem_cgroup.nodeinfo");
 	ARRAY_FOR_EACH(node, &census->snapshot->nodes) {
-		uint64_t data = read_field(reader, read_slot(reader, per_node, node->id),
-					   "mem_cgroup_per_node.lruvec.pgdat");
+		uint64_t data = find_node(reader, census->machine->self, node->id);
 		int err;
 
 		if (!data)
