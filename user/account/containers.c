@@ -52,10 +52,21 @@ void addresses_prefetch(struct reader *reader, const struct addresses *addresses
 				MIN(addresses->list.count - index, PREFETCH_MAX), bytes);
 }
 
+/* The items from `first` on end in a loop of that length: keeps one round of it. */
+static void drop_repeats(struct addresses *out, size_t first, size_t loop)
+{
+	const uint64_t *items = out->list.items;
+
+	while (first + loop < out->list.count && items[first] != items[first + loop])
+		first++;
+	out->list.count = first + loop;
+}
+
 /* Follows the pointer at `next_offset` in each node, and notices a loop as Brent does. */
 static int collect_nodes(struct reader *reader, uint64_t node, uint64_t end, uint64_t next_offset,
 			 uint64_t node_offset, struct addresses *out)
 {
+	size_t first = out->list.count, landmark_step = 0;
 	uint64_t landmark = 0;
 
 	for (size_t steps = 1; node && node != end && !(node & 1); steps++) {
@@ -63,14 +74,18 @@ static int collect_nodes(struct reader *reader, uint64_t node, uint64_t end, uin
 
 		if (!read_bytes(reader, node + next_offset, &next, sizeof(next)))
 			break;
+		if (node == landmark)
+			drop_repeats(out, first, steps - landmark_step);
 		if (node == landmark || steps > CONTAINER_ITEMS_MAX) {
 			reader->failures++;
 			break;
 		}
 		if (addresses_add(out, node - node_offset))
 			return -ENOMEM;
-		if (powerof2(steps))
+		if (powerof2(steps)) {
 			landmark = node;
+			landmark_step = steps;
+		}
 		node = next;
 	}
 	return 0;
