@@ -112,7 +112,8 @@ int cgroup_mount_own_directory(const char *root, const struct cgroup_mount *moun
 
 	if (err)
 		return err;
-	if (strncmp(search.own, mount->top, hidden) != 0)
+	if (strncmp(search.own, mount->top, hidden) != 0 ||
+	    (search.own[hidden] && search.own[hidden] != '/'))
 		return -ENOENT;
 	if (snprintf(out, PATH_MAX, "%s%s", mount->directory, search.own + hidden) >= PATH_MAX)
 		return -ENAMETOOLONG;

@@ -22,7 +22,8 @@ int textfile_each_line(const char *path, line_visitor visit, void *context)
 		line[strcspn(line, "\n")] = '\0';
 		result = visit(line, context);
 	}
-	return ferror(file) ? -errno : result;
+	/* Without memory getline() fails, yet leaves no error on the stream. */
+	return result || feof(file) ? result : -errno;
 }
 
 int textfile_first_line(const char *path, char *out, size_t out_bytes)
