@@ -43,19 +43,18 @@ static void index_types(struct types *types)
 	}
 }
 
-int types_load(struct types **out)
+int types_load_from(const char *path, struct types **out)
 {
 	AUTO(types_free) struct types *types = calloc(1, sizeof(*types));
 
 	if (!types)
 		return log_errno(-ENOMEM, "cannot load the kernel's types");
-	types->btf = btf__parse_raw(BTF_PATH);
+	types->btf = btf__parse_raw(path);
 	if (!types->btf && errno != ENOMEM)
 		return log_error(
 			ERR_UNSUPPORTED,
-			"no usable BTF in " BTF_PATH
-			" (%s); mount /sys and run a kernel built with CONFIG_DEBUG_INFO_BTF=y",
-			strerror(errno));
+			"no usable BTF in %s (%s); mount /sys and run a kernel built with CONFIG_DEBUG_INFO_BTF=y",
+			path, strerror(errno));
 	if (types->btf)
 		types->next = calloc(btf__type_cnt(types->btf), sizeof(*types->next));
 	if (!types->next)
@@ -63,6 +62,11 @@ int types_load(struct types **out)
 	index_types(types);
 	*out = MOVE(types);
 	return 0;
+}
+
+int types_load(struct types **out)
+{
+	return types_load_from(BTF_PATH, out);
 }
 
 void types_free(struct types **types)

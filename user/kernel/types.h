@@ -9,6 +9,7 @@ struct types;
 
 /* Logs the cause and returns ERR_UNSUPPORTED if the kernel offers no BTF. */
 int types_load(struct types **out);
+int types_load_from(const char *path, struct types **out);
 void types_free(struct types **types);
 
 const struct btf *types_btf(const struct types *types);
