@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: MIT
+/* The made-up machine's memory, the guard on it, and its census. */
+#include "account/madeup.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "model/arch_x86.h"
+
+#define OBJECT_ALIGN 64
+
+/* A machine's read_counters() takes no context. */
+static const struct madeup *counted;
+
+static uint64_t described_pages(const struct geometry *geometry)
+{
+	return roundup(geometry_end_pfn(geometry), SECTION_PAGES);
+}
+
+void *madeup_at(struct madeup *machine, uint64_t address)
+{
+	const struct geometry *geometry = &machine->geometry;
+	uint64_t pfn = (address - geometry->direct_map) >> PAGE_SHIFT;
+
+	if (address >= geometry->vmemmap)
+		return machine->descriptors + (address - geometry->vmemmap);
+	if (!machine->frames[pfn])
+		machine->frames[pfn] = calloc(1, PAGE_BYTES);
+	assert_non_null(machine->frames[pfn]);
+	return machine->frames[pfn] + address % PAGE_BYTES;
+}
+
+static bool overlaps(struct pfn_range range, uint64_t first, uint64_t last)
+{
+	return first < range.end && last >= range.start;
+}
+
+static void read_descriptors(struct madeup *machine, struct kmem_read *read)
+{
+	uint64_t offset = read->address - machine->geometry.vmemmap;
+	uint64_t last = (offset + read->bytes - 1) / MADEUP_DESCRIPTOR_BYTES;
+
+	read->failed = last >= described_pages(&machine->geometry) ||
+		       overlaps(machine->unreadable, offset / MADEUP_DESCRIPTOR_BYTES, last);
+	if (read->failed)
+		memset(read->to, 0, read->bytes);
+	else
+		memcpy(read->to, machine->descriptors + offset, read->bytes);
+}
+
+static void read_frame(struct madeup *machine, struct kmem_read *read)
+{
+	uint64_t pfn = (read->address - machine->geometry.direct_map) >> PAGE_SHIFT;
+
+	assert_true(read->address % PAGE_BYTES + read->bytes <= PAGE_BYTES);
+	if (!geometry_range(&machine->geometry, pfn))
+		fail_msg("%#" PRIx64 " was read, and is not online RAM", read->address);
+	if (overlaps(machine->forbidden, pfn, pfn) ||
+	    madeup_has_flag(machine, pfn, "pageflags.PG_hwpoison"))
+		fail_msg("frame %" PRIu64 " was read, and is poisoned or forbidden", pfn);
+	if (read->bytes == PAGE_BYTES && !madeup_may_be_table(machine, pfn))
+		fail_msg("frame %" PRIu64 " was copied, and is not a page table", pfn);
+	memcpy(read->to, madeup_at(machine, read->address), read->bytes);
+	read->failed = false;
+}
+
+static void read_memory(void *context, struct kmem_read *reads, size_t count)
+{
+	struct madeup *machine = context;
+	const struct geometry *geometry = &machine->geometry;
+
+	for (struct kmem_read *read = reads; read < reads + count; read++) {
+		assert_in_range(read->bytes, 1, KMEM_READ_MAX_BYTES);
+		if (machine->meddle)
+			machine->meddle(machine, read);
+		if (read->address >= geometry->vmemmap &&
+		    read->address < geometry_descriptor(geometry, described_pages(geometry)))
+			read_descriptors(machine, read);
+		else
+			read_frame(machine, read);
+	}
+}
+
+static bool no_symbol(UNUSED void *context, UNUSED uint64_t address, UNUSED char *name,
+		      UNUSED size_t name_bytes)
+{
+	return false;
+}
+
+uint64_t madeup_object(struct madeup *machine, size_t bytes)
+{
+	uint64_t align = OBJECT_ALIGN, object;
+
+	while (align < bytes)
+		align *= 2;
+	object = roundup(machine->next_object, align);
+	machine->next_object = object + align;
+	assert_true(machine->next_object <= machine->objects + (PAGE_BYTES << MADEUP_SLAB_ORDER));
+	return object;
+}
+
+void madeup_new_file(struct madeup *machine, unsigned int mode)
+{
+	machine->file = madeup_object(machine, OBJECT_ALIGN);
+	madeup_set(machine, machine->file, "address_space.host", machine->file);
+	madeup_set(machine, machine->file, "inode.i_mode", mode);
+	madeup_set(machine, machine->file, "inode.i_nlink", 1);
+}
+
+static void add_ram(struct madeup *machine, const struct ram_range *ram)
+{
+	struct geometry *geometry = &machine->geometry;
+
+	for (; ram->end; ram++) {
+		int64_t pages = (int64_t)(ram->end - ram->start);
+
+		*ARRAY_PUSH(&geometry->ram) = *ram;
+		*ARRAY_PUSH(&machine->counters.zones) = (struct zone){
+			.node = ram->node,
+			.start_pfn = (int64_t)ram->start,
+			.spanned = pages,
+			.present = pages,
+		};
+	}
+	machine->descriptors = calloc(described_pages(geometry), MADEUP_DESCRIPTOR_BYTES);
+	machine->frames = calloc(described_pages(geometry), sizeof(*machine->frames));
+	assert_true(machine->descriptors && machine->frames);
+
+	machine->next_pfn = geometry->ram.items[0].start;
+	madeup_describe(machine, 0, USE_BUDDY, 0);
+	ARRAY_FOR_EACH(range, &geometry->ram)
+		for (uint64_t pfn = range->start; pfn < range->end; pfn++)
+			memmove(machine->descriptors + pfn * MADEUP_DESCRIPTOR_BYTES,
+				machine->descriptors, MADEUP_DESCRIPTOR_BYTES);
+}
+
+struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
+			       const struct ram_range *ram)
+{
+	struct madeup *machine = malloc(sizeof(*machine));
+	struct geometry *geometry = &machine->geometry;
+	uint64_t slab;
+
+	assert_non_null(machine);
+	*machine = (struct madeup){
+		.dialect = dialect,
+		.kmem = { machine, read_memory, madeup_field, madeup_constant, no_symbol },
+		.geometry = {
+			.vmemmap = levels == 5 ? 0xffd4000000000000 : 0xffffea0000000000,
+			.direct_map = levels == 5 ? 0xff11000000000000 : 0xffff888000000000,
+			.descriptor_bytes = MADEUP_DESCRIPTOR_BYTES,
+			.entry_pfn_mask = ENTRY_ADDRESS_MASK,
+			.table_levels = levels,
+		},
+		.options.budget_bytes = GIB,
+	};
+	add_ram(machine, ram);
+
+	slab = madeup_block(machine, USE_SLAB, MADEUP_SLAB_ORDER);
+	machine->objects = machine->next_object = geometry_direct(geometry, slab);
+	machine->cache = madeup_object(machine, OBJECT_ALIGN);
+	madeup_set(machine, machine->cache, "kmem_cache.size", PAGE_BYTES);
+	madeup_describe(machine, slab, USE_SLAB, MADEUP_SLAB_ORDER);
+	madeup_new_file(machine, S_IFREG);
+
+	/* In the slab's second page, so that only a tail leads to it. */
+	machine->self.address = madeup_object(machine, PAGE_BYTES);
+	machine->self.mm = madeup_process(machine, 1);
+	geometry->root_table_pfn =
+		(madeup_get(machine, machine->self.mm, "mm_struct.pgd") - geometry->direct_map) >>
+		PAGE_SHIFT;
+	return machine;
+}
+
+struct madeup *madeup_new(enum dialect dialect)
+{
+	return madeup_new_with(dialect, 4, (struct ram_range[]){ { 0, MADEUP_PAGES, 0 }, { 0 } });
+}
+
+void madeup_free(struct madeup **variable)
+{
+	struct madeup *machine = *variable;
+
+	for (uint64_t pfn = geometry_end_pfn(&machine->geometry); pfn--;)
+		if (machine->frames[pfn])
+			free(machine->frames[pfn]);
+	free(machine->frames);
+	free(machine->descriptors);
+	snapshot_free(&machine->snapshot);
+	tasks_free(&machine->tasks);
+	counters_free(&machine->counters);
+	geometry_free(&machine->geometry);
+	memory_free(variable);
+}
+
+static int read_counters(struct counters *out)
+{
+	*out = counted->counters;
+	out->zones.any = (struct array){ 0 };
+	ARRAY_FOR_EACH(zone, &counted->counters.zones)
+		*ARRAY_PUSH(&out->zones) = *zone;
+	return 0;
+}
+
+int madeup_try_census(struct madeup *machine)
+{
+	const struct machine view = {
+		.kmem = &machine->kmem,
+		.geometry = &machine->geometry,
+		.self = &machine->self,
+		.tasks = &machine->tasks,
+		.read_counters = read_counters,
+	};
+
+	counted = machine;
+	snapshot_free(&machine->snapshot);
+	machine->snapshot = snapshot_new();
+	assert_non_null(machine->snapshot);
+	return census_take(&view, &machine->options, machine->snapshot);
+}
+
+static void assert_adds_up(const struct sheet *sheet)
+{
+	int64_t sum = 0;
+
+	for (enum line line = 0; line < LINE_COUNT; line++) {
+		if (sheet->lines[line] < 0)
+			fail_msg("%s is %" PRId64, line_infos[line].name, sheet->lines[line]);
+		sum += sheet->lines[line];
+	}
+	assert_true(sheet->over_accounted >= 0);
+	assert_int_equal(sum - sheet->over_accounted, sheet->physical);
+}
+
+const struct snapshot *madeup_census(struct madeup *machine)
+{
+	int64_t present = 0;
+
+	assert_int_equal(madeup_try_census(machine), 0);
+	ARRAY_FOR_EACH(zone, &machine->counters.zones)
+		present += zone->present;
+	assert_int_equal(machine->snapshot->sheet.physical, bytes_of(present));
+	assert_adds_up(&machine->snapshot->sheet);
+	ARRAY_FOR_EACH(node, &machine->snapshot->nodes)
+		assert_adds_up(&node->sheet);
+	return machine->snapshot;
+}
+
+void assert_sheet(struct madeup *machine, const int64_t pages[LINE_COUNT])
+{
+	const struct sheet *sheet = &madeup_census(machine)->sheet;
+	const int64_t own[LINE_COUNT] = {
+		[LINE_KERNEL_SLAB] = 1 << MADEUP_SLAB_ORDER,
+		[LINE_KERNEL_PAGE_TABLES] = machine->tables,
+	};
+
+	/* The sheet adds up, so free.buddy is right if the rest is. */
+	assert_int_equal(sheet->over_accounted, 0);
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		if (line != LINE_FREE_BUDDY &&
+		    sheet->lines[line] != bytes_of(pages[line] + own[line]))
+			fail_msg("%s has %" PRId64 " pages, not %" PRId64, line_infos[line].name,
+				 sheet->lines[line] / bytes_of(1), pages[line] + own[line]);
+}
+
+const struct process *madeup_row(const struct madeup *machine, int64_t pid)
+{
+	ARRAY_FOR_EACH(process, &machine->snapshot->processes)
+		if (process->pid == pid)
+			return process;
+	fail_msg("process %" PRId64 " has no row", pid);
+	abort();
+}
