@@ -182,6 +182,23 @@ static void test_a_folio_that_forms_under_the_sweep_is_recognised(void **state)
 	assert_int_equal(lines[LINE_UNACCOUNTED_UNREAD], 0);
 }
 
+static void finish_folio_when_reread(struct madeup *machine, const struct kmem_read *read)
+{
+	if (read->address == geometry_descriptor(&machine->geometry, machine->victim))
+		madeup_describe(machine, machine->victim, USE_FILE, 1);
+}
+
+static void test_a_head_that_was_copied_too_early_is_read_again(void **state)
+{
+	AUTO(madeup_free) struct madeup *machine = madeup_new(dialect_of(state));
+
+	machine->victim = 4098;
+	machine->meddle = finish_folio_when_reread;
+	madeup_describe(machine, machine->victim, USE_FILE, 1);
+	madeup_describe(machine, machine->victim, USE_BUDDY, 0);
+	ASSERT_SHEET(machine, [LINE_CACHE_FILE] = 1);
+}
+
 /* Returns our memory cgroup, which leads to the node unless `node` is 0. */
 static uint64_t add_memcg(struct madeup *machine, uint64_t parent, uint64_t node)
 {
@@ -244,6 +261,7 @@ int main(void)
 		IN_EACH_DIALECT(test_zones_that_differ_from_ram_show),
 		IN_EACH_DIALECT(test_an_impossible_order_swallows_nothing),
 		IN_EACH_DIALECT(test_a_folio_that_forms_under_the_sweep_is_recognised),
+		IN_EACH_DIALECT(test_a_head_that_was_copied_too_early_is_read_again),
 		cmocka_unit_test(test_the_deferred_boundary),
 		IN_EACH_DIALECT(test_a_missing_field_is_named),
 	};
