@@ -171,7 +171,7 @@ static void walk_entries(struct table_walker *walker, const struct child *table,
 	const struct geometry *geometry = walker->reader->geometry;
 	size_t waiting = 0;
 
-	if (level == 1) {
+	if (level <= 1) {
 		walk_last_level(walker, table);
 		return;
 	}
