@@ -92,8 +92,8 @@ static int prepare(struct census *census)
 		return err;
 	if (!page_layout_read(&census->reader, &census->layout))
 		return -EPROTO;
-	if (census->before.corrupted > 0)
-		census->reader.poison_flag = census->layout.flags.poisoned;
+	if (census->before.corrupted > 0 || census->before.unaccepted > 0)
+		census->reader.fragile = &census->layout;
 	census->walker = table_walker_new(&census->reader, &census->layout);
 	if (!census->walker)
 		return -ENOMEM;

@@ -78,6 +78,7 @@ static int collect_nodes(struct reader *reader, uint64_t node, uint64_t end, uin
 			drop_repeats(out, first, steps - landmark_step);
 		if (node == landmark || steps > CONTAINER_ITEMS_MAX) {
 			reader->failures++;
+			reader->oversized += node != landmark;
 			break;
 		}
 		if (addresses_add(out, node - node_offset))
@@ -122,6 +123,7 @@ static bool may_descend(struct tree_walk *walk, bool parent_agrees, int depth)
 	if (parent_agrees && depth < TREE_DEPTH_MAX && walk->steps++ < CONTAINER_ITEMS_MAX)
 		return true;
 	walk->reader->failures++;
+	walk->reader->oversized += walk->steps > CONTAINER_ITEMS_MAX;
 	return false;
 }
 

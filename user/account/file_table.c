@@ -37,6 +37,7 @@ int64_t file_table_memory_bytes(const struct file_table *table)
 static bool same_part(const struct file_part *a, const struct file_part *b)
 {
 	return a->mapping == b->mapping && a->memcg_data == b->memcg_data && a->node == b->node &&
+	       (a->class == FILE_SHMEM) == (b->class == FILE_SHMEM) &&
 	       (a->mapping || (a->class == b->class && a->super == b->super));
 }
 

@@ -41,6 +41,9 @@ int marks_init(struct marks *marks, const struct geometry *geometry)
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (words == MAP_FAILED)
 		return -errno;
+	/* The budget covers all of it, and one huge fault is cheaper than hundreds of small ones.
+	 */
+	madvise(words, bytes, MADV_HUGEPAGE);
 	number_sections(geometry, slots);
 	*marks = (struct marks){ .words = words, .bytes = bytes, .slots = MOVE(slots) };
 	return 0;

@@ -125,6 +125,37 @@ void page_decode(const struct page_layout *layout, const uint8_t *descriptors, u
 	out->kind = (flags & layout->flags.poisoned) && !out->order ? PAGE_POISONED : kind;
 }
 
+uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *descriptors,
+			  const struct page *first, uint64_t count)
+{
+	/* Whose a mapped anonymous page is, its mark says. */
+	const bool anon = first->kind == PAGE_ANON;
+	const uint64_t flag_mask = layout->flags.head | layout->flags.lru | layout->flags.reserved |
+				   layout->flags.swap_backed | layout->flags.poisoned |
+				   layout->flags.slab |
+				   (anon ? 0 : layout->flags.dirty | layout->flags.uptodate);
+	const uint64_t mapping_mask = anon ? MAPPING_ANON : ~0ULL;
+	const uint64_t flags = word_at(descriptors, 0) & flag_mask;
+	const uint64_t mapping = word_at(descriptors, layout->mapping) & mapping_mask;
+	const bool mapped = page_is_mapped(layout, descriptors);
+	const bool same_charge = !anon && layout->memcg_data;
+	uint64_t alike = 1;
+
+	if (anon && !mapped)
+		return 1;
+	for (; alike < count; alike++) {
+		const uint8_t *next = descriptors + alike * layout->descriptor_bytes;
+		int32_t mapcount = counter_at(next, layout->type);
+
+		if ((word_at(next, 0) & flag_mask) != flags || (word_at(next, layout->link) & 1) ||
+		    (word_at(next, layout->mapping) & mapping_mask) != mapping ||
+		    (mapped ? mapcount < 0 : mapcount != -1) ||
+		    (same_charge && word_at(next, layout->memcg_data) != first->memcg_data))
+			break;
+	}
+	return alike;
+}
+
 bool page_is_mapped(const struct page_layout *layout, const uint8_t *descriptor)
 {
 	return counter_at(descriptor, layout->type) >= 0;

@@ -79,6 +79,13 @@ bool page_layout_read(struct reader *reader, struct page_layout *out);
 void page_decode(const struct page_layout *layout, const uint8_t *descriptors, uint64_t address,
 		 struct page *out);
 
+/*
+ * `first` is a single page of a process or a file. Returns how many of the `count` descriptors
+ * from its own on are alike in all that the census asks, so that they can be posted together.
+ */
+uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *descriptors,
+			  const struct page *first, uint64_t count);
+
 /* Whether one page has an entry of its own in some page table. */
 bool page_is_mapped(const struct page_layout *layout, const uint8_t *descriptor);
 

@@ -16,8 +16,10 @@ struct reader {
 	const struct geometry *geometry;
 	const char *missing; /* the first path asked for that this kernel lacks */
 	uint64_t failures;   /* reads that were refused or failed */
-	/* If not 0, pages with this flag are poisoned, and some are: look before each read. */
-	uint64_t poison_flag;
+	uint64_t oversized;  /* containers that were left at their limit */
+	/* Set if some pages are poisoned or unaccepted: descriptors are then asked before a read.
+	 */
+	const struct page_layout *fragile;
 	struct reader_cache *cache;
 };
 

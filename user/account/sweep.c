@@ -241,8 +241,13 @@ static void sweep_range(struct sweep *sweep, uint64_t start)
 		if (page.kind == PAGE_TAIL)
 			head = find_head(sweep, start, pfn, &page);
 		pages = MIN(sweep->end, head + (1ULL << page.order)) - pfn;
+		if (!page.order &&
+		    (page.kind == PAGE_ANON || page.kind == PAGE_FILE || page.kind == PAGE_SHMEM))
+			pages = page_count_alike(&sweep->census->layout,
+						 sweep_descriptor(sweep, pfn), &page,
+						 sweep->beyond - pfn);
 		post_block(sweep, &page, head, pfn, pages);
-		if (pages >= LARGE_BLOCK_PAGES)
+		if (1ULL << page.order >= LARGE_BLOCK_PAGES)
 			sweep->read_ahead = READ_AHEAD_MIN;
 	}
 }

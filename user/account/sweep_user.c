@@ -101,7 +101,11 @@ static void post_runs(struct sweep *sweep, struct folio *folio, uint64_t pfn, ui
 		uint32_t *mark = marks ? marks + i : NULL;
 		enum fate fate = fate_of(sweep, folio, pfn + i, mark);
 
-		for (run = 1; i + run < pages; run++)
+		run = 1;
+		while (fate == FATE_WALKED && mark && is_user_kind(folio->page->kind) &&
+		       i + run < pages && is_walked(mark + run))
+			run++;
+		for (; i + run < pages; run++)
 			if (fate_of(sweep, folio, pfn + i + run, mark ? mark + run : NULL) != fate)
 				break;
 		if (fate == FATE_UNMAPPED) {

@@ -38,9 +38,13 @@ static int64_t room_in(const char *directory, const struct limit_files *files)
 {
 	int64_t limit = textfile_number("%s/%s", directory, files->limit);
 	int64_t usage = textfile_number("%s/%s", directory, files->usage);
+	int64_t high = textfile_number("%s/memory.high", directory);
 	struct stat_query inactive = { .key = files->inactive_key };
 	char path[PATH_MAX];
 
+	/* Past memory.high the kernel would stall us. */
+	if (high != UNKNOWN && (limit == UNKNOWN || high < limit))
+		limit = high;
 	/* v1 spells "no limit" as a number near the largest. */
 	if (limit == UNKNOWN || usage == UNKNOWN || limit > INT64_MAX / 2)
 		return INT64_MAX;

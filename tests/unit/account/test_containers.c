@@ -233,10 +233,12 @@ static void test_unsafe_addresses_are_refused(void **state)
 		geometry_direct(&machine->geometry, MADEUP_PAGES) - 4,
 		geometry_direct(&machine->geometry, madeup_block(machine, USE_POISONED, 0)),
 	};
+	struct page_layout layout;
 
 	*madeup_entry(machine, machine->self.mm, device, 1) = 0xfee00000 | ENTRY_PRESENT;
 	put(bench, geometry_direct(&machine->geometry, MADEUP_PAGES) - 8, UINT64_MAX);
-	bench->reader.poison_flag = 1ULL << madeup_value(machine, "pageflags.PG_hwpoison");
+	assert_true(page_layout_read(&bench->reader, &layout));
+	bench->reader.fragile = &layout;
 	reader_prefetch(&bench->reader, unsafe, ARRAY_SIZE(unsafe), 8);
 	for (size_t i = 0; i < ARRAY_SIZE(unsafe); i++)
 		assert_int_equal(read_word(&bench->reader, unsafe[i]), 0);

@@ -68,7 +68,7 @@ static int run_holder(struct hunt *hunt, const struct holder *holder)
 	int err;
 
 	reader_forget(reader);
-	reader->failures = 0;
+	reader->failures = reader->oversized = 0;
 	err = holder->run(hunt);
 	if (reader->failures)
 		log_debug("%s: %llu failed reads", holder->subject,
@@ -77,10 +77,10 @@ static int run_holder(struct hunt *hunt, const struct holder *holder)
 		err = snapshot_add_blind_spot(snapshot,
 					      "Cannot name %s in full: this kernel has no %s.",
 					      holder->subject, reader->missing);
-	else if (!err && reader->failures > FAILURES_TOLERATED)
+	else if (!err && (reader->failures > FAILURES_TOLERATED || reader->oversized))
 		err = snapshot_add_blind_spot(
 			snapshot,
-			"Cannot name %s in full: some could not be read, or kept changing.",
+			"Cannot name %s in full: some could not be read, kept changing or were too many.",
 			holder->subject);
 	reader->missing = NULL;
 	return err;
