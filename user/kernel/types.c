@@ -3,7 +3,10 @@
 #include "kernel/types.h"
 
 #include <bpf/btf.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/log.h"
@@ -43,13 +46,30 @@ static void index_types(struct types *types)
 	}
 }
 
+/* sysfs hands out a page for each read(). From 6.16 the file can be mapped instead. */
+static struct btf *parse_file(const char *path)
+{
+	AUTO(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	void *raw = MAP_FAILED;
+	struct stat status;
+	struct btf *btf;
+
+	if (fd >= 0 && !fstat(fd, &status) && status.st_size <= UINT32_MAX)
+		raw = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (raw == MAP_FAILED)
+		return btf__parse_raw(path);
+	btf = btf__new(raw, status.st_size);
+	munmap(raw, status.st_size);
+	return btf;
+}
+
 int types_load_from(const char *path, struct types **out)
 {
 	AUTO(types_free) struct types *types = calloc(1, sizeof(*types));
 
 	if (!types)
 		return log_errno(-ENOMEM, "cannot load the kernel's types");
-	types->btf = btf__parse_raw(path);
+	types->btf = parse_file(path);
 	if (!types->btf && errno != ENOMEM)
 		return log_error(
 			ERR_UNSUPPORTED,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "account/containers.h"
+#include "account/page.h"
 #include "base/cleanup.h"
 #include "model/arch_x86.h"
 
