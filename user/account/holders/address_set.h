@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Remembers the objects that a holder has met, where several references can lead to one. */
+#pragma once
+
+#include "account/holders/holder.h"
+
+/* Empty when zeroed. */
+struct address_set {
+	struct address_slot *slots;
+};
+
+/* True the first time only. Without memory it is false, and the ledger is exhausted. */
+bool address_is_new(struct hunt *hunt, struct address_set *set, uint64_t address);
+void address_set_free(struct address_set *set);
