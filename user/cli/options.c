@@ -199,7 +199,7 @@ static const struct option_info {
 	const char *help;
 } option_infos[OPTION_COUNT] = {
 	[OPTION_TERSE] = { "terse", 't', NULL, parse_terse, "About one screen (the default)" },
-	[OPTION_VERBOSE] = { "verbose", 'v', NULL, NULL, "Every process, with its mappings" },
+	[OPTION_VERBOSE] = { "verbose", 'v', NULL, NULL, "Every row, and every mapping" },
 	[OPTION_PID] = { "pid", 0, "N", parse_pid, "Only this process" },
 	[OPTION_CGROUP] = { "cgroup", 0, "PATH", parse_cgroup,
 			    "Only this cgroup and those below it" },
@@ -253,6 +253,13 @@ static error_t handle_key(int key, char *text, struct argp_state *state)
 	return ARGP_ERR_UNKNOWN;
 }
 
+static const char *option_help(const struct command *command, enum option_id id)
+{
+	if (id == OPTION_FORMAT && !(command->formats & FORMAT(CSV)))
+		return "text (the default) or json";
+	return option_infos[id].help;
+}
+
 /* `storage` has room for every option and an end mark. */
 static struct argp command_argp(const struct command *command, struct argp_option *storage)
 {
@@ -264,7 +271,7 @@ static struct argp command_argp(const struct command *command, struct argp_optio
 				.name = option_infos[id].name,
 				.key = option_key(id),
 				.arg = option_infos[id].value,
-				.doc = option_infos[id].help,
+				.doc = option_help(command, id),
 				.group = 1 + (int)id, /* argp sorts within a group */
 			};
 	*next = (struct argp_option){ 0 };

@@ -85,6 +85,7 @@ const struct command report_command = {
 	.columns = &process_rows,
 	.examples = "  memacct                              Is memory short, and where is it?\n"
 		    "  memacct --by comm --top 20           The 20 largest programs\n"
+		    "  memacct --by cgroup                  Cgroups against their limits\n"
 		    "  memacct -v --pid 812                 Every mapping of one process\n"
 		    "  memacct --duration 10s --sort pages  Who is allocating right now?\n"
 		    "  memacct --format json -o now.json    Everything, for a script\n"

@@ -48,14 +48,21 @@ bool column_is_known(const struct column *column, const void *row)
 	}
 }
 
+static bool has_flag(const struct row_type *type, const char *name, const void *row)
+{
+	const struct column *flag = column_find(type, name);
+
+	return flag && COLUMN_FIELD(bool, flag, row);
+}
+
+bool column_applies(const struct row_type *type, const struct column *column, const void *row)
+{
+	return !column->only_if || has_flag(type, column->only_if, row);
+}
+
 bool column_is_estimate(const struct row_type *type, const struct column *column, const void *row)
 {
-	const struct column *estimated;
-
-	if (!(column->traits & COLUMN_SAMPLED))
-		return false;
-	estimated = column_find(type, "estimated");
-	return estimated && COLUMN_FIELD(bool, estimated, row);
+	return column->traits & COLUMN_SAMPLED && has_flag(type, "estimated", row);
 }
 
 const char *column_format(const struct column *column, const void *row, struct column_text *storage)

@@ -35,6 +35,7 @@ struct column {
 	size_t offset;
 	const char *help;
 	const char *section; /* the nested object that holds it; its columns are neighbours */
+	const char *only_if; /* a flag; where it is not set, no value is none rather than unknown */
 };
 
 /* `type` is the end of a COLUMN_ name. Designated initialisers may follow the help. */
@@ -79,6 +80,7 @@ struct column_text column_path(const struct column *column);
 
 bool column_exists(const struct column *column, bool traced);
 bool column_is_known(const struct column *column, const void *row);
+bool column_applies(const struct row_type *type, const struct column *column, const void *row);
 bool column_is_estimate(const struct row_type *type, const struct column *column, const void *row);
 
 /* The exact value for a program to read, or NULL if unknown or a list. Text is not escaped. */

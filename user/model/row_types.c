@@ -178,7 +178,7 @@ static const struct column cgroup_columns[] = {
 	COLUMN(struct cgroup, sock, "sock", BYTES, "socket buffers"),
 	COLUMN(struct cgroup, swap, "swap", BYTES, "swapped out"),
 	COLUMN(struct cgroup, limited, "limited", FLAG, "it has a limit of its own"),
-	COLUMN(struct cgroup, limit, "limit", BYTES, "that limit"),
+	COLUMN(struct cgroup, limit, "limit", BYTES, "that limit", .only_if = "limited"),
 	COLUMN(struct cgroup, working_set, "working_set", BYTES, "usage less inactive files"),
 	COLUMN(struct cgroup, weighted, "weighted", BYTES, "weighted size of its processes"),
 	COLUMN(struct cgroup, pressure, "pressure", REAL, "percent of time some task waited"),

@@ -170,11 +170,8 @@ static void write_children(struct json_writer *writer, const struct row_type *ty
 			   const struct array *children)
 {
 	json_begin_array(writer, type->name);
-	for (size_t i = 0; i < children->count; i++) {
-		json_begin_object(writer, NULL);
-		json_write_columns(writer, type, row_at(type, children, i));
-		json_end_object(writer);
-	}
+	for (size_t i = 0; i < children->count; i++)
+		json_write_row(writer, NULL, type, row_at(type, children, i));
 	json_end_array(writer);
 }
 

@@ -5,7 +5,13 @@
 #include <stdio.h>
 
 #include "model/view.h"
+#include "output/json_writer.h"
 #include "output/style.h"
 
 int report_write_text(FILE *out, const struct style *style, const struct view *view);
 int report_write_json(FILE *out, const struct view *view);
+
+/* For other documents made from a snapshot: their start, which names the machine, and its limits.
+ */
+void report_json_begin(struct json_writer *writer, const struct snapshot *snapshot);
+void report_json_blind_spots(struct json_writer *writer, const struct snapshot *snapshot);

@@ -33,7 +33,13 @@ static void write_nodes(struct json_writer *writer, const struct snapshot *snaps
 	json_end_array(writer);
 }
 
-static void write_blind_spots(struct json_writer *writer, const struct snapshot *snapshot)
+void report_json_begin(struct json_writer *writer, const struct snapshot *snapshot)
+{
+	json_begin_document(writer, snapshot->time_ns);
+	json_write_columns(writer, &origin_row, snapshot);
+}
+
+void report_json_blind_spots(struct json_writer *writer, const struct snapshot *snapshot)
 {
 	json_begin_array(writer, "blind_spots");
 	ARRAY_FOR_EACH(sentence, &snapshot->blind_spots)
@@ -64,8 +70,7 @@ int report_write_json(FILE *out, const struct view *view)
 		.verbose = snapshot->verbose,
 	};
 
-	json_begin_document(&writer, snapshot->time_ns);
-	json_write_columns(&writer, &origin_row, snapshot);
+	report_json_begin(&writer, snapshot);
 	write_sheet(&writer, &snapshot->sheet);
 	json_write_row(&writer, system_row.name, &system_row, &snapshot->system);
 	write_nodes(&writer, snapshot);
@@ -79,7 +84,7 @@ int report_write_json(FILE *out, const struct view *view)
 		json_write_row(&writer, trace_row.name, &trace_row, &snapshot->trace);
 	else
 		json_write_text(&writer, trace_row.name, NULL);
-	write_blind_spots(&writer, snapshot);
+	report_json_blind_spots(&writer, snapshot);
 	write_self(&writer, snapshot);
 	return json_end_document(&writer);
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The report for people: the order of its sections, and the notes at its end. */
+#include <string.h>
+
 #include "base/clock.h"
 #include "output/paragraph.h"
 #include "output/report.h"
 #include "output/text_sections.h"
 
+#define TERSE_FINDINGS 3
 #define TERSE_BLIND_SPOTS 3
 
 static void write_note(FILE *out, const struct style *style, enum colour colour, const char *label,
@@ -28,10 +31,36 @@ static void write_disagreement(FILE *out, const struct style *style, const struc
 	paragraph_end(&text);
 }
 
-static void write_blind_spots(FILE *out, const struct style *style, const struct snapshot *snapshot)
+/* Those beyond the first few are only named, each kind once. */
+static void write_findings(FILE *out, const struct style *style, const struct snapshot *snapshot)
+{
+	const struct finding *findings = snapshot->findings.items;
+	const size_t count = snapshot->findings.count;
+	const size_t shown = snapshot->verbose ? count : MIN(count, TERSE_FINDINGS);
+	struct paragraph text;
+
+	for (size_t i = 0; i < shown; i++)
+		write_note(out, style, COLOUR_WARNING, "Finding:", findings[i].text);
+	if (shown == count)
+		return;
+	text = paragraph_begin(out, style, COLOUR_WARNING, "More findings:");
+	for (size_t i = shown; i < count; i++) {
+		size_t first = shown;
+
+		while (strcmp(findings[first].id, findings[i].id) != 0)
+			first++;
+		if (first == i)
+			paragraph_phrase(&text, "%s,", findings[i].id);
+	}
+	paragraph_phrase(&text, "all told by -v.");
+	paragraph_end(&text);
+}
+
+void text_write_blind_spots(FILE *out, const struct style *style, const struct snapshot *snapshot,
+			    bool all)
 {
 	const size_t count = snapshot->blind_spots.count;
-	const size_t shown = snapshot->verbose ? count : MIN(count, TERSE_BLIND_SPOTS);
+	const size_t shown = all ? count : MIN(count, TERSE_BLIND_SPOTS);
 
 	for (size_t i = 0; i < shown; i++)
 		write_note(out, style, COLOUR_BOLD, "Blind spot:", snapshot->blind_spots.items[i]);
@@ -61,12 +90,11 @@ static void write_footer(FILE *out, const struct style *style, const struct snap
 static void write_notes(FILE *out, const struct style *style, const struct snapshot *snapshot)
 {
 	(void)fputc('\n', out);
-	ARRAY_FOR_EACH(finding, &snapshot->findings)
-		write_note(out, style, COLOUR_WARNING, "Finding:", finding->text);
+	write_findings(out, style, snapshot);
 	ARRAY_FOR_EACH(check, &snapshot->checks)
 		if (!check->agrees)
 			write_disagreement(out, style, check);
-	write_blind_spots(out, style, snapshot);
+	text_write_blind_spots(out, style, snapshot, snapshot->verbose);
 	write_footer(out, style, snapshot);
 }
 
@@ -77,7 +105,13 @@ int report_write_text(FILE *out, const struct style *style, const struct view *v
 	text_write_verdict(out, style, view->snapshot);
 	(void)fputc('\n', out);
 	text_write_sheet(out, style, &view->snapshot->sheet);
-	err = text_write_owners(out, style, view);
+	/* Where no cgroup could be read, the sums of their processes are the next best. */
+	if (view->query.by == BY_CGROUP && view->snapshot->cgroups.count)
+		err = text_write_cgroups(out, style, view);
+	else
+		err = text_write_owners(out, style, view);
+	if (!err)
+		err = text_write_holdings(out, style, view);
 	if (!err)
 		err = text_write_trace(out, style, view);
 	if (err)

@@ -5,7 +5,6 @@
 #include "output/text_sections.h"
 #include "output/text_table.h"
 
-#define OVERVIEW_ROWS 5
 #define INQUIRY_ROWS 15 /* when an option shows that the rows are what the user came for */
 #define WIDTH_FOR_USER 100
 
@@ -14,7 +13,7 @@ static const struct selection *owners(const struct view *view)
 	return &view->tables[view->query.by == BY_PROCESS ? TABLE_PROCESSES : TABLE_GROUPS];
 }
 
-static size_t row_limit(const struct view *view)
+size_t text_row_limit(const struct view *view)
 {
 	const struct query *query = &view->query;
 
@@ -23,7 +22,7 @@ static size_t row_limit(const struct view *view)
 	if (view->snapshot->verbose)
 		return SIZE_MAX;
 	return query->by != BY_PROCESS || query->sort || query->filter.cgroup ? INQUIRY_ROWS :
-										OVERVIEW_ROWS;
+										TEXT_OVERVIEW_ROWS;
 }
 
 /* Ends a layout with the name of the row, which alone has no bound on its width. */
@@ -39,7 +38,7 @@ int text_write_owners(FILE *out, const struct style *style, const struct view *v
 	const struct selection *rows = owners(view);
 	const struct column *sort =
 		view->query.sort ? column_find(rows->type, view->query.sort) : NULL;
-	const size_t shown = MIN(rows->rows.count, row_limit(view));
+	const size_t shown = MIN(rows->rows.count, text_row_limit(view));
 	struct text_layout layout = { .type = rows->type };
 	int err;
 
@@ -162,7 +161,7 @@ int text_write_trace(FILE *out, const struct style *style, const struct view *vi
 	text_layout_add(&layout, "pid processes");
 	text_layout_add_known(&layout, "pages slab mapped faults mmaps", &active);
 	add_name(&layout, style);
-	return text_table_write(out, style, &layout, &active, row_limit(view));
+	return text_table_write(out, style, &layout, &active, text_row_limit(view));
 }
 
 static int write_process_mappings(FILE *out, const struct style *style,

@@ -7,10 +7,24 @@
 #include "model/view.h"
 #include "output/style.h"
 
+#define TEXT_OVERVIEW_ROWS 5
+
+/* How many rows the main table has room for. */
+size_t text_row_limit(const struct view *view);
+
+/* What follows the name of a file: " (deleted)" or nothing. */
+const char *text_deleted_mark(const char *kind, bool deleted);
+
+/* Writes the first few, or all. */
+void text_write_blind_spots(FILE *out, const struct style *style, const struct snapshot *snapshot,
+			    bool all);
+
 void text_write_verdict(FILE *out, const struct style *style, const struct snapshot *snapshot);
 void text_write_sheet(FILE *out, const struct style *style, const struct sheet *sheet);
 
 /* Each begins with a blank line, and writes nothing if it has nothing to say. */
 int text_write_owners(FILE *out, const struct style *style, const struct view *view);
+int text_write_cgroups(FILE *out, const struct style *style, const struct view *view);
+int text_write_holdings(FILE *out, const struct style *style, const struct view *view);
 int text_write_trace(FILE *out, const struct style *style, const struct view *view);
 int text_write_mappings(FILE *out, const struct style *style, const struct view *view);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "model/holding.h"
 
 /* libsmartcols holds every cell until it prints, so a long table goes out in parts. */
 #define PART_ROWS 2000
@@ -49,21 +50,40 @@ void text_layout_add(struct text_layout *layout, const char *names)
 	text_layout_add_known(layout, names, NULL);
 }
 
+void text_layout_add_sorted(struct text_layout *layout, const char *sort)
+{
+	if (sort && !(layout->last.heading && strcmp(sort, layout->last.heading) == 0))
+		text_layout_add(layout, sort);
+}
+
+struct libscols_table *text_table_new(FILE *out, const struct style *style)
+{
+	struct libscols_table *table = scols_new_table();
+
+	if (!table)
+		return NULL;
+	scols_table_set_stream(table, out);
+	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	scols_table_enable_colors(table, style->colour);
+	scols_table_enable_ascii(table, !style->unicode);
+	scols_table_enable_noencoding(table, true); /* it would escape our escapes */
+	return table;
+}
+
 static void table_release(struct libscols_table **table)
 {
 	scols_unref_table(*table);
 }
 
-static int add_heading(struct libscols_table *table, const struct style *style,
-		       const struct column *column)
+int text_table_add_heading(struct libscols_table *table, const struct style *style,
+			   const char *name, int flags)
 {
 	struct column_text heading = { "" };
 	struct libscols_column *added;
 
-	for (size_t i = 0; column->name[i] && i + 1 < sizeof(heading.text); i++)
-		heading.text[i] = (char)toupper((unsigned char)column->name[i]);
-	added = scols_table_new_column(table, heading.text, 0,
-				       column->type == COLUMN_TEXT ? 0 : SCOLS_FL_RIGHT);
+	for (size_t i = 0; name[i] && i + 1 < sizeof(heading.text); i++)
+		heading.text[i] = (char)toupper((unsigned char)name[i]);
+	added = scols_table_new_column(table, heading.text, 0, flags);
 	if (!added)
 		return -ENOMEM;
 	if (!style->colour)
@@ -78,9 +98,14 @@ static void format_cell(const struct style *style, const struct row_type *type,
 	const char *value = column_format(column, row, &storage);
 	struct size_text size;
 
-	if (column->type == COLUMN_TEXT) {
+	if (column->type == COLUMN_TEXT || !column_applies(type, column, row)) {
 		style_name(style, value, cell);
 		return;
+	}
+	if (column->type == COLUMN_PIDS) {
+		size = style_count(
+			(int64_t)COLUMN_FIELD(struct references, column, row).list.count);
+		value = size.text;
 	}
 	if (value && column->type == COLUMN_BYTES) {
 		size = style_short_size(style, COLUMN_FIELD(int64_t, column, row));
@@ -102,24 +127,27 @@ static int add_row(struct libscols_table *table, const struct style *style,
 		format_cell(style, layout->type, layout->columns[i], row, cell);
 		err = scols_line_set_data(line, i, cell);
 	}
+	if (!err && layout->last.describe) {
+		AUTO(names_free) struct names names = { 0 };
+
+		style_name(style, layout->last.describe(&names, row, layout->last.context), cell);
+		err = names.exhausted ? -ENOMEM : scols_line_set_data(line, layout->count, cell);
+	}
 	return err;
 }
 
 static int write_part(FILE *out, const struct style *style, const struct text_layout *layout,
 		      const void *const *rows, size_t count)
 {
-	AUTO(table_release) struct libscols_table *table = scols_new_table();
-	int err = 0;
-
-	if (!table)
-		return -ENOMEM;
-	scols_table_set_stream(table, out);
-	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-	scols_table_enable_colors(table, style->colour);
-	scols_table_enable_noencoding(table, true); /* it would escape our escapes */
+	AUTO(table_release) struct libscols_table *table = text_table_new(out, style);
+	int err = table ? 0 : -ENOMEM;
 
 	for (size_t i = 0; i < layout->count && !err; i++)
-		err = add_heading(table, style, layout->columns[i]);
+		err = text_table_add_heading(
+			table, style, layout->columns[i]->name,
+			layout->columns[i]->type == COLUMN_TEXT ? 0 : SCOLS_FL_RIGHT);
+	if (!err && layout->last.describe)
+		err = text_table_add_heading(table, style, layout->last.heading, 0);
 	for (size_t i = 0; i < count && !err; i++)
 		err = add_row(table, style, layout, rows[i]);
 	return err ? err : scols_print_table(table);

@@ -66,6 +66,7 @@ static void write_figures(FILE *out, const struct style *style, const struct sys
 
 	paragraph_phrase(&text, "Available %s (%s),", style_size(style, system->available).text,
 			 style_share(system->available, system->mem_total).text);
+	paragraph_phrase(&text, "reclaimable %s,", style_size(style, system->reclaimable).text);
 	if (system->swap_total)
 		paragraph_phrase(&text, "swap %s of %s,", style_size(style, system->swap_used).text,
 				 style_size(style, system->swap_total).text);

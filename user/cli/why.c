@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+/* `memacct why`: the references that keep memory alive, as a tree. */
+#include "base/cleanup.h"
+#include "cli/command.h"
+#include "cli/source.h"
+#include "output/why_tree.h"
+
+static const char *subject_of(const struct options *options)
+{
+	return options->operand_count ? options->operands[0] : NULL;
+}
+
+static int refuse_subject(const char *subject)
+{
+	log_message("'%s' is neither a line nor a total; choose from", subject);
+	for (enum total total = 0; total < TOTAL_COUNT; total++) {
+		(void)fprintf(stderr, "  %s\n", total_names[total]);
+		for (enum line line = 0; line < LINE_COUNT; line++)
+			if (line_infos[line].total == total)
+				(void)fprintf(stderr, "    %-20s %s\n", line_infos[line].name,
+					      line_infos[line].meaning);
+	}
+	return ERR_USAGE;
+}
+
+static int render(FILE *out, const struct style *style, const struct view *view,
+		  const struct options *options)
+{
+	const struct why_query query = {
+		.subject = subject_of(options),
+		.filter = view->query.filter,
+		.top = view->query.top,
+		.brief = options->format == FORMAT_TEXT && !(options->given & OPTION(VERBOSE)),
+	};
+	AUTO(why_free) struct why *why = NULL;
+	int err = why_new(view->snapshot, &query, &why);
+
+	if (err)
+		return err;
+	if (options->format == FORMAT_JSON)
+		return why_write_json(out, view->snapshot, why);
+	return why_write_text(out, style, view->snapshot, why);
+}
+
+static int run(const struct options *options)
+{
+	const uint64_t lines = why_lines(subject_of(options));
+	const struct collector_request request = {
+		.verbose = options->given & OPTION(VERBOSE) || why_needs_mappings(lines),
+	};
+
+	return lines ? source_show(options, &request, render) : refuse_subject(subject_of(options));
+}
+
+const struct command why_command = {
+	.name = "why",
+	.summary = "Show what keeps memory alive, from cgroup to pages",
+	.operands = "[LINE]",
+	.max_operands = 1,
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(TOP) |
+		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(MAX_MEMORY),
+	.formats = FORMAT(TEXT) | FORMAT(JSON),
+	.examples = "  memacct why                   All memory that is in use\n"
+		    "  memacct why cache.shmem       One line of the report\n"
+		    "  memacct why kernel --top 20   One total, with 20 rows under each\n"
+		    "  memacct why --pid 812         What one process maps and holds\n"
+		    "  memacct why --cgroup /db      What fills a cgroup\n",
+	.run = run,
+};

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Holdings as a reader counts them. A holding and its slab twin are one thing, and the small
+ * things of one kind and holder can be one bundle: "256 pipes".
+ */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* A holding, or the share of it that one holder has. */
+struct portion {
+	const struct holding *holding;
+	const struct reference *reference; /* NULL: the whole, with all of its holders */
+	int64_t bytes;
+};
+
+struct portions {
+	ARRAY(struct portion) list;
+};
+
+int portions_add(struct portions *portions, struct portion portion);
+int portions_add_whole(struct portions *portions, const struct holding *holding);
+void portions_free(struct portions *portions);
+
+struct bundle {
+	struct portion largest; /* gives the kind, the holders and the main line */
+	int64_t things;
+	int64_t bytes;
+	int64_t whole_bytes; /* with the shares of other holders */
+	const char *cgroup;  /* NULL unless all have the same */
+	bool estimated;
+};
+
+/* Gets a bundle, and its bytes by line. A result other than 0 ends the visit and is returned. */
+typedef int (*bundle_visitor)(void *context, const struct bundle *bundle,
+			      const int64_t lines[LINE_COUNT]);
+
+/*
+ * Reorders the portions. With `gather`, things that are each under a quarter of what their holder
+ * has of their kind become one bundle; without it, each thing is its own.
+ */
+int bundles_visit(struct portions *portions, bool gather, bundle_visitor visit, void *context);
+
+struct bundles {
+	ARRAY(struct bundle) list;
+};
+
+/* Gathers, and lists the largest first. Returns 0 or -ENOMEM. */
+int bundles_fill(struct bundles *bundles, struct portions *portions);
+void bundles_free(struct bundles *bundles);
+
+/* "/dev/shm/x", "slab cache dentry" or "256 pipes". */
+const char *bundle_name(struct names *names, const struct bundle *bundle);
+
+/* "nginx (812)" or "nginx (812) and 3 others"; NULL if no process holds it. */
+const char *bundle_holders(struct names *names, const struct snapshot *snapshot,
+			   const struct bundle *bundle);
+
+/* Whether its first holder only made it, as with a SysV segment, and could end without effect. */
+bool bundle_outlives_holder(const struct bundle *bundle);

@@ -1,0 +1,428 @@
+// SPDX-License-Identifier: MIT
+/* Hangs every holding and mapping of a snapshot under its process, its cgroup or the kernel. */
+#include "model/why.h"
+
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "model/bundle.h"
+#include "model/remnant.h"
+#include "model/why_node.h"
+
+#define BRIEF_CHILDREN 8
+
+#define MAPPED_LINES                                                                               \
+	(WHY_LINE(LINE_PROCESS_ANON) | WHY_LINE(LINE_PROCESS_FILE) |                               \
+	 WHY_LINE(LINE_PROCESS_SHMEM) | WHY_LINE(LINE_PROCESS_HUGETLB))
+
+/* Where something hangs. */
+struct place {
+	const char *cgroup;
+	int64_t dead_id;	       /* tells a removed cgroup from its namesakes; else 0 */
+	const struct process *process; /* without this and a cgroup, it is the kernel's */
+};
+
+struct item {
+	struct place place;
+	struct portion portion; /* without a holding, it stands for the process's mappings */
+};
+
+struct builder {
+	const struct snapshot *snapshot;
+	const struct why_query *query;
+	struct why *why;
+	uint64_t lines;
+	struct remnants remnants;
+	ARRAY(struct item) items;
+	int64_t explained[LINE_COUNT];
+	struct why_node *parent; /* of the objects that are being added */
+};
+
+uint64_t why_lines(const char *subject)
+{
+	uint64_t lines = 0;
+
+	for (enum line line = 0; line < LINE_COUNT; line++) {
+		const struct line_info *info = &line_infos[line];
+
+		if (subject ? strcmp(subject, info->name) == 0 ||
+				      strcmp(subject, total_names[info->total]) == 0 :
+			      info->total != TOTAL_FREE)
+			lines |= WHY_LINE(line);
+	}
+	return lines;
+}
+
+bool why_needs_mappings(uint64_t lines)
+{
+	return lines & MAPPED_LINES;
+}
+
+static void set_pages(struct builder *builder, struct why_node *node, enum line line, int64_t bytes)
+{
+	const int64_t page_size = builder->snapshot->page_size;
+
+	node->bytes = bytes;
+	node->line = line_infos[line].name;
+	/* Slab objects share their pages with others. */
+	if (line != LINE_KERNEL_SLAB && page_size > 0)
+		node->pages = howmany(bytes, page_size);
+	builder->explained[line] += bytes;
+}
+
+/* An object that lies in one line is a leaf; any other gets a child for each of its lines. */
+static int add_pages(struct builder *builder, struct why_node *object,
+		     const int64_t lines[LINE_COUNT])
+{
+	size_t used = 0;
+
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		used += lines[line] > 0;
+	for (enum line line = 0; line < LINE_COUNT; line++) {
+		struct why_node *node = object;
+
+		if (lines[line] <= 0)
+			continue;
+		if (used > 1)
+			node = why_node_add(object, WHY_PAGES, line_infos[line].meaning);
+		if (!node)
+			return -ENOMEM;
+		node->estimated = object->estimated;
+		set_pages(builder, node, line, lines[line]);
+	}
+	return 0;
+}
+
+static int add_bundle(void *context, const struct bundle *bundle, const int64_t lines[LINE_COUNT])
+{
+	struct builder *builder = context;
+	const struct reference *reference = bundle->largest.reference;
+	const struct holding *holding = bundle->largest.holding;
+	struct why_node *node = why_node_add(builder->parent, WHY_OBJECT,
+					     bundle_name(&builder->why->names, bundle));
+
+	if (!node)
+		return -ENOMEM;
+	node->count = bundle->things;
+	node->kind = holding->kind;
+	node->via = reference ? reference->via : NULL;
+	node->gone = holding->deleted;
+	node->estimated = bundle->estimated;
+	if (bundle->whole_bytes != bundle->bytes)
+		node->whole_bytes = bundle->whole_bytes;
+	if (bundle->things == 1) {
+		node->id = holding->id;
+		node->fd = reference ? reference->fd : UNKNOWN;
+	}
+	return add_pages(builder, node, lines);
+}
+
+static bool is_type(const struct mapping *mapping, const char *type)
+{
+	return mapping->type && strcmp(mapping->type, type) == 0;
+}
+
+static bool is_hugetlb(const struct mapping *mapping)
+{
+	return mapping->file && (strstr(mapping->file, "/anon_hugepage") == mapping->file ||
+				 strstr(mapping->file, "/dev/hugepages/") == mapping->file);
+}
+
+/* A mapping does not say in which lines its pages lie, so this goes by its type. */
+static enum line likely_line(const struct mapping *mapping)
+{
+	if (is_hugetlb(mapping))
+		return LINE_PROCESS_HUGETLB;
+	if (is_type(mapping, "shmem"))
+		return LINE_PROCESS_SHMEM;
+	if (is_type(mapping, "io") || (mapping->file && !is_type(mapping, "data")))
+		return LINE_PROCESS_FILE;
+	return LINE_PROCESS_ANON;
+}
+
+static const char *mapped_object(const struct mapping *mapping)
+{
+	if (mapping->file)
+		return mapping->file;
+	return is_type(mapping, "data") || !mapping->type ? "anonymous memory" : mapping->type;
+}
+
+static int compare_mappings(const void *a, const void *b)
+{
+	return strcmp(mapped_object(*(const struct mapping *const *)a),
+		      mapped_object(*(const struct mapping *const *)b));
+}
+
+/* One object, by the `count` mappings that a process has of it. */
+static int add_mapped_object(struct builder *builder, const struct mapping *const *mappings,
+			     size_t count)
+{
+	struct why_node *node =
+		why_node_add(builder->parent, WHY_OBJECT, mapped_object(mappings[0]));
+	const enum line line = likely_line(mappings[0]);
+	const struct mapping *largest = mappings[0];
+	bool one_line = true;
+
+	if (!node)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++) {
+		node->bytes += mappings[i]->usage.weighted;
+		one_line &= likely_line(mappings[i]) == line;
+		if (mappings[i]->usage.weighted > largest->usage.weighted)
+			largest = mappings[i];
+	}
+	node->via = "mapping";
+	node->count = (int64_t)count;
+	node->kind = largest->type;
+	/* What it weighs is exact; how much of a file's mappings lies in one line is not. */
+	node->estimated = largest->file && !is_type(largest, "shmem") && !is_hugetlb(largest) &&
+			  (builder->lines & MAPPED_LINES) != MAPPED_LINES;
+	set_pages(builder, node, line, node->bytes);
+	if (!one_line)
+		node->line = total_names[TOTAL_PROCESS];
+	return 0;
+}
+
+static int add_mappings(struct builder *builder, const struct process *process)
+{
+	AUTO(memory_free)
+	const struct mapping **chosen =
+		calloc(process->mappings.count, sizeof(const struct mapping *));
+	size_t count = 0;
+	int err = 0;
+
+	if (!chosen)
+		return -ENOMEM;
+	ARRAY_FOR_EACH(mapping, &process->mappings)
+		if (mapping->usage.weighted > 0 && builder->lines & WHY_LINE(likely_line(mapping)))
+			chosen[count++] = mapping;
+	qsort(chosen, count, sizeof(const struct mapping *), compare_mappings);
+	for (size_t first = 0, end = 0; first < count && !err; first = end) {
+		while (end < count && compare_mappings(&chosen[first], &chosen[end]) == 0)
+			end++;
+		err = add_mapped_object(builder, chosen + first, end - first);
+	}
+	return err;
+}
+
+static int add_item(struct builder *builder, struct place place, struct portion portion)
+{
+	struct item *item = ARRAY_PUSH(&builder->items);
+
+	if (!item)
+		return -ENOMEM;
+	*item = (struct item){ place, portion };
+	return 0;
+}
+
+static struct place place_of(const struct process *process)
+{
+	return (struct place){ .cgroup = process->cgroup, .process = process };
+}
+
+/* Each holder gets the same share as in its `held`. */
+static int list_holding(struct builder *builder, const struct holding *holding)
+{
+	const struct filter *filter = &builder->query->filter;
+	const bool charged = filter_matches_cgroup(filter, holding->cgroup);
+	const size_t holders = holding->references.list.count;
+	struct place home = { .cgroup = holding->cgroup };
+	int err = 0;
+
+	if (remnants_find(&builder->remnants, holding->cgroup_id))
+		home.dead_id = holding->cgroup_id;
+	if (!holders && charged && !filter->pid)
+		return add_item(builder, home, (struct portion){ holding, NULL, holding->bytes });
+	for (size_t i = 0; i < holders && !err; i++) {
+		const struct reference *reference = &holding->references.list.items[i];
+		const struct process *process = snapshot_process(builder->snapshot, reference->pid);
+		const struct place place = process ? place_of(process) : home;
+
+		if (filter_matches_pid(filter, reference->pid) &&
+		    (charged || filter_matches_cgroup(filter, place.cgroup)))
+			err = add_item(builder, place,
+				       (struct portion){ holding, reference,
+							 value_part(holding->bytes, i, holders) });
+	}
+	return err;
+}
+
+static int list_items(struct builder *builder)
+{
+	const struct filter *filter = &builder->query->filter;
+	int err = remnants_fill(&builder->remnants, builder->snapshot);
+
+	ARRAY_FOR_EACH(holding, &builder->snapshot->holdings)
+		if (!err && builder->lines & WHY_LINE(line_by_name(holding->line)))
+			err = list_holding(builder, holding);
+	ARRAY_FOR_EACH(process, &builder->snapshot->processes)
+		if (!err && process->mappings.count && filter_matches_pid(filter, process->pid) &&
+		    filter_matches_cgroup(filter, process->cgroup))
+			err = add_item(builder, place_of(process), (struct portion){ 0 });
+	return err;
+}
+
+static bool is_kernel(const struct place *place)
+{
+	return !place->cgroup && !place->process;
+}
+
+/* Equal for places under one child of the root. */
+static int compare_branches(const struct place *a, const struct place *b)
+{
+	if (is_kernel(a) != is_kernel(b))
+		return COMPARE(is_kernel(a), is_kernel(b));
+	if (a->dead_id != b->dead_id)
+		return COMPARE(a->dead_id, b->dead_id);
+	return strcmp(a->cgroup ? a->cgroup : "", b->cgroup ? b->cgroup : "");
+}
+
+static int compare_items(const void *a, const void *b)
+{
+	const struct place *first = &((const struct item *)a)->place;
+	const struct place *second = &((const struct item *)b)->place;
+	const int order = compare_branches(first, second);
+
+	return order ? order : COMPARE((uintptr_t)first->process, (uintptr_t)second->process);
+}
+
+/* Adds `count` items that have one place. */
+static int add_objects(struct builder *builder, struct why_node *branch, const struct item *items,
+		       size_t count)
+{
+	AUTO(portions_free) struct portions portions = { 0 };
+	const struct process *process = items->place.process;
+	int err = 0;
+
+	builder->parent = process ? why_node_add(branch, WHY_PROCESS, process->comm) : branch;
+	if (!builder->parent)
+		return -ENOMEM;
+	if (process)
+		builder->parent->pid = process->pid;
+	for (size_t i = 0; i < count && !err; i++)
+		if (items[i].portion.holding)
+			err = portions_add(&portions, items[i].portion);
+		else if (process)
+			err = add_mappings(builder, process);
+	return err ? err : bundles_visit(&portions, builder->query->brief, add_bundle, builder);
+}
+
+static int add_items(struct builder *builder, struct why_node *kernel)
+{
+	const size_t count = builder->items.count;
+	const struct item *items = builder->items.items;
+	struct why_node *branch = NULL;
+	int err = 0;
+
+	ARRAY_SORT(&builder->items, compare_items);
+	for (size_t first = 0, end = 0; first < count && !err; first = end) {
+		const struct place *place = &items[first].place;
+
+		while (end < count && compare_items(&items[first], &items[end]) == 0)
+			end++;
+		if (is_kernel(place))
+			branch = kernel;
+		else if (!first || compare_branches(place, &items[first - 1].place))
+			branch = why_node_add(&builder->why->root, WHY_CGROUP, place->cgroup);
+		if (!branch)
+			return -ENOMEM;
+		branch->gone = place->dead_id != 0;
+		err = add_objects(builder, branch, items + first, end - first);
+	}
+	return err;
+}
+
+static int64_t unexplained(const struct builder *builder, uint64_t lines)
+{
+	int64_t bytes = 0;
+
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		if (lines & WHY_LINE(line))
+			bytes += builder->snapshot->sheet.lines[line] - builder->explained[line];
+	return bytes;
+}
+
+/* What the sheet has beyond the objects. Mapped lines go together, as their split is a guess. */
+static int add_remainders(struct builder *builder, struct why_node *kernel)
+{
+	const bool pooled = (builder->lines & MAPPED_LINES) == MAPPED_LINES &&
+			    unexplained(builder, MAPPED_LINES) <= 0;
+
+	for (enum line line = 0; line < LINE_COUNT; line++) {
+		const int64_t bytes = unexplained(builder, builder->lines & WHY_LINE(line));
+		const bool mapped = MAPPED_LINES & WHY_LINE(line);
+		struct why_node *node;
+
+		if (bytes <= 0 || (mapped && pooled))
+			continue;
+		node = why_node_add(line_infos[line].total == TOTAL_KERNEL ? kernel :
+									     &builder->why->root,
+				    WHY_PAGES,
+				    builder->explained[line] ? "not traced to an object" :
+							       line_infos[line].meaning);
+		if (!node)
+			return -ENOMEM;
+		node->estimated = mapped && builder->explained[line];
+		set_pages(builder, node, line, bytes);
+	}
+	return 0;
+}
+
+static int build(struct builder *builder)
+{
+	AUTO(why_node_release) struct why_node kernel = why_node_make(WHY_KERNEL, "kernel");
+	const struct filter *filter = &builder->query->filter;
+	struct why_node *slot;
+	int err = list_items(builder);
+
+	if (!err)
+		err = add_items(builder, &kernel);
+	if (!err && !filter->pid && filter_matches_cgroup(filter, NULL))
+		err = add_remainders(builder, &kernel);
+	if (err)
+		return err;
+	slot = why_node_add(&builder->why->root, WHY_KERNEL, NULL);
+	if (!slot)
+		return -ENOMEM;
+	*slot = kernel;
+	kernel = (struct why_node){ 0 };
+	return builder->why->names.exhausted ? -ENOMEM : 0;
+}
+
+int why_new(const struct snapshot *snapshot, const struct why_query *query, struct why **out)
+{
+	AUTO(why_free) struct why *why = calloc(1, sizeof(*why));
+	struct builder builder = {
+		.snapshot = snapshot,
+		.query = query,
+		.why = why,
+		.lines = why_lines(query->subject),
+	};
+	int err;
+
+	if (!why)
+		return -ENOMEM;
+	why->root = why_node_make(WHY_ROOT, query->subject ? query->subject : "memory in use");
+	err = build(&builder);
+	remnants_free(&builder.remnants);
+	ARRAY_FREE(&builder.items);
+	if (err)
+		return err;
+
+	why_node_settle(&why->root);
+	if (query->top)
+		why_node_fold(&why->root, query->top, 0);
+	else if (query->brief)
+		why_node_fold(&why->root, BRIEF_CHILDREN, why->root.bytes / 100);
+	*out = MOVE(why);
+	return 0;
+}
+
+void why_free(struct why **why)
+{
+	if (!*why)
+		return;
+	why_node_release(&(*why)->root);
+	names_free(&(*why)->names);
+	memory_free(why);
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+/* Labels for the nodes of a `why` tree, and the tree as text and as JSON. */
+#include "output/why_tree.h"
+
+#include <inttypes.h>
+#include <libsmartcols.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "output/report.h"
+#include "output/text_sections.h"
+#include "output/text_table.h"
+
+static const char *way_to(struct names *names, const struct style *style,
+			  const struct why_node *node)
+{
+	const char *arrow = style->unicode ? "→" : "->";
+
+	if (!node->via)
+		return "";
+	if (node->fd != UNKNOWN && strcmp(node->via, "descriptor") == 0)
+		return names_format(names, "fd %" PRId64 " %s ", node->fd, arrow);
+	if (node->fd != UNKNOWN)
+		return names_format(names, "%s, fd %" PRId64 " %s ", node->via, node->fd, arrow);
+	if (node->count > 1 && strcmp(node->via, "descriptor") == 0)
+		return names_format(names, "fds %s ", arrow);
+	if (node->count > 1 && strcmp(node->via, "mapping") == 0)
+		return names_format(names, "%" PRId64 " mappings %s ", node->count, arrow);
+	return names_format(names, "%s %s ", node->via, arrow);
+}
+
+const char *why_label(struct names *names, const struct style *style, const struct why_node *node)
+{
+	const char *name = node->name ? node->name : "?";
+	const char *share = "";
+
+	switch (node->type) {
+	case WHY_CGROUP:
+		return names_format(names, "cgroup %s%s", name, node->gone ? " (removed)" : "");
+	case WHY_PROCESS:
+		return names_format(names, "%s (%" PRId64 ")", name, node->pid);
+	case WHY_REST:
+		return names_format(names, "%" PRId64 " more", node->count);
+	case WHY_OBJECT:
+		if (node->whole_bytes != UNKNOWN)
+			share = names_format(names, ", its share of %s",
+					     style_short_size(style, node->whole_bytes).text);
+		return names_format(names, "%s%s%s%s", way_to(names, style, node), name,
+				    text_deleted_mark(node->kind, node->gone), share);
+	default:
+		return name;
+	}
+}
+
+struct tree {
+	struct libscols_table *table;
+	const struct style *style;
+	struct names names;
+	bool shows_lines;
+	bool folded;
+};
+
+static void tree_release(struct tree *tree)
+{
+	scols_unref_table(tree->table);
+	names_free(&tree->names);
+}
+
+static int add_node(struct tree *tree, struct libscols_line *parent, const struct why_node *node)
+{
+	struct libscols_line *row = scols_table_new_line(tree->table, parent);
+	const struct style *style = tree->style;
+	char label[STYLE_NAME_BYTES];
+	const char *cells[4];
+	size_t count = 0;
+	int err = row ? 0 : -ENOMEM;
+
+	cells[count++] = names_format(&tree->names, "%s%s", node->estimated ? "~" : "",
+				      style_short_size(style, node->bytes).text);
+	cells[count++] = node->pages == UNKNOWN ?
+				 "" :
+				 names_add(&tree->names, style_count(node->pages).text);
+	if (tree->shows_lines)
+		cells[count++] = node->line ? node->line : "";
+	cells[count++] = style_name(style, why_label(&tree->names, style, node), label);
+	for (size_t i = 0; i < count && !err; i++)
+		err = scols_line_set_data(row, i, cells[i]);
+	tree->folded |= node->type == WHY_REST;
+	ARRAY_FOR_EACH(child, &node->children)
+		if (!err)
+			err = add_node(tree, row, child);
+	return err;
+}
+
+int why_write_text(FILE *out, const struct style *style, const struct snapshot *snapshot,
+		   const struct why *why)
+{
+	AUTO(tree_release)
+	struct tree tree = {
+		.table = text_table_new(out, style),
+		.style = style,
+		.shows_lines = line_by_name(why->root.name) == LINE_COUNT,
+	};
+	int err = tree.table ? 0 : -ENOMEM;
+
+	if (!err)
+		err = text_table_add_heading(tree.table, style, "bytes", SCOLS_FL_RIGHT);
+	if (!err)
+		err = text_table_add_heading(tree.table, style, "pages", SCOLS_FL_RIGHT);
+	if (!err && tree.shows_lines)
+		err = text_table_add_heading(tree.table, style, "line", 0);
+	if (!err)
+		err = text_table_add_heading(tree.table, style, "kept by", SCOLS_FL_TREE);
+	if (!err)
+		err = add_node(&tree, NULL, &why->root);
+	if (!err)
+		err = tree.names.exhausted ? -ENOMEM : scols_print_table(tree.table);
+	if (err)
+		return err;
+	if (tree.folded)
+		(void)fputs("(--top N or -v lists more)\n", out);
+	text_write_blind_spots(out, style, snapshot, !tree.folded);
+	return 0;
+}
+
+int why_write_json(FILE *out, const struct snapshot *snapshot, const struct why *why)
+{
+	struct json_writer writer = { .out = out, .indented_levels = 3 };
+
+	report_json_begin(&writer, snapshot);
+	json_write_row(&writer, "tree", &why_rows, &why->root);
+	report_json_blind_spots(&writer, snapshot);
+	return json_end_document(&writer);
+}
