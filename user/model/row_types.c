@@ -16,7 +16,7 @@
 
 #define TRACED_COLUMN(row, member, field, type, more_traits, help) \
 	{ #field, COLUMN_##type, COLUMN_TRACED | (more_traits), \
-	  offsetof(row, member) + offsetof(struct traced, field), help, #member }
+	  offsetof(row, member) + offsetof(struct traced, field), help, #member, NULL }
 
 #define TRACED_COLUMNS(row, member) \
 	TRACED_COLUMN(row, member, faults, TALLY, 0, "page faults while traced"), \

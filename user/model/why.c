@@ -332,52 +332,69 @@ static int add_items(struct builder *builder, struct why_node *kernel)
 	return err;
 }
 
-static int64_t unexplained(const struct builder *builder, uint64_t lines)
+static int64_t sum_lines(const int64_t bytes[LINE_COUNT], uint64_t lines)
 {
-	int64_t bytes = 0;
+	int64_t sum = 0;
 
 	for (enum line line = 0; line < LINE_COUNT; line++)
 		if (lines & WHY_LINE(line))
-			bytes += builder->snapshot->sheet.lines[line] - builder->explained[line];
-	return bytes;
+			sum += bytes[line];
+	return sum;
 }
 
-/* What the sheet has beyond the objects. Mapped lines go together, as their split is a guess. */
+/* Adds what the sheet has of these lines beyond their objects, as if it all lay in `line`. */
+static int add_remainder(struct builder *builder, struct why_node *parent, uint64_t lines,
+			 enum line line)
+{
+	const int64_t bytes = sum_lines(builder->snapshot->sheet.lines, lines);
+	const int64_t explained = sum_lines(builder->explained, lines);
+	struct why_node *node;
+
+	if (bytes <= explained)
+		return 0;
+	node = why_node_add(parent, WHY_PAGES,
+			    explained ? "not traced to an object" : line_infos[line].meaning);
+	if (!node)
+		return -ENOMEM;
+	set_pages(builder, node, line, bytes - explained);
+	if (lines == MAPPED_LINES)
+		node->line = total_names[TOTAL_PROCESS];
+	else
+		node->estimated = lines & MAPPED_LINES && explained;
+	return 0;
+}
+
+/* The lines of mappings are known only together, so they go together where they can. */
 static int add_remainders(struct builder *builder, struct why_node *kernel)
 {
-	const bool pooled = (builder->lines & MAPPED_LINES) == MAPPED_LINES &&
-			    unexplained(builder, MAPPED_LINES) <= 0;
+	struct why_node *root = &builder->why->root;
+	uint64_t lines = builder->lines;
+	int err = 0;
 
-	for (enum line line = 0; line < LINE_COUNT; line++) {
-		const int64_t bytes = unexplained(builder, builder->lines & WHY_LINE(line));
-		const bool mapped = MAPPED_LINES & WHY_LINE(line);
-		struct why_node *node;
-
-		if (bytes <= 0 || (mapped && pooled))
-			continue;
-		node = why_node_add(line_infos[line].total == TOTAL_KERNEL ? kernel :
-									     &builder->why->root,
-				    WHY_PAGES,
-				    builder->explained[line] ? "not traced to an object" :
-							       line_infos[line].meaning);
-		if (!node)
-			return -ENOMEM;
-		node->estimated = mapped && builder->explained[line];
-		set_pages(builder, node, line, bytes);
+	if ((lines & MAPPED_LINES) == MAPPED_LINES && builder->explained[LINE_PROCESS_ANON]) {
+		err = add_remainder(builder, root, MAPPED_LINES, LINE_PROCESS_ANON);
+		lines &= ~MAPPED_LINES;
 	}
-	return 0;
+	for (enum line line = 0; line < LINE_COUNT && !err; line++)
+		err = add_remainder(builder, line_infos[line].total == TOTAL_KERNEL ? kernel : root,
+				    lines & WHY_LINE(line), line);
+	return err;
+}
+
+static bool covers_machine(const struct why_query *query)
+{
+	return !query->filter.pid && filter_matches_cgroup(&query->filter, NULL);
 }
 
 static int build(struct builder *builder)
 {
 	AUTO(why_node_release) struct why_node kernel = why_node_make(WHY_KERNEL, "kernel");
-	const struct filter *filter = &builder->query->filter;
 	struct why_node *slot;
 	int err = list_items(builder);
 
 	if (!err)
 		err = add_items(builder, &kernel);
-	if (!err && !filter->pid && filter_matches_cgroup(filter, NULL))
+	if (!err && covers_machine(builder->query))
 		err = add_remainders(builder, &kernel);
 	if (err)
 		return err;
@@ -410,6 +427,10 @@ int why_new(const struct snapshot *snapshot, const struct why_query *query, stru
 		return err;
 
 	why_node_settle(&why->root);
+	/* However roughly it was divided, a sum that is the sheet's own is exact. */
+	if (covers_machine(query) &&
+	    why->root.bytes == sum_lines(snapshot->sheet.lines, builder.lines))
+		why->root.estimated = false;
 	if (query->top)
 		why_node_fold(&why->root, query->top, 0);
 	else if (query->brief)

@@ -31,7 +31,7 @@ int files_write_text(FILE *out, const struct style *style, const struct view *vi
 	if (!shown)
 		(void)fputs("No cached file is listed.\n", out);
 	else if (shown < files->matched)
-		(void)fprintf(out, "(the first %zu files; --top N or -v lists more)\n", shown);
+		(void)fputs(TEXT_MORE_ROWS, out);
 	text_write_blind_spots(out, style, view->snapshot, limit == SIZE_MAX);
 	return 0;
 }

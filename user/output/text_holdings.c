@@ -48,27 +48,49 @@ static const char *describe(struct names *names, const void *row, const void *sn
 	return name;
 }
 
+static bool is_overview(const struct view *view)
+{
+	const struct query *query = &view->query;
+
+	return !query->top && !query->filter.pid && !query->filter.cgroup &&
+	       !view->snapshot->verbose;
+}
+
+/* A heap of ordinary cached files says no more than the line cache.file does. */
+static bool is_plain_cache(const struct bundle *bundle)
+{
+	const struct holding *holding = bundle->largest.holding;
+
+	return line_by_name(holding->line) == LINE_CACHE_FILE && !holding->deleted &&
+	       !holding->references.list.count &&
+	       (bundle->things > 1 || strcmp(holding->kind, "files") == 0);
+}
+
 /* Starts from all holdings again, as --top has cut the small ones that add up. */
 static int gather(const struct view *view, struct bundles *bundles)
 {
 	AUTO(portions_free) struct portions portions = { 0 };
+	size_t kept = 0;
 	int err = 0;
 
 	ARRAY_FOR_EACH(holding, &view->snapshot->holdings)
 		if (!err && holding_rows.matches(holding, &view->query.filter))
 			err = portions_add_whole(&portions, holding);
-	return err ? err : bundles_fill(bundles, &portions);
+	if (!err)
+		err = bundles_fill(bundles, &portions);
+	ARRAY_FOR_EACH(bundle, &bundles->list)
+		if (!is_overview(view) || !is_plain_cache(bundle))
+			bundles->list.items[kept++] = *bundle;
+	bundles->list.count = kept;
+	return err;
 }
 
 static size_t row_limit(const struct view *view)
 {
-	const struct filter *filter = &view->query.filter;
-
-	if (view->query.top || view->snapshot->verbose)
-		return text_row_limit(view);
-	return view->snapshot->findings.count && !filter->pid && !filter->cgroup ?
-		       ROWS_BESIDE_FINDINGS :
-		       TEXT_OVERVIEW_ROWS;
+	if (is_overview(view) && view->snapshot->findings.count)
+		return ROWS_BESIDE_FINDINGS;
+	return view->query.top || view->snapshot->verbose ? text_row_limit(view) :
+							    TEXT_OVERVIEW_ROWS;
 }
 
 static int write_rows(FILE *out, const struct style *style, const struct view *view,

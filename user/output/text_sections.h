@@ -8,6 +8,7 @@
 #include "output/style.h"
 
 #define TEXT_OVERVIEW_ROWS 5
+#define TEXT_MORE_ROWS "(--top N or -v lists more)\n"
 
 /* How many rows the main table has room for. */
 size_t text_row_limit(const struct view *view);

@@ -72,8 +72,10 @@ static void write_figures(FILE *out, const struct style *style, const struct sys
 				 style_size(style, system->swap_total).text);
 	else
 		paragraph_phrase(&text, "no swap,");
-	paragraph_phrase(&text, "pressure %s,", style_percent(system->pressure).text);
-	paragraph_phrase(&text, "OOM kills %s", style_count(system->oom_kills).text);
+	paragraph_phrase(&text, "pressure %s%s", style_percent(system->pressure).text,
+			 system->oom_kills ? "," : "");
+	if (system->oom_kills)
+		paragraph_phrase(&text, "OOM kills %s", style_count(system->oom_kills).text);
 	paragraph_end(&text);
 }
 

@@ -118,7 +118,7 @@ int why_write_text(FILE *out, const struct style *style, const struct snapshot *
 	if (err)
 		return err;
 	if (tree.folded)
-		(void)fputs("(--top N or -v lists more)\n", out);
+		(void)fputs(TEXT_MORE_ROWS, out);
 	text_write_blind_spots(out, style, snapshot, !tree.folded);
 	return 0;
 }
