@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The census's view of the kernel: bulk copies, names of functions, and the list of tasks. */
+/* The census's view of the kernel: bulk copies, names of functions, and lists of roots. */
 #include "vmlinux/task_iter.h"
 
 #include <bpf/bpf_core_read.h>
@@ -83,4 +83,25 @@ int memacct_tasks(struct bpf_iter__task *context)
 	BPF_CORE_READ_STR_INTO(&out.comm, leader, comm);
 	bpf_seq_write(context->meta->seq, &out, sizeof(out));
 	return 0;
+}
+
+static int list_object(struct bpf_iter__object *context)
+{
+	__u64 address = (__u64)context->object;
+
+	if (address)
+		bpf_seq_write(context->meta->seq, &address, sizeof(address));
+	return 0;
+}
+
+SEC("iter/bpf_map")
+int memacct_maps(struct bpf_iter__object *context)
+{
+	return list_object(context);
+}
+
+SEC("iter/bpf_prog")
+int memacct_progs(struct bpf_iter__object *context)
+{
+	return list_object(context);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernel types that the task iterator reads. */
+/* The kernel types that the iterators read. */
 #pragma once
 
 #include "vmlinux/base.h"
@@ -45,4 +45,10 @@ struct bpf_iter_meta {
 struct bpf_iter__task {
 	struct bpf_iter_meta *meta;
 	struct task_struct *task;
+};
+
+/* The contexts of the iterators over BPF maps and over programs have this one shape. */
+struct bpf_iter__object {
+	struct bpf_iter_meta *meta;
+	void *object;
 };

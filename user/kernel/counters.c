@@ -2,11 +2,15 @@
 /* Parses the kernel's memory counters. */
 #include "kernel/counters.h"
 
+#include <bpf/libbpf.h>
 #include <limits.h>
 #include <string.h>
 
 #include "base/cleanup.h"
 #include "kernel/textfile.h"
+
+#define DISKS "/sys/block"
+#define MM_STAT_BYTES 256
 
 #define COUNTER(key, member)                                                                       \
 	{                                                                                          \
@@ -41,6 +45,9 @@ static const struct keyed_field counter_fields[] = {
 	COUNTER("Hugetlb", hugetlb),
 	COUNTER("HardwareCorrupted", corrupted),
 	COUNTER("Unaccepted", unaccepted),
+	COUNTER("Zswap", zswap),
+	COUNTER("GPUActive", gpu_active),
+	COUNTER("GPUReclaim", gpu_reclaimable),
 	COUNTER("oom_kill", oom_kills),
 	COUNTER("pgfree", pages_freed),
 };
@@ -137,6 +144,7 @@ int counters_read_from(const char *proc, struct counters *out)
 	struct counters counters = {
 		.pressure_some = UNKNOWN_PERCENT,
 		.pressure_full = UNKNOWN_PERCENT,
+		.possible_cpus = UNKNOWN,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(counter_fields); i++)
@@ -158,7 +166,54 @@ int counters_read_from(const char *proc, struct counters *out)
 	return 0;
 }
 
+/* mm_stat starts with the bytes stored, the same compressed, and the bytes of the pool. */
+static int64_t zram_pool_bytes(const char *disk)
+{
+	char path[PATH_MAX], line[MM_STAT_BYTES], *next = line;
+	int64_t bytes = 0;
+
+	(void)snprintf(path, sizeof(path), DISKS "/%s/mm_stat", disk);
+	if (textfile_first_line(path, line, sizeof(line)))
+		return 0;
+	for (int column = 0; column < 3; column++)
+		bytes = strtoll(next, &next, 10);
+	return bytes;
+}
+
+static int read_zram(struct counters *counters)
+{
+	AUTO(directory_close) DIR *disks = opendir(DISKS);
+	const struct dirent *disk;
+
+	while (disks && (disk = readdir(disks))) {
+		bool is_zram = strncmp(disk->d_name, "zram", strlen("zram")) == 0;
+		int64_t bytes = is_zram ? zram_pool_bytes(disk->d_name) : 0;
+		struct zram_device *device;
+
+		if (bytes <= 0)
+			continue;
+		device = ARRAY_PUSH(&counters->zram);
+		if (!device)
+			return log_errno(-ENOMEM, "cannot list the zram devices");
+		device->number = strtoul(disk->d_name + strlen("zram"), NULL, 10);
+		device->bytes = bytes;
+	}
+	return 0;
+}
+
 int counters_read(struct counters *out)
 {
-	return counters_read_from("/proc", out);
+	AUTO(counters_free) struct counters counters = { 0 };
+	int cpus = libbpf_num_possible_cpus();
+	int err = counters_read_from("/proc", &counters);
+
+	if (!err)
+		err = read_zram(&counters);
+	if (err)
+		return err;
+	if (cpus > 0)
+		counters.possible_cpus = cpus;
+	*out = counters;
+	counters = (struct counters){ 0 };
+	return 0;
 }

@@ -6,4 +6,5 @@
 
 /* `proc` is where procfs is mounted. Errors are logged. */
 int counters_read_from(const char *proc, struct counters *out);
+/* The same from /proc, with what sysfs adds: zram devices and the number of CPUs. */
 int counters_read(struct counters *out);

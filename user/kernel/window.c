@@ -14,6 +14,7 @@
 #include "window.skel.h"
 
 #define TASKS_PER_READ 256
+#define ADDRESSES_PER_READ 512
 
 _Static_assert(KMEM_READ_MAX_BYTES <= WINDOW_BYTES, "one read fits the window");
 
@@ -168,16 +169,23 @@ static int drain_tasks(int iterator, struct tasks *tasks)
 	return 0;
 }
 
+/* A descriptor to read the program's output from, or a negative errno. */
+static int open_iterator(const struct bpf_program *program,
+			 const struct bpf_link_create_opts *options)
+{
+	AUTO(fd_close)
+	int link = bpf_link_create(bpf_program__fd(program), 0, BPF_TRACE_ITER, options);
+
+	return link < 0 ? link : bpf_iter_create(link);
+}
+
 /* One thread, or all of them if `tid` is 0. */
 static int iterate(struct window *window, pid_t tid, struct tasks *out)
 {
 	union bpf_iter_link_info filter = { .task.tid = tid };
 	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &filter,
 		    .iter_info_len = sizeof(filter));
-	AUTO(fd_close)
-	int link = bpf_link_create(bpf_program__fd(window->bpf->progs.memacct_tasks), 0,
-				   BPF_TRACE_ITER, &options);
-	AUTO(fd_close) int iterator = link < 0 ? link : bpf_iter_create(link);
+	AUTO(fd_close) int iterator = open_iterator(window->bpf->progs.memacct_tasks, &options);
 	struct tasks tasks = { 0 };
 	int err = iterator < 0 ? iterator : drain_tasks(iterator, &tasks);
 
@@ -206,4 +214,40 @@ int window_own_task(struct window *window, struct task *out)
 	*out = tasks.list.items[0];
 	ARRAY_FREE(&tasks.list);
 	return 0;
+}
+
+static int list_addresses(const struct bpf_program *program, struct array *out)
+{
+	AUTO(fd_close) int iterator = open_iterator(program, NULL);
+	uint64_t batch[ADDRESSES_PER_READ];
+	ssize_t bytes;
+
+	if (iterator < 0)
+		return iterator;
+	while ((bytes = read(iterator, batch, sizeof(batch))) != 0) {
+		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
+			return -errno;
+		for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(batch[0]); i++) {
+			uint64_t *address = array_push(out, sizeof(*address));
+
+			if (!address)
+				return -ENOMEM;
+			*address = batch[i];
+		}
+	}
+	return 0;
+}
+
+int window_list_bpf(struct window *window, struct bpf_objects *out)
+{
+	struct bpf_objects objects = { 0 };
+	int err = list_addresses(window->bpf->progs.memacct_maps, &objects.maps.any);
+
+	if (!err)
+		err = list_addresses(window->bpf->progs.memacct_progs, &objects.programs.any);
+	if (err)
+		bpf_objects_free(&objects);
+	else
+		*out = objects;
+	return err;
 }

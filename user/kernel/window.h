@@ -17,3 +17,6 @@ int64_t window_memory_bytes(void);
 /* Every thread in our PID namespace. */
 int window_list_tasks(struct window *window, struct tasks *out);
 int window_own_task(struct window *window, struct task *out);
+
+/* Every BPF map and program. Errors are not logged: the census can do without. */
+int window_list_bpf(struct window *window, struct bpf_objects *out);

@@ -22,6 +22,11 @@ struct zone {
 	int64_t drift; /* how far a counter can lag: the CPUs' thresholds added up */
 };
 
+struct zram_device {
+	uint32_t number;
+	int64_t bytes; /* of its pool */
+};
+
 struct counters {
 	int64_t mem_total;
 	int64_t mem_free;
@@ -46,6 +51,9 @@ struct counters {
 	int64_t hugetlb;
 	int64_t corrupted;
 	int64_t unaccepted;
+	int64_t zswap;
+	int64_t gpu_active;
+	int64_t gpu_reclaimable;
 
 	int64_t oom_kills;
 	int64_t pages_allocated; /* since boot */
@@ -54,10 +62,14 @@ struct counters {
 	double pressure_some;
 	double pressure_full;
 
-	ARRAY(struct zone) zones; /* those with pages */
+	int64_t possible_cpus;
+
+	ARRAY(struct zone) zones;	/* those with pages */
+	ARRAY(struct zram_device) zram; /* likewise */
 };
 
 static inline void counters_free(struct counters *counters)
 {
 	ARRAY_FREE(&counters->zones);
+	ARRAY_FREE(&counters->zram);
 }

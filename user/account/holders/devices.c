@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/* Memory of block devices: ramdisks and preallocated requests. Also the DMA bounce buffer. */
+#include <linux/major.h>
+
+#include "account/holders/kernel_roots.h"
+
+#define DISK_NAME_BYTES 32
+#define HARDWARE_QUEUES_MAX 8192
+#define RAMDISK_SEARCH_BYTES 128
+
+#define XARRAY_TAG_MASK 3ULL
+#define XARRAY_NODE_TAG 2ULL
+
+struct claim {
+	struct hunt *hunt;
+	entry_id id;
+};
+
+static entry_id open_disk(struct hunt *hunt, uint64_t disk, const char *kind, const char *what)
+{
+	entry_id id = ledger_open(hunt->ledger, LINE_KERNEL_DRIVERS);
+	char name[DISK_NAME_BYTES];
+
+	read_string(hunt->reader, field_address(hunt->reader, disk, "gendisk.disk_name"), name,
+		    sizeof(name));
+	hold_as(hunt, id, kind, names_format(hunt->names, "%s of /dev/%s", what, name), "%s", name);
+	return id;
+}
+
+/* brd is often a module, whose types are not at hand. The top node of an xarray points back. */
+static uint64_t find_xarray(struct reader *reader, uint64_t object)
+{
+	for (uint64_t at = object; at && at < object + RAMDISK_SEARCH_BYTES; at += sizeof(at)) {
+		uint64_t head = read_field(reader, at, "xarray.xa_head");
+
+		if ((head & XARRAY_TAG_MASK) == XARRAY_NODE_TAG &&
+		    read_field(reader, head - XARRAY_NODE_TAG, "xa_node.array") == at)
+			return at;
+	}
+	return 0;
+}
+
+static int claim_ramdisk_page(void *context, uint64_t index, uint64_t span, uint64_t page)
+{
+	const struct claim *claim = context;
+
+	(void)index;
+	(void)span;
+	claim_page(claim->hunt, claim->id, page);
+	return 0;
+}
+
+static void claim_ramdisk(struct hunt *hunt, uint64_t disk)
+{
+	struct reader *reader = hunt->reader;
+	uint64_t ramdisk = read_field(reader, disk, "gendisk.private_data");
+	struct claim claim = { hunt, open_disk(hunt, disk, "ramdisk", "contents") };
+
+	visit_xarray(reader, find_xarray(reader, ramdisk), claim_ramdisk_page, &claim);
+}
+
+/* Disks of one controller share their requests, which go to the first of them. */
+static int claim_requests(struct hunt *hunt, uint64_t disk)
+{
+	struct reader *reader = hunt->reader;
+	AUTO(addresses_free) struct addresses pages = { 0 };
+	uint64_t set = read_field(reader, read_field(reader, disk, "gendisk.queue"),
+				  "request_queue.tag_set");
+	uint64_t queues = read_field(reader, set, "blk_mq_tag_set.tags");
+	uint64_t count = read_field(reader, set, "blk_mq_tag_set.nr_hw_queues");
+	entry_id id = open_disk(hunt, disk, "block_requests", "preallocated requests");
+	int err = 0;
+
+	for (uint64_t i = 0; i < MIN(count, HARDWARE_QUEUES_MAX) && !err; i++)
+		err = collect_list(reader,
+				   field_address(reader, read_slot(reader, queues, i),
+						 "blk_mq_tags.page_list"),
+				   "page.lru", &pages);
+	ARRAY_FOR_EACH(page, &pages.list)
+		claim_page(hunt, id, *page);
+	return err;
+}
+
+/* Every device starts with the default buffer. It is reserved at boot, and stays on that line. */
+static void claim_bounce_buffer(struct hunt *hunt, uint64_t disk)
+{
+	static const char path[] = "block_device.bd_device.dma_io_tlb_mem";
+	struct reader *reader = hunt->reader;
+	uint64_t buffer, start, end;
+	entry_id id;
+
+	if (!has_field(reader, path))
+		return;
+	buffer = read_field(reader, read_field(reader, disk, "gendisk.part0"), path);
+	start = read_field(reader, buffer, "io_tlb_mem.defpool.start|io_tlb_mem.start");
+	end = read_field(reader, buffer, "io_tlb_mem.defpool.end|io_tlb_mem.end");
+	end = MIN(end >> PAGE_SHIFT, geometry_end_pfn(reader->geometry));
+	id = ledger_open(hunt->ledger, LINE_KERNEL_BOOT);
+	hold_as(hunt, id, "swiotlb", "DMA bounce buffer (swiotlb)", "default");
+	for (uint64_t pfn = start >> PAGE_SHIFT; pfn < end; pfn++)
+		claim_page(hunt, id, geometry_descriptor(reader->geometry, pfn));
+}
+
+int hold_devices(struct hunt *hunt)
+{
+	AUTO(addresses_free) struct addresses disks = { 0 };
+	int err = collect_disks(hunt, &disks);
+
+	/* The list has the newest first. From its end, a shared pool keeps its name. */
+	for (size_t i = disks.list.count; i && !err; i--) {
+		uint64_t disk = disks.list.items[i - 1];
+
+		if (read_field(hunt->reader, disk, "gendisk.major") == RAMDISK_MAJOR)
+			claim_ramdisk(hunt, disk);
+		else
+			err = claim_requests(hunt, disk);
+	}
+	if (disks.list.count)
+		claim_bounce_buffer(hunt, disks.list.items[0]);
+	return err;
+}

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+/* All super blocks are on one list, which our own program file leads to. */
+#include "account/holders/kernel_roots.h"
+
+#include <linux/magic.h>
+
+#define SUPER_BLOCKS_MAX 1000000
+
+uint64_t super_block_by_magic(struct hunt *hunt, uint64_t magic)
+{
+	struct reader *reader = hunt->reader;
+	uint64_t file = read_field(reader, hunt->census->machine->self->mm, "mm_struct.exe_file");
+	uint64_t own = read_field(reader, read_field(reader, file, "file.f_inode"), "inode.i_sb");
+	uint64_t block = own;
+
+	/* Backwards, as the kernel's mounts are older than any other. */
+	for (size_t i = 0; block && i < SUPER_BLOCKS_MAX; i++) {
+		if (read_field(reader, block, "super_block.s_magic") == magic)
+			return block;
+		block = field_container(reader,
+					read_field(reader, block, "super_block.s_list.prev"),
+					"super_block.s_list");
+		if (block == own)
+			break;
+	}
+	return 0;
+}
+
+int collect_disks(struct hunt *hunt, struct addresses *out)
+{
+	struct reader *reader = hunt->reader;
+	AUTO(addresses_free) struct addresses inodes = { 0 };
+	uint64_t block = super_block_by_magic(hunt, BDEVFS_MAGIC);
+	int err = collect_list(reader, field_address(reader, block, "super_block.s_inodes"),
+			       "inode.i_sb_list", &inodes);
+
+	ARRAY_FOR_EACH(inode, &inodes.list) {
+		uint64_t device = field_address(
+			reader, field_container(reader, *inode, "bdev_inode.vfs_inode"),
+			"bdev_inode.bdev");
+		uint64_t disk = read_field(reader, device, "block_device.bd_disk");
+
+		/* A partition leads to the same disk as the whole device. */
+		if (!err && read_field(reader, disk, "gendisk.part0") == device)
+			err = addresses_add(out, disk);
+	}
+	return err;
+}

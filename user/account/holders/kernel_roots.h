@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Objects that hang off static data, reached without symbols through the kernel's own mounts. */
+#pragma once
+
+#include "account/holders/holder.h"
+
+/* The super_block of a file system that exists once, or 0. */
+uint64_t super_block_by_magic(struct hunt *hunt, uint64_t magic);
+
+/* Appends every gendisk. */
+int collect_disks(struct hunt *hunt, struct addresses *out);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* For a count of which a part may be on other lines already. */
+#pragma once
+
+#include "account/holders/holder.h"
+
+/* Takes no more than is untyped or traced, so it never over-accounts. Pages go first. */
+static inline void claim_spare_count(struct hunt *hunt, entry_id id, int64_t bytes)
+{
+	int64_t spare = ledger_line_bytes(hunt->ledger, LINE_UNACCOUNTED_UNTYPED);
+
+	ARRAY_FOR_EACH(traced, &hunt->census->traced)
+		spare += holding_of(hunt, traced->id)->bytes;
+	ledger_claim_count(hunt->ledger, id, MIN(bytes, spare));
+}
