@@ -11,6 +11,12 @@ from tests.live.kernel import MIB, PAGE
 LINES = ("kernel.network", "kernel.slab")
 
 
+def within_limit(protocol):
+    """SIZE, or on a small machine less: near its limit a protocol drops or repacks data."""
+    untroubled = int(kernel.read(f"/proc/sys/net/ipv4/{protocol}_mem").split()[0]) * PAGE
+    return min(SIZE, untroubled * 3 // 4)
+
+
 def sockets(report, pid):
     return [row for row in report["holdings"] if row["kind"] == "socket" and pid in row["pids"]]
 
@@ -25,16 +31,19 @@ def namespace(workload):
 
 
 class NetworkTest(LiveTest):
+    size = SIZE
+
     def grow(self, name, *arguments, lines=LINES):
-        """Runs a workload of SIZE, by which the lines must grow."""
-        workload = self.start(name, SIZE, *arguments, wait=True)
+        """Runs a workload of `size`, by which the lines must grow."""
+        workload = self.start(name, self.size, *arguments, wait=True)
         before = self.report()
         workload.step()
         after = self.report()
-        self.assert_grew(before, after, lines, SIZE)
+        self.assert_grew(before, after, lines, self.size)
         return workload, after
 
-    def assert_named(self, rows, pattern, size=SIZE):
+    def assert_named(self, rows, pattern, size=None):
+        size = self.size if size is None else size
         named = [row for row in rows if re.fullmatch(pattern, row["name"])]
         self.assert_near(total(named), size, size * 0.05,
                          f"{pattern} among {sorted({row['name'] for row in rows})[:5]}")
@@ -57,6 +66,7 @@ class Streams(NetworkTest):
         self.assertEqual(len(ids), sum(link.startswith("socket:") for link in links) // 2)
 
     def check_connections(self, name, protocol):
+        self.size = within_limit("tcp")
         workload, report = self.grow(name)
         server, client = rf"127\.0\.0\.1:{workload.notes['port'][0]}", r"127\.0\.0\.1:\d+"
         self.assert_holds(report, workload, f"{protocol} ({server} -> {client}|{client} -> "
@@ -83,6 +93,7 @@ class Streams(NetworkTest):
                                             r" \(connections not yet accepted\)")
 
     def test_closed_tcp_sockets_keep_what_they_could_not_send(self):
+        self.size = within_limit("tcp")
         # The peer's small window cuts the data into many buffers, whose slab comes on top.
         workload, report = self.grow("tcp6_orphans", lines=["kernel.network"])
         self.assert_named([row for row in report["holdings"]
@@ -97,6 +108,7 @@ class Streams(NetworkTest):
 
 class Datagrams(NetworkTest):
     def test_udp_in_the_readers_queue(self):
+        self.size = within_limit("udp")
         workload, report = self.grow("udp", 3000)
         self.assert_holds(report, workload,
                           rf"UDP 127\.0\.0\.1:{workload.notes['port'][0]}{namespace(workload)}")
