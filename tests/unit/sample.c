@@ -35,11 +35,11 @@ static const struct owner {
 	struct usage usage;
 } owners[] = {
 	{ 1, "systemd", 0, "root", "/init.scope", { 160 * MIB, 4 * MIB, 8 * MIB, 6 * MIB, 0 } },
+	{ 77, "café", 0, "root", "/", { 8 * KIB, 0, 0, 0, 0 } },
 	{ 812, "postgres", 70, "pg", "/db", { 4 * GIB, 1 * GIB, 768 * MIB, 1408 * MIB, 0 } },
 	{ 813, "postgres", 70, "pg", "/db/a", { 4 * GIB, 2 * GIB, 768 * MIB, 2432 * MIB, MIB } },
 	{ 900, "java", 1000, NULL, "/dbx", { 12 * GIB, 4 * GIB, 4 * MIB, 4098 * MIB, 64 * MIB } },
 	{ 4194303, ODD_NAME, 0, "root", NULL, { GIB, 248 * MIB, 0, 248 * MIB, UNKNOWN } },
-	{ 77, "café", 0, "root", "/", { 8 * KIB, 0, 0, 0, 0 } },
 };
 
 static void add_mapping(struct process *process, struct mapping mapping)
@@ -179,10 +179,156 @@ void sample_add_trace(struct sample *sample)
 	};
 	ARRAY_FOR_EACH(process, &snapshot->processes)
 		process->traced = (struct traced){ .mmaps = UNKNOWN, .mapped = UNKNOWN };
-	snapshot->processes.items[1].traced.faults = 32768;
-	snapshot->processes.items[1].traced.pages = 128 * MIB;
-	snapshot->processes.items[5].traced.slab = 200 * MIB;
-	snapshot->processes.items[5].traced.estimated = true;
+	snapshot_process(snapshot, 812)->traced.faults = 32768;
+	snapshot_process(snapshot, 812)->traced.pages = 128 * MIB;
+	snapshot_process(snapshot, 77)->traced.slab = 200 * MIB;
+	snapshot_process(snapshot, 77)->traced.estimated = true;
+}
+
+struct holding *sample_hold(struct sample *sample, struct holding holding, int64_t pid, int64_t fd)
+{
+	struct holding *added = ARRAY_PUSH(&sample->snapshot->holdings);
+
+	assert_non_null(added);
+	*added = holding;
+	if (!holding.cgroup_id)
+		added->cgroup_id = UNKNOWN;
+	if (pid)
+		assert_int_equal(references_add(&added->references, pid, "descriptor", fd), 0);
+	return added;
+}
+
+/* clang-format off */
+#define HOLDING(its_id, its_kind, its_line, its_bytes, ...) \
+	((struct holding){ .id = (its_id), .kind = (its_kind), .line = (its_line), \
+			   .bytes = (its_bytes), .name = __VA_ARGS__ })
+/* clang-format on */
+
+static void add_pipes(struct sample *sample)
+{
+	struct names *names = &sample->snapshot->names;
+
+	for (int i = 0; i < 8; i++) {
+		const char *name = names_format(names, "pipe:[%d]", 500 + i);
+
+		sample_hold(sample,
+			    HOLDING(names_format(names, "pipe:%d", 500 + i), "pipe", "kernel.pipes",
+				    32 * MIB, name),
+			    900, 10 + i);
+		sample_hold(sample,
+			    HOLDING(names_format(names, "pipe:%d:slab", 500 + i), "pipe",
+				    "kernel.slab", 512 * KIB, name),
+			    900, 10 + i);
+	}
+}
+
+static void add_cgroups(struct snapshot *snapshot)
+{
+	static const struct cgroup cgroups[] = {
+		{ .path = "/",
+		  .id = 1,
+		  .usage = 14 * GIB,
+		  .working_set = 11 * GIB,
+		  .weighted = 8 * GIB },
+		{ .path = "/db",
+		  .id = 20,
+		  .unit = "db.service",
+		  .usage = 6 * GIB,
+		  .limited = true,
+		  .limit = 6 * GIB,
+		  .working_set = 5900 * MIB,
+		  .weighted = 3840 * MIB },
+		{ .path = "/dbx",
+		  .id = 30,
+		  .container = "0123456789abcdef",
+		  .pod = "a-b",
+		  .usage = 5 * GIB,
+		  .limited = true,
+		  .limit = 5 * GIB,
+		  .working_set = 4 * GIB,
+		  .weighted = 4098 * MIB },
+		{ .path = "/db",
+		  .id = INT64_C(1) << 60,
+		  .dead = true,
+		  .usage = 300 * MIB,
+		  .working_set = UNKNOWN },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cgroups); i++) {
+		struct cgroup *added = ARRAY_PUSH(&snapshot->cgroups);
+
+		assert_non_null(added);
+		*added = cgroups[i];
+		added->limit = added->limited ? added->limit : UNKNOWN;
+		added->anon = added->weighted;
+		added->file = added->usage - added->weighted;
+		added->kernel = UNKNOWN;
+	}
+}
+
+static void add_file(struct snapshot *snapshot, struct cached_file file, int64_t pid)
+{
+	struct cached_file *added = ARRAY_PUSH(&snapshot->files);
+
+	assert_non_null(added);
+	*added = file;
+	added->path = names_add(&snapshot->names, file.path);
+	if (pid)
+		assert_int_equal(references_add(&added->references, pid, "descriptor", 5), 0);
+}
+
+void sample_add_holdings(struct sample *sample)
+{
+	struct snapshot *snapshot = sample->snapshot;
+	struct holding *shared;
+
+	snapshot->sheet.lines[LINE_CACHE_FILE] -= 2368 * MIB;
+	snapshot->sheet.lines[LINE_CACHE_SHMEM] = 2112 * MIB;
+	snapshot->sheet.lines[LINE_KERNEL_PIPES] = 256 * MIB;
+	shared = sample_hold(sample,
+			     HOLDING("tmpfs:1", "tmpfs", "cache.shmem", 2 * GIB, "/dev/shm/x",
+				     .cgroup = "/db", .cgroup_id = 20, .deleted = true),
+			     812, 5);
+	assert_int_equal(references_add(&shared->references, 813, "mapping", UNKNOWN), 0);
+	sample_hold(sample,
+		    HOLDING("memfd:2", "memfd", "cache.shmem", 64 * MIB,
+			    names_add(&snapshot->names, ODD_NAME), .cgroup = "/init.scope",
+			    .deleted = true),
+		    900, 3);
+	sample_hold(sample,
+		    HOLDING("file:3", "file", "cache.file", 300 * MIB, "/var/log/old",
+			    .cgroup = "/db", .cgroup_id = INT64_C(1) << 60),
+		    0, 0);
+	sample_hold(sample, HOLDING("slab:dentry", "slab", "kernel.slab", 200 * MIB, "dentry"), 0,
+		    0);
+	sample_hold(sample,
+		    HOLDING("new:1", "new", "kernel.vmalloc", 20 * MIB, "of a new kind",
+			    .estimated = true),
+		    0, 0);
+	add_pipes(sample);
+	add_cgroups(snapshot);
+	add_file(snapshot,
+		 (struct cached_file){ .path = "/dev/shm/x",
+				       .kind = "tmpfs",
+				       .device = "0:25",
+				       .inode = -2,
+				       .size = 3 * GIB,
+				       .cached = 2 * GIB,
+				       .dirty = 2 * GIB,
+				       .cgroup = "/db",
+				       .deleted = true },
+		 812);
+	add_file(snapshot,
+		 (struct cached_file){ .path = ODD_NAME,
+				       .kind = "file",
+				       .device = "8:1",
+				       .inode = 12,
+				       .size = GIB,
+				       .cached = 300 * MIB,
+				       .mapped = MIB,
+				       .dirty = UNKNOWN,
+				       .estimated = true },
+		 0);
 }
 
 const struct view *sample_view(struct sample *sample, struct query query)

@@ -20,5 +20,11 @@ int sample_teardown(void **state);
 void sample_add_trouble(struct sample *sample);
 void sample_add_trace(struct sample *sample);
 
+/* Adds holdings, two files, and cgroups of which one is near its limit and one is removed. */
+void sample_add_holdings(struct sample *sample);
+
+/* Adds one holding, which `pid`, unless it is 0, has as descriptor `fd`. */
+struct holding *sample_hold(struct sample *sample, struct holding holding, int64_t pid, int64_t fd);
+
 /* Valid until the next call. */
 const struct view *sample_view(struct sample *sample, struct query query);

@@ -406,6 +406,13 @@ static int build(struct builder *builder)
 	return builder->why->names.exhausted ? -ENOMEM : 0;
 }
 
+static const char *root_name(const struct why_query *query)
+{
+	if (query->subject)
+		return query->subject;
+	return covers_machine(query) ? "memory in use" : "memory mapped or held";
+}
+
 int why_new(const struct snapshot *snapshot, const struct why_query *query, struct why **out)
 {
 	AUTO(why_free) struct why *why = calloc(1, sizeof(*why));
@@ -419,7 +426,7 @@ int why_new(const struct snapshot *snapshot, const struct why_query *query, stru
 
 	if (!why)
 		return -ENOMEM;
-	why->root = why_node_make(WHY_ROOT, query->subject ? query->subject : "memory in use");
+	why->root = why_node_make(WHY_ROOT, root_name(query));
 	err = build(&builder);
 	remnants_free(&builder.remnants);
 	ARRAY_FREE(&builder.items);

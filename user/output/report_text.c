@@ -43,16 +43,15 @@ static void write_findings(FILE *out, const struct style *style, const struct sn
 		write_note(out, style, COLOUR_WARNING, "Finding:", findings[i].text);
 	if (shown == count)
 		return;
-	text = paragraph_begin(out, style, COLOUR_WARNING, "More findings:");
+	text = paragraph_begin(out, style, COLOUR_WARNING, "More findings (-v shows them):");
 	for (size_t i = shown; i < count; i++) {
 		size_t first = shown;
 
 		while (strcmp(findings[first].id, findings[i].id) != 0)
 			first++;
 		if (first == i)
-			paragraph_phrase(&text, "%s,", findings[i].id);
+			paragraph_phrase(&text, "%s", findings[i].id);
 	}
-	paragraph_phrase(&text, "all told by -v.");
 	paragraph_end(&text);
 }
 

@@ -100,6 +100,34 @@ static void test_a_group_of_one_equals_its_process(void **state)
 	}
 }
 
+static size_t matched(struct sample *sample, enum table table, int64_t pid, const char *cgroup)
+{
+	const struct query query = { .filter = { .pid = pid, .cgroup = cgroup } };
+
+	return sample_view(sample, query)->tables[table].matched;
+}
+
+static void test_holdings_match_by_charge_or_by_holder(void **state)
+{
+	sample_add_holdings(*state);
+	assert_int_equal(matched(*state, TABLE_HOLDINGS, 0, NULL), 21);
+	assert_int_equal(matched(*state, TABLE_HOLDINGS, 813, NULL), 1);
+	assert_int_equal(matched(*state, TABLE_HOLDINGS, 0, "/db"), 2);
+	assert_int_equal(matched(*state, TABLE_HOLDINGS, 0, "/db/a"), 1);
+	assert_int_equal(matched(*state, TABLE_HOLDINGS, 0, "/init.scope"), 1);
+	assert_int_equal(matched(*state, TABLE_HOLDINGS, 0, "/dbx"), 17);
+	assert_int_equal(matched(*state, TABLE_HOLDINGS, 900, "/db"), 0);
+	assert_int_equal(matched(*state, TABLE_FILES, 812, NULL), 1);
+}
+
+static void test_a_pid_matches_only_its_live_cgroup(void **state)
+{
+	sample_add_holdings(*state);
+	assert_int_equal(matched(*state, TABLE_CGROUPS, 0, "/db"), 2);
+	assert_int_equal(matched(*state, TABLE_CGROUPS, 812, NULL), 1);
+	assert_int_equal(matched(*state, TABLE_CGROUPS, 4194303, NULL), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -115,6 +143,10 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_groups_keep_unknowns_and_nameless_users,
 						sample_setup, sample_teardown),
 		cmocka_unit_test_setup_teardown(test_a_group_of_one_equals_its_process,
+						sample_setup, sample_teardown),
+		cmocka_unit_test_setup_teardown(test_holdings_match_by_charge_or_by_holder,
+						sample_setup, sample_teardown),
+		cmocka_unit_test_setup_teardown(test_a_pid_matches_only_its_live_cgroup,
 						sample_setup, sample_teardown),
 	};
 

@@ -45,6 +45,22 @@ static void test_no_text_starts_a_formula(void **state)
 			    "' =1,x\r\n\\x09=1,x\r\n\"a;b\",x\r\n\"\",x\r\n,x\r\n");
 }
 
+static void test_holders_share_one_field(void **state)
+{
+	AUTO(capture_close) struct capture out;
+
+	sample_add_holdings(*state);
+	capture_open(&out);
+	csv_write_rows(out.stream,
+		       &sample_view(*state, (struct query){ .top = 2 })->tables[TABLE_HOLDINGS],
+		       false);
+	assert_string_equal(
+		capture_text(&out),
+		"id,kind,line,bytes,name,pids,cgroup,cgroup_id,deleted,estimated\r\n"
+		"tmpfs:1,tmpfs,cache.shmem,2147483648,/dev/shm/x,812 813,/db,20,true,false\r\n"
+		"file:3,file,cache.file,314572800,/var/log/old,,/db,1152921504606846976,false,false\r\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -52,6 +68,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_mappings_name_their_process, sample_setup,
 						sample_teardown),
 		cmocka_unit_test_setup_teardown(test_no_text_starts_a_formula, sample_setup,
+						sample_teardown),
+		cmocka_unit_test_setup_teardown(test_holders_share_one_field, sample_setup,
 						sample_teardown),
 	};
 

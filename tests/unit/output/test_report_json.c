@@ -20,6 +20,7 @@ static void test_every_key(void **state)
 	AUTO(capture_close) struct capture out;
 	struct sample *sample = *state;
 
+	sample_add_holdings(sample);
 	sample_add_trouble(sample);
 	sample_add_trace(sample);
 	sample->snapshot->verbose = true;
@@ -37,7 +38,8 @@ static void test_what_was_not_asked_for_is_absent(void **state)
 	assert_contains(text, "\"findings\": []");
 	assert_lacks(text, "traced");
 	assert_lacks(text, "mappings");
-	assert_lacks(text, "groups");
+	assert_lacks(text, "\"groups");
+	assert_lacks(text, "\"files");
 }
 
 static void test_an_odd_name_survives_a_strict_parser(void **state)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "model/findings.h"
 #include "sample.h"
 #include "testing.h"
 
@@ -94,7 +95,7 @@ static void test_unknown_is_never_zero(void **state)
 	system->pressure = UNKNOWN_PERCENT;
 	assert_contains(render(&out, sample, ascii, (struct query){ 0 }),
 			"Cannot tell whether memory is short.\n"
-			"Available ? (?), swap ? of ?, pressure ?, OOM kills ?\n");
+			"Available ? (?), reclaimable ?, swap ? of ?, pressure ?, OOM kills ?\n");
 }
 
 static void test_a_long_table_loses_no_row(void **state)
@@ -109,6 +110,31 @@ static void test_a_long_table_loses_no_row(void **state)
 	for (const char *at = render(&out, sample, ascii, (struct query){ 0 }); *at; at++)
 		listed += *at == '@';
 	assert_int_equal(listed, 4001);
+}
+
+static void test_holdings_and_their_findings(void **state)
+{
+	struct sample *sample = *state;
+
+	sample_add_holdings(sample);
+	assert_int_equal(findings_add(sample->snapshot), 0);
+	assert_report(sample, unicode, (struct query){ 0 }, FIXTURES "/report/holdings.txt");
+}
+
+static void test_top_does_not_cut_what_a_row_gathers(void **state)
+{
+	AUTO(capture_close) struct capture out;
+
+	sample_add_holdings(*state);
+	assert_contains(render(&out, *state, ascii, (struct query){ .filter.pid = 900, .top = 1 }),
+			"260M kernel.pipes 8 pipes, held by java (900)\n\n");
+}
+
+static void test_cgroups_by_their_own_figures(void **state)
+{
+	sample_add_holdings(*state);
+	assert_report(*state, ascii, (struct query){ .by = BY_CGROUP },
+		      FIXTURES "/report/cgroups.txt");
 }
 
 int main(void)
@@ -128,6 +154,12 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_unknown_is_never_zero, sample_setup,
 						sample_teardown),
 		cmocka_unit_test_setup_teardown(test_a_long_table_loses_no_row, sample_setup,
+						sample_teardown),
+		cmocka_unit_test_setup_teardown(test_holdings_and_their_findings, sample_setup,
+						sample_teardown),
+		cmocka_unit_test_setup_teardown(test_top_does_not_cut_what_a_row_gathers,
+						sample_setup, sample_teardown),
+		cmocka_unit_test_setup_teardown(test_cgroups_by_their_own_figures, sample_setup,
 						sample_teardown),
 	};
 
