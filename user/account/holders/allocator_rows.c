@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+/* The allocators' rows that no file of the kernel gives: large kmalloc and per-CPU chunks. */
+#include "account/holders/holder.h"
+
+struct chunk_search {
+	struct hunt *hunt;
+	struct addresses chunks;
+	int64_t pages;
+};
+
+static void chunk_search_free(struct chunk_search *search)
+{
+	addresses_free(&search->chunks);
+}
+
+struct large_count {
+	const struct ledger *ledger;
+	int64_t blocks;
+};
+
+static int count_large(void *context, entry_id id, __attribute__((unused)) uint64_t pfn,
+		       __attribute__((unused)) uint64_t pages)
+{
+	struct large_count *count = context;
+	const struct entry *entry = ledger_entry(count->ledger, id);
+
+	count->blocks += entry->line == LINE_KERNEL_SLAB && entry->pool != POOL_SLAB;
+	return 0;
+}
+
+/* kmalloc takes what is too large for a cache straight from the page allocator. */
+static int add_large_kmalloc(struct hunt *hunt)
+{
+	int64_t bytes = ledger_line_bytes(hunt->ledger, LINE_KERNEL_SLAB);
+	struct large_count count = { .ledger = hunt->ledger };
+
+	ARRAY_FOR_EACH(entry, &hunt->ledger->entries)
+		if (entry->pool == POOL_SLAB)
+			bytes -= entry->swept_bytes;
+	if (bytes <= 0)
+		return 0;
+	if (census_has_marks(hunt->census))
+		ledger_each_block(hunt->ledger, count_large, &count);
+	return allocators_add(&hunt->census->snapshot->allocators, ALLOCATOR_SLAB, "large kmalloc",
+			      (struct fill){ .reserved = bytes,
+					     .committed = bytes,
+					     .used = bytes,
+					     .blocks = count.blocks ?: UNKNOWN },
+			      UNKNOWN);
+}
+
+/* A page points at its chunk from `private`, or in older kernels from `index`. */
+static int note_chunk(void *context, entry_id id, uint64_t pfn, uint64_t pages)
+{
+	struct chunk_search *search = context;
+	struct reader *reader = search->hunt->reader;
+	uint64_t page = geometry_descriptor(reader->geometry, pfn), chunk;
+
+	if (ledger_entry(search->hunt->ledger, id)->line != LINE_KERNEL_PERCPU)
+		return 0;
+	chunk = read_field(reader, page, "page.private") ?:
+			read_field(reader, page, "page.index|page.__folio_index");
+	if (chunk < reader->geometry->direct_map)
+		return 0;
+	search->pages += (int64_t)pages;
+	return addresses_add(&search->chunks, chunk);
+}
+
+static int add_percpu_chunks(struct hunt *hunt)
+{
+	AUTO(chunk_search_free) struct chunk_search search = { .hunt = hunt };
+	struct reader *reader = hunt->reader;
+	struct fill fill = { .blocks = UNKNOWN };
+	int64_t populated = 0, span = 0, free = 0, units;
+	int err = ledger_each_block(hunt->ledger, note_chunk, &search);
+
+	addresses_make_set(&search.chunks);
+	ARRAY_FOR_EACH(chunk, &search.chunks.list) {
+		populated += (int64_t)read_field(reader, *chunk, "pcpu_chunk.nr_populated");
+		span += (int64_t)(read_field(reader, *chunk, "pcpu_chunk.nr_pages") * PAGE_BYTES);
+		free += (int64_t)read_field(reader, *chunk, "pcpu_chunk.free_bytes");
+	}
+	if (err || !populated)
+		return err;
+	/* A chunk describes one CPU's unit, and each possible CPU has a copy. */
+	units = (search.pages + populated / 2) / populated;
+	fill.reserved = span * units;
+	fill.committed = populated * units * (int64_t)PAGE_BYTES;
+	fill.used = MIN((span - free) * units, fill.committed);
+	fill.unused = fill.committed - fill.used;
+	return allocators_add(&hunt->census->snapshot->allocators, ALLOCATOR_PERCPU, "later chunks",
+			      fill, UNKNOWN);
+}
+
+int hold_allocators(struct hunt *hunt)
+{
+	int err;
+
+	if (!hunt->census->options->allocators)
+		return 0;
+	err = add_large_kmalloc(hunt);
+	return err || !census_has_marks(hunt->census) ? err : add_percpu_chunks(hunt);
+}
