@@ -52,7 +52,7 @@ static const struct rule {
 	  .remedy = "Files on tmpfs stay in RAM or swap: delete them, or move them to a disk." },
 	{ "unread_pipes", &abnormal, .kind = "pipe", .held = "unread and held by",
 	  .remedy = "Find out why the reader has stalled, or end both sides." },
-	{ "unread_sockets", &abnormal, .kind = "socket", .held = "queued for or by",
+	{ "unread_sockets", &abnormal, .kind = "socket", .held = "queued and held by",
 	  .remedy = "Find the end that does not read (ss -m), or close the sockets." },
 	{ "pinned", &abnormal, .line = "kernel.pinned", .held = "pinned by",
 	  .remedy = "No process maps these pages; unregister the buffers, or end their holder." },
