@@ -18,13 +18,14 @@
 struct threshold {
 	int64_t permille_of_ram;
 	int64_t bytes;
+	bool by_one_holder; /* rather than by all together */
 };
 
 /* For what a healthy machine has next to none of, and for what it has some of. */
-static const struct threshold abnormal = { 5, 32 * MIB };
-static const struct threshold excessive = { 10, 128 * MIB };
-/* Stacks are small: 32 MiB is 2,048 threads. */
-static const struct threshold many_threads = { 2, 32 * MIB };
+static const struct threshold abnormal = { 5, 32 * MIB, false };
+static const struct threshold excessive = { 10, 128 * MIB, false };
+/* Stacks are small: 32 MiB is 2,048 threads, which is many only for one process. */
+static const struct threshold many_threads = { 2, 32 * MIB, true };
 
 /* A holding falls under the first rule whose kind, line and name, where given, are its own. */
 static const struct rule {
@@ -123,7 +124,7 @@ static const char *holder_clause(struct survey *survey, const struct rule *rule,
 	const char *holders = bundle_holders(survey->names, survey->snapshot, bundle);
 
 	if (bundle_outlives_holder(bundle))
-		return names_format(survey->names, ", detached, and created by %s", holders);
+		return names_format(survey->names, ", detached and left by %s", holders);
 	if (holders)
 		return names_format(survey->names, ", %s %s", rule->held ? rule->held : "held by",
 				    holders);
@@ -150,7 +151,7 @@ static int describe_bundle(struct survey *survey, const struct rule *rule,
 				      holder_clause(survey, rule, bundle), others, rule->remedy));
 }
 
-/* The sum decides, as a hundred workers can each hold a little. */
+/* Mostly the sum decides, as a hundred workers can each hold a little. */
 static int apply_rule(struct survey *survey, const struct rule *rule, struct portions *portions)
 {
 	AUTO(bundles_free) struct bundles bundles = { 0 };
@@ -165,8 +166,8 @@ static int apply_rule(struct survey *survey, const struct rule *rule, struct por
 	err = bundles_fill(&bundles, portions);
 	unnamed = total;
 	ARRAY_FOR_EACH(bundle, &bundles.list) {
-		if (named == MAX_NAMED ||
-		    (named && !reaches(survey, rule->threshold, bundle->bytes)))
+		if (named == MAX_NAMED || ((named || rule->threshold->by_one_holder) &&
+					   !reaches(survey, rule->threshold, bundle->bytes)))
 			break;
 		unnamed -= bundle->bytes;
 		named++;

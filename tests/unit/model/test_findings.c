@@ -85,6 +85,20 @@ static void test_small_holders_add_up(void **state)
 		"50.0 MiB is in pipe:[1], unread and held by postgres (812); with others like it, 100 MiB.");
 }
 
+static void test_threads_count_by_process(void **state)
+{
+	struct holding stacks = { .id = "stacks:1",
+				  .kind = "stacks",
+				  .line = "kernel.stacks",
+				  .bytes = 30 * MIB,
+				  .name = "stacks" };
+
+	sample_hold(*state, stacks, 812, UNKNOWN);
+	stacks.id = "stacks:2";
+	sample_hold(*state, stacks, 900, UNKNOWN);
+	assert_int_equal(find(*state), 0);
+}
+
 static void test_a_creator_is_no_holder(void **state)
 {
 	struct holding *segment = sample_hold(*state,
@@ -97,7 +111,7 @@ static void test_a_creator_is_no_holder(void **state)
 
 	assert_only(*state, "sysv_detached", "segment 7, which no process maps.");
 	assert_int_equal(references_add(&segment->references, 900, "creator", UNKNOWN), 0);
-	assert_only(*state, "sysv_detached", "segment 7, detached, and created by java (900).");
+	assert_only(*state, "sysv_detached", "segment 7, detached and left by java (900).");
 }
 
 static void add_cgroup(struct sample *sample, struct cgroup cgroup)
@@ -167,6 +181,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_many_dead_cgroups_name_a_pin, sample_setup,
 						sample_teardown),
 		cmocka_unit_test_setup_teardown(test_unaccounted_memory, sample_setup,
+						sample_teardown),
+		cmocka_unit_test_setup_teardown(test_threads_count_by_process, sample_setup,
 						sample_teardown),
 	};
 
