@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* The census's view of the kernel: bulk copies, names of functions, and lists of roots. */
-#include "vmlinux/task_iter.h"
+#include "vmlinux/iterator.h"
 
-#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 #include "bpf/window_abi.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+const volatile struct window_layout layout;
 
 __u32 copy_count;
 struct window_copy copies[WINDOW_COPIES];
@@ -48,44 +49,47 @@ int memacct_symbol(void)
 	       0;
 }
 
-static __u32 pid_in_our_namespace(struct task_struct *leader)
+static __u64 word_at(__u64 address)
 {
-	struct task_struct *reader = (struct task_struct *)bpf_get_current_task();
-	__u32 level = BPF_CORE_READ(reader, thread_pid, level);
-	struct pid *pid = BPF_CORE_READ(leader, thread_pid);
-	__u32 number = 0;
+	__u64 word = 0;
 
-	bpf_probe_read_kernel(&number, sizeof(number),
-			      (char *)pid + bpf_core_field_offset(pid->numbers) +
-				      (__u64)level * bpf_core_type_size(struct upid));
-	return number;
+	bpf_probe_read_kernel(&word, sizeof(word), (const void *)address);
+	return word;
 }
 
-SEC("iter/task")
-int memacct_tasks(struct bpf_iter__task *context)
+static __u32 pid_in_our_namespace(__u64 leader)
 {
-	struct task_struct *task = context->task, *leader;
-	struct window_task out = { 0 };
+	__u64 reader = bpf_get_current_task();
+	__u32 level = word_at(word_at(reader + layout.thread_pid) + layout.pid_level);
+
+	return word_at(word_at(leader + layout.thread_pid) + layout.pid_numbers +
+		       (__u64)level * layout.upid_bytes);
+}
+
+SEC(WINDOW_LISTING)
+int memacct_tasks(struct iterator_context *context)
+{
+	__u64 task = (__u64)context->object, leader;
+	struct window_task out = { .task = task };
 
 	if (!task)
 		return 0;
-	leader = BPF_CORE_READ(task, group_leader);
-	out.task = (__u64)task;
-	if (!(BPF_CORE_READ(task, flags) & PF_KTHREAD))
-		out.mm = (__u64)BPF_CORE_READ(task, mm);
-	out.files = (__u64)BPF_CORE_READ(task, files);
-	out.nsproxy = (__u64)BPF_CORE_READ(task, nsproxy);
-	out.css_set = (__u64)BPF_CORE_READ(task, cgroups);
-	out.stack = (__u64)BPF_CORE_READ(task, stack);
-	out.start_ns = BPF_CORE_READ(leader, start_boottime);
+	leader = word_at(task + layout.group_leader);
+	if (!(word_at(task + layout.flags) & PF_KTHREAD))
+		out.mm = word_at(task + layout.mm);
+	out.files = word_at(task + layout.files);
+	out.nsproxy = word_at(task + layout.nsproxy);
+	out.css_set = word_at(task + layout.css_set);
+	out.stack = word_at(task + layout.stack);
+	out.start_ns = word_at(leader + layout.start_time);
 	out.pid = pid_in_our_namespace(leader);
-	out.uid = BPF_CORE_READ(task, real_cred, uid.val);
-	BPF_CORE_READ_STR_INTO(&out.comm, leader, comm);
+	out.uid = word_at(word_at(task + layout.cred) + layout.cred_uid);
+	bpf_probe_read_kernel_str(out.comm, sizeof(out.comm), (const void *)(leader + layout.comm));
 	bpf_seq_write(context->meta->seq, &out, sizeof(out));
 	return 0;
 }
 
-static int list_object(struct bpf_iter__object *context)
+static int list_object(struct iterator_context *context)
 {
 	__u64 address = (__u64)context->object;
 
@@ -94,14 +98,14 @@ static int list_object(struct bpf_iter__object *context)
 	return 0;
 }
 
-SEC("iter/bpf_map")
-int memacct_maps(struct bpf_iter__object *context)
+SEC(WINDOW_LISTING)
+int memacct_maps(struct iterator_context *context)
 {
 	return list_object(context);
 }
 
-SEC("iter/bpf_prog")
-int memacct_progs(struct bpf_iter__object *context)
+SEC(WINDOW_LISTING)
+int memacct_progs(struct iterator_context *context)
 {
 	return list_object(context);
 }

@@ -6,6 +6,17 @@
 #define WINDOW_COPIES 512
 #define WINDOW_SYMBOL_BYTES 128
 
+/* The section of the iterators, which the loader ties to their targets itself. */
+#define WINDOW_LISTING "listing"
+
+/* Offsets from BTF: in task_struct, then in cred and pid. */
+struct window_layout {
+	__u32 flags, mm, files, nsproxy, css_set, stack, group_leader, thread_pid, start_time, cred,
+		comm;
+	__u32 cred_uid, pid_level, pid_numbers, upid_bytes;
+};
+_Static_assert(sizeof(struct window_layout) == 60, "window_layout layout");
+
 struct window_copy {
 	__u64 address;
 	__u32 offset; /* into the window */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Loads the census's BPF programs and drives them. */
+/* Drives the census's BPF programs. */
 #include "kernel/window.h"
 
 #include <bpf/bpf.h>
@@ -9,9 +9,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "bpf/window_abi.h"
-#include "kernel/privilege.h"
-#include "window.skel.h"
+#include "kernel/window_load.h"
 
 #define TASKS_PER_READ 256
 #define ADDRESSES_PER_READ 512
@@ -106,10 +104,9 @@ int window_open(const struct types *types, struct window **out)
 		.constant = find_constant,
 		.symbol = find_symbol,
 	};
-	window->bpf = window_bpf__open();
-	err = window->bpf ? window_bpf__load(window->bpf) : -errno;
+	err = window_load(types, &window->bpf);
 	if (err)
-		return privilege_explain_load_failure(err);
+		return err;
 	*out = MOVE(window);
 	return 0;
 }

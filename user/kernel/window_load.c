@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+/*
+ * For a CO-RE relocation or an iterator's target, libbpf reads the kernel's BTF a second time,
+ * which costs as much as the census of a small machine. So this object, unlike the tracers, gets
+ * its offsets and targets from the BTF that we have already.
+ */
+#include "kernel/window_load.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+
+#include "base/array.h"
+#include "base/log.h"
+#include "kernel/calibrate.h"
+#include "kernel/privilege.h"
+
+struct targets {
+	const struct types *types;
+	struct window_bpf *bpf;
+};
+
+static int aim_iterator(struct bpf_program *program, struct bpf_prog_load_opts *options,
+			long cookie)
+{
+	const struct targets *targets = (const struct targets *)cookie;
+	const char *name = program == targets->bpf->progs.memacct_tasks ? "bpf_iter_task" :
+			   program == targets->bpf->progs.memacct_maps	? "bpf_iter_bpf_map" :
+									  "bpf_iter_bpf_prog";
+	int id = btf__find_by_name_kind(types_btf(targets->types), name, BTF_KIND_FUNC);
+
+	options->attach_prog_fd = 0;
+	options->attach_btf_id = id;
+	return MIN(id, 0);
+}
+
+static int fill_layout(const struct types *types, struct window_layout *layout)
+{
+	const struct {
+		const char *path;
+		__u32 *value;
+	} fields[] = {
+		{ "task_struct.flags", &layout->flags },
+		{ "task_struct.mm", &layout->mm },
+		{ "task_struct.files", &layout->files },
+		{ "task_struct.nsproxy", &layout->nsproxy },
+		{ "task_struct.cgroups", &layout->css_set },
+		{ "task_struct.stack", &layout->stack },
+		{ "task_struct.group_leader", &layout->group_leader },
+		{ "task_struct.thread_pid", &layout->thread_pid },
+		{ "task_struct.start_boottime", &layout->start_time },
+		{ "task_struct.real_cred", &layout->cred },
+		{ "task_struct.comm", &layout->comm },
+		{ "cred.uid", &layout->cred_uid },
+		{ "pid.level", &layout->pid_level },
+		{ "pid.numbers", &layout->pid_numbers },
+		{ "upid", &layout->upid_bytes },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		struct kmem_field field;
+
+		if (!types_field(types, fields[i].path, &field))
+			return calibration_refuse(fields[i].path);
+		*fields[i].value = strchr(fields[i].path, '.') ? field.offset : field.bytes;
+	}
+	return 0;
+}
+
+static int open_and_load(struct targets *targets)
+{
+	struct bpf_program *program;
+	int err;
+
+	targets->bpf = window_bpf__open();
+	if (!targets->bpf)
+		return privilege_explain_load_failure(-errno);
+	err = fill_layout(targets->types, &targets->bpf->rodata->layout);
+	if (err)
+		return err;
+	/* Any descriptor makes libbpf leave the target to us; aim_iterator() takes it away again.
+	 */
+	bpf_object__for_each_program(program, targets->bpf->obj)
+		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
+			bpf_program__set_attach_target(program, STDERR_FILENO, NULL);
+	err = window_bpf__load(targets->bpf);
+	return err ? privilege_explain_load_failure(err) : 0;
+}
+
+int window_load(const struct types *types, struct window_bpf **out)
+{
+	struct targets targets = { .types = types };
+	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .cookie = (long)&targets,
+		    .prog_prepare_load_fn = aim_iterator);
+	int handler = libbpf_register_prog_handler(WINDOW_LISTING, BPF_PROG_TYPE_TRACING,
+						   BPF_TRACE_ITER, &options);
+	int err;
+
+	if (handler < 0)
+		return log_errno(handler, "cannot load the BPF programs");
+	err = open_and_load(&targets);
+	libbpf_unregister_prog_handler(handler);
+	if (err)
+		window_bpf__destroy(targets.bpf);
+	else
+		*out = targets.bpf;
+	return err;
+}
