@@ -8,6 +8,7 @@
 
 struct census_options {
 	bool verbose;
+	bool every_file; /* gets a holding of its own */
 	bool allocators;
 	size_t files; /* how many of the largest cached files to list */
 	/* What the per-page state and the tables may take. With too little, sizes become unknown.

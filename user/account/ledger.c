@@ -5,6 +5,9 @@
 #include "base/cleanup.h"
 #include "base/hash.h"
 
+/* The kernel keeps its own pages together, so a search can skip most chunks of this size. */
+#define CHUNK_PAGES 256
+
 static const struct {
 	enum line line;
 	bool provisional;
@@ -44,10 +47,10 @@ int ledger_init(struct ledger *ledger, const struct geometry *geometry, struct s
 	*ledger = (struct ledger){
 		.geometry = geometry,
 		.snapshot = snapshot,
-		.posted_sections = calloc(geometry_end_pfn(geometry) / SECTION_PAGES + 1, 1),
+		.posted_chunks = calloc(geometry_end_pfn(geometry) / CHUNK_PAGES + 1, 1),
 	};
 	ledger_open(ledger, LINE_UNACCOUNTED_UNTYPED);
-	if (ledger->exhausted || !ledger->posted_sections)
+	if (ledger->exhausted || !ledger->posted_chunks)
 		return -ENOMEM;
 	return with_marks ? marks_init(&ledger->marks, geometry) : 0;
 }
@@ -59,7 +62,7 @@ void ledger_destroy(struct ledger *ledger)
 	ARRAY_FREE(&ledger->entries);
 	HASH_FREE_ALL(ledger->pools);
 	marks_destroy(&ledger->marks);
-	memory_free(&ledger->posted_sections);
+	memory_free(&ledger->posted_chunks);
 }
 
 int64_t ledger_memory_bytes(const struct ledger *ledger)
@@ -141,7 +144,7 @@ static void mark_block(struct ledger *ledger, entry_id id, uint64_t pfn, uint64_
 
 	if (!marks)
 		return;
-	ledger->posted_sections[pfn >> SECTION_SHIFT] = true;
+	ledger->posted_chunks[pfn / CHUNK_PAGES] = true;
 	marks[0] = mark_make(first, id);
 	for (uint64_t i = 1; i < pages; i++)
 		marks[i] = mark_make(MARK_TAIL, id);
@@ -256,10 +259,10 @@ int ledger_each_block(const struct ledger *ledger, block_visitor visit, void *co
 
 	ARRAY_FOR_EACH(range, &ledger->geometry->ram) {
 		for (uint64_t pfn = range->start; pfn < range->end && !result;) {
-			uint64_t end = MIN(range->end, (pfn | (SECTION_PAGES - 1)) + 1);
+			uint64_t end = MIN(range->end, (pfn | (CHUNK_PAGES - 1)) + 1);
 			const uint32_t *mark = marks_at(&ledger->marks, pfn);
 
-			if (!ledger->posted_sections[pfn >> SECTION_SHIFT])
+			if (!ledger->posted_chunks[pfn / CHUNK_PAGES])
 				pfn = end;
 			for (; pfn < end && !result; pfn++, mark++)
 				if (mark_tag(*mark) == MARK_HEAD)

@@ -54,7 +54,7 @@ struct ledger {
 	ARRAY(struct entry) entries;
 	struct pool_slot *pools;
 	entry_id recent[POOL_COUNT];
-	uint8_t *posted_sections; /* by section: whether it has pages of an entry */
+	uint8_t *posted_chunks; /* by chunk of pages: whether a block of an entry starts in it */
 	bool exhausted;
 };
 

@@ -4,25 +4,21 @@
 
 #include "account/census.h"
 #include "base/cleanup.h"
+#include "kernel/allocators.h"
 #include "kernel/calibrate.h"
+#include "kernel/cgroups.h"
 #include "kernel/counters.h"
+#include "kernel/features.h"
 #include "kernel/headroom.h"
 #include "kernel/host.h"
 #include "kernel/privilege.h"
 #include "kernel/ram.h"
 #include "kernel/tracer.h"
 #include "kernel/window.h"
+#include "model/findings.h"
 
 /* The program, its libraries, the kernel's types and the snapshot, whatever else is dropped. */
 #define BASE_BYTES ((int64_t)12 << 20)
-
-__attribute__((weak)) int cgroups_describe(struct snapshot *snapshot, struct tracer *tracer);
-__attribute__((weak)) int allocators_describe(struct snapshot *snapshot);
-__attribute__((weak)) int features_add_blind_spots(const struct types *types,
-						   struct snapshot *snapshot);
-__attribute__((weak)) int findings_add(struct snapshot *snapshot);
-
-__attribute__((weak)) int window_list_bpf(struct window *window, struct bpf_objects *out);
 
 struct collector {
 	struct collector_config config;
@@ -144,6 +140,7 @@ static int take_census(struct collector *collector, const struct collector_reque
 	AUTO(tasks_free) struct tasks tasks = { 0 };
 	struct census_options options = {
 		.verbose = request->verbose,
+		.every_file = request->every_file,
 		.allocators = request->allocators,
 		.files = request->files,
 		.owners = collector->tracer ? tracer_page_owners(collector->tracer) : NULL,
@@ -168,7 +165,7 @@ static int take_census(struct collector *collector, const struct collector_reque
 		err = window_list_tasks(collector->window, &tasks);
 	if (err)
 		return err;
-	if (window_list_bpf && !window_list_bpf(collector->window, &bpf))
+	if (!window_list_bpf(collector->window, &bpf))
 		machine.bpf = &bpf;
 	budget = budget_now(collector, &counters);
 	options.budget_bytes = budget.bytes;
@@ -185,10 +182,6 @@ static int describe_ourselves(const struct collector *collector, struct snapshot
 	if (!err && collector->tracing_shortage)
 		err = snapshot_add_blind_spot(snapshot, "%s for tracing, so nothing was traced.",
 					      collector->tracing_shortage);
-	if (!err && !host_in_initial_namespace(NAMESPACE_PID))
-		err = snapshot_add_blind_spot(
-			snapshot,
-			"Processes outside this PID namespace are hidden: their pages count as process.unseen, what they hold has no holder, and pages shared with them weigh too much.");
 	if (!err && snapshot->names.exhausted)
 		err = -ENOMEM;
 	return err ? log_errno(err, "cannot finish the report") : 0;
@@ -205,13 +198,13 @@ int collector_snapshot(struct collector *collector, const struct collector_reque
 	err = take_census(collector, request, snapshot);
 	if (!err && collector->tracer)
 		err = tracer_report(collector->tracer, snapshot);
-	if (!err && cgroups_describe)
+	if (!err)
 		err = cgroups_describe(snapshot, collector->tracer);
-	if (!err && request->allocators && allocators_describe)
+	if (!err && request->allocators)
 		err = allocators_describe(snapshot);
-	if (!err && features_add_blind_spots)
+	if (!err)
 		err = features_add_blind_spots(collector->types, snapshot);
-	if (!err && findings_add)
+	if (!err)
 		err = findings_add(snapshot);
 	if (err)
 		return err;

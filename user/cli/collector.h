@@ -13,7 +13,8 @@ struct collector_config {
 };
 
 struct collector_request {
-	bool verbose;	 /* list mappings, and give even the smallest file a holding */
+	bool verbose;	 /* list mappings */
+	bool every_file; /* give even the smallest cached file a holding */
 	bool allocators; /* fill in the allocators */
 	size_t files;	 /* how many of the largest cached files to list; SIZE_MAX for all */
 };

@@ -13,11 +13,6 @@ enum exit_status {
 	STATUS_UNSUPPORTED = 3,
 };
 
-#pragma weak why_command
-#pragma weak files_command
-#pragma weak allocators_command
-#pragma weak doctor_command
-
 /* The first is the default. */
 static const struct command *const commands[] = {
 	&report_command, &why_command, &files_command, &allocators_command, &doctor_command, NULL,

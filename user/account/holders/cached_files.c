@@ -199,7 +199,7 @@ int hold_cached_files(struct hunt *hunt)
 	struct census *census = hunt->census;
 	int err = file_namer_init(&listing.namer, hunt);
 
-	if (!census->options->verbose)
+	if (!census->options->every_file)
 		listing.named_bytes_min =
 			MAX(NAMED_BYTES_MIN, (int64_t)(geometry_pages(hunt->reader->geometry) *
 						       PAGE_BYTES / NAMED_PART_OF_RAM));

@@ -2,26 +2,6 @@
 /* The table of holders, and the loop that runs them. */
 #include "account/holders/holder.h"
 
-#pragma weak hold_files_in_flight
-#pragma weak hold_kernel_files
-#pragma weak hold_pipes
-#pragma weak hold_sockets
-#pragma weak hold_page_pools
-#pragma weak hold_io_urings
-#pragma weak hold_bpf
-#pragma weak hold_perf_buffers
-#pragma weak hold_trace_buffers
-#pragma weak hold_dma_bufs
-#pragma weak hold_devices
-#pragma weak hold_compressed
-#pragma weak hold_gpu_pools
-#pragma weak hold_slab_caches
-#pragma weak hold_thp_tails
-#pragma weak hold_cached_files
-#pragma weak hold_pools
-#pragma weak hold_dead_cgroups
-#pragma weak hold_allocators
-
 struct holder {
 	const char *subject; /* completes "Cannot name ..." */
 	int (*run)(struct hunt *hunt);
@@ -97,7 +77,7 @@ int holders_run(struct census *census)
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(holders) && !err; i++)
-		if (holders[i].run && (census_has_marks(census) || !holders[i].needs_marks))
+		if (census_has_marks(census) || !holders[i].needs_marks)
 			err = run_holder(&hunt, &holders[i]);
 	if (!err && !census_has_marks(census))
 		err = snapshot_add_blind_spot(
