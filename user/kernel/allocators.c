@@ -262,7 +262,7 @@ static int parse_area(char *line, void *context)
 		return -ENOMEM;
 	caller->fill.reserved += number(words[SIZE]);
 	caller->fill.blocks++;
-	for (size_t i = CALLER; i < count; i++) {
+	for (size_t i = CALLER; i < count && words[i]; i++) {
 		if (strncmp(words[i], "pages=", strlen("pages=")) == 0)
 			pages = number(words[i] + strlen("pages="));
 		else if (strcmp(words[i], "vmalloc") == 0) /* other areas map others' pages */

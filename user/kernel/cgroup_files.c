@@ -22,13 +22,12 @@ struct figures {
 /* A line that starts with `prefix` holds the figure at `offset`. */
 struct line_key {
 	const char *prefix;
-	size_t length;
 	size_t offset;
 };
 
 #define KEY(prefix, member)                                                                        \
 	{                                                                                          \
-		prefix, sizeof(prefix) - 1, offsetof(struct figures, member)                       \
+		prefix, offsetof(struct figures, member)                                           \
 	}
 #define KEYS_MAX 6
 
@@ -63,12 +62,31 @@ static const struct source v2_sources[CGROUP_FILES_MAX] = {
 	{ .name = "memory.pressure" },
 };
 
-static int64_t parse_number(const char *text)
+/* Moves `text` past the digits. strtoll() and strtod() would show in the cost of a tick. */
+static int64_t parse_number(const char **text)
 {
-	char *end;
-	int64_t value = strtoll(text, &end, 10);
+	const char *start = *text;
+	int64_t value = 0;
 
-	return end == text || value < 0 ? UNKNOWN : value;
+	for (; **text >= '0' && **text <= '9'; (*text)++)
+		if (__builtin_mul_overflow(value, 10, &value) ||
+		    __builtin_add_overflow(value, **text - '0', &value))
+			return UNKNOWN;
+	return *text == start ? UNKNOWN : value;
+}
+
+/* Lines are short, so plain loops beat the library's calls. */
+static bool skip_prefix(const char **text, const char *prefix)
+{
+	const char *at = *text;
+
+	while (*prefix && *prefix == *at) {
+		prefix++;
+		at++;
+	}
+	if (!*prefix)
+		*text = at;
+	return !*prefix;
 }
 
 static void parse_lines(const char *text, const struct line_key *keys, struct figures *figures)
@@ -77,27 +95,32 @@ static void parse_lines(const char *text, const struct line_key *keys, struct fi
 
 	while (count < KEYS_MAX && keys[count].prefix)
 		count++;
-	for (const char *end; found < count && (end = strchr(text, '\n')); text = end + 1) {
+	while (found < count && *text) {
 		for (const struct line_key *key = keys; key < keys + count; key++) {
-			int64_t value;
-
-			if (key->length && (text[0] != key->prefix[0] ||
-					    strncmp(text, key->prefix, key->length) != 0))
+			if (!skip_prefix(&text, key->prefix))
 				continue;
-			value = parse_number(text + key->length);
-			memcpy((char *)figures + key->offset, &value, sizeof(value));
+			*(int64_t *)((char *)figures + key->offset) = parse_number(&text);
 			found++;
 			break;
 		}
+		while (*text && *text++ != '\n')
+			;
 	}
 }
 
+/* The kernel always writes two decimals. */
 static double parse_pressure(const char *text)
 {
-	static const char prefix[] = "some avg10=";
+	int64_t hundredths;
 
-	return strncmp(text, prefix, strlen(prefix)) == 0 ? strtod(text + strlen(prefix), NULL) :
-							    UNKNOWN_PERCENT;
+	if (!skip_prefix(&text, "some avg10="))
+		return UNKNOWN_PERCENT;
+	hundredths = parse_number(&text);
+	if (hundredths > 100 || *text++ != '.')
+		return UNKNOWN_PERCENT;
+	hundredths = value_scale(hundredths, 100);
+	hundredths = value_add(hundredths, parse_number(&text));
+	return hundredths == UNKNOWN ? UNKNOWN_PERCENT : (double)hundredths / 100;
 }
 
 static int read_text(int fd, char text[FILE_BYTES])
