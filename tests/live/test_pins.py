@@ -87,6 +87,19 @@ class Bpf(PinTest):
     def test_arena(self):
         self.hold_map("kernel.bpf", SIZE, "arena", "bpf_arena", SIZE)
 
+    def test_per_cpu_array(self):
+        # The line also has the chunks' own tables, which are in vmalloc.
+        def chunks():
+            return kernel.meminfo()["Percpu"] + kernel.meminfo()["VmallocUsed"]
+
+        before, chunks_before = self.report(), chunks()
+        self.holder = self.start("bpfmap", PERCPU_ARRAY, 4, PAGE,
+                                 SIZE // PAGE // possible_cpus(), 0)
+        self.after = self.report()
+        self.assert_grew(before, self.after, ["kernel.percpu"], chunks() - chunks_before)
+        row = self.assert_kept("kernel.percpu", SIZE, "bpf_map", "descriptor")
+        self.assertTrue(row["estimated"])
+
     def test_map_that_only_a_program_keeps(self):
         self.hold_map("kernel.bpf", SIZE, "array", "bpf_program", SIZE, via="BPF program")
         self.assertEqual([row["name"].split()[0] for row in self.held("kernel.bpf")
