@@ -2,6 +2,31 @@
 /* Lists the vmalloc areas. Their trees hang off static data, so they are found in their slabs. */
 #include "account/holders/slab_scan.h"
 
+#define TREE_DEPTH_MAX 64
+#define TREE_COLOUR_BITS 3ULL
+
+/* A purge drops a whole tree at once, and leaves its nodes' links as they were. */
+static bool is_in_a_tree(struct reader *reader, uint64_t node)
+{
+	for (int depth = 0; depth < TREE_DEPTH_MAX; depth++) {
+		uint64_t parent = read_word(reader, node) & ~TREE_COLOUR_BITS;
+		uint64_t link =
+			field_address(reader, field_container(reader, node, "vmap_area.rb_node"),
+				      "vmap_area.list");
+		uint64_t next = read_word(reader, link);
+
+		if (next == link || read_field(reader, next, "list_head.prev") != link)
+			return false;
+		if (!parent)
+			return true;
+		if (read_field(reader, parent, "rb_node.rb_left") != node &&
+		    read_field(reader, parent, "rb_node.rb_right") != node)
+			return false;
+		node = parent;
+	}
+	return false;
+}
+
 static int add_if_area(struct hunt *hunt, uint64_t slot)
 {
 	struct reader *reader = hunt->reader;
@@ -14,7 +39,7 @@ static int add_if_area(struct hunt *hunt, uint64_t slot)
 	/* A freed area keeps its addresses, but its tree node points at itself. */
 	if (start <= reader->geometry->direct_map || end <= start || (start | end) % PAGE_BYTES ||
 	    read_word(reader, node) == node || !reader_frame(reader, vm, &pfn) ||
-	    read_field(reader, vm, "vm_struct.addr") != start)
+	    read_field(reader, vm, "vm_struct.addr") != start || !is_in_a_tree(reader, node))
 		return 0;
 	area = ARRAY_PUSH(&hunt->areas);
 	if (!area)
