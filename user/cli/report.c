@@ -69,6 +69,7 @@ static int run(const struct options *options)
 	const struct collector_request request = {
 		.verbose =
 			options->given & OPTION(VERBOSE) || chosen_table(options) == TABLE_MAPPINGS,
+		.every_file = options->given & OPTION(VERBOSE),
 	};
 	int err = check_options(options);
 

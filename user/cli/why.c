@@ -47,6 +47,7 @@ static int run(const struct options *options)
 	const uint64_t lines = why_lines(subject_of(options));
 	const struct collector_request request = {
 		.verbose = options->given & OPTION(VERBOSE) || why_needs_mappings(lines),
+		.every_file = options->given & OPTION(VERBOSE),
 	};
 
 	return lines ? source_show(options, &request, render) : refuse_subject(subject_of(options));
