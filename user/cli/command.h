@@ -23,3 +23,4 @@ extern const struct command why_command;
 extern const struct command files_command;
 extern const struct command allocators_command;
 extern const struct command doctor_command;
+extern const struct command top_command __attribute__((weak));

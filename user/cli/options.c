@@ -5,6 +5,7 @@
 #include <argp.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/quantity.h"
 #include "model/tracing.h"
@@ -12,6 +13,7 @@
 #define COMMON_OPTIONS (OPTION(DEBUG) | OPTION(HELP) | OPTION(VERSION))
 #define FIRST_LONG_KEY 0x100
 #define ALL_WORDS (~0U)
+#define SHORTEST_INTERVAL_MS 100
 
 struct word_list {
 	char text[512];
@@ -157,6 +159,21 @@ static int parse_output(struct options *options, const char *option, const char 
 	return 0;
 }
 
+static int parse_interval(struct options *options, const char *option, const char *text)
+{
+	int err = read_time(option, text, &options->interval_ns);
+
+	if (!err && options->interval_ns < SHORTEST_INTERVAL_MS * NS_PER_MS)
+		return log_error(ERR_USAGE, "--%s: '%s' is less than %dms", option, text,
+				 SHORTEST_INTERVAL_MS);
+	return err;
+}
+
+static int parse_count(struct options *options, const char *option, const char *text)
+{
+	return read_count(option, text, &options->count);
+}
+
 static int parse_duration(struct options *options, const char *option, const char *text)
 {
 	return read_time(option, text, &options->duration_ns);
@@ -197,7 +214,7 @@ static const struct option_info {
 	const char *value; /* its name in --help; NULL if there is none */
 	int (*parse)(struct options *options, const char *option, const char *text);
 	const char *help;
-} option_infos[OPTION_COUNT] = {
+} option_infos[OPTION_END] = {
 	[OPTION_TERSE] = { "terse", 't', NULL, parse_terse, "About one screen (the default)" },
 	[OPTION_VERBOSE] = { "verbose", 'v', NULL, NULL, "Every row, and every mapping" },
 	[OPTION_PID] = { "pid", 0, "N", parse_pid, "Only this process" },
@@ -213,6 +230,9 @@ static const struct option_info {
 	[OPTION_BYTES] = { "bytes", 0, NULL, NULL, "Show sizes in text as exact bytes" },
 	[OPTION_OUTPUT] = { "output", 'o', "FILE", parse_output,
 			    "Write to FILE, which a failed run leaves alone" },
+	[OPTION_INTERVAL] = { "interval", 0, "TIME", parse_interval,
+			      "How often to look: 100ms or more" },
+	[OPTION_COUNT] = { "count", 0, "N", parse_count, "End after looking N times" },
 	[OPTION_DURATION] = { "duration", 0, "TIME", parse_duration,
 			      "Trace for this long: 500ms, 10s, 5m" },
 	[OPTION_TRACE] = { "trace", 0, "LIST", parse_trace,
@@ -247,7 +267,7 @@ static error_t handle_key(int key, char *text, struct argp_state *state)
 	/* Without this stream argp's hint is dropped, and getopt's message stays. */
 	if (key == ARGP_KEY_INIT)
 		state->err_stream = NULL;
-	for (enum option_id id = 0; id < OPTION_COUNT; id++)
+	for (enum option_id id = 0; id < OPTION_END; id++)
 		if (key == option_key(id))
 			return parse_option(state->input, id, text) ? EINVAL : 0;
 	return ARGP_ERR_UNKNOWN;
@@ -265,7 +285,7 @@ static struct argp command_argp(const struct command *command, struct argp_optio
 {
 	struct argp_option *next = storage;
 
-	for (enum option_id id = 0; id < OPTION_COUNT; id++)
+	for (enum option_id id = 0; id < OPTION_END; id++)
 		if ((command->options | COMMON_OPTIONS) & UINT64_C(1) << id)
 			*next++ = (struct argp_option){
 				.name = option_infos[id].name,
@@ -294,7 +314,7 @@ static int check_operands(const struct options *options)
 
 int options_parse(const struct command *command, int argc, char **argv, struct options *out)
 {
-	struct argp_option storage[OPTION_COUNT + 1];
+	struct argp_option storage[OPTION_END + 1];
 	const struct argp argp = command_argp(command, storage);
 	struct options options = { .command = command };
 	int first_operand = argc, err;
@@ -313,7 +333,7 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 
 void options_write_help(FILE *out, const struct command *command)
 {
-	struct argp_option storage[OPTION_COUNT + 1];
+	struct argp_option storage[OPTION_END + 1];
 	const struct argp argp = command_argp(command, storage);
 
 	argp_help(&argp, out, ARGP_HELP_LONG, "memacct");

@@ -24,6 +24,8 @@ enum option_id {
 	OPTION_TABLE,
 	OPTION_BYTES,
 	OPTION_OUTPUT,
+	OPTION_INTERVAL,
+	OPTION_COUNT,
 	OPTION_DURATION,
 	OPTION_TRACE,
 	OPTION_MAX_MEMORY,
@@ -31,7 +33,7 @@ enum option_id {
 	OPTION_DEBUG,
 	OPTION_HELP,
 	OPTION_VERSION,
-	OPTION_COUNT,
+	OPTION_END,
 };
 
 enum format {
@@ -53,6 +55,8 @@ struct options {
 	enum format format;
 	enum table table;
 	const char *output;
+	int64_t interval_ns;
+	int64_t count;
 	int64_t duration_ns;
 	unsigned int trace; /* a set of enum trace_kind */
 	int64_t max_memory_bytes;
