@@ -6,7 +6,8 @@ SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba|busybox )?sh' .ci tests)
 C_FILES = $(filter %.c %.h,$(FILES))
 SHELL_FILES = $(sort $(filter %.sh $(SCRIPTS),$(FILES)))
 PYTHON_FILES = $(filter %.py,$(FILES))
-TYPED_FILES = $(foreach path,$(PYTHON_FILES),$(if $(filter test_%,$(notdir $(path))),,$(path)))
+TYPED_FILES = $(strip $(foreach path,$(PYTHON_FILES), \
+	$(if $(filter test_%,$(notdir $(path))),,$(path))))
 
 .PHONY: lint format lint-format lint-shell lint-python
 

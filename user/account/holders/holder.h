@@ -16,6 +16,7 @@ struct vmalloc_area {
 	uint64_t start;
 	uint64_t end;
 	uint64_t caller;
+	uint64_t node;	/* in the kernel's tree */
 	entry_id entry; /* 0 until a holder claims it */
 };
 

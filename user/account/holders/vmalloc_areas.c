@@ -39,7 +39,7 @@ static int add_if_area(struct hunt *hunt, uint64_t slot)
 	/* A freed area keeps its addresses, but its tree node points at itself. */
 	if (start <= reader->geometry->direct_map || end <= start || (start | end) % PAGE_BYTES ||
 	    read_word(reader, node) == node || !reader_frame(reader, vm, &pfn) ||
-	    read_field(reader, vm, "vm_struct.addr") != start || !is_in_a_tree(reader, node))
+	    read_field(reader, vm, "vm_struct.addr") != start)
 		return 0;
 	area = ARRAY_PUSH(&hunt->areas);
 	if (!area)
@@ -47,6 +47,7 @@ static int add_if_area(struct hunt *hunt, uint64_t slot)
 	*area = (struct vmalloc_area){
 		.start = start,
 		.end = end,
+		.node = node,
 		.caller = read_field(reader, vm, "vm_struct.caller"),
 	};
 	return 0;
@@ -56,6 +57,28 @@ static int compare_areas(const void *a, const void *b)
 {
 	return COMPARE(((const struct vmalloc_area *)a)->start,
 		       ((const struct vmalloc_area *)b)->start);
+}
+
+/*
+ * Of areas that overlap, all but one are dead. Only those are put to the test of the tree, which
+ * a live area can fail while the tree changes.
+ */
+static void drop_dead_areas(struct hunt *hunt)
+{
+	struct vmalloc_area *areas = hunt->areas.items;
+	uint64_t reached = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < hunt->areas.count; i++) {
+		bool overlaps = areas[i].start < reached ||
+				(i + 1 < hunt->areas.count && areas[i + 1].start < areas[i].end);
+
+		if (overlaps && !is_in_a_tree(hunt->reader, areas[i].node))
+			continue;
+		reached = MAX(reached, areas[i].end);
+		areas[kept++] = areas[i];
+	}
+	hunt->areas.count = kept;
 }
 
 int hold_vmalloc_areas(struct hunt *hunt)
@@ -69,6 +92,7 @@ int hold_vmalloc_areas(struct hunt *hunt)
 		err = add_if_area(hunt, slots.list.items[i]);
 	}
 	ARRAY_SORT(&hunt->areas, compare_areas);
+	drop_dead_areas(hunt);
 	if (!err && !hunt->areas.count)
 		err = snapshot_add_blind_spot(
 			hunt->census->snapshot,
