@@ -46,6 +46,24 @@ class PinTest(test_holdings.HoldingTest):
         self.assert_near(self.named(after, name)["bytes"], SIZE, SIZE * 0.05, name)
 
 
+class PerCpu(PinTest):
+    def setUp(self):
+        """No waiting afterwards: the kernel keeps emptied chunks for as long as it likes."""
+
+    def test_per_cpu_array(self):
+        # The line also has the chunks' own tables, which are in vmalloc.
+        def chunks():
+            return kernel.meminfo()["Percpu"] + kernel.meminfo()["VmallocUsed"]
+
+        before, chunks_before = self.report(), chunks()
+        self.holder = self.start("bpfmap", PERCPU_ARRAY, 4, PAGE,
+                                 SIZE // PAGE // possible_cpus(), 0)
+        self.after = self.report()
+        self.assert_grew(before, self.after, ["kernel.percpu"], chunks() - chunks_before)
+        row = self.assert_kept("kernel.percpu", SIZE, "bpf_map", "descriptor")
+        self.assertTrue(row["estimated"])
+
+
 class Bpf(PinTest):
     def hold_map(self, line, size, type_name, *workload, via="descriptor"):
         self.hold(line, size, *workload)
@@ -86,19 +104,6 @@ class Bpf(PinTest):
 
     def test_arena(self):
         self.hold_map("kernel.bpf", SIZE, "arena", "bpf_arena", SIZE)
-
-    def test_per_cpu_array(self):
-        # The line also has the chunks' own tables, which are in vmalloc.
-        def chunks():
-            return kernel.meminfo()["Percpu"] + kernel.meminfo()["VmallocUsed"]
-
-        before, chunks_before = self.report(), chunks()
-        self.holder = self.start("bpfmap", PERCPU_ARRAY, 4, PAGE,
-                                 SIZE // PAGE // possible_cpus(), 0)
-        self.after = self.report()
-        self.assert_grew(before, self.after, ["kernel.percpu"], chunks() - chunks_before)
-        row = self.assert_kept("kernel.percpu", SIZE, "bpf_map", "descriptor")
-        self.assertTrue(row["estimated"])
 
     def test_map_that_only_a_program_keeps(self):
         self.hold_map("kernel.bpf", SIZE, "array", "bpf_program", SIZE, via="BPF program")

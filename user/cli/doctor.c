@@ -2,8 +2,6 @@
 /* `memacct doctor`: tries each step of a report, and lists what the machine offers. */
 #include "output/doctor.h"
 
-#include <bpf/libbpf.h>
-
 #include "base/cleanup.h"
 #include "cli/collector.h"
 #include "cli/command.h"
@@ -22,22 +20,11 @@ static enum presence outcome(int err)
 	return err == ERR_UNSUPPORTED ? PRESENCE_MISSING : PRESENCE_UNTESTED;
 }
 
-/*
- * Each load of the window registers a handler and removes it. When libbpf 1.1 removes its last
- * handler it keeps a pointer to the freed list, so a second load needs one that stays.
- */
-static int allow_several_loads(void)
-{
-	int handler = libbpf_register_prog_handler("memacct/unused", BPF_PROG_TYPE_UNSPEC, 0, NULL);
-
-	return handler < 0 ? log_errno(handler, "cannot load the BPF programs") : 0;
-}
-
 static int try_bpf(const struct types *types)
 {
 	AUTO(window_close) struct window *window = NULL;
 
-	return allow_several_loads() ?: window_open(types, &window);
+	return window_open(types, &window);
 }
 
 static int try_report(struct trials *trials, struct snapshot **out)

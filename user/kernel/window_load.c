@@ -86,15 +86,22 @@ static int open_and_load(struct targets *targets)
 	return err ? privilege_explain_load_failure(err) : 0;
 }
 
+/* libbpf 1.1 keeps a pointer to its list of handlers after freeing it, so never empty that. */
+static int keep_a_handler(void)
+{
+	return libbpf_register_prog_handler("memacct/unused", BPF_PROG_TYPE_UNSPEC, 0, NULL);
+}
+
 int window_load(const struct types *types, struct window_bpf **out)
 {
 	struct targets targets = { .types = types };
 	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .cookie = (long)&targets,
 		    .prog_prepare_load_fn = aim_iterator);
-	int handler = libbpf_register_prog_handler(WINDOW_LISTING, BPF_PROG_TYPE_TRACING,
-						   BPF_TRACE_ITER, &options);
-	int err;
+	int handler = keep_a_handler(), err;
 
+	if (handler >= 0)
+		handler = libbpf_register_prog_handler(WINDOW_LISTING, BPF_PROG_TYPE_TRACING,
+						       BPF_TRACE_ITER, &options);
 	if (handler < 0)
 		return log_errno(handler, "cannot load the BPF programs");
 	err = open_and_load(&targets);

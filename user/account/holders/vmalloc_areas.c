@@ -27,6 +27,22 @@ static bool is_in_a_tree(struct reader *reader, uint64_t node)
 	return false;
 }
 
+/* The root of a dropped tree passes that test, but its pages are no longer where it says. */
+static bool maps_its_pages(struct reader *reader, const struct vmalloc_area *area)
+{
+	uint64_t vm = read_field(reader, field_container(reader, area->node, "vmap_area.rb_node"),
+				 "vmap_area.vm");
+	uint64_t last = read_field(reader, vm, "vm_struct.nr_pages"), mapped, listed;
+
+	if (!last--)
+		return true;
+	return reader_frame(reader, area->start + last * PAGE_BYTES, &mapped) &&
+	       reader_page_frame(reader,
+				 read_slot(reader, read_field(reader, vm, "vm_struct.pages"), last),
+				 &listed) &&
+	       mapped == listed;
+}
+
 static int add_if_area(struct hunt *hunt, uint64_t slot)
 {
 	struct reader *reader = hunt->reader;
@@ -70,12 +86,13 @@ static void drop_dead_areas(struct hunt *hunt)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < hunt->areas.count; i++) {
-		bool overlaps = areas[i].start < reached ||
-				(i + 1 < hunt->areas.count && areas[i + 1].start < areas[i].end);
+		bool overlaps = i + 1 < hunt->areas.count && areas[i + 1].start < areas[i].end;
 
-		if (overlaps && !is_in_a_tree(hunt->reader, areas[i].node))
+		if (areas[i].start < reached ||
+		    (overlaps && !(is_in_a_tree(hunt->reader, areas[i].node) &&
+				   maps_its_pages(hunt->reader, &areas[i]))))
 			continue;
-		reached = MAX(reached, areas[i].end);
+		reached = areas[i].end;
 		areas[kept++] = areas[i];
 	}
 	hunt->areas.count = kept;
