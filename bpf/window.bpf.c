@@ -12,8 +12,11 @@ const volatile struct window_layout layout;
 
 __u32 copy_count;
 struct window_copy copies[WINDOW_COPIES];
-/* The verifier bounds offset and size apart, so it wants room for both. The rest is never used. */
-__u8 window[2 * WINDOW_BYTES];
+/*
+ * The window, then the landing. The verifier bounds offset and size apart, so it wants room for
+ * both: the last third is never used.
+ */
+__u8 window[3 * WINDOW_BYTES];
 
 __u64 symbol_address;
 char symbol_name[WINDOW_SYMBOL_BYTES];
@@ -21,7 +24,7 @@ char symbol_name[WINDOW_SYMBOL_BYTES];
 static long copy_one(__u32 index, void *unused)
 {
 	struct window_copy *copy = &copies[index & (WINDOW_COPIES - 1)];
-	__u64 offset = copy->offset & (WINDOW_BYTES - 1);
+	__u64 offset = copy->offset & (2 * WINDOW_BYTES - 1);
 	__u64 bytes = copy->bytes;
 
 	(void)unused;

@@ -10,7 +10,9 @@
 /* After a large block the next is likely large too, and then its head is all that we need. */
 #define LARGE_BLOCK_PAGES 128
 #define READ_AHEAD_MIN 4
-#define READ_AHEAD_MAX 512
+#define READ_AHEAD_MAX (KMEM_READ_MAX_BYTES / DESCRIPTOR_BYTES_MAX - 1)
+/* What is given up when a read fails. */
+#define UNREAD_PAGES 512
 
 /* The largest block that the allocator hands out whole, and that a per-CPU list holds. */
 #define PLAIN_BLOCK_PAGES_MAX (1U << BUDDY_ORDER_MAX)
@@ -234,7 +236,7 @@ static void sweep_range(struct sweep *sweep, uint64_t start)
 		struct page page;
 
 		if (!decode_at(sweep, pfn, &page)) {
-			pages = MIN(sweep->end, (pfn | (READ_AHEAD_MAX - 1)) + 1) - pfn;
+			pages = MIN(sweep->end, (pfn | (UNREAD_PAGES - 1)) + 1) - pfn;
 			sweep_post_line(sweep, LINE_UNACCOUNTED_UNREAD, pfn, pages);
 			continue;
 		}
@@ -255,8 +257,9 @@ static void sweep_range(struct sweep *sweep, uint64_t start)
 int sweep_pages(struct census *census)
 {
 	AUTO(reconciler_free) struct reconciler *reconciler = NULL;
-	AUTO(memory_free)
-	uint8_t *descriptors = malloc((size_t)(READ_AHEAD_MAX + 1) * DESCRIPTOR_BYTES_MAX);
+	uint8_t *landing = census->machine->kmem->landing;
+	AUTO(memory_free) uint8_t *own = landing ? NULL : malloc(KMEM_READ_MAX_BYTES);
+	uint8_t *descriptors = landing ? landing : own;
 
 	if (!descriptors ||
 	    (census->options->owners && reconciler_new(census->options->owners, &reconciler)))

@@ -49,9 +49,13 @@ static enum fate fate_of(struct sweep *sweep, const struct folio *folio, uint64_
 
 static void credit_mappers(struct census *census, uint32_t *marks, uint64_t pages)
 {
-	for (uint64_t i = 0; marks && i < pages; i++) {
+	for (uint64_t i = 0, same; marks && i < pages; i += same) {
+		same = 1;
+		while (mark_tag(marks[i]) == MARK_UNIQUE && i + same < pages &&
+		       marks[i + same] == marks[i])
+			same++;
 		if (mark_tag(marks[i]) == MARK_UNIQUE)
-			census->accounts.items[mark_value(marks[i])].unique_pages++;
+			census->accounts.items[mark_value(marks[i])].unique_pages += same;
 		else
 			marks[i] = mark_make(MARK_CONFIRMED, mark_value(marks[i]));
 	}

@@ -2,6 +2,8 @@
 /* The page-table walk, in batches of tables. */
 #include "account/table_walk.h"
 
+#include <string.h>
+
 #include "base/cleanup.h"
 #include "model/arch_x86.h"
 
@@ -98,17 +100,25 @@ static void report_pages(struct table_walker *walker, uint64_t address, uint64_t
 	}
 }
 
+/* Most tables are nearly empty. Returns the first entry from `i` on that is not, or `end`. */
+static inline uint64_t next_entry(const uint64_t *entries, uint64_t i, uint64_t end)
+{
+	while (i + 4 <= end && !(entries[i] | entries[i + 1] | entries[i + 2] | entries[i + 3]))
+		i += 4;
+	while (i < end && !entries[i])
+		i++;
+	return i;
+}
+
 static void walk_last_level(struct table_walker *walker, const struct child *table)
 {
 	uint64_t mask = walker->reader->geometry->entry_pfn_mask;
 	const uint64_t *entries = table->entries;
 
-	for (uint64_t i = 0; i < TABLE_ENTRIES; i++) {
+	for (uint64_t i = 0; (i = next_entry(entries, i, TABLE_ENTRIES)) < TABLE_ENTRIES; i++) {
 		uint64_t address = table->address + i * PAGE_BYTES, count = 1, pfn, next;
 		enum entry_kind kind;
 
-		if (!entries[i])
-			continue;
 		kind = entry_decode(entries[i], 1, mask, &pfn);
 		if (kind == ENTRY_KIND_SWAP && walker->visitor->swapped)
 			walker->visitor->swapped(walker->visitor->context, address);
@@ -175,12 +185,11 @@ static void walk_entries(struct table_walker *walker, const struct child *table,
 		walk_last_level(walker, table);
 		return;
 	}
-	for (uint64_t i = first; i < end && !walker->stopped; i++) {
+	for (uint64_t i = first; (i = next_entry(table->entries, i, end)) < end && !walker->stopped;
+	     i++) {
 		uint64_t address = table->address + (i << level_shift(level)), pfn;
 		enum entry_kind kind;
 
-		if (!table->entries[i])
-			continue;
 		kind = entry_decode(table->entries[i], level, geometry->entry_pfn_mask, &pfn);
 		if (kind == ENTRY_KIND_TABLE && geometry_range(geometry, pfn)) {
 			walker->children[level - 2][waiting].address = address;
@@ -218,11 +227,11 @@ static bool is_root_of(struct table_walker *walker, struct child *root, uint64_t
 {
 	struct reader *reader = walker->reader;
 	struct kmem_read read = descriptor_read(walker, root);
-	uint64_t owner = 0;
+	uint64_t offset = field_offset(reader, ROOT_TABLE_OWNER), owner = 0;
 
 	reader->kmem->read(reader->kmem->context, &read, 1);
-	kmem_copy(reader->kmem, field_address(reader, read.address, ROOT_TABLE_OWNER), &owner,
-		  sizeof(owner));
+	if (offset + sizeof(owner) <= read.bytes)
+		memcpy(&owner, root->descriptors + offset, sizeof(owner));
 	walker->all_typed = kind_of(walker, &read) == PAGE_TABLE;
 	return owner == mm && is_table(walker, &read, reader->geometry->table_levels);
 }

@@ -40,7 +40,7 @@ static size_t read_some(struct window *window, struct kmem_read *reads, size_t c
 	       used + reads[taken].bytes <= (size_t)WINDOW_BYTES) {
 		shared->copies[taken] = (struct window_copy){
 			.address = reads[taken].address,
-			.offset = used,
+			.offset = reads[taken].to == window->kmem.landing ? WINDOW_BYTES : used,
 			.bytes = reads[taken].bytes,
 		};
 		used += roundup(reads[taken].bytes, sizeof(uint64_t));
@@ -54,7 +54,7 @@ static size_t read_some(struct window *window, struct kmem_read *reads, size_t c
 		reads[i].failed = !ran || shared->copies[i].bytes != reads[i].bytes;
 		if (reads[i].failed)
 			memset(reads[i].to, 0, reads[i].bytes);
-		else
+		else if (reads[i].to != window->kmem.landing)
 			memcpy(reads[i].to, shared->window + shared->copies[i].offset,
 			       reads[i].bytes);
 	}
@@ -107,6 +107,7 @@ int window_open(const struct types *types, struct window **out)
 	err = window_load(types, &window->bpf);
 	if (err)
 		return err;
+	window->kmem.landing = window->bpf->bss->window + (size_t)WINDOW_BYTES;
 	*out = MOVE(window);
 	return 0;
 }

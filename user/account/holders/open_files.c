@@ -149,23 +149,45 @@ int open_files_index(struct hunt *hunt)
 	return 0;
 }
 
-int hold_open_files(struct hunt *hunt)
+/* A step at a time for all, since each pointer is known only once the last has been read. */
+static int read_tables(struct hunt *hunt, const struct task *const *tasks, size_t count)
 {
+	struct reader *reader = hunt->reader;
+	uint64_t objects[PREFETCH_MAX] = { 0 };
 	int err = 0;
 
-	ARRAY_FOR_EACH(group, &hunt->census->groups) {
-		uint64_t previous = 0;
+	for (size_t i = 0; i < count; i++)
+		objects[i] = tasks[i]->files;
+	reader_prefetch(reader, objects, count, field_bytes(reader, "files_struct"));
+	for (size_t i = 0; i < count; i++)
+		objects[i] = read_field(reader, objects[i], "files_struct.fdt");
+	reader_prefetch(reader, objects, count, field_bytes(reader, "fdtable"));
+	for (size_t i = 0; i < count && !err; i++)
+		err = read_table(hunt, tasks[i]);
+	return err;
+}
+
+int hold_open_files(struct hunt *hunt)
+{
+	const struct task *batch[PREFETCH_MAX], *previous = NULL;
+	size_t count = 0;
+	int err = 0;
+
+	ARRAY_FOR_EACH(thread, &hunt->census->threads) {
+		const struct task *task = *thread;
 
 		/* Threads nearly always share one table. */
-		for (size_t i = 0; i < group->count && !err; i++) {
-			const struct task *task = group->threads[i];
-
-			if (!task->files || task->files == previous || !task->mm)
-				continue;
-			previous = task->files;
-			err = read_table(hunt, task);
+		if (err || !task->files || !task->mm ||
+		    (previous && previous->pid == task->pid && previous->files == task->files))
+			continue;
+		batch[count++] = previous = task;
+		if (count == PREFETCH_MAX) {
+			err = read_tables(hunt, batch, count);
+			count = 0;
 		}
 	}
+	if (!err)
+		err = read_tables(hunt, batch, count);
 	return err ? err : open_files_index(hunt);
 }
 
