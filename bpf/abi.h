@@ -49,7 +49,7 @@ struct owner_slot {
 	__s64 faults;
 	__s64 mmaps;
 	__s64 mapped_pages;
-	__s64 largest_resident_pages;
+	__s64 peak_pages; /* since the last tick: a process's resident size, a cgroup's usage */
 	__u64 locked_vm_pages; /* the size of the address space when `vm_writer` locked it */
 
 	__u64 id; /* a cgroup's id, or a number that all slots of one process share */
@@ -60,7 +60,8 @@ struct owner_slot {
 	__u32 heir;	 /* a process's cgroup, or the parent of a removed cgroup */
 	__u32 kind;	 /* enum slot_kind; written last */
 	__u32 ended;
-	__u32 pad[3];
+	__u32 oom_kills; /* a cgroup's count when the last was reported */
+	__u32 pad[2];
 };
 _Static_assert(sizeof(struct owner_slot) == 128, "owner_slot layout");
 
@@ -81,8 +82,9 @@ struct trace_cpu {
 	__u64 counters[TRACE_COUNTERS];
 	__u32 in_softirq;
 	__u32 in_hardirq;
+	__u64 unsampled_pages; /* allocated since the peaks were last sampled */
 };
-_Static_assert(sizeof(struct trace_cpu) == 72, "trace_cpu layout");
+_Static_assert(sizeof(struct trace_cpu) == 80, "trace_cpu layout");
 
 /* Fixed before loading. */
 struct trace_settings {
@@ -91,15 +93,45 @@ struct trace_settings {
 	__u64 direct_map;
 	__u32 pid_namespace;	  /* inode of the reader's */
 	__u32 mmap_lock_has_path; /* its tracepoints pass a cgroup path after the mm */
+	__u32 victim_is_task;	  /* mark_victim passes a task, not a pid */
+	__u32 nodes;		  /* 1 + the highest id of a node with RAM */
 };
-_Static_assert(sizeof(struct trace_settings) == 32, "trace_settings layout");
+_Static_assert(sizeof(struct trace_settings) == 40, "trace_settings layout");
 
 /* Written rarely, by either side. */
 struct trace_shared {
 	__u32 epoch; /* already shifted into its place in a record */
 	__u32 pad[15];
 	__u64 claimed_slots;
-	__u64 lost_owner;   /* events charged to a cgroup, or to nobody, for want of a slot */
-	__u64 lost_section; /* allocations in memory that was added after the start */
+	__u64 lost_owner;	  /* events charged to a cgroup, or to nobody, for want of a slot */
+	__u64 lost_section;	  /* allocations in memory that was added after the start */
+	__u64 lost_event;	  /* for want of room in the ring */
+	__s64 machine_peak_pages; /* of anonymous memory and page cache, since the last tick */
 };
-_Static_assert(sizeof(struct trace_shared) == 88, "trace_shared layout");
+_Static_assert(sizeof(struct trace_shared) == 104, "trace_shared layout");
+
+/* Each CPU samples the peaks once for so many pages that it allocates, as often as it charges. */
+#define PEAK_SAMPLE_PAGES 64
+
+#define EVENT_RING_BYTES (512U << 10)
+
+enum trace_event_kind {
+	TRACE_EVENT_CREATED,
+	TRACE_EVENT_REMOVED,
+	TRACE_EVENT_OOM_KILL,
+};
+
+/* In the ring it ends with its name. */
+struct trace_event {
+	__u64 boottime_ns;
+	__u64 cgroup_id; /* 0 if unknown */
+	__u64 parent_id;
+	__s64 pages; /* a cgroup's usage, or a victim's resident size; negative if unknown */
+	__u64 highest_pages; /* the cgroup's usage at its highest ever */
+	__u64 limit_pages;
+	__s64 oom_kills; /* in the cgroup's lifetime */
+	__u32 kind;	 /* enum trace_event_kind */
+	__u32 pid;	 /* the victim's, in the reader's PID namespace, else 0 */
+	char name[256];	 /* the cgroup's directory, or the victim's command name */
+};
+_Static_assert(sizeof(struct trace_event) == 320, "trace_event layout");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The tracers' programs. user/kernel/hooks.c says which tracepoints each is attached to. */
+#include "bpf/trace_cgroups.bpf.h"
 #include "bpf/trace_records.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -87,6 +88,37 @@ int on_cgroup_rmdir(struct bpf_raw_tracepoint_args *event)
 	return 0;
 }
 
+/* Events */
+
+SEC("raw_tp")
+int on_cgroup_created(struct bpf_raw_tracepoint_args *event)
+{
+	cgroup_event((void *)event->args[0], TRACE_EVENT_CREATED);
+	return 0;
+}
+
+SEC("raw_tp")
+int on_cgroup_removed(struct bpf_raw_tracepoint_args *event)
+{
+	cgroup_event((void *)event->args[0], TRACE_EVENT_REMOVED);
+	return 0;
+}
+
+/* Linux 6.9 ("mm: update mark_victim tracepoints fields") and later stable kernels pass the task.
+ */
+SEC("raw_tp")
+int on_oom_victim(struct bpf_raw_tracepoint_args *event)
+{
+	if (settings.victim_is_task) {
+		victim_event((void *)event->args[0]);
+	} else {
+		struct trace_event kill = { .kind = TRACE_EVENT_OOM_KILL, .pid = event->args[0] };
+
+		event_send(&kill, NULL);
+	}
+	return 0;
+}
+
 /* Interrupts. Neither kind nests in itself, so flags do, and a missed event cannot pile up. */
 
 #define INTERRUPT_PROGRAM(name, flag, value)                                                       \
@@ -145,11 +177,11 @@ int on_rss_change(struct bpf_raw_tracepoint_args *event)
 	struct owner_slot *slot = slot_of_mm(task, event->args[0]);
 	__s64 resident;
 
-	if (!slot)
+	if (!slot || slot->kind != SLOT_PROCESS)
 		return 0;
 	resident = compat_resident_pages(task->mm);
-	if (resident > slot->largest_resident_pages)
-		slot->largest_resident_pages = resident;
+	if (resident > slot->peak_pages)
+		slot->peak_pages = resident;
 	return 0;
 }
 
@@ -211,9 +243,18 @@ static __always_inline __u64 pfn_of_descriptor(__u64 page)
 SEC("raw_tp")
 int on_page_alloc(struct bpf_raw_tracepoint_args *event)
 {
-	if (event->args[0])
-		records_write(pfn_of_descriptor(event->args[0]), 1U << event->args[1],
-			      allocation_record(COUNT_PAGE_ALLOC), 0);
+	__u32 pages = 1U << event->args[1];
+	struct trace_cpu *cpu = this_cpu();
+
+	if (!event->args[0] || !cpu)
+		return 0;
+	records_write(pfn_of_descriptor(event->args[0]), pages, allocation_record(COUNT_PAGE_ALLOC),
+		      0);
+	cpu->unsampled_pages += pages;
+	if (cpu->unsampled_pages >= PEAK_SAMPLE_PAGES) {
+		cpu->unsampled_pages = 0;
+		sample_peaks();
+	}
 	return 0;
 }
 

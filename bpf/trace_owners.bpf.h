@@ -131,11 +131,10 @@ static __always_inline struct cgroup *nearest_live_cgroup(struct cgroup *cgroup)
 __noinline __u32 pid_as_we_see_it(__u64 address)
 {
 	struct pid *pid = (void *)address;
-	void *numbers = (void *)pid + bpf_core_field_offset(pid->numbers);
 	__u32 deepest = BPF_CORE_READ(pid, level);
 
 	for (__u32 level = 0; level <= MAX_PID_NS_LEVEL && level <= deepest; level++) {
-		struct upid *number = numbers + (__u64)level * bpf_core_type_size(struct upid);
+		struct upid *number = compat_upid(pid, level);
 
 		if (BPF_CORE_READ(number, ns, ns.inum) == settings.pid_namespace)
 			return BPF_CORE_READ(number, nr);

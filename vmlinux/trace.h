@@ -15,10 +15,27 @@ enum cgroup_subsys_id {
 enum {
 	MM_FILEPAGES = 0,
 	MM_ANONPAGES = 1,
+	MM_SWAPENTS = 2,
 	MM_SHMEMPAGES = 3,
+	MM_COUNTERS = 4,
 };
 
+enum node_stat_item {
+	NR_ANON_MAPPED,
+	NR_FILE_PAGES,
+	NR_SWAPCACHE,
+};
+
+enum memcg_memory_event {
+	MEMCG_OOM_KILL,
+};
+
+typedef struct {
+	__s64 counter;
+} atomic_long_t;
+
 struct kernfs_node {
+	const char *name;
 	__u64 id;
 } RELOCATED;
 
@@ -33,6 +50,33 @@ struct cgroup {
 	struct cgroup_subsys_state self;
 	struct kernfs_node *kn;
 	struct cgroup_root *root;
+	struct cgroup_subsys_state *subsys[1];
+} RELOCATED;
+
+struct page_counter {
+	atomic_long_t usage;
+	unsigned long watermark;
+	unsigned long max;
+} RELOCATED;
+
+struct pglist_data {
+	atomic_long_t vm_stat[1];
+} RELOCATED;
+
+struct lruvec {
+	struct pglist_data *pgdat;
+} RELOCATED;
+
+struct mem_cgroup_per_node {
+	struct lruvec lruvec;
+} RELOCATED;
+
+struct mem_cgroup {
+	struct cgroup_subsys_state css;
+	struct page_counter memory;
+	atomic_long_t memory_events[1];
+	atomic_long_t memory_events_local[1];
+	struct mem_cgroup_per_node *nodeinfo[];
 } RELOCATED;
 
 struct css_set {
@@ -63,7 +107,16 @@ struct percpu_counter {
 
 struct mm_struct {
 	unsigned long total_vm;
+	struct task_struct *owner;
 	struct percpu_counter rss_stat[4];
+} RELOCATED;
+
+typedef struct {
+	__u32 val;
+} RELOCATED kuid_t;
+
+struct cred {
+	kuid_t uid;
 } RELOCATED;
 
 struct thread_info {
@@ -81,6 +134,7 @@ struct task_struct {
 	__u64 start_boottime;
 	char comm[16];
 	struct css_set *cgroups;
+	const struct cred *real_cred;
 } RELOCATED;
 
 struct pt_regs {

@@ -133,6 +133,11 @@ bool collector_is_tracing(const struct collector *collector)
 	return collector->tracer;
 }
 
+struct tracer *collector_tracer(const struct collector *collector)
+{
+	return collector->tracer;
+}
+
 static int take_census(struct collector *collector, const struct collector_request *request,
 		       struct snapshot *snapshot)
 {

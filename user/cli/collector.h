@@ -30,5 +30,8 @@ void collector_close(struct collector **collector);
 /* False if no tracer was asked for, or if memory was too short for them. */
 bool collector_is_tracing(const struct collector *collector);
 
+/* NULL unless it is tracing. */
+struct tracer *collector_tracer(const struct collector *collector);
+
 int collector_snapshot(struct collector *collector, const struct collector_request *request,
 		       struct snapshot **out);

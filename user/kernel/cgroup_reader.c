@@ -204,6 +204,7 @@ static int visit(struct cgroup_reader *reader, struct cgroup_node *parent, const
 	}
 	directory->update = reader->update;
 	directory->is_leaf = status->st_nlink == LINKS_OF_A_LEAF;
+	directory->node.pages = directory->node.slab = UNKNOWN;
 	directory->node.parent = parent;
 	directory->node.next = NULL;
 	*(reader->last ? &reader->last->next : &reader->first) = &directory->node;
@@ -250,6 +251,23 @@ static void pass_up_oom_kills(struct cgroup_node *first)
 			above->row.oom_kills = value_add(above->row.oom_kills, node->row.oom_kills);
 }
 
+/*
+ * The root has no counter: its usage is summed from statistics, and v1 leaves kernel memory out.
+ * Its children's counters also hold what is charged ahead, or no longer mapped.
+ */
+static void complete_root_usage(struct cgroup_node *root, bool unified)
+{
+	int64_t children = 0;
+
+	if (root->row.usage == UNKNOWN)
+		return;
+	for (struct cgroup_node *node = root->next; node && node->parent == root; node = node->next)
+		children += node->row.usage;
+	children = MAX(children, root->row.usage + (unified ? 0 : MAX(root->row.kernel, 0)));
+	root->row.working_set = value_add(root->row.working_set, children - root->row.usage);
+	root->row.usage = children;
+}
+
 int cgroup_reader_update(struct cgroup_reader *reader)
 {
 	struct stat status;
@@ -265,8 +283,10 @@ int cgroup_reader_update(struct cgroup_reader *reader)
 			err = visit_children(reader, (struct directory *)node);
 	if (!reader->hierarchy.unified)
 		pass_up_oom_kills(reader->first);
-	if (reader->first && reader->top_is_root)
+	if (reader->first && reader->top_is_root) {
 		cgroup_files_complete_root(reader->root, &reader->first->row);
+		complete_root_usage(reader->first, reader->hierarchy.unified);
+	}
 	drop_unlisted(reader);
 	return err;
 }
@@ -291,11 +311,6 @@ bool cgroup_reader_shares_our_paths(const struct cgroup_reader *reader)
 	return reader->shares_our_paths;
 }
 
-static int compare_traced(const void *id, const void *row)
-{
-	return COMPARE(*(const uint64_t *)id, ((const struct traced_cgroup *)row)->id);
-}
-
 /* The cgroup itself or, once it is removed, its nearest ancestor that is left. */
 static struct cgroup_node *heir_of(const struct cgroup_reader *reader,
 				   const struct traced_cgroups *traced,
@@ -303,13 +318,15 @@ static struct cgroup_node *heir_of(const struct cgroup_reader *reader,
 {
 	struct cgroup_node *node = cgroup_reader_find(reader, row->id);
 
-	for (size_t steps = 0; !node && row && row->removed_from && steps < traced->rows.count;
-	     steps++) {
+	for (; !node && row && row->removed_from; row = traced_cgroups_parent(traced, row))
 		node = cgroup_reader_find(reader, row->removed_from);
-		row = bsearch(&row->removed_from, traced->rows.items, traced->rows.count,
-			      sizeof(*row), compare_traced);
-	}
 	return node ?: reader->top_is_root ? reader->first : NULL;
+}
+
+static void raise_peak(struct cgroup *row, int64_t sampled)
+{
+	if (row->peak != UNKNOWN)
+		row->peak = MAX(row->peak, sampled);
 }
 
 void cgroup_reader_add_traced(struct cgroup_reader *reader, const struct trace_summary *summary,
@@ -318,12 +335,30 @@ void cgroup_reader_add_traced(struct cgroup_reader *reader, const struct trace_s
 	for (struct cgroup_node *node = reader->first; node; node = node->next) {
 		node->row.faults = value_scale(summary->events.faults, 0);
 		node->row.mmaps = value_scale(summary->events.mmap, 0);
+		node->pages = value_scale(summary->events.pages, 0);
+		node->slab = value_scale(summary->events.slab, 0);
+		node->row.peak = value_add(node->pages, node->row.usage);
 	}
 	ARRAY_FOR_EACH(row, &traced->rows) {
-		for (struct cgroup_node *node = heir_of(reader, traced, row); node;
-		     node = node->parent) {
-			node->row.faults = value_add(node->row.faults, row->traced.faults);
-			node->row.mmaps = value_add(node->row.mmaps, row->traced.mmaps);
-		}
+		struct cgroup_node *node = heir_of(reader, traced, row);
+
+		if (node)
+			raise_peak(&node->row, row->peak);
+		for (; node; node = node->parent)
+			cgroup_node_add(node, &row->traced);
 	}
+	if (reader->first && reader->top_is_root) {
+		struct cgroup *root = &reader->first->row;
+		int64_t rest = value_subtract(root->usage, value_add(root->anon, root->file));
+
+		raise_peak(root, value_add(traced->machine_peak, rest));
+	}
+}
+
+void cgroup_node_add(struct cgroup_node *node, const struct traced *traced)
+{
+	node->row.faults = value_add(node->row.faults, traced->faults);
+	node->row.mmaps = value_add(node->row.mmaps, traced->mmaps);
+	node->pages = value_add(node->pages, traced->pages);
+	node->slab = value_add(node->slab, traced->slab);
 }

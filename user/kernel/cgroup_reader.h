@@ -7,11 +7,14 @@
 
 struct cgroup_reader;
 struct trace_summary;
+struct traced;
 struct traced_cgroups;
 
 /* A node and its strings last until the update that finds the cgroup gone or renamed. */
 struct cgroup_node {
-	struct cgroup row;	    /* `weighted` and the traced figures are unknown */
+	struct cgroup row; /* `weighted` and the traced figures are unknown */
+	int64_t pages;	   /* traced, like `slab` */
+	int64_t slab;
 	struct cgroup_node *parent; /* NULL for the first */
 	struct cgroup_node *next;   /* parents come before their children */
 };
@@ -43,6 +46,9 @@ size_t cgroup_reader_unread(const struct cgroup_reader *reader);
 /* False if the mount lies above our cgroup namespace, so that /proc/PID/cgroup differs. */
 bool cgroup_reader_shares_our_paths(const struct cgroup_reader *reader);
 
-/* Sets `faults` and `mmaps` to the sums over each subtree, removed cgroups included. */
+/* Sets `peak`, and the other traced figures to sums over each subtree, removed cgroups included. */
 void cgroup_reader_add_traced(struct cgroup_reader *reader, const struct trace_summary *summary,
 			      const struct traced_cgroups *traced);
+
+/* Adds to the traced sums of this node alone. */
+void cgroup_node_add(struct cgroup_node *node, const struct traced *traced);

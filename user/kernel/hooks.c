@@ -23,6 +23,13 @@ const struct hook hooks[] = {
 	{ "sched_process_exec", "on_exec", TRACE_ALL, false, 0,
 	  "an owner keeps the name and mappings that it had before exec" },
 
+	{ "cgroup_rmdir", "on_cgroup_removed", TRACE_EVENTS, false, 1,
+	  "a removed cgroup has no last figures" },
+	{ "cgroup_mkdir", "on_cgroup_created", TRACE_EVENTS, false, 1,
+	  "cgroups that live less than a tick are missed" },
+	{ "mark_victim", "on_oom_victim", TRACE_EVENTS, false, 1,
+	  "the victims of OOM kills are unknown" },
+
 	INTERRUPT("softirq", "softirq", "software interrupts"),
 	INTERRUPT("irq_handler", "hardirq", "device interrupts"),
 	INTERRUPT("local_timer", "hardirq", "timer interrupts"),
@@ -32,7 +39,7 @@ const struct hook hooks[] = {
 
 	{ "page_fault_user", "on_fault", TRACE_FAULTS, true, 0, "faults are not counted" },
 	{ "rss_stat", "on_rss_change", TRACE_FAULTS, false, 1,
-	  "the largest resident sizes are unknown" },
+	  "the peaks of processes are unknown" },
 
 	{ "mmap_lock_released", "on_mmap_unlock", TRACE_MMAP, true, 1, "mappings are not traced" },
 	{ "mmap_lock_acquire_returned", "on_mmap_lock", TRACE_MMAP, true, 3,

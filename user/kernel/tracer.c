@@ -1,45 +1,39 @@
 // SPDX-License-Identifier: MIT
 /* A tracer's lifetime, the thread that reclaims its slots, and its side of a sweep. */
-#include <signal.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/thread.h"
 #include "kernel/tracer_state.h"
 
 /* The table holds out for a period at 100,000 new processes a second. */
-#define RECLAIM_PERIOD_NS (NS_PER_SECOND / 5)
+#define RECLAIM_PERIOD_NS (NS_PER_S / 5)
 #define RECLAIM_AFTER_CLAIMS 2048
-
-static int64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 /* A thread, so that the table stays usable however rarely the tracer is read. */
 static void *reclaim_periodically(void *argument)
 {
 	struct tracer *tracer = argument;
 	const struct trace_shared *shared = tracer->tables.shared;
-	uint64_t demand_at_last_round = 0;
+	uint64_t demand_at_last_round = 0, demand_at_last_tick = 0;
 
 	pthread_mutex_lock(&tracer->lock);
 	while (!tracer->stopping) {
 		uint64_t demand = shared->claimed_slots + shared->lost_owner;
 		struct timespec deadline;
-		int64_t deadline_ns;
 
-		if (demand - demand_at_last_round >= RECLAIM_AFTER_CLAIMS) {
+		tracer->tables.await_tick = tracer->kinds & TRACE_EVENTS && !tracer->just_ticked;
+		if (demand - (tracer->just_ticked ? demand_at_last_tick : demand_at_last_round) >=
+		    RECLAIM_AFTER_CLAIMS) {
 			tables_reclaim(&tracer->tables);
 			demand_at_last_round = demand;
+			if (tracer->just_ticked)
+				demand_at_last_tick = demand;
 		}
-		deadline_ns = monotonic_ns() + RECLAIM_PERIOD_NS;
-		deadline.tv_sec = deadline_ns / NS_PER_SECOND;
-		deadline.tv_nsec = deadline_ns % NS_PER_SECOND;
-		pthread_cond_clockwait(&tracer->stop, &tracer->lock, CLOCK_MONOTONIC, &deadline);
+		tracer->just_ticked = false;
+		deadline = clock_timespec(clock_now_ns(CLOCK_MONOTONIC) + RECLAIM_PERIOD_NS);
+		pthread_cond_clockwait(&tracer->wake, &tracer->lock, CLOCK_MONOTONIC, &deadline);
 	}
 	pthread_mutex_unlock(&tracer->lock);
 	return NULL;
@@ -47,15 +41,10 @@ static void *reclaim_periodically(void *argument)
 
 static int start_reclaimer(struct tracer *tracer)
 {
-	sigset_t all, before;
-	int err;
+	int err = thread_start(&tracer->reclaimer, reclaim_periodically, tracer);
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	err = pthread_create(&tracer->reclaimer, NULL, reclaim_periodically, tracer);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (err)
-		return log_errno(-err, "cannot start the tracers' thread");
+		return log_errno(err, "cannot start the tracers' thread");
 	tracer->reclaiming = true;
 	return 0;
 }
@@ -103,7 +92,7 @@ static bool describe_record(void *context, uint32_t record, struct page_owner *o
 
 static void end_sweep(void *context, uint64_t repaired)
 {
-	((struct tracer *)context)->repaired += repaired;
+	__atomic_fetch_add(&((struct tracer *)context)->repaired, repaired, __ATOMIC_RELAXED);
 }
 
 int tracer_start(const struct geometry *geometry, const struct btf *vmlinux, unsigned int kinds,
@@ -115,16 +104,16 @@ int tracer_start(const struct geometry *geometry, const struct btf *vmlinux, uns
 	if (!tracer)
 		return log_errno(-ENOMEM, "cannot start tracing");
 	pthread_mutex_init(&tracer->lock, NULL);
-	pthread_cond_init(&tracer->stop, NULL);
+	pthread_cond_init(&tracer->wake, NULL);
 	tracer->kinds = kinds;
-	tracer->tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+	tracer->tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
 
 	err = tracer_load(tracer, geometry, vmlinux);
 	if (!err)
 		err = start_reclaimer(tracer);
 	if (err)
 		return err;
-	tracer->started_ns = monotonic_ns();
+	tracer->started_ns = clock_now_ns(CLOCK_MONOTONIC);
 	tracer->page_owners = (struct page_owners){
 		.context = tracer,
 		.slab_bit = tracer->kinds & TRACE_SLAB ? RECORD_SLAB : 0,
@@ -147,12 +136,12 @@ void tracer_stop(struct tracer **variable)
 	if (tracer->reclaiming) {
 		pthread_mutex_lock(&tracer->lock);
 		tracer->stopping = true;
-		pthread_cond_signal(&tracer->stop);
+		pthread_cond_signal(&tracer->wake);
 		pthread_mutex_unlock(&tracer->lock);
 		pthread_join(tracer->reclaimer, NULL);
 	}
 	tracer_unload(tracer);
-	pthread_cond_destroy(&tracer->stop);
+	pthread_cond_destroy(&tracer->wake);
 	pthread_mutex_destroy(&tracer->lock);
 	memory_free(variable);
 }
@@ -164,7 +153,7 @@ const struct page_owners *tracer_page_owners(struct tracer *tracer)
 
 int tracer_read_summary(struct tracer *tracer, struct trace_summary *out)
 {
-	out->seconds = (double)(monotonic_ns() - tracer->started_ns) / NS_PER_SECOND;
-	out->repaired = (int64_t)tracer->repaired;
+	out->seconds = (double)(clock_now_ns(CLOCK_MONOTONIC) - tracer->started_ns) / NS_PER_S;
+	out->repaired = (int64_t)__atomic_load_n(&tracer->repaired, __ATOMIC_RELAXED);
 	return tracer_read_counters(tracer, out);
 }

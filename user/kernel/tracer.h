@@ -3,10 +3,11 @@
 #pragma once
 
 #include "model/geometry.h"
-#include "model/snapshot.h"
+#include "model/tick.h"
 #include "model/tracing.h"
 
 struct btf;
+struct trace_event;
 struct tracer;
 
 /* What the processes of one memory cgroup did, ended ones included and descendants not. */
@@ -15,11 +16,13 @@ struct traced_cgroup {
 	/* Its parent, once it is removed; else 0. In time the parent takes over its figures. */
 	uint64_t removed_from;
 	struct traced traced;
-	int64_t largest_resident; /* the most that one of its processes had resident, in bytes */
+	int64_t peak; /* the highest usage sampled since the last tick, descendants included; or 0
+		       */
 };
 
 struct traced_cgroups {
 	ARRAY(struct traced_cgroup) rows; /* by ascending id */
+	int64_t machine_peak;		  /* the same of all anonymous memory and page cache */
 };
 
 /* The bytes that tracer_start() would take. `kinds` is a set of enum trace_kind. */
@@ -47,3 +50,22 @@ int tracer_read_summary(struct tracer *tracer, struct trace_summary *out);
 
 /* Replaces the rows of `out`, which starts zeroed and is released with ARRAY_FREE(&out->rows). */
 int tracer_read_cgroups(struct tracer *tracer, struct traced_cgroups *out);
+
+/* The row of the cgroup that a removed one was in; NULL if there is none. */
+const struct traced_cgroup *traced_cgroups_parent(const struct traced_cgroups *cgroups,
+						  const struct traced_cgroup *row);
+
+/*
+ * What follows is for the one thread that takes ticks, and safe beside a census on another.
+ *
+ * As tracer_read_cgroups(), and starts the peaks anew. Also sets `traced` and `peak` of the
+ * processes that the tick lists.
+ */
+int tracer_take_tick(struct tracer *tracer, struct traced_cgroups *out, struct tick *tick);
+
+/* `time_ns` is since the epoch. Returns 0, or an error that ends the visit. */
+typedef int (*event_visitor)(void *context, const struct trace_event *event, int64_t time_ns);
+
+/* Hands over the events since the last call, oldest first. There are none without TRACE_EVENTS. */
+int tracer_take_events(struct tracer *tracer, event_visitor visit, void *context);
+bool tracer_sees_oom_kills(const struct tracer *tracer);

@@ -49,6 +49,8 @@ int64_t tracer_memory_need(const struct geometry *geometry, unsigned int kinds)
 	if (kinds & TRACE_ALLOCATORS)
 		bytes += number_sections(geometry, NULL) * sizeof(struct section_records) +
 			 section_limit(geometry) * sizeof(__u64);
+	if (kinds & TRACE_EVENTS)
+		bytes += EVENT_RING_BYTES;
 	return kinds ? (int64_t)bytes : 0;
 }
 
@@ -80,6 +82,23 @@ static int choose_hooks(struct tracer *tracer, const struct btf *vmlinux)
 	return 0;
 }
 
+bool tracer_uses(const struct tracer *tracer, const char *tracepoint)
+{
+	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
+		if (!strcmp(hook->tracepoint, tracepoint))
+			return true;
+	return false;
+}
+
+static __u32 node_limit(const struct geometry *geometry)
+{
+	__u32 limit = 0;
+
+	ARRAY_FOR_EACH(range, &geometry->ram)
+		limit = MAX(limit, range->node + 1);
+	return limit;
+}
+
 static struct bpf_program *program_of(const struct tracer *tracer, const struct hook *hook)
 {
 	return bpf_object__find_program_by_name(tracer->bpf->obj, hook->program);
@@ -101,7 +120,10 @@ static int configure(struct tracer *tracer, const struct geometry *geometry,
 		.direct_map = geometry->direct_map,
 		.pid_namespace = namespace.st_ino,
 		.mmap_lock_has_path = hook_arguments(vmlinux, "mmap_lock_acquire_returned") > 3,
+		.victim_is_task = hook_arguments(vmlinux, "mark_victim") > 1,
+		.nodes = node_limit(geometry),
 	};
+	bpf_map__set_autocreate(bpf->maps.events, tracer->kinds & TRACE_EVENTS);
 
 	bpf_object__for_each_program(program, bpf->obj)
 		bpf_program__set_autoload(program, false);
@@ -193,6 +215,8 @@ int tracer_load(struct tracer *tracer, const struct geometry *geometry, const st
 	}
 
 	err = map_tables(tracer, geometry);
+	if (!err && tracer->kinds & TRACE_EVENTS)
+		err = tracer_open_events(tracer, bpf_map__fd(tracer->bpf->maps.events));
 	for (size_t i = 0; !err && i < tracer->used_hooks.count; i++)
 		err = attach(tracer, &tracer->used_hooks.items[i]);
 	return err;
@@ -208,6 +232,7 @@ void tracer_unload(struct tracer *tracer)
 {
 	while (tracer->links.count)
 		fd_close(&tracer->links.items[--tracer->links.count]);
+	ring_buffer__free(tracer->events);
 	ARRAY_FREE(&tracer->links);
 	ARRAY_FREE(&tracer->used_hooks);
 	ARRAY_FREE(&tracer->missing_hooks);
@@ -265,6 +290,6 @@ int tracer_read_counters(const struct tracer *tracer, struct trace_summary *out)
 	out->events.slab = tracer_figure(tracer, TRACE_SLAB,
 					 sums[COUNT_KMALLOC] + sums[COUNT_KFREE] +
 						 sums[COUNT_CACHE_ALLOC] + sums[COUNT_CACHE_FREE]);
-	out->lost = (int64_t)(shared->lost_owner + shared->lost_section);
+	out->lost = (int64_t)(shared->lost_owner + shared->lost_section + shared->lost_event);
 	return add_recursion_misses(tracer, &out->lost);
 }

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Sums the owner slots by process and by cgroup. */
-#include <string.h>
-
 #include "base/cleanup.h"
 #include "kernel/tracer_state.h"
 
@@ -124,6 +122,8 @@ static int report_self(const struct tracer *tracer, struct snapshot *snapshot)
 	int err =
 		snapshot_add_self(snapshot, "trace_owners", OWNER_SLOTS * sizeof(*tables->owners));
 
+	if (!err && tracer->events)
+		err = snapshot_add_self(snapshot, "trace_events", EVENT_RING_BYTES);
 	if (!err && records_bytes)
 		err = snapshot_add_self(snapshot, "trace_records", (int64_t)records_bytes);
 	return err;
@@ -142,31 +142,48 @@ int tracer_report(struct tracer *tracer, struct snapshot *snapshot)
 	return 0;
 }
 
-static bool sees_resident_sizes(const struct tracer *tracer)
+/* A tick starts it anew. Most peaks are 0 already, and their cache lines stay clean. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it
+static int64_t read_peak(__s64 *pages, const struct tick *tick)
 {
-	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
-		if (!strcmp(hook->tracepoint, "rss_stat"))
-			return true;
-	return false;
+	int64_t peak = __atomic_load_n(pages, __ATOMIC_RELAXED);
+
+	if (peak && tick)
+		peak = __atomic_exchange_n(pages, 0, __ATOMIC_RELAXED);
+	return peak * (int64_t)PAGE_BYTES;
 }
 
-/* `row_of` holds, by a cgroup's slot, 1 + the index of its row. */
-static int sum_cgroups(const struct tracer *tracer, uint16_t *row_of, struct traced_cgroups *out)
+static void add_to_process(const struct tracer *tracer, struct owner_slot *slot, struct tick *tick)
 {
-	const struct owner_slot *owners = tracer->tables.owners;
-	struct traced_cgroup empty = {
-		.traced = nothing_traced(tracer),
-		.largest_resident = sees_resident_sizes(tracer) ? 0 : UNKNOWN,
-	};
+	struct tick_process *process = tick_process(tick, slot->pid);
+	int64_t peak;
 
+	if (!process || process->start_time != tracer_start_time(tracer, slot))
+		return;
+	add_slot(&process->traced, slot, true);
+	peak = read_peak(&slot->peak_pages, tick);
+	if (process->peak != UNKNOWN)
+		process->peak = MAX(process->peak, peak);
+}
+
+/* `row_of` holds, by a cgroup's slot, 1 + the index of its row. `tick` may be NULL. */
+static int sum_cgroups(const struct tracer *tracer, uint16_t *row_of, struct traced_cgroups *out,
+		       struct tick *tick)
+{
+	struct owner_slot *owners = tracer->tables.owners;
+	struct traced_cgroup empty = { .traced = nothing_traced(tracer) };
+
+	out->machine_peak = read_peak(&tracer->tables.shared->machine_peak_pages, tick);
 	for (uint32_t index = OWNER_FIRST_SLOT; index < OWNER_SLOTS; index++) {
-		const struct owner_slot *slot = &owners[index];
+		struct owner_slot *slot = &owners[index];
 		enum slot_kind kind = slot_kind(slot);
 		struct traced_cgroup *row;
 		uint32_t cgroup;
 
 		if (kind == SLOT_UNUSED)
 			continue;
+		if (tick && kind == SLOT_PROCESS && !slot->ended)
+			add_to_process(tracer, slot, tick);
 		cgroup = kind == SLOT_CGROUP ? index : tables_heir(&tracer->tables, slot);
 		if (cgroup == OWNER_SLOT_NOBODY)
 			continue;
@@ -183,10 +200,8 @@ static int sum_cgroups(const struct tracer *tracer, uint16_t *row_of, struct tra
 		}
 		row = &out->rows.items[row_of[cgroup] - 1];
 		add_slot(&row->traced, slot, kind == SLOT_PROCESS && !slot->ended);
-		if (row->largest_resident != UNKNOWN)
-			row->largest_resident =
-				MAX(row->largest_resident,
-				    slot->largest_resident_pages * (int64_t)PAGE_BYTES);
+		if (kind == SLOT_CGROUP)
+			row->peak = read_peak(&slot->peak_pages, tick);
 	}
 	return 0;
 }
@@ -198,7 +213,7 @@ static int compare_cgroups(const void *left, const void *right)
 	return COMPARE(a->id, b->id);
 }
 
-int tracer_read_cgroups(struct tracer *tracer, struct traced_cgroups *out)
+static int read_cgroups(struct tracer *tracer, struct traced_cgroups *out, struct tick *tick)
 {
 	AUTO(memory_free) uint16_t *row_of = calloc(OWNER_SLOTS, sizeof(*row_of));
 	int err = -ENOMEM;
@@ -206,11 +221,45 @@ int tracer_read_cgroups(struct tracer *tracer, struct traced_cgroups *out)
 	out->rows.count = 0;
 	if (row_of) {
 		pthread_mutex_lock(&tracer->lock);
-		err = sum_cgroups(tracer, row_of, out);
+		err = sum_cgroups(tracer, row_of, out, tick);
+		/* Now removed cgroups can give up their slots, and no tick misses them. */
+		if (tick) {
+			tracer->just_ticked = true;
+			pthread_cond_signal(&tracer->wake);
+		}
 		pthread_mutex_unlock(&tracer->lock);
 	}
 	if (err)
 		return log_errno(err, "cannot read what was traced of each cgroup");
 	ARRAY_SORT(&out->rows, compare_cgroups);
 	return 0;
+}
+
+int tracer_read_cgroups(struct tracer *tracer, struct traced_cgroups *out)
+{
+	return read_cgroups(tracer, out, NULL);
+}
+
+int tracer_take_tick(struct tracer *tracer, struct traced_cgroups *out, struct tick *tick)
+{
+	const struct traced nothing = nothing_traced(tracer);
+	const bool sees_peaks = tracer_uses(tracer, "rss_stat");
+
+	ARRAY_FOR_EACH(process, &tick->processes) {
+		process->traced = nothing;
+		process->peak = sees_peaks ? process->resident : UNKNOWN;
+	}
+	return read_cgroups(tracer, out, tick);
+}
+
+const struct traced_cgroup *traced_cgroups_parent(const struct traced_cgroups *cgroups,
+						  const struct traced_cgroup *row)
+{
+	const struct traced_cgroup wanted = { .id = row->removed_from };
+
+	/* A parent is the older, which also keeps a walk upwards from going round. */
+	if (!wanted.id || wanted.id >= row->id)
+		return NULL;
+	return bsearch(&wanted, cgroups->rows.items, cgroups->rows.count, sizeof(wanted),
+		       compare_cgroups);
 }

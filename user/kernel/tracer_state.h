@@ -8,8 +8,6 @@
 #include "kernel/tracer.h"
 #include "kernel/tracer_tables.h"
 
-#define NS_PER_SECOND 1000000000LL
-
 struct tracer {
 	unsigned int kinds; /* those that run */
 	ARRAY(struct hook) used_hooks;
@@ -22,12 +20,18 @@ struct tracer {
 	struct page_owners page_owners;
 	uint64_t repaired;
 
-	/* Held to read or release owner slots, and to change `stopping`. */
+	/* Held to read or release owner slots, and to change the two flags that follow. */
 	pthread_mutex_t lock;
-	pthread_cond_t stop;
+	pthread_cond_t wake;
 	bool stopping;
+	bool just_ticked;
 	bool reclaiming; /* the thread runs */
 	pthread_t reclaimer;
+
+	struct ring_buffer *events; /* NULL without TRACE_EVENTS */
+	event_visitor visit_event;
+	void *event_context;
+	int64_t boot_time_ns; /* since the epoch */
 
 	struct trace_tables tables;
 };
@@ -35,6 +39,11 @@ struct tracer {
 /* tracer_load.c: picks the hooks, then loads, maps and attaches. Unloading suits any stage. */
 int tracer_load(struct tracer *tracer, const struct geometry *geometry, const struct btf *vmlinux);
 void tracer_unload(struct tracer *tracer);
+
+bool tracer_uses(const struct tracer *tracer, const char *tracepoint);
+
+/* tracer_events.c */
+int tracer_open_events(struct tracer *tracer, int ring_fd);
 
 /* Fills in `lost` and the event counts. */
 int tracer_read_counters(const struct tracer *tracer, struct trace_summary *out);

@@ -81,8 +81,6 @@ static void release_slot(struct owner_slot *slot, struct owner_slot *successor)
 	__atomic_fetch_add(&successor->mmaps, slot->mmaps, __ATOMIC_RELAXED);
 	if (!slot->ended)
 		__atomic_fetch_add(&successor->mapped_pages, slot->mapped_pages, __ATOMIC_RELAXED);
-	successor->largest_resident_pages =
-		MAX(successor->largest_resident_pages, slot->largest_resident_pages);
 	memset(&slot->pages, 0, sizeof(*slot) - offsetof(struct owner_slot, pages));
 	__atomic_store_n(&slot->key, 0, __ATOMIC_RELEASE);
 }
@@ -236,6 +234,6 @@ void tables_reclaim(struct trace_tables *tables)
 		else
 			lingering += slot_kind(slot) == SLOT_CGROUP && slot->ended;
 	}
-	if (lingering >= LINGERING_OWNERS_MAX)
+	if (lingering >= (size_t)LINGERING_OWNERS_MAX << tables->await_tick)
 		evict_ended(tables);
 }

@@ -22,6 +22,9 @@ struct trace_tables {
 	size_t section_limit;
 	struct trace_shared *shared;
 
+	/* A tick has yet to read the removed cgroups, so twice as many owners may linger. */
+	bool await_tick;
+
 	/* Working space of tables_reclaim(). */
 	uint16_t order[OWNER_SLOTS];
 	uint16_t successor[OWNER_SLOTS];

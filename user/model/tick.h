@@ -33,7 +33,7 @@ struct tick_process {
 	int64_t weighted; /* the last census's, moved by the change in `resident` since */
 	int64_t growth;	  /* of `resident` since the last tick */
 	int64_t peak;	  /* the highest `resident` since the last tick */
-	bool estimated;	  /* `weighted` or the traced slab is */
+	bool estimated;	  /* always: the sizes above but `virtual` are */
 	struct traced traced;
 };
 
@@ -80,6 +80,9 @@ extern const struct row_type tick_cgroup_rows;
 extern const struct row_type tick_process_rows;
 extern const struct row_type tick_event_rows;
 extern const struct row_type census_pace_row;
+
+/* NULL if it is not listed. */
+struct tick_process *tick_process(const struct tick *tick, int64_t pid);
 
 /* Appends an event with everything else unknown. Returns NULL without memory. */
 struct tick_event *tick_add_event(struct tick *tick, const char *kind, int64_t time_ns);

@@ -12,6 +12,8 @@ enum trace_kind {
 	TRACE_SLAB = 1 << 3,
 	TRACE_ALLOCATORS = TRACE_PAGES | TRACE_SLAB,
 	TRACE_ALL = TRACE_FAULTS | TRACE_MMAP | TRACE_PAGES | TRACE_SLAB,
+	/* No choice of the user: a reader that drains events adds it to the others. */
+	TRACE_EVENTS = 1 << 4,
 };
 
 enum owner_kind {

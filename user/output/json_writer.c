@@ -101,18 +101,10 @@ void json_write_text(struct json_writer *writer, const char *key, const char *te
 
 void json_begin_document(struct json_writer *writer, int64_t time_ns)
 {
-	const time_t seconds = time_ns / NS_PER_S;
-	char text[48];
-	size_t length;
-	struct tm utc;
-
-	length = strftime(text, sizeof(text), "%FT%T", gmtime_r(&seconds, &utc));
-	(void)snprintf(text + length, sizeof(text) - length, ".%03dZ",
-		       (int)(time_ns % NS_PER_S / NS_PER_MS));
 	writer->after_value = false;
 	json_begin_object(writer, NULL);
 	json_write_integer(writer, "schema", JSON_SCHEMA);
-	json_write_text(writer, "time", text);
+	json_write_text(writer, "time", clock_text(time_ns).text);
 }
 
 int json_end_document(struct json_writer *writer)

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: MIT */
+/* What happens to memory cgroups between two readings of their files: peaks, and events. */
+#pragma once
+
+#include "bpf/trace_owners.bpf.h"
+
+#define PEAK_LEVELS_MAX 64
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, EVENT_RING_BYTES);
+} events SEC(".maps");
+
+static __always_inline __s64 read_counter(const void *address)
+{
+	__s64 value = 0;
+
+	bpf_probe_read_kernel(&value, sizeof(value), address);
+	return value;
+}
+
+static long add_node(__u32 node, __u64 *state)
+{
+	struct mem_cgroup *root = (void *)state[0];
+	void *nodes = (void *)root + bpf_core_field_offset(root->nodeinfo);
+	struct mem_cgroup_per_node *part = (void *)read_counter(nodes + node * sizeof(void *));
+	struct pglist_data *data = BPF_CORE_READ(part, lruvec.pgdat);
+	__s64 *counts = (void *)data + bpf_core_field_offset(data->vm_stat);
+
+	if (!data)
+		return 0;
+	state[1] += read_counter(counts + bpf_core_enum_value(enum node_stat_item, NR_ANON_MAPPED));
+	state[1] += read_counter(counts + bpf_core_enum_value(enum node_stat_item, NR_FILE_PAGES));
+	if (bpf_core_enum_value_exists(enum node_stat_item, NR_SWAPCACHE))
+		state[1] -= read_counter(counts +
+					 bpf_core_enum_value(enum node_stat_item, NR_SWAPCACHE));
+	return 0;
+}
+
+/* The root's own processes are charged to no counter, so the nodes' counters stand in. */
+__noinline int sample_machine(__u64 root)
+{
+	__u64 state[2] = { root, 0 };
+
+	bpf_loop(settings.nodes, add_node, state, 0);
+	if ((__s64)state[1] > shared.machine_peak_pages)
+		shared.machine_peak_pages = (__s64)state[1];
+	return 0;
+}
+
+static long sample_level(__u32 level, struct mem_cgroup **cursor)
+{
+	struct mem_cgroup *memcg = *cursor, *parent = (void *)BPF_CORE_READ(memcg, css.parent);
+	struct cgroup *cgroup = BPF_CORE_READ(memcg, css.cgroup);
+
+	(void)level;
+	if (BPF_CORE_READ(cgroup, self.flags) & CSS_ONLINE) {
+		struct owner_slot *slot = owner_at(cgroup_slot((__u64)cgroup));
+		__s64 usage = read_counter(&memcg->memory.usage);
+
+		if (slot && usage > slot->peak_pages)
+			slot->peak_pages = usage;
+	}
+	if (!parent)
+		sample_machine((__u64)memcg);
+	*cursor = parent;
+	return !parent;
+}
+
+/* Notes the usage of the running task's cgroup and of each one above it. */
+static __always_inline void sample_peaks(void)
+{
+	struct mem_cgroup *memcg = (void *)read_memory_css((void *)bpf_get_current_task());
+
+	bpf_loop(PEAK_LEVELS_MAX, sample_level, &memcg, 0);
+}
+
+/* Cgroup events leave the last part of the ring to OOM kills. Userspace polls, so none wakes it. */
+static __always_inline void event_send(struct trace_event *event, const void *name)
+{
+	long bytes = bpf_probe_read_kernel_str(event->name, sizeof(event->name), name);
+	bool crowded = bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > EVENT_RING_BYTES / 8 * 7;
+
+	if (bytes < 1 || bytes > (long)sizeof(event->name))
+		bytes = 1;
+	event->boottime_ns = bpf_ktime_get_boot_ns();
+	if ((crowded && event->kind != TRACE_EVENT_OOM_KILL) ||
+	    bpf_ringbuf_output(&events, event, __builtin_offsetof(struct trace_event, name) + bytes,
+			       BPF_RB_NO_WAKEUP))
+		__sync_fetch_and_add(&shared.lost_event, 1);
+}
+
+static __always_inline __s64 read_oom_kills(struct mem_cgroup *memcg, __u32 events_offset)
+{
+	__s64 *counts = (void *)memcg + events_offset;
+
+	return read_counter(counts + bpf_core_enum_value(enum memcg_memory_event, MEMCG_OOM_KILL));
+}
+
+/* Silent for a cgroup without the memory controller, and so for other hierarchies. */
+static __always_inline void cgroup_event(struct cgroup *cgroup, enum trace_event_kind kind)
+{
+	struct cgroup_subsys_state **all = (void *)cgroup + bpf_core_field_offset(cgroup->subsys);
+	struct mem_cgroup *memcg = (void *)read_counter(
+		all + bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id));
+	struct trace_event event = { .kind = kind };
+
+	if (!memcg)
+		return;
+	event.cgroup_id = BPF_CORE_READ(cgroup, kn, id);
+	event.parent_id = BPF_CORE_READ(cgroup, self.parent, cgroup, kn, id);
+	event.pages = read_counter(&memcg->memory.usage);
+	event.highest_pages = BPF_CORE_READ(memcg, memory.watermark);
+	event.limit_pages = BPF_CORE_READ(memcg, memory.max);
+	event.oom_kills = read_oom_kills(memcg, bpf_core_field_offset(memcg->memory_events));
+	event_send(&event, BPF_CORE_READ(cgroup, kn, name));
+}
+
+static __always_inline void victim_event(struct task_struct *task)
+{
+	struct mm_struct *mm = BPF_CORE_READ(task, mm);
+	struct mem_cgroup *memcg = (void *)read_memory_css(BPF_CORE_READ(mm, owner) ?: task);
+	struct cgroup *cgroup = nearest_live_cgroup(BPF_CORE_READ(memcg, css.cgroup));
+	__u32 kills = read_oom_kills(memcg, bpf_core_field_offset(memcg->memory_events_local));
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+	struct owner_slot *slot = owner_at(cgroup_slot((__u64)cgroup));
+	struct trace_event event = { .kind = TRACE_EVENT_OOM_KILL };
+	__s64 counts[MM_COUNTERS];
+
+	/* A task that is dying anyway is marked too, but only a kill is counted first. */
+	if (!slot || slot->oom_kills == kills)
+		return;
+	slot->oom_kills = kills;
+	compat_read_rss(mm, counts);
+	event.cgroup_id = BPF_CORE_READ(cgroup, kn, id);
+	event.pid = pid_as_we_see_it((__u64)BPF_CORE_READ(leader, thread_pid));
+	event.pages = counts[MM_FILEPAGES] + counts[MM_ANONPAGES] + counts[MM_SHMEMPAGES];
+	event_send(&event, &leader->comm);
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+/* A tick's lifetime, and its columns. Their names are public: add to them, never rename. */
+#include "model/tick.h"
+
+#include "base/clock.h"
+
+#define CGROUP(field, type, ...) COLUMN(struct tick_cgroup, row.field, #field, type, __VA_ARGS__)
+
+static const struct column cgroup_columns[] = {
+	CGROUP(path, TEXT, "below the memory controller's root"),
+	CGROUP(id, SERIAL, "inode number of its directory"),
+	CGROUP(dead, FLAG, "removed since the last tick"),
+	CGROUP(container, TEXT, "container id"),
+	CGROUP(pod, TEXT, "UID of the pod"),
+	CGROUP(unit, TEXT, "systemd unit"),
+	CGROUP(usage, BYTES, "all that is charged to it"),
+	CGROUP(anon, BYTES, "anonymous memory"),
+	CGROUP(file, BYTES, "page cache"),
+	CGROUP(shmem, BYTES, "tmpfs, memfd and SysV memory"),
+	CGROUP(kernel, BYTES, "kernel memory"),
+	CGROUP(sock, BYTES, "socket buffers"),
+	CGROUP(swap, BYTES, "swapped out"),
+	CGROUP(limited, FLAG, "it has a limit of its own"),
+	CGROUP(limit, BYTES, "that limit", .only_if = "limited"),
+	CGROUP(working_set, BYTES, "usage less inactive files"),
+	CGROUP(weighted, BYTES, "of its processes, at the last census"),
+	CGROUP(pressure, REAL, "percent of time some task waited"),
+	CGROUP(oom_kills, TALLY, "OOM kills so far"),
+	CGROUP(faults, TALLY, "page faults since the start"),
+	CGROUP(mmaps, TALLY, "mappings made since the start"),
+	CGROUP(peak, BYTES, "highest usage since the last tick"),
+	COLUMN(struct tick_cgroup, growth, "growth", BYTES, "of usage since the last tick"),
+	COLUMN(struct tick_cgroup, pages, "pages", BYTES, "allocated since the start, still live"),
+	COLUMN(struct tick_cgroup, slab, "slab", BYTES, "the same, of slab objects",
+	       .traits = COLUMN_SAMPLED),
+	COLUMN(struct tick_cgroup, estimated, "estimated", FLAG, "slab is from a sample"),
+};
+
+const struct row_type tick_cgroup_rows = {
+	.name = "cgroups",
+	ROW_LAYOUT(struct tick_cgroup, cgroup_columns),
+	.order = { "usage", "path", "id" },
+};
+
+#define PROCESS(field, type, ...) COLUMN(struct tick_process, field, #field, type, __VA_ARGS__)
+#define PROCESS_SIZE(field, help) PROCESS(field, BYTES, help, .traits = COLUMN_SAMPLED)
+#define PROCESS_TRACED(field, type, ...)                                                           \
+	COLUMN(struct tick_process, traced.field, #field, type, __VA_ARGS__, .section = "traced")
+
+static const struct column process_columns[] = {
+	PROCESS(pid, ID, "process id"),
+	PROCESS(start_time, ID, "clock ticks after boot"),
+	PROCESS(comm, TEXT, "command name"),
+	PROCESS(uid, ID, "user id"),
+	PROCESS(cgroup, TEXT, "path of its memory cgroup"),
+	PROCESS(virtual, BYTES, "address space"),
+	PROCESS_SIZE(resident, "mapped and in memory, shared or not"),
+	PROCESS_SIZE(anon, "of that, anonymous"),
+	PROCESS_SIZE(file, "of that, files"),
+	PROCESS_SIZE(shmem, "of that, tmpfs, memfd and SysV memory"),
+	PROCESS_SIZE(swap, "swapped out"),
+	PROCESS_SIZE(weighted, "at the last census, plus growth since"),
+	PROCESS_SIZE(growth, "of resident since the last tick"),
+	PROCESS_SIZE(peak, "highest resident since the last tick"),
+	PROCESS(estimated, FLAG, "the sizes are from counters that lag"),
+	PROCESS_TRACED(faults, TALLY, "page faults since the start"),
+	PROCESS_TRACED(mmaps, TALLY, "mappings made since the start"),
+	PROCESS_TRACED(mapped, BYTES, "change in address space since the start"),
+	PROCESS_TRACED(pages, BYTES, "allocated since the start, still live"),
+	PROCESS_TRACED(slab, BYTES, "the same, of slab objects", .traits = COLUMN_SAMPLED),
+	PROCESS_TRACED(estimated, FLAG, "slab is from a sample"),
+};
+
+const struct row_type tick_process_rows = {
+	.name = "processes",
+	ROW_LAYOUT(struct tick_process, process_columns),
+	.order = { "resident", "pid" },
+};
+
+static const struct column event_columns[] = {
+	COLUMN(struct tick_event, time, "at", TEXT, "when it happened"),
+	COLUMN(struct tick_event, kind, "kind", TEXT, "what happened"),
+	COLUMN(struct tick_event, cgroup, "cgroup", TEXT, "to which cgroup, or in which"),
+	COLUMN(struct tick_event, cgroup_id, "cgroup_id", SERIAL, "its id"),
+	COLUMN(struct tick_event, old_path, "old_path", TEXT, "of a renamed cgroup"),
+	COLUMN(struct tick_event, pid, "pid", ID, "of the victim"),
+	COLUMN(struct tick_event, comm, "comm", TEXT, "its command name"),
+	COLUMN(struct tick_event, resident, "resident", BYTES, "its resident size"),
+};
+
+const struct row_type tick_event_rows = {
+	.name = "events",
+	ROW_LAYOUT(struct tick_event, event_columns),
+};
+
+static const struct column pace_columns[] = {
+	COLUMN(struct census_pace, count, "count", TALLY, "how many have finished"),
+	COLUMN(struct census_pace, age, "age", REAL, "seconds since the last"),
+	COLUMN(struct census_pace, interval, "interval", REAL, "seconds between two"),
+};
+
+const struct row_type census_pace_row = {
+	.name = "census",
+	ROW_LAYOUT(struct census_pace, pace_columns),
+};
+
+static const char *add_time(struct tick *tick, int64_t time_ns)
+{
+	return names_add(&tick->names, clock_text(time_ns).text);
+}
+
+static int compare_pid(const void *pid, const void *row)
+{
+	return COMPARE(*(const int64_t *)pid, ((const struct tick_process *)row)->pid);
+}
+
+struct tick_process *tick_process(const struct tick *tick, int64_t pid)
+{
+	if (!tick->processes.count)
+		return NULL;
+	return bsearch(&pid, tick->processes.items, tick->processes.count,
+		       sizeof(struct tick_process), compare_pid);
+}
+
+struct tick_event *tick_add_event(struct tick *tick, const char *kind, int64_t time_ns)
+{
+	struct tick_event *event = ARRAY_PUSH(&tick->events);
+
+	if (event)
+		*event = (struct tick_event){
+			.time_ns = time_ns,
+			.time = add_time(tick, time_ns),
+			.kind = kind,
+			.cgroup_id = UNKNOWN,
+			.pid = UNKNOWN,
+			.resident = UNKNOWN,
+		};
+	return event;
+}
+
+void tick_begin(struct tick *tick, int64_t time_ns)
+{
+	names_free(&tick->names);
+	tick->names = (struct names){ 0 };
+	tick->cgroups.count = tick->processes.count = tick->events.count = 0;
+	tick->time_ns = time_ns;
+	tick->time = add_time(tick, time_ns);
+}
+
+void tick_free(struct tick *tick)
+{
+	names_free(&tick->names);
+	ARRAY_FREE(&tick->cgroups);
+	ARRAY_FREE(&tick->processes);
+	ARRAY_FREE(&tick->events);
+}
