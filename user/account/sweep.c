@@ -10,9 +10,9 @@
 /* After a large block the next is likely large too, and then its head is all that we need. */
 #define LARGE_BLOCK_PAGES 128
 #define READ_AHEAD_MIN 4
-#define READ_AHEAD_MAX (KMEM_READ_MAX_BYTES / DESCRIPTOR_BYTES_MAX - 1)
-/* What is given up when a read fails. */
-#define UNREAD_PAGES 512
+#define READ_AHEAD_MAX 512
+_Static_assert((READ_AHEAD_MAX + 1) * (size_t)DESCRIPTOR_BYTES_MAX <= KMEM_READ_MAX_BYTES,
+	       "one read");
 
 /* The largest block that the allocator hands out whole, and that a per-CPU list holds. */
 #define PLAIN_BLOCK_PAGES_MAX (1U << BUDDY_ORDER_MAX)
@@ -236,7 +236,7 @@ static void sweep_range(struct sweep *sweep, uint64_t start)
 		struct page page;
 
 		if (!decode_at(sweep, pfn, &page)) {
-			pages = MIN(sweep->end, (pfn | (UNREAD_PAGES - 1)) + 1) - pfn;
+			pages = MIN(sweep->end, (pfn | (READ_AHEAD_MAX - 1)) + 1) - pfn;
 			sweep_post_line(sweep, LINE_UNACCOUNTED_UNREAD, pfn, pages);
 			continue;
 		}

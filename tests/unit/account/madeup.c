@@ -146,7 +146,7 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 	assert_non_null(machine);
 	*machine = (struct madeup){
 		.dialect = dialect,
-		.kmem = { machine, read_memory, madeup_field, madeup_constant, no_symbol },
+		.kmem = { .context = machine, .read = read_memory, .field = madeup_field, .constant = madeup_constant, .symbol = no_symbol, },
 		.geometry = {
 			.vmemmap = levels == 5 ? 0xffd4000000000000 : 0xffffea0000000000,
 			.direct_map = levels == 5 ? 0xff11000000000000 : 0xffff888000000000,
