@@ -10,9 +10,11 @@ struct command {
 	const char *operands; /* for the usage line */
 	size_t min_operands;
 	size_t max_operands;
-	uint64_t options;		/* a set of OPTION() */
-	unsigned int formats;		/* a set of FORMAT() */
-	const struct row_type *columns; /* listed by --help, for --sort */
+	uint64_t options;	   /* a set of OPTION() */
+	unsigned int formats;	   /* a set of FORMAT() */
+	const char *const *tables; /* for --table, up to a NULL; without them, the report's */
+	const char *option_help[OPTION_END]; /* where the usual words do not fit */
+	const struct row_type *columns;	     /* listed by --help, for --sort */
 	const char *examples;
 	/* Returns 0, or an error that it has logged; -EPIPE is neither logged nor a failure. */
 	int (*run)(const struct options *options);
@@ -23,4 +25,5 @@ extern const struct command why_command;
 extern const struct command files_command;
 extern const struct command allocators_command;
 extern const struct command doctor_command;
+extern const struct command watch_command;
 extern const struct command top_command __attribute__((weak));

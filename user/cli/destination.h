@@ -18,7 +18,7 @@ int destination_open(const char *path, struct destination **out);
 /* Writes need no checks: the first error is kept for destination_commit(). */
 FILE *destination_stream(const struct destination *destination);
 
-/* Only to ask whether it is a terminal, and how wide. */
+/* To ask whether it is a terminal, and for a stream that goes on after the commit. */
 int destination_fd(const struct destination *destination);
 
 /* Finishes the output. Returns -EPIPE, without a message, if the reader has seen enough. */

@@ -3,6 +3,7 @@
 #include "cli/interrupt.h"
 
 #include <errno.h>
+#include <sys/signalfd.h>
 
 #include "base/clock.h"
 
@@ -39,6 +40,14 @@ bool interrupt_wait(int64_t ns)
 			break;
 	}
 	return false;
+}
+
+int interrupt_open_fd(void)
+{
+	const sigset_t signals = ending_signals();
+	const int fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	return fd < 0 ? -errno : fd;
 }
 
 void interrupt_release(struct interrupt *interrupt)

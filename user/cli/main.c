@@ -15,8 +15,8 @@ enum exit_status {
 
 /* The first is the default. */
 static const struct command *const commands[] = {
-	&report_command, &why_command, &files_command, &allocators_command,
-	&doctor_command, &top_command, NULL,
+	&report_command, &why_command,	 &files_command, &allocators_command,
+	&doctor_command, &watch_command, &top_command,	 NULL,
 };
 
 static const struct command *find_command(const char *name)

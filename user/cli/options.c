@@ -143,8 +143,15 @@ static int parse_format(struct options *options, const char *option, const char 
 static int parse_table(struct options *options, const char *option, const char *text)
 {
 	const char *names[TABLE_REPORT_END];
-	int table;
+	const char *const *own = options->command->tables;
+	int table = 0;
 
+	if (own) {
+		while (own[table])
+			table++;
+		options->own_table = choose(option, text, own, table, ALL_WORDS);
+		return MIN(options->own_table, 0);
+	}
 	for (table = 0; table < TABLE_REPORT_END; table++)
 		names[table] = table_type(table)->name;
 	table = choose(option, text, names, TABLE_REPORT_END, ALL_WORDS);
@@ -275,6 +282,8 @@ static error_t handle_key(int key, char *text, struct argp_state *state)
 
 static const char *option_help(const struct command *command, enum option_id id)
 {
+	if (command->option_help[id])
+		return command->option_help[id];
 	if (id == OPTION_FORMAT && !(command->formats & FORMAT(CSV)))
 		return "text (the default) or json";
 	return option_infos[id].help;
@@ -329,6 +338,11 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 	if (!err)
 		*out = options;
 	return err;
+}
+
+unsigned int options_tracers(const struct options *options)
+{
+	return options->given & OPTION(TRACE) ? options->trace : TRACE_ALL;
 }
 
 void options_write_help(FILE *out, const struct command *command)

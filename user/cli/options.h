@@ -54,6 +54,7 @@ struct options {
 	struct query query;
 	enum format format;
 	enum table table;
+	int own_table; /* instead, for a command with `tables`: an index into them */
 	const char *output;
 	int64_t interval_ns;
 	int64_t count;
@@ -66,6 +67,9 @@ struct options {
 
 /* argv[0] is skipped and replaced. Returns 0, ERR_USAGE or -ENOMEM. */
 int options_parse(const struct command *command, int argc, char **argv, struct options *out);
+
+/* The set of enum trace_kind for a command that keeps running: all, unless --trace chooses. */
+unsigned int options_tracers(const struct options *options);
 
 /* The command's options, for --help. */
 void options_write_help(FILE *out, const struct command *command);

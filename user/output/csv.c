@@ -105,3 +105,18 @@ void csv_write_children(FILE *out, const struct selection *parents, bool traced)
 		}
 	}
 }
+
+void csv_write_keyed(FILE *out, const struct row_type *key_type, const void *key,
+		     const struct selection *selection, bool headings)
+{
+	struct csv csv = { .out = out };
+
+	if (headings) {
+		write_fields(&csv, key_type, 0, NULL);
+		finish_record(&csv, selection->type, NULL);
+	}
+	ARRAY_FOR_EACH(row, &selection->rows) {
+		write_fields(&csv, key_type, 0, key);
+		finish_record(&csv, selection->type, *row);
+	}
+}

@@ -13,3 +13,7 @@ void csv_write_rows(FILE *out, const struct selection *selection, bool traced);
 
 /* A record for each child of each row, after the key columns of its parent. */
 void csv_write_children(FILE *out, const struct selection *parents, bool traced);
+
+/* A record for each row, after the columns of `key`. A stream wants its headings only once. */
+void csv_write_keyed(FILE *out, const struct row_type *key_type, const void *key,
+		     const struct selection *selection, bool headings);

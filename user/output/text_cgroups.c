@@ -22,13 +22,10 @@ static const char *describe_dead(struct names *names, const char *path,
 			    remnant->largest_pin->name, remnant->pins - 1);
 }
 
-static const char *describe(struct names *names, const void *row, const void *remnants)
+const char *text_describe_cgroup(struct names *names, const struct cgroup *cgroup)
 {
-	const struct cgroup *cgroup = row;
 	const char *path = cgroup->path ? cgroup->path : "?";
 
-	if (cgroup->dead)
-		return describe_dead(names, path, remnants_find(remnants, cgroup->id));
 	if (cgroup->container && cgroup->pod)
 		return names_format(names, "%s (container %.*s, pod %s)", path, SHORT_CONTAINER_ID,
 				    cgroup->container, cgroup->pod);
@@ -40,6 +37,15 @@ static const char *describe(struct names *names, const void *row, const void *re
 	if (cgroup->unit && !strstr(path, cgroup->unit))
 		return names_format(names, "%s (unit %s)", path, cgroup->unit);
 	return path;
+}
+
+static const char *describe(struct names *names, const void *row, const void *remnants)
+{
+	const struct cgroup *cgroup = row;
+
+	if (!cgroup->dead)
+		return text_describe_cgroup(names, cgroup);
+	return describe_dead(names, cgroup->path ?: "?", remnants_find(remnants, cgroup->id));
 }
 
 static void write_footer(FILE *out, const struct view *view, size_t shown, size_t dead)

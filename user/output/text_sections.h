@@ -29,3 +29,6 @@ int text_write_cgroups(FILE *out, const struct style *style, const struct view *
 int text_write_holdings(FILE *out, const struct style *style, const struct view *view);
 int text_write_trace(FILE *out, const struct style *style, const struct view *view);
 int text_write_mappings(FILE *out, const struct style *style, const struct view *view);
+
+/* Its path, with the container, pod or unit that it belongs to. */
+const char *text_describe_cgroup(struct names *names, const struct cgroup *cgroup);
