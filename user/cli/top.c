@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/* `memacct top`: the running machine on a full screen. */
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/monitor.h"
+#include "output/tui/terminal.h"
+#include "output/tui/tui.h"
+
+/* Someone is looking, so the census may cost more than that of `watch`. */
+#define CENSUS_PAUSE_NS (5 * NS_PER_S)
+#define CENSUS_CPU_SHARE 0.05
+
+enum {
+	FD_TICK,
+	FD_CENSUS
+};
+
+struct live {
+	struct monitor_config config;
+	struct monitor *monitor;
+	struct snapshot *census;
+};
+
+static void live_release(struct live *live)
+{
+	monitor_close(&live->monitor);
+	snapshot_free(&live->census);
+}
+
+static int live_update(void *context, size_t index, struct frame *frame)
+{
+	struct live *live = context;
+	struct snapshot *census;
+
+	if (index == FD_TICK)
+		return monitor_tick(live->monitor, &frame->tick);
+	census = monitor_take_snapshot(live->monitor);
+	if (census) {
+		snapshot_free(&live->census);
+		frame->census = live->census = census;
+	}
+	return 0;
+}
+
+static int live_start(struct frame_source *source, struct frame *frame)
+{
+	struct live *live = source->context;
+	int err = monitor_open(&live->config, &live->monitor);
+
+	if (err)
+		return err;
+	source->fds[FD_TICK] = monitor_tick_fd(live->monitor);
+	source->fds[FD_CENSUS] = monitor_snapshot_fd(live->monitor);
+	return live_update(live, FD_TICK, frame);
+}
+
+static void live_hurry(void *context)
+{
+	monitor_ask_snapshot(((struct live *)context)->monitor, NULL);
+}
+
+static int check_options(const struct options *options)
+{
+	static const struct row_type *const others[] = { &tick_process_rows, &holding_rows,
+							 &allocator_rows };
+	const int64_t pid = options->query.filter.pid;
+	bool sortable = !options->query.sort;
+
+	for (size_t i = 0; i < ARRAY_SIZE(others) && !sortable; i++)
+		sortable = column_find(others[i], options->query.sort);
+	if (!sortable && options_check_sort(options, &tick_cgroup_rows))
+		return ERR_USAGE;
+	if (!terminal_is_usable())
+		return log_error(ERR_USAGE, "top needs a terminal, and a TERM that names it; "
+					    "memacct watch writes to pipes and files");
+	if (pid && kill((pid_t)pid, 0) && errno == ESRCH)
+		return log_error(-ESRCH, "no process has pid %" PRId64, pid);
+	return 0;
+}
+
+static int run(const struct options *options)
+{
+	AUTO(live_release) struct live live = { 0 };
+	struct frame_source source = {
+		.context = &live,
+		.start = live_start,
+		.update = live_update,
+		.hurry = live_hurry,
+	};
+	struct style style = style_detect(STDOUT_FILENO);
+
+	live.config = (struct monitor_config){
+		.collector.trace = options->given & OPTION(TRACE) ? options->trace : TRACE_ALL,
+		.collector.max_memory_bytes = options->max_memory_bytes,
+		.cgroup = options->query.filter.cgroup,
+		.processes = true,
+		.interval_ns = options->interval_ns ?: NS_PER_S,
+		.census.request = { .verbose = true, .allocators = true },
+		.census.interval_ns = CENSUS_PAUSE_NS,
+		.census.cpu_share = CENSUS_CPU_SHARE,
+		.census.keep = true,
+	};
+	style.exact_bytes = options->given & OPTION(BYTES);
+	return check_options(options) ?: tui_run(&source, &style, &options->query);
+}
+
+const struct command top_command = {
+	.name = "top",
+	.summary = "Browse cgroups, processes, holdings and slab on a live screen",
+	.options = OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) | OPTION(BYTES) | OPTION(INTERVAL) |
+		   OPTION(TRACE) | OPTION(MAX_MEMORY),
+	.columns = &tick_cgroup_rows,
+	.examples = "  memacct top                      ? lists the keys, q quits\n"
+		    "  memacct top --sort growth        What is growing right now?\n"
+		    "  memacct top --cgroup /kubepods   One subtree\n",
+	.run = run,
+};
