@@ -121,7 +121,7 @@ enum trace_event_kind {
 	TRACE_EVENT_OOM_KILL,
 };
 
-/* In the ring it ends with its name. */
+/* In the ring it ends with its name, which is not terminated there. */
 struct trace_event {
 	__u64 boottime_ns;
 	__u64 cgroup_id; /* 0 if unknown */

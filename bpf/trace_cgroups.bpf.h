@@ -78,14 +78,13 @@ static __always_inline void sample_peaks(void)
 /* Cgroup events leave the last part of the ring to OOM kills. Userspace polls, so none wakes it. */
 static __always_inline void event_send(struct trace_event *event, const void *name)
 {
-	long bytes = bpf_probe_read_kernel_str(event->name, sizeof(event->name), name);
+	long length = bpf_probe_read_kernel_str(event->name, sizeof(event->name), name) - 1;
 	bool crowded = bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > EVENT_RING_BYTES / 8 * 7;
 
-	if (bytes < 1 || bytes > (long)sizeof(event->name))
-		bytes = 1;
+	length &= sizeof(event->name) - 1; /* after an error the name is all zeros */
 	event->boottime_ns = bpf_ktime_get_boot_ns();
 	if ((crowded && event->kind != TRACE_EVENT_OOM_KILL) ||
-	    bpf_ringbuf_output(&events, event, __builtin_offsetof(struct trace_event, name) + bytes,
+	    bpf_ringbuf_output(&events, event, __builtin_offsetof(struct trace_event, name) + length,
 			       BPF_RB_NO_WAKEUP))
 		__sync_fetch_and_add(&shared.lost_event, 1);
 }
