@@ -13,15 +13,14 @@ from typing import Callable
 from tests.live import memacct
 from tests.live.case import SIZE, LiveTest
 from tests.live.kernel import MIB
-from tests.live.places import host_only
-from tests.paths import MEMACCT
+from tests.live.places import host_only, runs_on
+from tests.paths import MEMACCT, WORKLOAD
 
 PATIENCE_SECONDS = 30
 TAKEN, GIVEN_BACK = "1 0 1", "0 1 0"
 
 
-@host_only
-class Top(LiveTest):
+class InTerminal(LiveTest):
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -87,6 +86,9 @@ class Top(LiveTest):
         self.keys("echo status $?; rm pid", "Enter")
         self.see(rf"^status {status}\nready>\s*\Z")
 
+
+@host_only
+class Top(InTerminal):
     def test_a_process_grows_and_is_explained(self) -> None:
         workload = self.start("anon", SIZE, wait=True)
         self.top()
@@ -192,3 +194,26 @@ class Top(LiveTest):
         self.launch(prefix="TERM=dumb")
         self.see("needs a terminal")
         self.assert_ended(2)
+
+
+@runs_on("6.12")
+class TopOfCgroups(InTerminal):
+    def test_a_container_and_its_oom_kill(self) -> None:
+        root = Path("/sys/fs/cgroup")
+        (root / "cgroup.subtree_control").write_text("+memory")
+        cgroup = root / f"docker-{'0123456789abcdef' * 4}.scope"
+        cgroup.mkdir()
+        self.addCleanup(cgroup.rmdir)
+        (cgroup / "memory.max").write_text(str(SIZE // 2))
+        (cgroup / "memory.swap.max").write_text("0")
+        program = self.folder / "oom-victim"  # the name of a kill that a test intends
+        program.symlink_to(WORKLOAD)
+        self.top()
+        self.see(rf"─container 0123456789ab +\S+ +\S+ +{SIZE // 2 // MIB}\.0M ")
+        with subprocess.Popen(["sh", "-c", 'echo $$ >"$0/cgroup.procs"; exec "$@"', cgroup,
+                               program, "anon", str(SIZE)],
+                              stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as victim:
+            self.assertEqual(victim.wait(), -signal.SIGKILL)
+        self.see(rf"^OOM kill at [\d:]+: oom-victim \({victim.pid}\)")
+        self.keys("n")
+        self.see(rf"OOM kill: .*\s+{re.escape('/' + cgroup.name)}")
