@@ -2,9 +2,7 @@
 /* Probes the machine. No probe needs a privilege, changes anything or logs. */
 #include "kernel/features.h"
 
-#include <linux/capability.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "kernel/cgroup_mount.h"
@@ -13,9 +11,6 @@
 #include "kernel/host.h"
 #include "kernel/textfile.h"
 #include "kernel/types.h"
-#include "model/geometry.h"
-
-#define INITIAL_CGROUP_NAMESPACE 0xEFFFFFFB /* PROC_CGROUP_INIT_INO */
 
 struct evidence {
 	const struct types *types;
@@ -44,20 +39,9 @@ static enum presence present_if(bool condition)
 	return condition ? PRESENCE_OK : PRESENCE_MISSING;
 }
 
-static int find_admin_capability(char *line, __attribute__((unused)) void *context)
-{
-	static const char key[] = "CapEff:";
-
-	if (strncmp(line, key, strlen(key)) != 0)
-		return 0;
-	return present_if(strtoull(line + strlen(key), NULL, 16) >> CAP_SYS_ADMIN & 1);
-}
-
 PROBE(probe_capability)
 {
-	int found = textfile_each_line("/proc/self/status", find_admin_capability, NULL);
-
-	return found > 0 ? (enum presence)found : PRESENCE_UNTESTED;
+	return present_if(host_grants_admin());
 }
 
 PROBE(probe_user_namespace)
@@ -67,16 +51,16 @@ PROBE(probe_user_namespace)
 
 PROBE(probe_lockdown)
 {
-	char modes[128];
+	const enum presence unlocked = host_without_lockdown();
 
-	if (!textfile_first_line("/sys/kernel/security/lockdown", modes, sizeof(modes)))
-		return present_if(!strstr(modes, "[confidentiality]"));
+	if (unlocked != PRESENCE_UNTESTED)
+		return unlocked;
 	return evidence->trials.bpf == PRESENCE_OK ? PRESENCE_OK : PRESENCE_UNTESTED;
 }
 
 PROBE(probe_page_size)
 {
-	return present_if(sysconf(_SC_PAGESIZE) == (long)PAGE_BYTES);
+	return present_if(host_page_size_fits());
 }
 
 PROBE(probe_btf)
@@ -106,10 +90,7 @@ PROBE(probe_pid_namespace)
 
 PROBE(probe_cgroup_namespace)
 {
-	struct stat status;
-
-	return present_if(stat("/proc/self/ns/cgroup", &status) ||
-			  status.st_ino == INITIAL_CGROUP_NAMESPACE);
+	return present_if(host_in_initial_namespace(NAMESPACE_CGROUP));
 }
 
 PROBE(probe_memory_controller)
@@ -203,14 +184,26 @@ static const struct fact facts[] = {
 	  "Run a kernel built with CONFIG_SLUB_DEBUG=y." },
 };
 
+static bool lists_tracepoint(const struct diagnosis *diagnosis, const char *name)
+{
+	ARRAY_FOR_EACH(row, &diagnosis->tracepoints)
+		if (strcmp(row->name, name) == 0)
+			return true;
+	return false;
+}
+
+/* A tracepoint with several programs gets one row, which the first of them words. */
 static int diagnose_tracepoints(const struct types *types, struct diagnosis *diagnosis)
 {
 	for (const struct hook *hook = hooks; hook < hooks + hook_count; hook++) {
-		struct feature *row = ARRAY_PUSH(&diagnosis->tracepoints);
+		struct feature *row;
 		enum presence presence =
 			types ? present_if(hook_available(types_btf(types), hook)) :
 				PRESENCE_UNTESTED;
 
+		if (lists_tracepoint(diagnosis, hook->tracepoint))
+			continue;
+		row = ARRAY_PUSH(&diagnosis->tracepoints);
 		if (!row)
 			return -ENOMEM;
 		*row = (struct feature){ hook->tracepoint, presence_names[presence],

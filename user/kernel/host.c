@@ -2,9 +2,13 @@
 /* Facts about the host that need no privilege. */
 #include "kernel/host.h"
 
+#include <linux/capability.h>
 #include <pwd.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -20,10 +24,34 @@ bool host_in_initial_namespace(enum namespace_kind kind)
 	} namespaces[] = {
 		[NAMESPACE_PID] = { "/proc/self/ns/pid", 0xEFFFFFFC },
 		[NAMESPACE_USER] = { "/proc/self/ns/user", 0xEFFFFFFD },
+		[NAMESPACE_CGROUP] = { "/proc/self/ns/cgroup", 0xEFFFFFFB },
 	};
 	struct stat status;
 
 	return stat(namespaces[kind].path, &status) || status.st_ino == namespaces[kind].initial;
+}
+
+bool host_grants_admin(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	return !syscall(SYS_capget, &header, sets) &&
+	       (sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
+}
+
+enum presence host_without_lockdown(void)
+{
+	char modes[128];
+
+	if (textfile_first_line("/sys/kernel/security/lockdown", modes, sizeof(modes)))
+		return PRESENCE_UNTESTED;
+	return strstr(modes, "[confidentiality]") ? PRESENCE_MISSING : PRESENCE_OK;
+}
+
+bool host_page_size_fits(void)
+{
+	return sysconf(_SC_PAGESIZE) == (long)PAGE_BYTES;
 }
 
 /* Only the local file: a directory service may be the very thing that is down. */

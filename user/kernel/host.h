@@ -1,15 +1,25 @@
 /* SPDX-License-Identifier: MIT */
-/* Who this machine is, and which of its namespaces we are in. */
+/* Who this machine is, which of its namespaces we are in, and what it allows us. */
 #pragma once
 
+#include "model/diagnosis.h"
 #include "model/snapshot.h"
 
 enum namespace_kind {
 	NAMESPACE_PID,
 	NAMESPACE_USER,
+	NAMESPACE_CGROUP,
 };
 
 bool host_in_initial_namespace(enum namespace_kind kind);
+
+/* Whether this process has CAP_SYS_ADMIN. */
+bool host_grants_admin(void);
+
+/* Missing under lockdown=confidentiality; untested where securityfs does not tell. */
+enum presence host_without_lockdown(void);
+
+bool host_page_size_fits(void);
 
 /* Fills in the time, the host's identity and the name of each process's user. */
 void host_describe(struct snapshot *snapshot);

@@ -4,16 +4,13 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <linux/capability.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "kernel/host.h"
-#include "kernel/textfile.h"
-#include "model/geometry.h"
 
 #define ADDRESS_DIGITS 16
 
@@ -36,29 +33,12 @@ __attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_
 	return fputs(text, stderr);
 }
 
-static bool has_capability(unsigned int capability)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	return !syscall(SYS_capget, &header, sets) &&
-	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
-}
-
-static bool locked_down(void)
-{
-	char modes[128];
-
-	return !textfile_first_line("/sys/kernel/security/lockdown", modes, sizeof(modes)) &&
-	       strstr(modes, "[confidentiality]");
-}
-
 int privilege_check(void)
 {
 	libbpf_set_print(print_libbpf);
 
 	/* CAP_BPF and CAP_PERFMON load the programs, but only this one shows physical addresses. */
-	if (!has_capability(CAP_SYS_ADMIN))
+	if (!host_grants_admin())
 		return log_error(
 			ERR_UNSUPPORTED,
 			"missing CAP_SYS_ADMIN (which includes CAP_BPF and CAP_PERFMON), needed to read the kernel's pages; run it as root, with sudo");
@@ -66,11 +46,11 @@ int privilege_check(void)
 		return log_error(
 			ERR_UNSUPPORTED,
 			"CAP_SYS_ADMIN and CAP_BPF do not count inside a user namespace; run it as the host's root");
-	if (locked_down())
+	if (host_without_lockdown() == PRESENCE_MISSING)
 		return log_error(
 			ERR_UNSUPPORTED,
 			"kernel lockdown (confidentiality) forbids reading kernel memory; boot with lockdown=integrity or without lockdown");
-	if (sysconf(_SC_PAGESIZE) != (long)PAGE_BYTES)
+	if (!host_page_size_fits())
 		return log_error(
 			ERR_UNSUPPORTED,
 			"pages of %ld bytes are not handled; run a kernel with 4 KiB pages",
