@@ -75,7 +75,20 @@ class Files(HoldingTest):
         self.hold("cache.shmem", SIZE, "sysv", SIZE, 0x1234abcd)
         row = self.assert_holds("cache.shmem", SIZE)
         self.assertEqual((row["kind"], row["references"][0]["via"]), ("sysv", "creator"))
+        self.assertFalse(row["deleted"])
         self.assertIn("key 0x1234abcd, in another IPC namespace", row["name"])
+
+    def test_sysv_removed_but_attached(self):
+        self.hold("cache.shmem", SIZE, "sysv_removed", SIZE)
+        row = self.assert_holds("cache.shmem", SIZE)
+        self.assertEqual((row["kind"], row["deleted"], row["references"][0]["via"]),
+                         ("sysv", True, "mapping"))
+
+    def test_hard_link_outlives_the_name_that_was_opened(self):
+        folder = self.scratch()
+        self.hold("cache.file", SIZE, "relinked", SIZE, folder / "old", folder / "new")
+        row = self.assert_holds("cache.file", SIZE)
+        self.assertEqual((row["name"], row["deleted"]), (f"{folder}/new", False))
 
     def test_closed_file_in_another_mount_namespace(self):
         folder = self.scratch()

@@ -13,18 +13,19 @@ static const struct wording {
 	const char *kind;
 	const char *plural; /* NULL: only their names tell them apart, so none is gathered */
 	const char *prefix; /* for a name that does not say what it names */
+	bool chosen;	    /* programs choose the names, and reuse them */
 } wordings[] = {
-	{ "file", "cached files", NULL },
-	{ "tmpfs", "tmpfs files", NULL },
-	{ "memfd", "memfds", "memfd" },
-	{ "sysv", "SysV segments", NULL },
-	{ "shmem", "shared memory objects", NULL },
-	{ "pipe", "pipes", "pipe" },
-	{ "socket", "sockets", NULL },
-	{ "bpf_map", "BPF maps", "BPF map" },
-	{ "io_uring", "io_urings", "io_uring" },
-	{ "slab", NULL, "slab cache" },
-	{ "vmalloc", NULL, "vmalloc" },
+	{ "file", "cached files", NULL, false },
+	{ "tmpfs", "tmpfs files", NULL, false },
+	{ "memfd", "memfds", "memfd", true },
+	{ "sysv", "SysV segments", NULL, false },
+	{ "shmem", "shared memory objects", NULL, false },
+	{ "pipe", "pipes", "pipe", false },
+	{ "socket", "sockets", NULL, false },
+	{ "bpf_map", "BPF maps", "BPF map", false },
+	{ "io_uring", "io_urings", "io_uring", false },
+	{ "slab", NULL, "slab cache", false },
+	{ "vmalloc", NULL, "vmalloc", false },
 };
 
 static const struct wording *wording_of(const struct holding *holding)
@@ -121,6 +122,11 @@ static struct run run_from(const struct portion *first, const struct portion *li
 	return run;
 }
 
+static const char *name_of(const struct holding *holding)
+{
+	return holding->name && *holding->name ? holding->name : holding->id;
+}
+
 struct tally {
 	struct bundle bundle;
 	int64_t lines[LINE_COUNT];
@@ -134,6 +140,8 @@ static void tally_thing(struct tally *tally, const struct run *thing)
 		bundle->largest = *thing->first;
 		bundle->cgroup = thing->first->holding->cgroup;
 	}
+	bundle->names_differ |=
+		strcmp(name_of(thing->first->holding), name_of(bundle->largest.holding)) != 0;
 	for (const struct portion *portion = thing->first; portion < thing->end; portion++) {
 		const struct holding *holding = portion->holding;
 		const enum line line = line_by_name(holding->line);
@@ -226,10 +234,14 @@ const char *bundle_name(struct names *names, const struct bundle *bundle)
 {
 	const struct holding *holding = bundle->largest.holding;
 	const struct wording *wording = wording_of(holding);
-	const char *name = holding->name && *holding->name ? holding->name : holding->id;
+	const char *name = name_of(holding);
 
-	if (bundle->things > 1 && wording->plural)
+	if (bundle->things > 1 && wording->plural && (bundle->names_differ || !wording->chosen))
 		return names_format(names, "%" PRId64 " %s", bundle->things, wording->plural);
+	/* One name for all, as with leaked memfds, points at the code that made them. */
+	if (bundle->things > 1 && wording->plural)
+		return names_format(names, "%" PRId64 " %s named %s", bundle->things,
+				    wording->plural, name);
 	if (bundle->things > 1)
 		return names_format(names, "%s and %" PRId64 " like it", name, bundle->things - 1);
 	if (wording->prefix && !strcasestr(name, wording->prefix))

@@ -29,6 +29,7 @@ struct bundle {
 	int64_t whole_bytes; /* with the shares of other holders */
 	const char *cgroup;  /* NULL unless all have the same */
 	bool estimated;
+	bool names_differ;
 };
 
 /* Gets a bundle, and its bytes by line. A result other than 0 ends the visit and is returned. */
@@ -49,7 +50,7 @@ struct bundles {
 int bundles_fill(struct bundles *bundles, struct portions *portions);
 void bundles_free(struct bundles *bundles);
 
-/* "/dev/shm/x", "slab cache dentry" or "256 pipes". */
+/* "/dev/shm/x", "slab cache dentry", "256 pipes" or "90 memfds named memfd:x". */
 const char *bundle_name(struct names *names, const struct bundle *bundle);
 
 /* "nginx (812)" or "nginx (812) and 3 others"; NULL if no process holds it. */

@@ -35,19 +35,22 @@ static const struct rule {
 	const char *line;
 	const char *name;
 	bool deleted;	    /* only files without a name */
+	bool attached;	    /* only what some process maps */
 	const char *held;   /* before the holders; by default, "held by" */
 	const char *unheld; /* in their place */
 	const char *remedy;
 } rules[] = {
 	{ "memfd", &abnormal, .kind = "memfd", .held = "unmapped but held open by",
 	  .remedy = "It is freed when the last holder closes it or ends." },
-	{ "sysv_detached", &abnormal, .kind = "sysv", .held = "unmapped but held by",
-	  .unheld = "which no process maps",
+	{ "shared_memory", &abnormal, .kind = "sysv", .attached = true,
+	  .held = "unmapped but attached by",
+	  .remedy = "It is in use, and is freed only once it is both removed and detached." },
+	{ "sysv_detached", &abnormal, .kind = "sysv", .unheld = "which no process maps",
 	  .remedy = "It stays until it is removed: use ipcs -m and ipcrm in its IPC namespace." },
 	{ "shared_memory", &abnormal, .kind = "shmem", .held = "unmapped but held by",
 	  .remedy = "It is freed with its last mapping or descriptor." },
 	{ "deleted_file", &abnormal, .deleted = true, .held = "deleted but held open by",
-	  .unheld = "deleted but still in use, perhaps by a mount or a loop device",
+	  .unheld = "deleted but kept by a mount, a loop device or a process that cannot be seen",
 	  .remedy = "Have the holder close it, or restart the holder." },
 	{ "tmpfs", &excessive, .line = "cache.shmem", .held = "held open by",
 	  .remedy = "Files on tmpfs stay in RAM or swap: delete them, or move them to a disk." },
@@ -105,14 +108,27 @@ static bool fits(const char *wanted, const char *actual)
 	return !wanted || (actual && strcmp(wanted, actual) == 0);
 }
 
+static bool is_attached(const struct holding *holding)
+{
+	ARRAY_FOR_EACH(reference, &holding->references.list)
+		if (strcmp(reference->via, "mapping") == 0)
+			return true;
+	return false;
+}
+
+static bool falls_under(const struct rule *rule, const struct holding *holding)
+{
+	return fits(rule->kind, holding->kind) && fits(rule->line, holding->line) &&
+	       fits(rule->name, holding->name) && (!rule->deleted || holding->deleted) &&
+	       (!rule->attached || is_attached(holding));
+}
+
 /* Returns the count of rules if there is none. */
 static size_t rule_of(const struct holding *holding)
 {
 	size_t i = 0;
 
-	while (i < ARRAY_SIZE(rules) &&
-	       !(fits(rules[i].kind, holding->kind) && fits(rules[i].line, holding->line) &&
-		 fits(rules[i].name, holding->name) && (holding->deleted || !rules[i].deleted)))
+	while (i < ARRAY_SIZE(rules) && !falls_under(&rules[i], holding))
 		i++;
 	return i;
 }

@@ -27,6 +27,8 @@ static const struct row_type row_type = { .name = "holdings", ROW_LAYOUT(struct 
 
 const char *text_deleted_mark(const char *kind, bool deleted)
 {
+	if (deleted && strcmp(kind, "sysv") == 0)
+		return " (removed)";
 	/* The other kinds never had a name to lose. */
 	return deleted && (strcmp(kind, "file") == 0 || strcmp(kind, "tmpfs") == 0) ? " (deleted)" :
 										      "";

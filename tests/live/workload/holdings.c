@@ -70,6 +70,16 @@ WORKLOAD(deleted)
 	workload_pause();
 }
 
+/* relinked BYTES OLD NEW: open by a name that is gone, while a hard link lives on. */
+WORKLOAD(relinked)
+{
+	int fd = create(argv[1]);
+
+	fill(fd, workload_number(argv[0]));
+	workload_check(!fsync(fd) && !link(argv[1], argv[2]) && !unlink(argv[1]), "link");
+	workload_pause();
+}
+
 /* private_tmpfs BYTES FOLDER FILES: closed files on a tmpfs that only this process sees. */
 WORKLOAD(private_tmpfs)
 {
@@ -102,6 +112,22 @@ WORKLOAD(sysv)
 	workload_check((intptr_t)region != -1, "shmat");
 	workload_touch(region, bytes);
 	workload_check(!shmdt(region), "shmdt");
+	workload_pause();
+}
+
+/* sysv_removed BYTES: removed, and attached with none of its pages mapped. */
+WORKLOAD(sysv_removed)
+{
+	size_t bytes = workload_number(argv[0]);
+	char *region;
+	int id;
+
+	workload_check(!unshare(CLONE_NEWIPC), "unshare");
+	id = shmget(IPC_PRIVATE, bytes, 0600);
+	region = shmat(id, NULL, 0);
+	workload_check((intptr_t)region != -1 && !shmctl(id, IPC_RMID, NULL), "shmat");
+	workload_touch(region, bytes);
+	workload_check(!madvise(region, bytes, MADV_DONTNEED), "madvise");
 	workload_pause();
 }
 

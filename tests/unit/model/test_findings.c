@@ -29,7 +29,7 @@ static void test_each_rule_has_its_threshold(void **state)
 		{ "deleted_file", "file", "cache.file", true, 82 },
 		{ "deleted_file", "tmpfs", "cache.shmem", true, 82 },
 		{ "memfd", "memfd", "cache.shmem", true, 82 },
-		{ "sysv_detached", "sysv", "cache.shmem", true, 82 },
+		{ "sysv_detached", "sysv", "cache.shmem", false, 82 },
 		{ "shared_memory", "shmem", "cache.shmem", true, 82 },
 		{ "tmpfs", "tmpfs", "cache.shmem", false, 164 },
 		{ "tmpfs", "files", "cache.shmem", false, 164 },
@@ -112,6 +112,27 @@ static void test_a_creator_is_no_holder(void **state)
 	assert_only(*state, "sysv_detached", "segment 7, which no process maps.");
 	assert_int_equal(references_add(&segment->references, 900, "creator", UNKNOWN), 0);
 	assert_only(*state, "sysv_detached", "segment 7, detached and left by java (900).");
+
+	segment->references.list.items[0].via = "mapping";
+	assert_only(*state, "shared_memory", "unmapped but attached by java (900). It is in use");
+}
+
+static void test_a_name_that_all_share_is_told(void **state)
+{
+	static const char *const ids[] = { "m:1", "m:2", "m:3", "m:4", "m:5" };
+	struct holding *last = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
+		last = sample_hold(*state,
+				   (struct holding){ .id = ids[i],
+						     .kind = "memfd",
+						     .line = "cache.shmem",
+						     .bytes = 20 * MIB,
+						     .name = "memfd:cursor" },
+				   812, 3);
+	assert_only(*state, "memfd", "100 MiB is in 5 memfds named memfd:cursor, ");
+	last->name = "memfd:font";
+	assert_only(*state, "memfd", "100 MiB is in 5 memfds, ");
 }
 
 static void add_cgroup(struct sample *sample, struct cgroup cgroup)
@@ -179,6 +200,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_limits_go_by_working_set_and_fullest_first,
 						sample_setup, sample_teardown),
 		cmocka_unit_test_setup_teardown(test_many_dead_cgroups_name_a_pin, sample_setup,
+						sample_teardown),
+		cmocka_unit_test_setup_teardown(test_a_name_that_all_share_is_told, sample_setup,
 						sample_teardown),
 		cmocka_unit_test_setup_teardown(test_unaccounted_memory, sample_setup,
 						sample_teardown),

@@ -11,6 +11,7 @@
 
 #define MINOR_BITS 20
 #define SHORT_NAME_BYTES 64
+#define ALIASES_TRIED 16
 
 int file_namer_init(struct file_namer *namer, struct hunt *hunt)
 {
@@ -53,18 +54,34 @@ const char *file_system_name(struct file_namer *namer, uint64_t super)
 	return names_format(hunt->names, "device %s (%s)", file_system_device(hunt, super), type);
 }
 
-static uint64_t first_alias(struct reader *reader, uint64_t inode)
+/* An unlinked name leaves the hash table, but stays an alias while it is open. */
+static bool is_linked(struct reader *reader, uint64_t dentry)
 {
-	uint64_t dentry = field_container(reader, read_field(reader, inode, "inode.i_dentry"),
-					  "dentry.d_u.d_alias|dentry.d_alias");
-
-	return read_field(reader, dentry, "dentry.d_inode") == inode ? dentry : 0;
+	return read_field(reader, dentry, "dentry.d_hash.pprev");
 }
 
-static const char *name_segment(struct file_namer *namer, uint64_t mapping, const char *key,
-				int64_t id)
+/* A name that still leads to the inode, or else any that it had. */
+static uint64_t best_alias(struct reader *reader, uint64_t inode)
 {
-	const struct segment *segment = segments_find(&namer->segments, mapping);
+	uint64_t link = read_field(reader, inode, "inode.i_dentry"), best = 0;
+
+	for (int tried = 0; link && tried < ALIASES_TRIED; tried++) {
+		uint64_t dentry =
+			field_container(reader, link, "dentry.d_u.d_alias|dentry.d_alias");
+
+		if (read_field(reader, dentry, "dentry.d_inode") != inode)
+			break;
+		if (is_linked(reader, dentry))
+			return dentry;
+		best = best ? best : dentry;
+		link = read_word(reader, link);
+	}
+	return best;
+}
+
+static const char *name_segment(struct file_namer *namer, const struct segment *segment,
+				const char *key, int64_t id)
+{
 	char creator[SHORT_NAME_BYTES] = "";
 
 	if (segment && segment->creator)
@@ -85,9 +102,11 @@ static void name_unlinked_memory(struct file_namer *namer, uint64_t mapping, con
 				 struct cached_file *file)
 {
 	if (starts_with(name, "/SYSV")) {
+		const struct segment *segment = segments_find(&namer->segments, mapping);
+
 		file->kind = "sysv";
-		file->deleted = false;
-		file->path = name_segment(namer, mapping, name + strlen("/SYSV"), file->inode);
+		file->deleted = segment && segment->removed;
+		file->path = name_segment(namer, segment, name + strlen("/SYSV"), file->inode);
 		return;
 	}
 	file->kind = starts_with(name, "/memfd:") ? "memfd" : "shmem";
@@ -125,7 +144,7 @@ void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 	uint64_t inode = read_field(reader, mapping, "address_space.host");
 	uint64_t super = read_field(reader, inode, "inode.i_sb");
 	uint64_t magic = read_field(reader, super, "super_block.s_magic");
-	uint64_t dentry = first_alias(reader, inode);
+	uint64_t dentry = best_alias(reader, inode);
 	bool in_memory = magic == TMPFS_MAGIC || magic == HUGETLBFS_MAGIC || magic == RAMFS_MAGIC;
 	const char *name;
 	struct path path;
@@ -145,6 +164,10 @@ void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 		return;
 	}
 
+	/* The name that it was opened by may be gone, while a hard link lives on. */
+	if (open && is_linked(reader, dentry) &&
+	    !is_linked(reader, read_field(reader, open->file, "file.f_path.dentry")))
+		open = NULL;
 	name = open ? path_of_file(reader, open->file, &path) : NULL;
 	if (!name)
 		name = mounts_path(hunt, &namer->mounts, dentry, &path);
@@ -176,7 +199,8 @@ int file_add_references(struct file_namer *namer, uint64_t mapping, bool mappers
 			err = references_add_space(references, hunt,
 						   read_field(reader, *vma, "vm_area_struct.vm_mm"),
 						   "mapping");
-	if (!err && segment && segment->creator_lives)
+	/* The creator keeps nothing, and only stands in while no one is attached. */
+	if (!err && segment && segment->creator_lives && !references->list.count)
 		err = references_add(references, segment->creator, "creator", UNKNOWN);
 	return err;
 }

@@ -18,7 +18,7 @@ void file_namer_destroy(struct file_namer *namer);
 void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 		   struct cached_file *file);
 
-/* Adds those who have it open or created it, and if asked, those who map it. */
+/* Adds those who have it open, if asked those who map it, and failing both its creator. */
 int file_add_references(struct file_namer *namer, uint64_t mapping, bool mappers,
 			struct references *references);
 

@@ -2,6 +2,8 @@
 /* Follows tasks to their IPC namespaces, and those to their segments. */
 #include "account/holders/segments.h"
 
+#include <sys/shm.h>
+
 #define IPC_SHM_IDS 2
 
 static uint32_t pid_in_our_namespace(struct hunt *hunt, uint64_t pid)
@@ -42,6 +44,8 @@ static int add_namespace(struct hunt *hunt, uint64_t namespace, struct segments 
 			.creator = pid_in_our_namespace(hunt, creator),
 			.creator_lives =
 				read_word(reader, field_address(reader, creator, "pid.tasks")),
+			.removed = read_field(reader, *address, "shmid_kernel.shm_perm.mode") &
+				   SHM_DEST,
 			.foreign = namespace != ours,
 		};
 	}

@@ -8,6 +8,7 @@ struct segment {
 	uint64_t mapping;
 	uint32_t creator; /* its pid; 0 outside our PID namespace */
 	bool creator_lives;
+	bool removed; /* by IPC_RMID: it goes when the last process detaches */
 	bool foreign; /* in another IPC namespace than ours */
 };
 
