@@ -94,6 +94,11 @@ def memory_cgroup(pid: int) -> str:
     return paths["memory"] if "memory" in paths else paths[""]
 
 
+def cpu_seconds(pid: int) -> float:
+    """Of all its threads so far."""
+    return time.clock_gettime((~pid << 3) | 2)  # as clock_getcpuclockid() has it
+
+
 def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
     deadline = time.monotonic() + seconds
     while not condition():

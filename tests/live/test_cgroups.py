@@ -23,19 +23,20 @@ def inside(folder):
     return ["sh", "-ec", 'echo $$ >"$0"/cgroup.procs; exec "$@"', str(folder)]
 
 
-class Cgroups(LiveTest):
-    def make(self, path):
-        """Makes each cgroup on the path, with the memory controller."""
-        machine.require_guest()
-        folder = TOP
-        for name in path.strip("/").split("/"):
-            if not ON_V1:
-                machine.write(folder / "cgroup.subtree_control", "+memory")
-            folder /= name
-            folder.mkdir()
-            self.addCleanup(folder.rmdir)
-        return folder
+def make_cgroup(test, path):
+    """Makes each cgroup on the path, with the memory controller."""
+    machine.require_guest()
+    folder = TOP
+    for name in path.strip("/").split("/"):
+        if not ON_V1:
+            machine.write(folder / "cgroup.subtree_control", "+memory")
+        folder /= name
+        folder.mkdir()
+        test.addCleanup(folder.rmdir)
+    return folder
 
+
+class Cgroups(LiveTest):
     def test_own_cgroup_and_the_root_are_listed(self):
         workload = self.start("anon", SIZE)
         report = self.report()
@@ -66,7 +67,7 @@ class Cgroups(LiveTest):
     def test_container_in_a_pod(self):
         uid, container = "6f1b2c3d-4e5f-4a6b-8c7d-9e0f1a2b3c4d", "5a" * 32
         path = f"/kubepods/pod{uid}/{container}"
-        self.start("anon", SIZE, prefix=inside(self.make(path)))
+        self.start("anon", SIZE, prefix=inside(make_cgroup(self, path)))
         rows = live_rows(self.report())
         self.assertEqual([rows[path][key] for key in ("container", "pod", "limited", "limit")],
                          [container, uid, False, None])
@@ -75,7 +76,7 @@ class Cgroups(LiveTest):
 
     @on_both_versions
     def test_faults_are_summed_over_the_subtree(self):
-        folder = self.make("/outer/inner")
+        folder = make_cgroup(self, "/outer/inner")
         busy = subprocess.Popen([*inside(folder), "sh", "-c", "while :; do /bin/true; done"])
         members = folder / "cgroup.procs"
         self.addCleanup(kernel.wait_until, lambda: not members.read_text(), "the last exit")
