@@ -10,7 +10,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 Q = $(if $(filter 1,$(V)),,@)
 
-LIBRARIES := libbpf libelf smartcols json-c ncursesw
+LIBRARIES := libbpf libelf smartcols json-c sqlite3 libevent_core libevent_extra ncursesw
 WARNINGS := -Wall -Wextra -Werror
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS)
 USER_FLAGS = $(C_FLAGS) -Iuser -I. -isystem $(BUILD)/skel \

@@ -26,4 +26,7 @@ extern const struct command files_command;
 extern const struct command allocators_command;
 extern const struct command doctor_command;
 extern const struct command watch_command;
-extern const struct command top_command __attribute__((weak));
+extern const struct command top_command;
+extern const struct command record_command;
+extern const struct command history_command;
+extern const struct command diff_command;

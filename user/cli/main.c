@@ -13,10 +13,15 @@ enum exit_status {
 	STATUS_UNSUPPORTED = 3,
 };
 
+#pragma weak record_command
+#pragma weak history_command
+#pragma weak diff_command
+
 /* The first is the default. */
 static const struct command *const commands[] = {
-	&report_command, &why_command,	 &files_command, &allocators_command,
-	&doctor_command, &watch_command, &top_command,	 NULL,
+	&report_command,  &why_command,	  &files_command, &allocators_command,
+	&doctor_command,  &watch_command, &top_command,	  &record_command,
+	&history_command, &diff_command,  NULL,
 };
 
 static const struct command *find_command(const char *name)

@@ -15,6 +15,12 @@
 #define ALL_WORDS (~0U)
 #define SHORTEST_INTERVAL_MS 100
 
+static const char *const format_names[FORMAT_COUNT] = {
+	[FORMAT_TEXT] = "text", [FORMAT_JSON] = "json",
+	[FORMAT_CSV] = "csv",	[FORMAT_PROMETHEUS] = "prometheus",
+	[FORMAT_HTML] = "html",
+};
+
 struct word_list {
 	char text[512];
 };
@@ -77,7 +83,7 @@ static int read_size(const char *option, const char *text, int64_t *bytes)
 	return check_quantity(option, text, err, *bytes, "a size such as 4096, 64K, 256M or 1.5G");
 }
 
-/* A second filter would silently replace the first, where the user may expect both. */
+/* A second value would silently replace the first, where the user may expect both. */
 static int refuse_repeat(const char *option)
 {
 	return log_error(ERR_USAGE, "--%s can be given only once", option);
@@ -129,12 +135,7 @@ static int parse_top(struct options *options, const char *option, const char *te
 
 static int parse_format(struct options *options, const char *option, const char *text)
 {
-	static const char *const names[FORMAT_COUNT] = {
-		[FORMAT_TEXT] = "text",
-		[FORMAT_JSON] = "json",
-		[FORMAT_CSV] = "csv",
-	};
-	int format = choose(option, text, names, FORMAT_COUNT, options->command->formats);
+	int format = choose(option, text, format_names, FORMAT_COUNT, options->command->formats);
 
 	options->format = MAX(format, 0);
 	return MIN(format, 0);
@@ -159,11 +160,14 @@ static int parse_table(struct options *options, const char *option, const char *
 	return MIN(table, 0);
 }
 
-static int parse_output(struct options *options, const char *option, const char *text)
+static int parse_keep(struct options *options, const char *option, const char *text)
 {
-	(void)option;
-	options->output = text;
-	return 0;
+	return read_time(option, text, &options->keep_ns);
+}
+
+static int parse_max_size(struct options *options, const char *option, const char *text)
+{
+	return read_size(option, text, &options->max_size_bytes);
 }
 
 static int parse_interval(struct options *options, const char *option, const char *text)
@@ -215,40 +219,122 @@ static int parse_max_memory(struct options *options, const char *option, const c
 	return read_size(option, text, &options->max_memory_bytes);
 }
 
+#define STORED_IN(member) offsetof(struct options, member)
+
 static const struct option_info {
 	const char *name;
 	char letter;
 	const char *value; /* its name in --help; NULL if there is none */
 	int (*parse)(struct options *options, const char *option, const char *text);
 	const char *help;
+	size_t text_offset; /* where a value that needs no parser goes */
 } option_infos[OPTION_END] = {
-	[OPTION_TERSE] = { "terse", 't', NULL, parse_terse, "About one screen (the default)" },
-	[OPTION_VERBOSE] = { "verbose", 'v', NULL, NULL, "Every row, and every mapping" },
-	[OPTION_PID] = { "pid", 0, "N", parse_pid, "Only this process" },
-	[OPTION_CGROUP] = { "cgroup", 0, "PATH", parse_cgroup,
+	[OPTION_TERSE] = { .name = "terse",
+			   't',
+			   NULL,
+			   parse_terse,
+			   "About one screen (the default)" },
+	[OPTION_VERBOSE] = { .name = "verbose", 'v', NULL, NULL, "Every row, and every mapping" },
+	[OPTION_PID] = { .name = "pid", 0, "N", parse_pid, "Only this process" },
+	[OPTION_CGROUP] = { .name = "cgroup",
+			    0,
+			    "PATH",
+			    parse_cgroup,
 			    "Only this cgroup and those below it" },
-	[OPTION_BY] = { "by", 0, "KEY", parse_by, "Sum by process, comm, user or cgroup" },
-	[OPTION_SORT] = { "sort", 0, "COLUMN", parse_sort, "Order the rows by this column" },
-	[OPTION_TOP] = { "top", 0, "N", parse_top, "List only the first N rows" },
-	[OPTION_FORMAT] = { "format", 0, "FORMAT", parse_format,
-			    "text (the default), json or csv" },
-	[OPTION_TABLE] = { "table", 0, "NAME", parse_table,
+	[OPTION_BY] = { .name = "by", 0, "KEY", parse_by, "Sum by process, comm, user or cgroup" },
+	[OPTION_SORT] = { .name = "sort",
+			  0,
+			  "COLUMN",
+			  parse_sort,
+			  "Order the rows by this column" },
+	[OPTION_TOP] = { .name = "top", 0, "N", parse_top, "List only the first N rows" },
+	[OPTION_FORMAT] = { .name = "format", 0, "FORMAT", parse_format, NULL },
+	[OPTION_TABLE] = { .name = "table",
+			   0,
+			   "NAME",
+			   parse_table,
 			   "Which table CSV holds, such as lines or holdings" },
-	[OPTION_BYTES] = { "bytes", 0, NULL, NULL, "Show sizes in text as exact bytes" },
-	[OPTION_OUTPUT] = { "output", 'o', "FILE", parse_output,
-			    "Write to FILE, which a failed run leaves alone" },
-	[OPTION_INTERVAL] = { "interval", 0, "TIME", parse_interval,
+	[OPTION_BYTES] = { .name = "bytes", 0, NULL, NULL, "Show sizes in text as exact bytes" },
+	[OPTION_OUTPUT] = { .name = "output",
+			    'o',
+			    "FILE",
+			    NULL,
+			    "Write to FILE, which a failed run leaves alone",
+			    STORED_IN(output) },
+	[OPTION_FROM] = { .name = "from",
+			  0,
+			  "FILE[@N]",
+			  NULL,
+			  "Read a recording's last or Nth snapshot, or a JSON report",
+			  STORED_IN(from) },
+	[OPTION_DB] = { .name = "db",
+			0,
+			"FILE",
+			NULL,
+			"Add each report to this recording",
+			STORED_IN(db) },
+	[OPTION_DIR] = { .name = "dir",
+			 0,
+			 "DIR",
+			 NULL,
+			 "Write each report to a file in this folder",
+			 STORED_IN(dir) },
+	[OPTION_TEXTFILE] = { .name = "textfile",
+			      0,
+			      "FILE.prom",
+			      NULL,
+			      "Keep the latest metrics here, for node_exporter",
+			      STORED_IN(textfile) },
+	[OPTION_LISTEN] = { .name = "listen",
+			    0,
+			    "[ADDR:]PORT",
+			    NULL,
+			    "Serve /metrics, on loopback unless ADDR is given",
+			    STORED_IN(listen) },
+	[OPTION_STATSD] = { .name = "statsd",
+			    0,
+			    "ADDR:PORT",
+			    NULL,
+			    "Send the gauges there, with DogStatsD tags",
+			    STORED_IN(statsd) },
+	[OPTION_KEEP] = { .name = "keep",
+			  0,
+			  "TIME",
+			  parse_keep,
+			  "Remove our reports that are older: 7d" },
+	[OPTION_MAX_SIZE] = { .name = "max-size",
+			      0,
+			      "SIZE",
+			      parse_max_size,
+			      "Remove our oldest reports beyond this size: 1G" },
+	[OPTION_INTERVAL] = { .name = "interval",
+			      0,
+			      "TIME",
+			      parse_interval,
 			      "How often to look: 100ms or more" },
-	[OPTION_COUNT] = { "count", 0, "N", parse_count, "End after looking N times" },
-	[OPTION_DURATION] = { "duration", 0, "TIME", parse_duration,
+	[OPTION_COUNT] = { .name = "count", 0, "N", parse_count, "End after looking N times" },
+	[OPTION_DURATION] = { .name = "duration",
+			      0,
+			      "TIME",
+			      parse_duration,
 			      "Trace for this long: 500ms, 10s, 5m" },
-	[OPTION_TRACE] = { "trace", 0, "LIST", parse_trace,
+	[OPTION_TRACE] = { .name = "trace",
+			   0,
+			   "LIST",
+			   parse_trace,
 			   "Any of faults,mmap,pages,slab (the default), or none" },
-	[OPTION_MAX_MEMORY] = { "max-memory", 0, "SIZE", parse_max_memory,
+	[OPTION_MAX_MEMORY] = { .name = "max-memory",
+				0,
+				"SIZE",
+				parse_max_memory,
 				"Limit memacct's own memory: 64M, 1G" },
-	[OPTION_DEBUG] = { "debug", 0, NULL, NULL, "Show libbpf's and the verifier's messages" },
-	[OPTION_HELP] = { "help", 'h', NULL, NULL, "Show this help" },
-	[OPTION_VERSION] = { "version", 'V', NULL, NULL, "Show the version" },
+	[OPTION_DEBUG] = { .name = "debug",
+			   0,
+			   NULL,
+			   NULL,
+			   "Show libbpf's and the verifier's messages" },
+	[OPTION_HELP] = { .name = "help", 'h', NULL, NULL, "Show this help" },
+	[OPTION_VERSION] = { .name = "version", 'V', NULL, NULL, "Show the version" },
 };
 
 static int option_key(enum option_id id)
@@ -263,6 +349,10 @@ static int parse_option(struct options *options, enum option_id id, const char *
 
 	if (text && !*text)
 		return log_error(ERR_USAGE, "--%s: the %s is empty", info->name, info->value);
+	if (info->text_offset && options->given & UINT64_C(1) << id)
+		return refuse_repeat(info->name);
+	if (info->text_offset)
+		*(const char **)((char *)options + info->text_offset) = text;
 	if (info->parse)
 		err = info->parse(options, info->name, text);
 	options->given |= UINT64_C(1) << id;
@@ -280,19 +370,28 @@ static error_t handle_key(int key, char *text, struct argp_state *state)
 	return ARGP_ERR_UNKNOWN;
 }
 
-static const char *option_help(const struct command *command, enum option_id id)
+static const char *option_help(const struct command *command, enum option_id id,
+			       struct word_list *formats)
 {
 	if (command->option_help[id])
 		return command->option_help[id];
-	if (id == OPTION_FORMAT && !(command->formats & FORMAT(CSV)))
-		return "text (the default) or json";
-	return option_infos[id].help;
+	if (id != OPTION_FORMAT)
+		return option_infos[id].help;
+	word_list_add(formats, "text (the default)");
+	for (enum format format = FORMAT_TEXT + 1; format < FORMAT_COUNT; format++)
+		if (command->formats & 1U << format)
+			word_list_add(formats, format_names[format]);
+	return formats->text;
 }
 
-/* `storage` has room for every option and an end mark. */
-static struct argp command_argp(const struct command *command, struct argp_option *storage)
+struct argp_storage {
+	struct argp_option options[OPTION_END + 1];
+	struct word_list formats;
+};
+
+static struct argp command_argp(const struct command *command, struct argp_storage *storage)
 {
-	struct argp_option *next = storage;
+	struct argp_option *next = storage->options;
 
 	for (enum option_id id = 0; id < OPTION_END; id++)
 		if ((command->options | COMMON_OPTIONS) & UINT64_C(1) << id)
@@ -300,11 +399,11 @@ static struct argp command_argp(const struct command *command, struct argp_optio
 				.name = option_infos[id].name,
 				.key = option_key(id),
 				.arg = option_infos[id].value,
-				.doc = option_help(command, id),
+				.doc = option_help(command, id, &storage->formats),
 				.group = 1 + (int)id, /* argp sorts within a group */
 			};
 	*next = (struct argp_option){ 0 };
-	return (struct argp){ .options = storage, .parser = handle_key };
+	return (struct argp){ .options = storage->options, .parser = handle_key };
 }
 
 static int check_operands(const struct options *options)
@@ -323,8 +422,8 @@ static int check_operands(const struct options *options)
 
 int options_parse(const struct command *command, int argc, char **argv, struct options *out)
 {
-	struct argp_option storage[OPTION_END + 1];
-	const struct argp argp = command_argp(command, storage);
+	struct argp_storage storage = { 0 };
+	const struct argp argp = command_argp(command, &storage);
 	struct options options = { .command = command };
 	int first_operand = argc, err;
 
@@ -347,8 +446,8 @@ unsigned int options_tracers(const struct options *options)
 
 void options_write_help(FILE *out, const struct command *command)
 {
-	struct argp_option storage[OPTION_END + 1];
-	const struct argp argp = command_argp(command, storage);
+	struct argp_storage storage = { 0 };
+	const struct argp argp = command_argp(command, &storage);
 
 	argp_help(&argp, out, ARGP_HELP_LONG, "memacct");
 }

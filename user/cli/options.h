@@ -24,6 +24,14 @@ enum option_id {
 	OPTION_TABLE,
 	OPTION_BYTES,
 	OPTION_OUTPUT,
+	OPTION_FROM,
+	OPTION_DB,
+	OPTION_DIR,
+	OPTION_TEXTFILE,
+	OPTION_LISTEN,
+	OPTION_STATSD,
+	OPTION_KEEP,
+	OPTION_MAX_SIZE,
 	OPTION_INTERVAL,
 	OPTION_COUNT,
 	OPTION_DURATION,
@@ -40,6 +48,8 @@ enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
 	FORMAT_CSV,
+	FORMAT_PROMETHEUS,
+	FORMAT_HTML,
 	FORMAT_COUNT,
 };
 
@@ -56,6 +66,14 @@ struct options {
 	enum table table;
 	int own_table; /* instead, for a command with `tables`: an index into them */
 	const char *output;
+	const char *from; /* FILE or FILE@N */
+	const char *db;
+	const char *dir;
+	const char *textfile;
+	const char *listen;
+	const char *statsd;
+	int64_t keep_ns;
+	int64_t max_size_bytes;
 	int64_t interval_ns;
 	int64_t count;
 	int64_t duration_ns;
