@@ -86,9 +86,11 @@ class Files(HoldingTest):
 
     def test_hard_link_outlives_the_name_that_was_opened(self):
         folder = self.scratch()
-        self.hold("cache.file", SIZE, "relinked", SIZE, folder / "old", folder / "new")
+        link = folder / "new (deleted)"  # The words are part of its name.
+        self.holder = self.start("relinked", SIZE, folder / "old", link)
+        self.after = self.report()
         row = self.assert_holds("cache.file", SIZE)
-        self.assertEqual((row["name"], row["deleted"]), (f"{folder}/new", False))
+        self.assertEqual((row["name"], row["deleted"]), (str(link), False))
 
     def test_closed_file_in_another_mount_namespace(self):
         folder = self.scratch()

@@ -135,12 +135,39 @@ static const char *name_metadata(struct file_namer *namer, uint64_t inode)
 			    device_text(hunt, read_field(reader, inode, "inode.i_rdev")), name);
 }
 
+/* Leaves out the note on an unlinked name, but not the same words in a real one. */
+static int own_length(struct reader *reader, uint64_t dentry, const char *path)
+{
+	return (int)(is_linked(reader, dentry) ? strlen(path) : path_without_deleted(path));
+}
+
+static const char *name_by_path(struct file_namer *namer, const struct open_object *open,
+				uint64_t alias, const struct cached_file *file)
+{
+	struct hunt *hunt = namer->hunt;
+	struct reader *reader = hunt->reader;
+	uint64_t opened = open ? read_field(reader, open->file, "file.f_path.dentry") : 0;
+	const char *name;
+	struct path path;
+
+	/* The name that it was opened by may be gone, while a hard link lives on. */
+	if (open && (is_linked(reader, opened) || !is_linked(reader, alias)) &&
+	    (name = path_of_file(reader, open->file, &path)))
+		return names_format(hunt->names, "%.*s", own_length(reader, opened, name), name);
+	if ((name = mounts_path(hunt, &namer->mounts, alias, &path)))
+		return names_format(hunt->names, "%.*s", own_length(reader, alias, name), name);
+	if ((name = path_of_dentry(reader, alias, 0, &path)))
+		return names_format(hunt->names, "%.*s on unmounted device %s",
+				    own_length(reader, alias, name), name, file->device);
+	return names_format(hunt->names, "device %s inode %" PRIu64, file->device,
+			    (uint64_t)file->inode);
+}
+
 void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 		   struct cached_file *file)
 {
 	struct hunt *hunt = namer->hunt;
 	struct reader *reader = hunt->reader;
-	const struct open_object *open = open_object_find(hunt, mapping);
 	uint64_t inode = read_field(reader, mapping, "address_space.host");
 	uint64_t super = read_field(reader, inode, "inode.i_sb");
 	uint64_t magic = read_field(reader, super, "super_block.s_magic");
@@ -164,22 +191,7 @@ void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 		return;
 	}
 
-	/* The name that it was opened by may be gone, while a hard link lives on. */
-	if (open && is_linked(reader, dentry) &&
-	    !is_linked(reader, read_field(reader, open->file, "file.f_path.dentry")))
-		open = NULL;
-	name = open ? path_of_file(reader, open->file, &path) : NULL;
-	if (!name)
-		name = mounts_path(hunt, &namer->mounts, dentry, &path);
-	if (name)
-		file->path =
-			names_format(hunt->names, "%.*s", (int)path_without_deleted(name), name);
-	else if ((name = path_of_dentry(reader, dentry, 0, &path)))
-		file->path = names_format(hunt->names, "%.*s on unmounted device %s",
-					  (int)path_without_deleted(name), name, file->device);
-	else
-		file->path = names_format(hunt->names, "device %s inode %" PRIu64, file->device,
-					  (uint64_t)file->inode);
+	file->path = name_by_path(namer, open_object_find(hunt, mapping), dentry, file);
 }
 
 int file_add_references(struct file_namer *namer, uint64_t mapping, bool mappers,
