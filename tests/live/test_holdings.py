@@ -85,11 +85,11 @@ class Files(HoldingTest):
                          ("sysv", True, "mapping"))
 
     def test_hard_link_outlives_the_name_that_was_opened(self):
-        folder = self.scratch()
-        link = folder / "new (deleted)"  # The words are part of its name.
-        self.holder = self.start("relinked", SIZE, folder / "old", link)
-        self.after = self.report()
-        row = self.assert_holds("cache.file", SIZE)
+        path = f"/dev/shm/memacct-{uuid.uuid4()}"
+        link = Path(f"{path} (deleted)")  # The words are part of its name.
+        self.addCleanup(link.unlink, missing_ok=True)
+        self.hold("cache.shmem", SIZE, "relinked", SIZE, path, link)
+        row = self.assert_holds("cache.shmem", SIZE)
         self.assertEqual((row["name"], row["deleted"]), (str(link), False))
 
     def test_closed_file_in_another_mount_namespace(self):

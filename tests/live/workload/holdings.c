@@ -76,7 +76,7 @@ WORKLOAD(relinked)
 	int fd = create(argv[1]);
 
 	fill(fd, workload_number(argv[0]));
-	workload_check(!fsync(fd) && !link(argv[1], argv[2]) && !unlink(argv[1]), "link");
+	workload_check(!link(argv[1], argv[2]) && !unlink(argv[1]), "link");
 	workload_pause();
 }
 
