@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import time
 from pathlib import Path
 from typing import Callable, NamedTuple
@@ -85,6 +86,12 @@ def placement(pid: int, start: int) -> dict[int, int]:
     """How much of a mapping is on each NUMA node."""
     (line,) = re.findall(rf"^{start:08x} .*", read(f"/proc/{pid}/numa_maps"), re.M)
     return {int(node): int(pages) * PAGE for node, pages in re.findall(r" N(\d+)=(\d+)", line)}
+
+
+def cached_bytes(path: str) -> int:
+    """How much of a file is in the page cache."""
+    return int(subprocess.run(["fincore", "--bytes", "--noheadings", "--output", "RES", path],
+                              capture_output=True, check=True).stdout)
 
 
 def memory_cgroup(pid: int) -> str:

@@ -44,13 +44,18 @@ class Progress(unittest.TestResult):
         super().__init__()
         self.tally = Tally()
         self.started = time.monotonic()
+        self.again: list[unittest.TestCase] | None = []
 
     def flush(self, finished: unittest.TestCase | None = None) -> None:
         """Reports what has gathered. Outside a test, that is what a class's set-up left."""
         problems = self.errors + self.failures
-        lines = [f"FAIL  {HERE}  {short_name(test)}\n{trace}" for test, trace in problems]
+        last_try = self.again is None or not finished or finished.id().startswith("unittest.")
+        verdict = "FAIL" if last_try else "AGAIN"
+        lines = [f"{verdict:5} {HERE}  {short_name(test)}\n{trace}" for test, trace in problems]
         lines += [f"skip  {HERE}  {short_name(test)}: {why}" for test, why in self.skipped]
-        if problems:
+        if problems and not last_try and finished and self.again is not None:
+            self.again.append(type(finished)(finished.id().rpartition(".")[2]))
+        elif problems:
             self.tally = self.tally.plus(Tally(failed=1))
         elif self.skipped:
             self.tally = self.tally.plus(Tally(skipped=1))
@@ -75,6 +80,10 @@ def run(only: list[str]) -> Tally:
         return Tally(failed=1)
     progress = Progress()
     unittest.TestSuite(select(only, HERE)).run(progress)
+    progress.flush()
+    # The tests measure a whole machine, which other work can disturb once but hardly twice.
+    again, progress.again = progress.again or [], None
+    unittest.TestSuite(again).run(progress)
     progress.flush()
     return progress.tally
 

@@ -2,7 +2,7 @@
 
 import uuid
 
-from tests.live import test_pins
+from tests.live import kernel, test_pins
 from tests.live.case import SIZE
 from tests.live.kernel import PAGE
 from tests.live.places import IN_GUEST
@@ -28,15 +28,18 @@ class AllCases(test_pins.PinTest):
             (["kernel.pinned"], "uring", PART, "plain"),
             (["kernel.thp_waste"], "thptail", PART, 0),
             (["kernel.stacks"], "threads", PART // (4 * PAGE) if IN_GUEST else 4096),
-            # Last, because clean pages may be evicted while the others start.
             (["cache.file"], "deleted", PART, folder / "log"),
         )]
         report = self.report()
+        on_disk = holders[-1][1]
+        cached = kernel.cached_bytes(f"/proc/{on_disk.pid}/fd/{on_disk.notes['fd'][0]}")
         self.assert_little_unaccounted(report)
         self.assertEqual([check for check in report["checks"] if not check["agrees"]], [])
         for lines, workload in holders:
             with self.subTest(workload.name):
                 size = 4096 * 4 * PAGE if workload.name == "threads" and not IN_GUEST else PART
+                if lines == ["cache.file"]:  # a host may evict clean pages at any time
+                    size = cached
                 held = sum(row["bytes"] for row in report["holdings"]
                            if row["line"] in lines and workload.pid in row["pids"])
                 self.assert_near(held, size, size * 0.05, f"{workload.name} on {lines}")

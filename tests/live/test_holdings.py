@@ -54,11 +54,25 @@ class Files(HoldingTest):
         row = self.assert_holds("cache.shmem", SIZE)
         self.assertEqual((row["name"], row["deleted"]), (path, True))
 
+    def assert_holds_cached_file(self):
+        """A host may evict clean pages at any time, so the kernel says how many are left."""
+        file = f"/proc/{self.holder.pid}/fd/{self.holder.notes['fd'][0]}"
+        most = kernel.cached_bytes(file)
+        self.after = self.report()
+        row = max(self.held("cache.file"), key=lambda row: row["bytes"])
+        self.assertTrue(most >= row["bytes"] >= max(kernel.cached_bytes(file), SIZE // 4), row)
+        return row
+
     def test_pagecache(self):
         path = self.scratch() / "log"
-        self.hold("cache.file", SIZE, "deleted", SIZE, path)
-        row = self.assert_holds("cache.file", SIZE)
+        self.holder = self.start("deleted", SIZE, path)
+        row = self.assert_holds_cached_file()
         self.assertEqual((row["name"], row["deleted"]), (str(path), True))
+
+    @guest_only
+    def test_pagecache_grows_its_line(self):
+        self.hold("cache.file", SIZE, "deleted", SIZE, self.scratch() / "log")
+        self.assert_holds("cache.file", SIZE)
 
     def test_deleted_in_an_overlay(self):
         top = self.scratch()
@@ -68,8 +82,7 @@ class Files(HoldingTest):
                  f'workdir={top}/work none {top}/merged; exec "$@"')
         self.holder = self.start("deleted", SIZE, top / "merged/log",
                                  prefix=["unshare", "--mount", "sh", "-ec", mount, "sh"])
-        self.after = self.report()
-        self.assertEqual(self.assert_holds("cache.file", SIZE)["name"], f"{top}/merged/log")
+        self.assertEqual(self.assert_holds_cached_file()["name"], f"{top}/merged/log")
 
     def test_sysv(self):
         self.hold("cache.shmem", SIZE, "sysv", SIZE, 0x1234abcd)
