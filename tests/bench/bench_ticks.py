@@ -4,6 +4,7 @@ import json
 import resource
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from tests.bench.measure import Row, take_turns
@@ -12,6 +13,7 @@ from tests.live.watcher import Watcher
 from tests.live.workloads import Workload
 from tests.paths import BUILD, ROOT
 
+INTERVAL_SECONDS = 3
 SIZES = (500, 2000)
 FILES = ("stat", "current", "max", "swap.current", "events", "pressure")
 TOP = Path("/sys/fs/cgroup")
@@ -22,13 +24,15 @@ def measure(count: int) -> dict[str, list[float]]:
     for index in range(count):
         (TOP / f"job{index}").mkdir(exist_ok=True)
     patterns = [f"{TOP}/job*/memory.{name}" for name in FILES]
-    with Workload("read_files", *patterns) as peer, Watcher(interval="3s") as watcher:
+    with Workload("read_files", *patterns) as peer, \
+            Watcher(interval=f"{INTERVAL_SECONDS}s") as watcher:
         def tick() -> float:
             before = watcher.cpu_seconds()
             watcher.next()
             return watcher.cpu_seconds() - before
 
         def read() -> float:
+            time.sleep(INTERVAL_SECONDS / 2)  # so that neither finds the other's work still warm
             before = kernel.cpu_seconds(peer.pid)
             peer.step()
             return kernel.cpu_seconds(peer.pid) - before
@@ -45,8 +49,9 @@ def rows() -> list[Row]:
     return [*(Row(f"A tick of {count:,} cgroups as JSON, emulated", "reading their files",
                   seconds["tick"], seconds["read"], target=1.5)
               for count, seconds in results.items()),
-            Row(f"A tick of {many:,} cgroups as JSON, emulated", f"a tick of {few}",
-                results[many]["tick"], results[few]["tick"], target=many / few)]
+            Row(f"A tick of {many:,} cgroups as JSON, emulated",
+                f"{many // few} ticks of {few}",
+                results[many]["tick"], [many / few * each for each in results[few]["tick"]])]
 
 
 if __name__ == "__main__":

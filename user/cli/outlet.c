@@ -19,7 +19,7 @@ struct outlet {
 	const char *name;
 	int fd;
 	mode_t mode;
-	char *block;
+	const char *block;
 	size_t start, end;
 	bool torn;
 };
@@ -55,7 +55,6 @@ void outlet_close(struct outlet **variable)
 	if (!*variable)
 		return;
 	fd_close(&(*variable)->fd);
-	free((*variable)->block);
 	memory_free(variable);
 }
 
@@ -69,7 +68,7 @@ bool outlet_is_torn(const struct outlet *outlet)
 	return outlet->torn;
 }
 
-void outlet_put(struct outlet *outlet, char *block, size_t bytes)
+void outlet_put(struct outlet *outlet, const char *block, size_t bytes)
 {
 	outlet->block = block;
 	outlet->start = 0;
@@ -126,7 +125,7 @@ int outlet_flush(struct outlet *outlet, short revents)
 		outlet->start += written;
 		outlet->torn = true;
 	}
-	memory_free(&outlet->block);
+	outlet->block = NULL;
 	outlet->torn = false;
 	return 0;
 }

@@ -19,8 +19,8 @@ void outlet_close(struct outlet **outlet);
 bool outlet_is_busy(const struct outlet *outlet);
 bool outlet_is_torn(const struct outlet *outlet);
 
-/* Takes over a block from malloc(). It must not be busy. */
-void outlet_put(struct outlet *outlet, char *block, size_t bytes);
+/* Only while it is not busy. The block must last for as long as it then is. */
+void outlet_put(struct outlet *outlet, const char *block, size_t bytes);
 
 /* What to poll for, and the longest wait in milliseconds (or -1) before the next flush. */
 struct pollfd outlet_pollfd(const struct outlet *outlet, int *timeout_ms);

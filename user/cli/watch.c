@@ -30,6 +30,9 @@ struct watch {
 	const struct options *options;
 	struct monitor *monitor;
 	struct outlet *outlet;
+	FILE *text; /* into `block`, which every tick reuses */
+	char *block;
+	size_t block_bytes;
 	struct style style;
 	int signal_fd;
 	int64_t ticks;
@@ -88,10 +91,7 @@ static int render(FILE *out, const struct watch *watch, const struct tick *tick)
 
 static int take_tick(struct watch *watch)
 {
-	AUTO(memory_free) char *block = NULL;
 	const struct tick *tick;
-	size_t bytes = 0;
-	FILE *out;
 	int err = monitor_tick(watch->monitor, &tick);
 
 	if (err)
@@ -101,14 +101,10 @@ static int take_tick(struct watch *watch)
 				 "no memory controller is mounted here; --by process does without");
 	if (watch->ticks == 1 && !tick->traced && options_tracers(watch->options))
 		log_message("memory is too short for tracing: no peaks, faults or victims");
-	out = open_memstream(&block, &bytes);
-	if (!out)
+	if (fseek(watch->text, 0, SEEK_SET) || render(watch->text, watch, tick) ||
+	    fflush(watch->text) || ferror(watch->text))
 		return log_errno(-ENOMEM, "cannot format the output");
-	__fsetlocking(out, FSETLOCKING_BYCALLER);
-	err = render(out, watch, tick) ?: ferror(out) ? -ENOMEM : 0;
-	if (fclose(out) || err)
-		return log_errno(err ?: -ENOMEM, "cannot format the output");
-	outlet_put(watch->outlet, MOVE(block), bytes);
+	outlet_put(watch->outlet, watch->block, watch->block_bytes);
 	return outlet_flush(watch->outlet, 0);
 }
 
@@ -180,6 +176,8 @@ static void watch_release(struct watch *watch)
 	outlet_close(&watch->outlet);
 	monitor_close(&watch->monitor);
 	fd_close(&watch->signal_fd);
+	stream_close(&watch->text);
+	memory_free(&watch->block);
 }
 
 static int run(const struct options *options)
@@ -199,6 +197,10 @@ static int run(const struct options *options)
 	watch.signal_fd = interrupt_open_fd();
 	if (watch.signal_fd < 0)
 		return log_errno(watch.signal_fd, "cannot wait for signals");
+	watch.text = open_memstream(&watch.block, &watch.block_bytes);
+	if (!watch.text)
+		return log_errno(-ENOMEM, "cannot start");
+	__fsetlocking(watch.text, FSETLOCKING_BYCALLER);
 	watch.style = style_detect(destination_fd(destination));
 	watch.style.exact_bytes = options->given & OPTION(BYTES);
 	if (!isatty(destination_fd(destination)))

@@ -65,6 +65,23 @@ bool column_is_estimate(const struct row_type *type, const struct column *column
 	return column->traits & COLUMN_SAMPLED && has_flag(type, "estimated", row);
 }
 
+/* By hand, since snprintf() would cost a tick of many cgroups more than parsing their files. */
+static const char *format_integer(uint64_t value, bool is_signed, struct column_text *storage)
+{
+	const bool negative = is_signed && (int64_t)value < 0;
+	char *text = storage->text + sizeof(storage->text);
+
+	*--text = '\0';
+	value = negative ? -value : value;
+	do {
+		*--text = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	if (negative)
+		*--text = '-';
+	return text;
+}
+
 const char *column_format(const struct column *column, const void *row, struct column_text *storage)
 {
 	const size_t room = sizeof(storage->text);
@@ -78,19 +95,19 @@ const char *column_format(const struct column *column, const void *row, struct c
 	case COLUMN_FLAG:
 		return COLUMN_FIELD(bool, column, row) ? "true" : "false";
 	case COLUMN_REAL:
+		if (COLUMN_FIELD(double, column, row) == 0)
+			return "0";
 		(void)snprintf(text, room, "%.10g", COLUMN_FIELD(double, column, row));
 		return text;
 	case COLUMN_ADDRESS:
 		(void)snprintf(text, room, "0x%" PRIx64, COLUMN_FIELD(uint64_t, column, row));
 		return text;
 	case COLUMN_SERIAL:
-		(void)snprintf(text, room, "%" PRIu64, COLUMN_FIELD(uint64_t, column, row));
-		return text;
+		return format_integer(COLUMN_FIELD(uint64_t, column, row), false, storage);
 	case COLUMN_PIDS:
 		return NULL;
 	default:
-		(void)snprintf(text, room, "%" PRId64, COLUMN_FIELD(int64_t, column, row));
-		return text;
+		return format_integer(COLUMN_FIELD(uint64_t, column, row), true, storage);
 	}
 }
 

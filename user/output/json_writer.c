@@ -10,6 +10,13 @@
 #include "base/clock.h"
 #include "model/holding.h"
 
+/* The pieces are a few bytes long, and this is inlined where fputs() is not. */
+static void put(struct json_writer *writer, const char *text)
+{
+	for (FILE *out = writer->out; *text; text++)
+		(void)putc_unlocked(*text, out);
+}
+
 static bool is_indented(const struct json_writer *writer)
 {
 	return writer->depth && writer->depth <= writer->indented_levels;
@@ -24,13 +31,13 @@ static void break_line(struct json_writer *writer, unsigned int depth)
 static void begin_value(struct json_writer *writer, const char *key)
 {
 	if (writer->after_value)
-		(void)fputc(',', writer->out);
+		(void)putc_unlocked(',', writer->out);
 	if (is_indented(writer))
 		break_line(writer, writer->depth);
 	if (key) {
-		(void)fputc('"', writer->out);
-		(void)fputs(key, writer->out);
-		(void)fputs(is_indented(writer) ? "\": " : "\":", writer->out);
+		(void)putc_unlocked('"', writer->out);
+		put(writer, key);
+		put(writer, is_indented(writer) ? "\": " : "\":");
 	}
 	writer->after_value = true;
 }
@@ -38,7 +45,7 @@ static void begin_value(struct json_writer *writer, const char *key)
 static void write_encoded(struct json_writer *writer, const char *key, const char *encoded)
 {
 	begin_value(writer, key);
-	(void)fputs(encoded ? encoded : "null", writer->out);
+	put(writer, encoded ? encoded : "null");
 }
 
 static void begin_container(struct json_writer *writer, const char *key, const char *bracket)
@@ -52,7 +59,7 @@ static void end_container(struct json_writer *writer, char bracket)
 {
 	if (writer->after_value && is_indented(writer))
 		break_line(writer, writer->depth - 1);
-	(void)fputc(bracket, writer->out);
+	(void)putc_unlocked(bracket, writer->out);
 	writer->depth--;
 	writer->after_value = true;
 }
@@ -87,16 +94,36 @@ void json_write_integer(struct json_writer *writer, const char *key, int64_t val
 	(void)fprintf(writer->out, "%" PRId64, value);
 }
 
-void json_write_text(struct json_writer *writer, const char *key, const char *text)
+static bool needs_escapes(const char *text)
 {
-	struct json_object *string = text ? json_object_new_string(text) : NULL;
+	while ((unsigned char)*text >= ' ' && *text != '"' && *text != '\\')
+		text++;
+	return *text;
+}
+
+static void write_escaped(struct json_writer *writer, const char *key, const char *text)
+{
+	struct json_object *string = json_object_new_string(text);
 	const char *encoded =
 		json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE);
 
-	if (text && (!string || !encoded))
+	if (!string || !encoded)
 		writer->err = -ENOMEM;
 	write_encoded(writer, key, encoded);
 	json_object_put(string);
+}
+
+void json_write_text(struct json_writer *writer, const char *key, const char *text)
+{
+	if (!text) {
+		write_encoded(writer, key, NULL);
+	} else if (needs_escapes(text)) {
+		write_escaped(writer, key, text);
+	} else {
+		write_encoded(writer, key, "\"");
+		put(writer, text);
+		put(writer, "\"");
+	}
 }
 
 void json_begin_document(struct json_writer *writer, int64_t time_ns)
@@ -110,7 +137,7 @@ void json_begin_document(struct json_writer *writer, int64_t time_ns)
 int json_end_document(struct json_writer *writer)
 {
 	json_end_object(writer);
-	(void)fputc('\n', writer->out);
+	(void)putc_unlocked('\n', writer->out);
 	return writer->err;
 }
 

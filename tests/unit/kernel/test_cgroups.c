@@ -74,7 +74,8 @@ static void test_v2_gives_every_figure(void **state)
 	rows = snapshot->cgroups.items;
 	assert_int_equal(snapshot->cgroups.count, 4);
 	assert_string_equal(rows[0].path, "/");
-	assert_int_equal(rows[0].usage, 100 + 200 + 30 + 4);
+	assert_int_equal(rows[0].usage,
+			 1000 + 300); /* its children's, which exceed its statistics */
 	assert_int_equal(rows[0].swap, 2 * KIB);
 	assert_int_equal(rows[0].oom_kills, 5);
 
@@ -112,6 +113,24 @@ static void test_hybrid_takes_memory_from_v1_and_pressure_from_v2(void **state)
 	assert_true(rows[1].limit == 8192 && !rows[2].limited && rows[2].limit == UNKNOWN);
 	assert_true(rows[1].pressure == 1.25 && isnan(rows[2].pressure));
 	assert_true(rows[0].oom_kills == 3 && rows[1].oom_kills == 2 && rows[2].oom_kills == 1);
+}
+
+static void test_the_roots_usage_includes_kernel_memory(void **state)
+{
+	AUTO(snapshot_free) struct snapshot *v1 = NULL, *v2 = NULL;
+
+	fake_file(*state, "31 1 0:27 / /cg/memory rw - cgroup cgroup rw,memory\n",
+		  "/proc/self/mountinfo");
+	add_v1(*state, "", NO_LIMIT_V1);
+	fake_file(*state, "\n", "/cg/memory/release_agent");
+	v1 = describe(*state);
+	assert_int_equal(v1->cgroups.items[0].usage, 330 + 30);
+
+	fake_file(*state, "30 1 0:26 / /cg/v2 rw - cgroup2 cgroup2 rw\n", "/proc/self/mountinfo");
+	add_v2(*state, "/v2", NULL);
+	fake_file(*state, "memory\n", "/cg/v2/cgroup.controllers");
+	v2 = describe(*state);
+	assert_int_equal(v2->cgroups.items[0].usage, 100 + 200 + 30 + 4);
 }
 
 static void test_weighted_is_summed_over_live_ancestors(void **state)
@@ -248,6 +267,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		IN_FAKE_ROOT(test_v2_gives_every_figure),
 		IN_FAKE_ROOT(test_hybrid_takes_memory_from_v1_and_pressure_from_v2),
+		IN_FAKE_ROOT(test_the_roots_usage_includes_kernel_memory),
 		IN_FAKE_ROOT(test_weighted_is_summed_over_live_ancestors),
 		IN_FAKE_ROOT(test_no_controller_is_a_blind_spot),
 		IN_FAKE_ROOT(test_updates_follow_changes_within_the_descriptors_allowed),
