@@ -84,7 +84,8 @@ static __always_inline void event_send(struct trace_event *event, const void *na
 	length &= sizeof(event->name) - 1; /* after an error the name is all zeros */
 	event->boottime_ns = bpf_ktime_get_boot_ns();
 	if ((crowded && event->kind != TRACE_EVENT_OOM_KILL) ||
-	    bpf_ringbuf_output(&events, event, __builtin_offsetof(struct trace_event, name) + length,
+	    bpf_ringbuf_output(&events, event,
+			       __builtin_offsetof(struct trace_event, name) + length,
 			       BPF_RB_NO_WAKEUP))
 		__sync_fetch_and_add(&shared.lost_event, 1);
 }

@@ -66,7 +66,7 @@ class Watcher:
 
     @contextlib.contextmanager
     def between_ticks(self) -> Iterator[None]:
-        """Stops it just after a tick, so that after_pause() is the one tick that covers the block."""
+        """Stops it after a tick, so that after_pause() is the one tick that covers the block."""
         while True:
             self.fresh()
             self.process.send_signal(signal.SIGSTOP)

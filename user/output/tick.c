@@ -78,7 +78,8 @@ int tick_write_text(FILE *out, const struct style *style, const struct tick_view
 {
 	const struct selection *rows = view->processes.type ? &view->processes : &view->cgroups;
 	const bool wide = style->width >= WIDTH_FOR_DETAIL;
-	struct text_layout layout = { .type = rows->type, .last = { "path", describe_cgroup } };
+	struct text_layout layout = { .type = rows->type,
+				      .last = { "path", describe_cgroup, NULL } };
 	int err;
 
 	if (view->processes.type) {
