@@ -93,7 +93,7 @@ static const struct column reference_columns[] = {
 	COLUMN(struct reference, fd, "fd", ID, "the descriptor, if one is involved"),
 };
 
-static const struct row_type reference_rows = {
+const struct row_type reference_rows = {
 	.name = "references",
 	ROW_LAYOUT(struct reference, reference_columns),
 };
@@ -273,6 +273,17 @@ static const struct column origin_columns[] = {
 const struct row_type origin_row = {
 	.name = "origin",
 	ROW_LAYOUT(struct snapshot, origin_columns),
+};
+
+static const struct column capture_columns[] = {
+	COLUMN(struct snapshot, trigger, "trigger", TEXT, "interval, signal, pressure or oom"),
+	COLUMN(struct snapshot, trimmed, "trimmed", FLAG, "the smaller holdings are summed up"),
+	COLUMN(struct snapshot, partial, "partial", FLAG, "a filter or --top left rows out"),
+};
+
+const struct row_type capture_row = {
+	.name = "capture",
+	ROW_LAYOUT(struct snapshot, capture_columns),
 };
 
 static const struct column system_columns[] = {

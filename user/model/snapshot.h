@@ -75,8 +75,11 @@ struct snapshot {
 	const char *boot_id;
 	const char *kernel_release;
 	int64_t page_size;
-	bool verbose; /* processes carry their mappings */
-	bool traced;  /* `trace` and each process's `traced` are filled in */
+	const char *trigger; /* interval, signal, pressure or oom; NULL for a single report */
+	bool trimmed;	     /* the smaller holdings or files are summed up: see trim.h */
+	bool partial;	     /* saved with --pid, --cgroup or --top, so rows are missing */
+	bool verbose;	     /* processes carry their mappings */
+	bool traced;	     /* `trace` and each process's `traced` are filled in */
 
 	struct sheet sheet;
 	struct system system;

@@ -60,6 +60,17 @@ static void write_self(struct json_writer *writer, const struct snapshot *snapsh
 	json_end_object(writer);
 }
 
+static void write_capture(struct json_writer *writer, const struct view *view)
+{
+	const struct selection *tables = view->tables;
+	struct snapshot shown = *view->snapshot;
+
+	shown.partial |= tables[TABLE_PROCESSES].rows.count < shown.processes.count ||
+			 tables[TABLE_HOLDINGS].rows.count < shown.holdings.count ||
+			 tables[TABLE_CGROUPS].rows.count < shown.cgroups.count;
+	json_write_columns(writer, &capture_row, &shown);
+}
+
 int report_write_json(FILE *out, const struct view *view)
 {
 	const struct snapshot *snapshot = view->snapshot;
@@ -71,6 +82,7 @@ int report_write_json(FILE *out, const struct view *view)
 	};
 
 	report_json_begin(&writer, snapshot);
+	write_capture(&writer, view);
 	write_sheet(&writer, &snapshot->sheet);
 	json_write_row(&writer, system_row.name, &system_row, &snapshot->system);
 	write_nodes(&writer, snapshot);

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Reads snapshots back from a recording or a saved JSON report. It needs no privilege, writes
+ * nothing to or beside the file, and works while a recorder does. Every error is logged.
+ */
+#pragma once
+
+#include "model/snapshot.h"
+
+struct store;
+
+/* What is known of a snapshot without loading it. The strings live as long as the store. */
+struct store_summary {
+	int64_t time_ns;
+	const char *host;
+	const char *boot_id;
+	const char *trigger;
+	struct sheet sheet;
+	struct system system;
+};
+
+/*
+ * Opens "FILE" or "FILE@N", and gives the index from 0 of the snapshot that it names: N counts
+ * from 1, or from the end if negative, and the default is the last. `chosen` may be NULL.
+ */
+int store_open(const char *source, struct store **out, size_t *chosen);
+void store_close(struct store **store);
+
+/* FILE, and whether an @N followed it. */
+const char *store_path(const struct store *store);
+bool store_has_choice(const struct store *store);
+
+/* At least 1. They are those that the file had when it was opened, in the order of appending. */
+size_t store_count(const struct store *store);
+const struct store_summary *store_summary(const struct store *store, size_t index);
+
+/*
+ * The snapshot outlives the store. It has mappings if it is `verbose`, and files and allocators
+ * if their lists have rows. Returns -ESTALE if a recorder has pruned it since the opening.
+ */
+int store_load(struct store *store, size_t index, struct snapshot **out);
+
+/* The document that a command writes as JSON. A recording stands for all of them. */
+enum store_document {
+	STORE_REPORT,
+	STORE_FILES,
+	STORE_ALLOCATORS,
+};
+
+/* Opens, loads the chosen snapshot and closes. Fails if it lacks what `document` is made of. */
+int store_read(const char *source, enum store_document document, struct snapshot **out);
