@@ -13,7 +13,7 @@ Q = $(if $(filter 1,$(V)),,@)
 LIBRARIES := libbpf libelf smartcols json-c sqlite3 libevent_core libevent_extra ncursesw
 WARNINGS := -Wall -Wextra -Werror
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS)
-USER_FLAGS = $(C_FLAGS) -Iuser -I. -isystem $(BUILD)/skel \
+USER_FLAGS = $(C_FLAGS) -Iuser -I. -isystem $(BUILD)/skel -isystem $(BUILD)/embedded \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -D__TARGET_ARCH_x86 -I.
@@ -69,6 +69,13 @@ $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | need-build
 $(BUILD)/skel/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	$(Q)mkdir -p $(@D)
 	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf >$@
+
+$(BUILD)/embedded/%.h: user/output/html/% .ci/embed
+	$(Q)mkdir -p $(@D)
+	$(Q).ci/embed $< >$@
+
+$(BUILD)/user/output/html/page.o $(BUILD)/sanitized/user/output/html/page.o \
+tidy/user/output/html/page.c: $(BUILD)/embedded/page.css.h $(BUILD)/embedded/page.js.h
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Self-contained pages. Each returns 0 or -ENOMEM; write errors stay in the stream. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/view.h"
+
+int html_write_report(FILE *out, const struct view *view);

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+/* The page of a report. */
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "model/verdict.h"
+#include "output/html.h"
+#include "output/html/page.h"
+#include "output/html/table.h"
+#include "output/html/treemap.h"
+#include "output/text_sections.h"
+
+#define OWNER_COLUMNS "weighted unique shared swap page_tables held virtual"
+#define TRACED_COLUMNS "faults mmaps mapped pages slab"
+
+/* In the words of the text report, whose first line is a headline and the reasons for it. */
+static int write_verdict(FILE *out, const struct snapshot *snapshot)
+{
+	static const char *const looks[] = {
+		[VERDICT_UNKNOWN] = "warning",
+		[VERDICT_FINE] = "good",
+		[VERDICT_TIGHT] = "warning",
+		[VERDICT_SHORT] = "alarm",
+	};
+	AUTO(memory_free) char *words = NULL;
+	size_t length;
+	FILE *stream = open_memstream(&words, &length);
+	char *reasons;
+
+	if (!stream)
+		return -ENOMEM;
+	text_write_verdict(stream, &(struct style){ .unicode = true, .width = SIZE_MAX }, snapshot);
+	if (fclose(stream) || !words)
+		return -ENOMEM;
+	words[strcspn(words, "\n")] = '\0';
+	reasons = words;
+	strsep(&reasons, ".");
+	html_print(out, "<p id=verdict class='note %s'><strong>%s.</strong>%s</p>\n",
+		   looks[verdict_judge(snapshot).level], words, reasons);
+	return 0;
+}
+
+static void write_figures(FILE *out, const struct snapshot *snapshot)
+{
+	const struct system *system = &snapshot->system;
+	char of_swap[sizeof("of ") + sizeof(struct size_text)];
+
+	(void)snprintf(of_swap, sizeof(of_swap), "of %s", html_size(system->swap_total).text);
+	html_print(out, "<dl class=figures>");
+	html_write_figure(out, "Physical", html_size(snapshot->sheet.physical).text, "");
+	html_write_figure(out, "Available", html_size(system->available).text,
+			  style_share(system->available, system->mem_total).text);
+	html_write_figure(out, "Reclaimable", html_size(system->reclaimable).text, "");
+	if (system->swap_total)
+		html_write_figure(out, "Swap used", html_size(system->swap_used).text, of_swap);
+	else
+		html_write_figure(out, "Swap", "none", "");
+	html_write_figure(out, "Pressure", style_percent(system->pressure).text, "");
+	html_write_figure(out, "OOM kills", style_count(system->oom_kills).text, "since boot");
+	html_print(out, "</dl>\n");
+}
+
+static void write_findings(FILE *out, const struct snapshot *snapshot)
+{
+	ARRAY_FOR_EACH(finding, &snapshot->findings)
+		html_print(out, "<p class='note warning finding'>%s</p>\n", finding->text);
+	ARRAY_FOR_EACH(check, &snapshot->checks)
+		if (!check->agrees)
+			html_print(out,
+				   "<p class='note warning'>The census measures %s for %s, "
+				   "but the kernel counts %s.</p>\n",
+				   html_size(check->measured).text, check->name,
+				   html_size(check->kernel).text);
+	if (snapshot->sheet.over_accounted > 0)
+		html_print(out,
+			   "<p class=note>Holders claim %s more than there is, so the totals "
+			   "exceed physical memory by that much.</p>\n",
+			   html_size(snapshot->sheet.over_accounted).text);
+}
+
+static void write_sheet(FILE *out, const struct sheet *sheet)
+{
+	html_begin_section(out, "sheet", "Balance sheet", "Every page is in exactly one line.");
+	html_print(out, "<div class=totals>\n");
+	for (enum total total = 0; total < TOTAL_COUNT; total++) {
+		const int64_t bytes = sheet_total(sheet, total);
+
+		html_print(
+			out,
+			"<table class=%s><thead><tr><th>%s<td>%s<td title='%ld bytes'>%s<tbody>\n",
+			total_names[total], total_names[total],
+			style_share(bytes, sheet->physical).text, bytes, html_size(bytes).text);
+		for (enum line line = 0; line < LINE_COUNT; line++) {
+			const struct line_info *info = &line_infos[line];
+
+			if (info->total != total || !sheet->lines[line])
+				continue;
+			html_print(out, "<tr><th title='%s'>%s<td>", info->meaning,
+				   strchr(info->name, '.') + 1);
+			html_write_bar(out, sheet->lines[line], bytes, false);
+			if (sheet->lines[line] == UNKNOWN)
+				html_print(out, "<td>?\n");
+			else
+				html_print(out, "<td title='%ld bytes'>%s\n", sheet->lines[line],
+					   html_size(sheet->lines[line]).text);
+		}
+		html_print(out, "</table>\n");
+	}
+	html_print(out, "</div>\n");
+	html_end_section(out);
+}
+
+static void write_tables(FILE *out, const struct view *view)
+{
+	const bool traced = view->snapshot->traced;
+	const struct html_table tables[] = {
+		{ .selection = &view->tables[TABLE_GROUPS],
+		  .heading = "Groups",
+		  .columns = traced ? "name processes " OWNER_COLUMNS " " TRACED_COLUMNS :
+				      "name processes " OWNER_COLUMNS,
+		  .bar = "weighted",
+		  .changes = "mapped" },
+		{ .selection = &view->tables[TABLE_PROCESSES],
+		  .heading = "Processes",
+		  .hint = "Weighted divides each shared page among those that map it, so it adds up.",
+		  .columns = traced ? "pid comm " OWNER_COLUMNS " " TRACED_COLUMNS " user cgroup" :
+				      "pid comm " OWNER_COLUMNS " user cgroup",
+		  .bar = "weighted",
+		  .changes = "mapped" },
+		{ .selection = &view->tables[TABLE_HOLDINGS],
+		  .heading = "Holdings",
+		  .hint = "Memory that no process maps, and what keeps it alive.",
+		  .columns = "name bytes kind line pids deleted cgroup",
+		  .bar = "bytes" },
+		{ .selection = &view->tables[TABLE_CGROUPS],
+		  .heading = "Cgroups",
+		  .hint = "Sizes include descendants.",
+		  .columns =
+			  traced ? "path usage limit working_set anon file shmem kernel sock swap "
+				   "pressure oom_kills faults mmaps peak dead" :
+				   "path usage limit working_set anon file shmem kernel sock swap "
+				   "pressure oom_kills dead",
+		  .bar = "usage" },
+		{ .selection = &view->tables[TABLE_CHECKS],
+		  .heading = "Checks",
+		  .hint = "Figures of the census beside the kernel's own counters.",
+		  .columns = "name measured kernel tolerance agrees" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		struct html_table table = tables[i];
+
+		table.sort = view->query.sort;
+		html_write_table(out, &table);
+	}
+}
+
+static void write_blind_spots(FILE *out, const struct snapshot *snapshot)
+{
+	if (!snapshot->blind_spots.count)
+		return;
+	html_begin_section(out, "blind_spots", "Blind spots", NULL);
+	ARRAY_FOR_EACH(sentence, &snapshot->blind_spots)
+		html_print(out, "<p class=note>%s</p>\n", *sentence);
+	html_end_section(out);
+}
+
+int html_write_report(FILE *out, const struct view *view)
+{
+	const struct snapshot *snapshot = view->snapshot;
+	int err;
+
+	html_begin_page(out, "report", snapshot->host);
+	html_print(out, "%s · Linux %s", html_time(snapshot->time_ns).text,
+		   snapshot->kernel_release);
+	if (snapshot->traced)
+		html_print(out, " · traced for %ld ms, %s events lost",
+			   lround(snapshot->trace.seconds * 1000),
+			   style_count(snapshot->trace.lost).text);
+	html_end_header(out);
+	err = write_verdict(out, snapshot);
+	if (err)
+		return err;
+	write_figures(out, snapshot);
+	write_findings(out, snapshot);
+	err = html_write_treemap(out, view);
+	if (err)
+		return err;
+	write_sheet(out, &snapshot->sheet);
+	write_tables(out, view);
+	write_blind_spots(out, snapshot);
+	html_end_page(out);
+	return 0;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Rows of any type as a table, which the script sorts, filters and pages. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/selection.h"
+#include "output/text_table.h"
+
+/* A browser takes seconds to read more. The table says when rows were left out. */
+#define HTML_MAX_ROWS 10000
+
+struct html_table {
+	const struct selection *selection;
+	const char *heading;
+	const char *hint;
+	const char *columns; /* "pid comm"; those that no row knows are left out */
+	const char *bar;     /* a column of sizes that is also drawn */
+	const char *changes; /* the columns that are differences, and get a sign */
+	const char *sort;    /* shown as well, if the rows have such a column */
+};
+
+/* Writes a section named after the type of the rows, or nothing if there are none. */
+void html_write_table(FILE *out, const struct html_table *table);
+
+/* "2.1 GiB" or "?". A change has its sign. */
+struct size_text html_size(int64_t bytes);
+struct size_text html_change(int64_t bytes);
+
+/* A bar of `part` in `whole`. If `centred`, it starts in the middle and can go either way. */
+void html_write_bar(FILE *out, int64_t part, int64_t whole, bool centred);
