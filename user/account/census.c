@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Runs the steps of a census. */
+#include <string.h>
+
 #include "account/cgroup_name.h"
 #include "account/state.h"
 #include "base/cleanup.h"
@@ -10,6 +12,25 @@
 int64_t census_memory_need(const struct geometry *geometry)
 {
 	return marks_memory_need(geometry) + TABLES_MIN_BYTES;
+}
+
+int census_buffers_reserve(struct census_buffers *buffers, const struct geometry *geometry)
+{
+	AUTO(memory_free) void *tables = malloc(TABLES_MIN_BYTES);
+	int err = tables ? marks_init(&buffers->marks, geometry) : -ENOMEM;
+
+	if (err)
+		return err;
+	marks_touch(&buffers->marks);
+	explicit_bzero(tables, TABLES_MIN_BYTES);
+	buffers->budget_bytes = census_memory_need(geometry);
+	return 0;
+}
+
+void census_buffers_free(struct census_buffers *buffers)
+{
+	marks_destroy(&buffers->marks);
+	buffers->budget_bytes = 0;
 }
 
 static void census_destroy(struct census *census)
@@ -80,6 +101,7 @@ static int open_nodes(struct census *census)
 static int prepare(struct census *census)
 {
 	const struct machine *machine = census->machine;
+	struct census_buffers *buffers = census->options->buffers;
 	int64_t spare = census->options->budget_bytes;
 	bool with_marks = spare >= census_memory_need(machine->geometry);
 	int err = machine->read_counters(&census->before);
@@ -98,12 +120,18 @@ static int prepare(struct census *census)
 	if (!census->walker)
 		return -ENOMEM;
 
-	if (with_marks)
+	if (with_marks) {
 		spare -= marks_memory_need(machine->geometry);
+		err = marks_init(&buffers->marks, machine->geometry);
+	} else {
+		census_buffers_free(buffers);
+	}
+	if (err)
+		return err;
 	census->first_mappers.limit_bytes = MAX(spare, 0) / 4;
 	census->later_mappers.limit_bytes = MAX(spare, 0) / 2;
 	file_table_init(&census->files, spare / 4);
-	return ledger_init(&census->ledger, machine->geometry, census->snapshot, with_marks);
+	return ledger_init(&census->ledger, machine->geometry, census->snapshot, &buffers->marks);
 }
 
 static int count_before(struct census *census)
@@ -130,6 +158,21 @@ static int add_up_nodes(struct census *census)
 	return 0;
 }
 
+/* Undoes the division in prepare(), and leaves room for the tables to double. */
+static int note_budget(struct census *census)
+{
+	struct census_buffers *buffers = census->options->buffers;
+	const int64_t tables = MAX(MAX(4 * (int64_t)census->first_mappers.used,
+				       2 * (int64_t)census->later_mappers.used),
+				   4 * file_table_memory_bytes(&census->files));
+
+	if (census_has_marks(census))
+		buffers->budget_bytes =
+			MAX(buffers->budget_bytes,
+			    (int64_t)buffers->marks.bytes + MAX(2 * tables, TABLES_MIN_BYTES));
+	return 0;
+}
+
 static int report_own_memory(struct census *census)
 {
 	return snapshot_add_self(
@@ -144,17 +187,20 @@ int census_take(const struct machine *machine, const struct census_options *opti
 		struct snapshot *snapshot)
 {
 	static int (*const steps[])(struct census *) = {
-		prepare,      processes_list,  spaces_mark, deferred_find,     count_before,
-		sweep_pages,  count_after,     holders_run, usage_settle,      holdings_publish,
-		add_up_nodes, system_describe, checks_run,  report_own_memory,
+		prepare,      processes_list,  spaces_mark, deferred_find, count_before,
+		sweep_pages,  count_after,     holders_run, usage_settle,  holdings_publish,
+		add_up_nodes, system_describe, checks_run,  note_budget,   report_own_memory,
 	};
+	AUTO(census_buffers_free) struct census_buffers own_buffers = { 0 };
+	struct census_options with_buffers = *options;
 	AUTO(census_destroy)
 	struct census census = {
 		.machine = machine,
-		.options = options,
+		.options = &with_buffers,
 		.snapshot = snapshot,
 	};
 
+	with_buffers.buffers = options->buffers ?: &own_buffers;
 	snapshot->verbose = options->verbose;
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		int err = steps[i](&census);

@@ -2,9 +2,20 @@
 /* The census: marks from the roots, sweeps every page, and lets holders name the rest. */
 #pragma once
 
+#include "account/marks.h"
 #include "model/machine.h"
 #include "model/snapshot.h"
 #include "model/tracing.h"
+
+/* What outlives a census, for the next to use. Empty when zeroed. */
+struct census_buffers {
+	struct marks marks;
+	int64_t budget_bytes; /* under which every full census so far would have fitted */
+};
+
+/* Makes the per-page state resident, and the least of the heap. Returns 0 or a negative errno. */
+int census_buffers_reserve(struct census_buffers *buffers, const struct geometry *geometry);
+void census_buffers_free(struct census_buffers *buffers);
 
 struct census_options {
 	bool verbose;
@@ -16,6 +27,7 @@ struct census_options {
 	int64_t budget_bytes;
 	const char *shortage; /* what bounds it, as the start of a sentence; may be NULL */
 	const struct page_owners *owners; /* NULL unless pages are traced */
+	struct census_buffers *buffers;	  /* NULL: it has its own */
 };
 
 /* The budget that a full census of an ordinary load needs. */

@@ -42,17 +42,16 @@ struct pool_slot {
 };
 
 int ledger_init(struct ledger *ledger, const struct geometry *geometry, struct snapshot *snapshot,
-		bool with_marks)
+		const struct marks *marks)
 {
 	*ledger = (struct ledger){
 		.geometry = geometry,
 		.snapshot = snapshot,
+		.marks = *marks,
 		.posted_chunks = calloc(geometry_end_pfn(geometry) / CHUNK_PAGES + 1, 1),
 	};
 	ledger_open(ledger, LINE_UNACCOUNTED_UNTYPED);
-	if (ledger->exhausted || !ledger->posted_chunks)
-		return -ENOMEM;
-	return with_marks ? marks_init(&ledger->marks, geometry) : 0;
+	return ledger->exhausted || !ledger->posted_chunks ? -ENOMEM : 0;
 }
 
 void ledger_destroy(struct ledger *ledger)
@@ -61,7 +60,6 @@ void ledger_destroy(struct ledger *ledger)
 		ARRAY_FREE(&entry->holding.references.list);
 	ARRAY_FREE(&ledger->entries);
 	HASH_FREE_ALL(ledger->pools);
-	marks_destroy(&ledger->marks);
 	memory_free(&ledger->posted_chunks);
 }
 

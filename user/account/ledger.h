@@ -58,9 +58,10 @@ struct ledger {
 	bool exhausted;
 };
 
-/* The snapshot must have a node for each range of RAM. Without marks no page can be claimed. */
+/* The snapshot must have a node for each range of RAM. It borrows `marks`; if they are zeroed, no
+ * page can be claimed. */
 int ledger_init(struct ledger *ledger, const struct geometry *geometry, struct snapshot *snapshot,
-		bool with_marks);
+		const struct marks *marks);
 void ledger_destroy(struct ledger *ledger);
 int64_t ledger_memory_bytes(const struct ledger *ledger);
 

@@ -3,6 +3,7 @@
 #include "account/marks.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
@@ -37,6 +38,14 @@ int marks_init(struct marks *marks, const struct geometry *geometry)
 
 	if (!slots)
 		return -ENOMEM;
+	number_sections(geometry, slots);
+	if (marks->words && marks->bytes == bytes) {
+		free(marks->slots);
+		marks->slots = MOVE(slots);
+		marks_touch(marks);
+		return 0;
+	}
+	marks_destroy(marks);
 	words = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (words == MAP_FAILED)
@@ -44,7 +53,6 @@ int marks_init(struct marks *marks, const struct geometry *geometry)
 	/* The budget covers all of it, and one huge fault is cheaper than hundreds of small ones.
 	 */
 	madvise(words, bytes, MADV_HUGEPAGE);
-	number_sections(geometry, slots);
 	*marks = (struct marks){ .words = words, .bytes = bytes, .slots = MOVE(slots) };
 	return 0;
 }
@@ -55,6 +63,11 @@ void marks_destroy(struct marks *marks)
 		munmap(marks->words, marks->bytes);
 	free(marks->slots);
 	*marks = (struct marks){ 0 };
+}
+
+void marks_touch(struct marks *marks)
+{
+	memset(marks->words, 0, marks->bytes);
 }
 
 int64_t marks_resident_bytes(const struct marks *marks)

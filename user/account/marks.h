@@ -24,8 +24,11 @@ struct marks {
 };
 
 int64_t marks_memory_need(const struct geometry *geometry);
+/* Empties marks that are zeroed or were used before, keeping their memory if it still fits. */
 int marks_init(struct marks *marks, const struct geometry *geometry);
 void marks_destroy(struct marks *marks);
+/* Makes all of them resident, and empty. */
+void marks_touch(struct marks *marks);
 /* Only the parts that were touched take memory. */
 int64_t marks_resident_bytes(const struct marks *marks);
 

@@ -2,13 +2,17 @@
 /* Opens the kernel once, and takes snapshots of it within a budget of memory. */
 #include "cli/collector.h"
 
+#include <malloc.h>
+
 #include "account/census.h"
 #include "base/cleanup.h"
+#include "cli/own_memory.h"
 #include "kernel/allocators.h"
 #include "kernel/calibrate.h"
 #include "kernel/cgroups.h"
 #include "kernel/counters.h"
 #include "kernel/features.h"
+#include "kernel/footprint.h"
 #include "kernel/headroom.h"
 #include "kernel/host.h"
 #include "kernel/privilege.h"
@@ -27,7 +31,9 @@ struct collector {
 	struct geometry geometry;
 	struct task self;
 	struct tracer *tracer;
+	struct census_buffers buffers;
 	int64_t tracer_bytes;
+	int64_t bpf_bytes;	      /* of all maps and programs, which never grow */
 	const char *tracing_shortage; /* why tracing was dropped, if it was */
 };
 
@@ -36,15 +42,18 @@ struct budget {
 	const char *shortage; /* what bounds it */
 };
 
-/* What may still be allocated: half of what the machine and our cgroup have left, at most. */
+/* What a census may take: what it holds, and half of what the machine and our cgroup have left, at
+ * most. */
 static struct budget budget_now(const struct collector *collector, const struct counters *counters)
 {
 	int64_t available =
 		counters->available == UNKNOWN ? counters->mem_free : counters->available;
 	int64_t allowed = collector->config.max_memory_bytes;
+	int64_t held = collector->buffers.budget_bytes;
 	const struct budget bounds[] = {
-		{ available / 2, "Memory is too short" },
-		{ headroom_bytes("") / 2, "The memory limit of our own cgroup is too low" },
+		{ held + available / 2, "Memory is too short" },
+		{ held + MAX(headroom_bytes(""), 0) / 2,
+		  "The memory limit of our own cgroup is too low" },
 		{ allowed ? allowed - BASE_BYTES - collector->tracer_bytes : INT64_MAX,
 		  "--max-memory is too low" },
 	};
@@ -88,6 +97,22 @@ static int start_tracing(struct collector *collector, const struct counters *cou
 			    collector->config.trace, &collector->tracer);
 }
 
+static int reserve(struct collector *collector)
+{
+	AUTO(counters_free) struct counters counters = { 0 };
+	int err = counters_read(&counters);
+
+	/* Loading BPF leaves much behind. From here on, what is freed waits for the next census. */
+	malloc_trim(0);
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TRIM_THRESHOLD, -1);
+	if (err ||
+	    budget_now(collector, &counters).bytes < census_memory_need(&collector->geometry))
+		return err;
+	err = census_buffers_reserve(&collector->buffers, &collector->geometry);
+	return err ? log_errno(err, "cannot reserve memory for the census") : 0;
+}
+
 int collector_open(const struct collector_config *config, struct collector **out)
 {
 	AUTO(collector_close) struct collector *collector = calloc(1, sizeof(*collector));
@@ -110,9 +135,13 @@ int collector_open(const struct collector_config *config, struct collector **out
 		err = calibrate_and_prove(collector);
 	if (!err && config->trace)
 		err = start_tracing(collector, &counters);
-	if (!err)
-		*out = MOVE(collector);
-	return err;
+	if (!err && config->resident)
+		err = reserve(collector);
+	if (err)
+		return err;
+	collector->bpf_bytes = footprint_bpf_bytes();
+	*out = MOVE(collector);
+	return 0;
 }
 
 void collector_close(struct collector **variable)
@@ -124,6 +153,7 @@ void collector_close(struct collector **variable)
 	tracer_stop(&collector->tracer);
 	window_close(&collector->window);
 	types_free(&collector->types);
+	census_buffers_free(&collector->buffers);
 	geometry_free(&collector->geometry);
 	memory_free(variable);
 }
@@ -149,6 +179,7 @@ static int take_census(struct collector *collector, const struct collector_reque
 		.allocators = request->allocators,
 		.files = request->files,
 		.owners = collector->tracer ? tracer_page_owners(collector->tracer) : NULL,
+		.buffers = &collector->buffers,
 	};
 	AUTO(bpf_objects_free) struct bpf_objects bpf = { 0 };
 	struct machine machine = {
@@ -178,12 +209,25 @@ static int take_census(struct collector *collector, const struct collector_reque
 	return census_take(&machine, &options, snapshot);
 }
 
-static int describe_ourselves(const struct collector *collector, struct snapshot *snapshot)
+/* The census, with `census_bytes`, and the tracers have reported theirs. */
+static int describe_ourselves(const struct collector *collector,
+			      const struct collector_request *request, int64_t census_bytes,
+			      struct snapshot *snapshot)
 {
-	int err = snapshot_add_self(snapshot, "types", types_memory_bytes(collector->types));
+	const int64_t types_bytes = types_memory_bytes(collector->types);
+	const struct own_memory reported = {
+		.in_maps = own_memory_total(snapshot) - census_bytes + window_memory_bytes(),
+		.in_heap = census_bytes + types_bytes + request->store_bytes,
+		.bpf_bytes = collector->bpf_bytes,
+	};
+	int err = snapshot_add_self(snapshot, "types", types_bytes);
 
 	if (!err)
 		err = snapshot_add_self(snapshot, "window", window_memory_bytes());
+	if (!err && request->store_bytes)
+		err = snapshot_add_self(snapshot, "store", request->store_bytes);
+	if (!err)
+		err = own_memory_complete(snapshot, &reported);
 	if (!err && collector->tracing_shortage)
 		err = snapshot_add_blind_spot(snapshot, "%s for tracing, so nothing was traced.",
 					      collector->tracing_shortage);
@@ -192,15 +236,17 @@ static int describe_ourselves(const struct collector *collector, struct snapshot
 	return err ? log_errno(err, "cannot finish the report") : 0;
 }
 
-int collector_snapshot(struct collector *collector, const struct collector_request *request,
-		       struct snapshot **out)
+static int take_snapshot(struct collector *collector, const struct collector_request *request,
+			 struct snapshot **out)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
+	int64_t census_bytes;
 	int err;
 
 	if (!snapshot)
 		return log_errno(-ENOMEM, "cannot take a snapshot");
 	err = take_census(collector, request, snapshot);
+	census_bytes = own_memory_total(snapshot);
 	if (!err && collector->tracer)
 		err = tracer_report(collector->tracer, snapshot);
 	if (!err)
@@ -214,8 +260,18 @@ int collector_snapshot(struct collector *collector, const struct collector_reque
 	if (err)
 		return err;
 	host_describe(snapshot);
-	err = describe_ourselves(collector, snapshot);
+	err = describe_ourselves(collector, request, census_bytes, snapshot);
 	if (!err)
 		*out = MOVE(snapshot);
+	return err;
+}
+
+int collector_snapshot(struct collector *collector, const struct collector_request *request,
+		       struct snapshot **out)
+{
+	int err = take_snapshot(collector, request, out);
+
+	if (!collector->config.resident)
+		census_buffers_free(&collector->buffers);
 	return err;
 }

@@ -10,13 +10,17 @@ struct collector;
 struct collector_config {
 	unsigned int trace;	  /* a set of enum trace_kind */
 	int64_t max_memory_bytes; /* 0: no limit but what the machine can spare */
+	/* Takes the census's memory now and never gives it back, so that a shortage cannot cut a
+	 * report. */
+	bool resident;
 };
 
 struct collector_request {
-	bool verbose;	 /* list mappings */
-	bool every_file; /* give even the smallest cached file a holding */
-	bool allocators; /* fill in the allocators */
-	size_t files;	 /* how many of the largest cached files to list; SIZE_MAX for all */
+	bool verbose;	     /* list mappings */
+	bool every_file;     /* give even the smallest cached file a holding */
+	bool allocators;     /* fill in the allocators */
+	size_t files;	     /* how many of the largest cached files to list; SIZE_MAX for all */
+	int64_t store_bytes; /* what the caller's sinks have allocated, for `self` */
 };
 
 /*

@@ -16,8 +16,7 @@
 struct destination {
 	const char *name;
 	FILE *stream;
-	int fd;
-	int err;	 /* of the first write that failed */
+	struct written_file file;
 	char *target;	 /* the file to replace; NULL when writing in place */
 	char *temporary; /* exists until it is renamed to `target` */
 };
@@ -93,8 +92,8 @@ static int create_temporary(struct destination *destination)
 		pattern = NULL;
 		return -ENOMEM;
 	}
-	destination->fd = mkostemp(pattern, O_CLOEXEC);
-	if (destination->fd < 0)
+	destination->file.fd = mkostemp(pattern, O_CLOEXEC);
+	if (destination->file.fd < 0)
 		return -errno;
 	destination->temporary = MOVE(pattern);
 	return 0;
@@ -111,8 +110,8 @@ static int open_path(struct destination *destination, const char *path)
 	if (!exists && errno != ENOENT)
 		return -errno;
 	if (exists && !S_ISREG(old.st_mode)) {
-		destination->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-		return destination->fd < 0 ? -errno : 0;
+		destination->file.fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+		return destination->file.fd < 0 ? -errno : 0;
 	}
 	destination->target = exists ? realpath(path, NULL) : strdup(path);
 	if (!destination->target)
@@ -121,46 +120,50 @@ static int open_path(struct destination *destination, const char *path)
 	if (err || !exists)
 		return err;
 	/* The old permissions are safe only with the old owner and group; else it stays private. */
-	if (fchown(destination->fd, old.st_uid, old.st_gid) == 0)
-		(void)fchmod(destination->fd, old.st_mode & ACCESSPERMS);
+	if (fchown(destination->file.fd, old.st_uid, old.st_gid) == 0)
+		(void)fchmod(destination->file.fd, old.st_mode & ACCESSPERMS);
 	return 0;
 }
 
 /* stdio remembers that a write failed but not why, and a closed pipe is not a failure. */
 static ssize_t write_stream(void *cookie, const char *data, size_t bytes)
 {
-	struct destination *destination = cookie;
+	struct written_file *file = cookie;
 
-	for (size_t done = 0; done < bytes && !destination->err;) {
-		ssize_t written = write(destination->fd, data + done, bytes - done);
+	for (size_t done = 0; done < bytes && !file->err;) {
+		ssize_t written = write(file->fd, data + done, bytes - done);
 
 		if (written >= 0)
 			done += written;
 		else if (errno != EINTR)
-			destination->err = -errno;
+			file->err = -errno;
 	}
-	return destination->err ? 0 : (ssize_t)bytes;
+	return file->err ? 0 : (ssize_t)bytes;
+}
+
+FILE *written_file_stream(struct written_file *file)
+{
+	return fopencookie(file, "w", (cookie_io_functions_t){ .write = write_stream });
 }
 
 int destination_open(const char *path, struct destination **out)
 {
 	AUTO(destination_close) struct destination *destination = calloc(1, sizeof(*destination));
-	const cookie_io_functions_t functions = { .write = write_stream };
 	const int fd = named_descriptor(path);
 	int err;
 
 	if (!destination)
 		return fail(-ENOMEM, display_name(path));
 	destination->name = display_name(path);
-	destination->fd = -1;
+	destination->file.fd = -1;
 	if (fd >= 0) {
-		destination->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-		err = destination->fd < 0 ? -errno : 0;
+		destination->file.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		err = destination->file.fd < 0 ? -errno : 0;
 	} else {
 		err = open_path(destination, path);
 	}
 	if (!err)
-		destination->stream = fopencookie(destination, "w", functions);
+		destination->stream = written_file_stream(&destination->file);
 	if (!destination->stream)
 		return fail(err ? err : -ENOMEM, destination->name);
 	*out = MOVE(destination);
@@ -174,7 +177,7 @@ FILE *destination_stream(const struct destination *destination)
 
 int destination_fd(const struct destination *destination)
 {
-	return destination->fd;
+	return destination->file.fd;
 }
 
 int destination_commit(struct destination *destination)
@@ -182,9 +185,10 @@ int destination_commit(struct destination *destination)
 	int err;
 
 	(void)fflush(destination->stream);
-	err = destination->err;
+	err = destination->file.err;
 	if (!err && destination->temporary) {
-		if (fsync(destination->fd) || rename(destination->temporary, destination->target))
+		if (fsync(destination->file.fd) ||
+		    rename(destination->temporary, destination->target))
 			err = -errno;
 		else
 			memory_free(&destination->temporary);
@@ -199,7 +203,7 @@ void destination_close(struct destination **variable)
 	if (!destination)
 		return;
 	stream_close(&destination->stream);
-	fd_close(&destination->fd);
+	fd_close(&destination->file.fd);
 	if (destination->temporary)
 		(void)unlink(destination->temporary);
 	free(destination->temporary);

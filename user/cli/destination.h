@@ -26,3 +26,11 @@ int destination_commit(struct destination *destination);
 
 /* Without a commit before it, a file stays as it was. */
 void destination_close(struct destination **destination);
+
+struct written_file {
+	int fd;
+	int err; /* of the first write that failed */
+};
+
+/* A stream that keeps the cause of a failure in `file`, and leaves it open. NULL without memory. */
+FILE *written_file_stream(struct written_file *file);

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+/* Sizes up a snapshot, and sets the parts' own figures against the kernel's. */
+#include "cli/own_memory.h"
+
+#include "kernel/footprint.h"
+
+#define ARRAY_BYTES(array) ((array)->count * ARRAY_ITEM_BYTES(array))
+
+static int64_t snapshot_bytes(const struct snapshot *snapshot)
+{
+	size_t bytes = sizeof(*snapshot) + snapshot->names.bytes +
+		       ARRAY_BYTES(&snapshot->processes) + ARRAY_BYTES(&snapshot->holdings) +
+		       ARRAY_BYTES(&snapshot->cgroups) + ARRAY_BYTES(&snapshot->files) +
+		       ARRAY_BYTES(&snapshot->allocators.rows);
+
+	ARRAY_FOR_EACH(process, &snapshot->processes)
+		bytes += ARRAY_BYTES(&process->mappings);
+	ARRAY_FOR_EACH(holding, &snapshot->holdings)
+		bytes += ARRAY_BYTES(&holding->references.list);
+	ARRAY_FOR_EACH(file, &snapshot->files)
+		bytes += ARRAY_BYTES(&file->references.list);
+	return (int64_t)bytes;
+}
+
+int64_t own_memory_total(const struct snapshot *snapshot)
+{
+	int64_t total = 0;
+
+	ARRAY_FOR_EACH(component, &snapshot->self)
+		total = value_add(total, component->bytes);
+	return total;
+}
+
+static int64_t rest_of(int64_t whole, int64_t reported)
+{
+	return whole == UNKNOWN ? UNKNOWN : MAX(whole - reported, 0);
+}
+
+int own_memory_complete(struct snapshot *snapshot, const struct own_memory *reported)
+{
+	const struct footprint resident = footprint_resident();
+	const int64_t own_bytes = snapshot_bytes(snapshot);
+	const struct self_component components[] = {
+		{ "snapshot", own_bytes },
+		{ "program", resident.files },
+		{ "heap", rest_of(resident.anonymous, reported->in_heap + own_bytes) },
+		{ "bpf", rest_of(reported->bpf_bytes, reported->in_maps) },
+	};
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(components) && !err; i++)
+		err = snapshot_add_self(snapshot, components[i].name, components[i].bytes);
+	return err;
+}
