@@ -137,7 +137,7 @@ const struct command record_command = {
 		   OPTION(LISTEN) | OPTION(STATSD) | OPTION(KEEP) | OPTION(MAX_SIZE) |
 		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
 		   OPTION(MAX_MEMORY),
-	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
+	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.option_help = {
 		[OPTION_VERBOSE] = "Keep every mapping, holding and file",
 		[OPTION_FORMAT] = "For --dir: json (the default), text, csv, prometheus, html",

@@ -9,6 +9,8 @@
 #include "cli/sinks/folder.h"
 #include "cli/sinks/sink.h"
 #include "output/csv.h"
+#include "output/html.h"
+#include "output/prometheus.h"
 #include "output/report.h"
 
 #define NAME_START "memacct-%Y%m%dT%H%M%S."
@@ -142,6 +144,10 @@ static int render(FILE *out, enum format format, const struct snapshot *snapshot
 		return report_write_text(out, &style, view);
 	if (format == FORMAT_JSON)
 		return report_write_json(out, view);
+	if (format == FORMAT_PROMETHEUS)
+		return prometheus_write(out, snapshot);
+	if (format == FORMAT_HTML)
+		return html_write_report(out, view);
 	if (snapshot->verbose)
 		csv_write_children(out, &view->tables[TABLE_PROCESSES], snapshot->traced);
 	else

@@ -3,7 +3,6 @@
 #include "cli/sinks/folder.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -211,12 +210,13 @@ void folder_end_draft(struct folder *folder)
 	(void)unlinkat(folder->fd, folder->draft_name, 0);
 }
 
-const char *folder_split(const char *path, char *out, size_t out_bytes)
+int folder_split(const char *path, char folder_path[PATH_MAX], const char **name)
 {
 	const char *slash = strrchr(path, '/');
 	const int length = slash ? MAX((int)(slash - path), 1) : 1;
 
-	if (snprintf(out, out_bytes, "%.*s", length, slash ? path : ".") >= (int)out_bytes)
-		return NULL;
-	return slash ? slash + 1 : path;
+	if (snprintf(folder_path, PATH_MAX, "%.*s", length, slash ? path : ".") >= PATH_MAX)
+		return log_errno(-ENAMETOOLONG, "cannot write %s", path);
+	*name = slash ? slash + 1 : path;
+	return 0;
 }

@@ -2,11 +2,15 @@
 /* A folder in which one recorder publishes whole files, and follows nobody's planted link. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
 
 struct folder;
+
+/* Splits a file's path into its folder and its name. Errors are logged. */
+int folder_split(const char *path, char folder_path[PATH_MAX], const char **name);
 
 /*
  * Opens the folder, making it and its parents if `create`. A link on the way is followed only if
@@ -26,6 +30,3 @@ int folder_publish_draft(struct folder *folder, const char *name, bool replace);
 
 /* Removes a draft that was not published. */
 void folder_end_draft(struct folder *folder);
-
-/* Splits a file's path. Returns its name, and its folder in `out`; NULL if that is too long. */
-const char *folder_split(const char *path, char *out, size_t out_bytes);

@@ -15,6 +15,9 @@
 
 /* The quick ones first: a disk can be slow just when memory is short. */
 static const struct sink_type *const types[] = {
+	&listen_sink,
+	&statsd_sink,
+	&textfile_sink,
 	&dir_sink,
 };
 
