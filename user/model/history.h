@@ -18,6 +18,7 @@ struct moment {
 	bool sampled;  /* the ranking has read it */
 	struct sheet sheet;
 	int64_t totals[TOTAL_COUNT];
+	int64_t available;
 };
 
 /* Something that grew within one boot. */
@@ -26,7 +27,7 @@ struct trend {
 	const char *name;
 	const char *id; /* of a holding; else NULL */
 	int64_t pid;	/* of a process; else UNKNOWN */
-	int64_t first;	/* numbers of the first and last sampled snapshots that have it */
+	int64_t first;	/* numbers of the sampled snapshots between which it grew */
 	int64_t last;
 	int64_t bytes; /* in the last of them */
 	int64_t growth;
@@ -55,15 +56,24 @@ struct history {
 	struct names names;
 };
 
-/* Gives the whole snapshot of `moments.items[index]`, or an error that it has logged. */
+/*
+ * Gives the whole snapshot of `moments.items[index]`, or an error that it has logged.
+ * -ESTALE says that it has been removed, which only for the last is a failure.
+ */
 typedef int (*history_loader)(void *context, size_t index, struct snapshot **out);
 
 /* The query's strings must outlive the history. NULL without memory. */
 struct history *history_new(const struct query *query);
 void history_delete(struct history **history);
 
-/* Copies the number, time_ns, trigger, boot_id and sheet. Returns 0 or -ENOMEM. */
+/* Copies the number, time_ns, trigger, boot_id, sheet and available. Returns 0 or -ENOMEM. */
 int history_append(struct history *history, const struct moment *moment);
+
+/* The index of the `step`th of `steps` items that are spread evenly over `count`, ends included. */
+static inline size_t history_spread(size_t step, size_t steps, size_t count)
+{
+	return steps > 1 ? step * (count - 1) / (steps - 1) : count - 1;
+}
 
 /* Once, after at least one moment. Returns 0, -ENOMEM or the loader's error. */
 int history_rank(struct history *history, history_loader load, void *context);

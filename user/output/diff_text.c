@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: MIT
+/* A diff for people: a summary, the sheet, and the largest changes of each table. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "model/bundle.h"
+#include "model/comparable.h"
+#include "output/change_text.h"
+#include "output/diff.h"
+#include "output/paragraph.h"
+#include "output/text_grid.h"
+#include "output/text_sections.h"
+
+#define OVERVIEW_LINES 4
+#define INQUIRY_ROWS 15
+#define MAX_EXTRAS 3
+
+struct page {
+	FILE *out;
+	const struct style *style;
+	const struct diff *diff;
+	bool all;
+	size_t limit; /* of rows in a table */
+	bool cut;
+};
+
+static void write_movement(struct paragraph *text, const char *what, int64_t change, int64_t now)
+{
+	if (change && change != UNKNOWN)
+		paragraph_words(text, "%s %s by %s to %s.", what, change > 0 ? "rose" : "fell",
+				style_size(text->style, llabs(change)).text,
+				style_size(text->style, now).text);
+}
+
+static void write_summary(const struct page *page)
+{
+	const struct diff *diff = page->diff;
+	const struct snapshot *a = diff->before, *b = diff->after;
+	struct paragraph text = { .out = page->out, .style = page->style, .indent = 2 };
+	enum line largest = 0;
+
+	paragraph_words(&text, "From %s to %s UTC (%s) on %s.", change_time(a->time_ns).text,
+			change_time(b->time_ns).text, change_span(b->time_ns - a->time_ns).text,
+			diff->other_host ? "two machines" :
+			b->host		 ?:
+					   "?");
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		if (line_infos[line].total != TOTAL_FREE &&
+		    diff->sheet.lines[line] > diff->sheet.lines[largest])
+			largest = line;
+	if (diff->sheet.lines[largest] > 0)
+		paragraph_words(&text, "%s grew most, by %s.", line_infos[largest].name,
+				style_size(page->style, diff->sheet.lines[largest]).text);
+	else
+		paragraph_words(&text, "No line in use grew.");
+	write_movement(&text, "Available memory", diff->system.available, b->system.available);
+	write_movement(&text, "Swap in use", diff->system.swap_used, b->system.swap_used);
+	if (diff->system.oom_kills && diff->system.oom_kills != UNKNOWN)
+		paragraph_words(&text, "OOM kills in between: %lld.",
+				llabs(diff->system.oom_kills));
+	paragraph_end(&text);
+
+	ARRAY_FOR_EACH(note, &diff->notes) {
+		text = paragraph_begin(page->out, page->style, COLOUR_WARNING, "Note:");
+		paragraph_words(&text, "%s", *note);
+		paragraph_end(&text);
+	}
+}
+
+static void write_lines(const struct page *page, const char *total, size_t column)
+{
+	struct paragraph text = { page->out, page->style, column + 1, column };
+	const struct sheet_row *changed[LINE_COUNT];
+	size_t count = 0, shown;
+
+	ARRAY_FOR_EACH(row, &page->diff->tables[TABLE_LINES].selection.rows) {
+		const struct sheet_row *line = *row;
+
+		if (line->bytes && strcmp(line->total, total) == 0)
+			changed[count++] = line;
+	}
+	shown = page->all ? count : MIN(count, OVERVIEW_LINES);
+	for (size_t i = 0; i < shown; i++)
+		paragraph_phrase(&text, "%s %s%s", strchr(changed[i]->name, '.') + 1,
+				 change_size(page->style, changed[i]->bytes, false).text,
+				 i + 1 < count ? "," : "");
+	if (shown < count)
+		paragraph_phrase(&text, "%zu more", count - shown);
+	paragraph_end(&text);
+}
+
+static void write_sheet(const struct page *page)
+{
+	const struct selection *totals = &page->diff->tables[TABLE_TOTALS].selection;
+	const struct style *style = page->style;
+	const int width =
+		style->exact_bytes ? (int)strlen("+1099511627776") : (int)strlen("CHANGE");
+
+	(void)fprintf(page->out, "\n%s%*s %*s %*s TOTAL       LINES%s\n",
+		      style_colour(style, COLOUR_BOLD), width, "CHANGE", width, "BEFORE", width,
+		      "AFTER", style_colour(style, COLOUR_NONE));
+	for (size_t i = 0; i < totals->rows.count; i++) {
+		const struct sheet_row *total = totals->rows.items[i];
+		const struct change *change = diff_change(totals->type, total);
+		const bool has_lines = i > 0 && i <= TOTAL_COUNT;
+		int column;
+
+		if (!has_lines && !total->bytes)
+			continue;
+		column = fprintf(page->out, "%*s %*s %*s %-11s", width,
+				 change_size(style, total->bytes, false).text, width,
+				 style_short_size(style, change->before).text, width,
+				 style_short_size(style, change->after).text, total->name);
+		write_lines(page, total->name, MAX(column, 0));
+	}
+}
+
+static void add_change(struct text_grid *grid, const struct change *change, int64_t bytes,
+		       bool estimated)
+{
+	const struct style *style = grid->style;
+
+	text_grid_cell(grid, change_size(style, bytes, estimated || change->margin).text);
+	text_grid_cell(grid, change->presence == PRESENCE_NEW ?
+				     "new" :
+				     style_short_size(style, change->before).text);
+	text_grid_cell(grid, change->presence == PRESENCE_GONE ?
+				     "gone" :
+				     style_short_size(style, change->after).text);
+}
+
+static bool is_figure(const struct column *column)
+{
+	return column->type == COLUMN_BYTES || column->type == COLUMN_TALLY ||
+	       column->type == COLUMN_REAL;
+}
+
+static bool has_changed(const struct column *column, const void *row)
+{
+	if (!is_figure(column) || !column_is_known(column, row))
+		return false;
+	return column->type == COLUMN_REAL ? COLUMN_FIELD(double, column, row) != 0 :
+					     COLUMN_FIELD(int64_t, column, row) != 0;
+}
+
+static void add_extra(struct text_grid *grid, const struct row_type *type,
+		      const struct column *column, const void *row)
+{
+	struct column_text storage;
+
+	if (!column_applies(type, column, row))
+		text_grid_cell(grid, "-");
+	else if (column->type == COLUMN_BYTES)
+		text_grid_cell(grid, change_size(grid->style, COLUMN_FIELD(int64_t, column, row),
+						 column_is_estimate(type, column, row))
+					     .text);
+	else
+		text_grid_name(grid, column_format(column, row, &storage) ?: "?");
+}
+
+/* The columns beside the ranking figure: what it leaves out or is made of, and that of --sort. */
+static size_t choose_extras(const struct page *page, const struct comparable *comparable,
+			    const struct column *extras[MAX_EXTRAS + 1])
+{
+	static const char *const names[TABLE_COUNT][MAX_EXTRAS] = {
+		[TABLE_PROCESSES] = { "swap", "held" },
+		[TABLE_GROUPS] = { "swap", "held", "processes" },
+		[TABLE_CGROUPS] = { "anon", "file", "kernel" },
+	};
+	const struct row_type *type = table_type(comparable->table);
+	const char *const *name = names[comparable->table];
+	const char *sort = page->diff->query.sort;
+	const struct column *sorted = sort ? column_find(type, sort) : NULL;
+	size_t count = 0;
+
+	if (sorted && sorted != column_find(type, comparable->figure))
+		extras[count++] = sorted;
+	for (size_t i = 0; i < MAX_EXTRAS && name[i]; i++)
+		if (column_find(type, name[i]) != sorted)
+			extras[count++] = column_find(type, name[i]);
+	return count;
+}
+
+/* An overview names the cgroup that changed, and not each of its ancestors as well. */
+static bool is_explained(const struct page *page, const struct cgroup *outer)
+{
+	const struct diff_table *table = &page->diff->tables[TABLE_CGROUPS];
+
+	if (page->all || page->diff->query.top || page->diff->query.sort)
+		return false;
+	for (size_t i = 0; i < table->rows.count; i++) {
+		const struct cgroup *inner = row_at(&table->type, &table->rows, i);
+
+		if (cgroup_change_explains(inner->path, inner->usage, outer->path, outer->usage))
+			return true;
+	}
+	return false;
+}
+
+static const char *heading_of(const struct page *page, const struct comparable *comparable)
+{
+	return comparable->table == TABLE_GROUPS ? grouping_names[page->diff->query.by] :
+						   comparable->noun;
+}
+
+static const struct snapshot *snapshot_of(const struct page *page, const struct change *change)
+{
+	return change->presence == PRESENCE_GONE || change->presence == PRESENCE_LEFT ?
+		       page->diff->before :
+		       page->diff->after;
+}
+
+static int write_table(struct page *page, const struct comparable *comparable)
+{
+	const struct selection *rows = &page->diff->tables[comparable->table].selection;
+	const struct column *figure = column_find(rows->type, comparable->figure);
+	const struct column *extras[MAX_EXTRAS + 1];
+	const size_t extra_count = choose_extras(page, comparable, extras);
+	AUTO(names_free) struct names names = { 0 };
+	struct text_grid grid = text_grid_begin(page->out, page->style);
+
+	text_grid_figures(&grid, "change");
+	text_grid_figures(&grid, "before");
+	text_grid_figures(&grid, "after");
+	for (size_t i = 0; i < extra_count; i++)
+		text_grid_figures(&grid, extras[i]->name);
+	text_grid_words(&grid, heading_of(page, comparable));
+	ARRAY_FOR_EACH(row, &rows->rows) {
+		const struct change *change = diff_change(rows->type, *row);
+		const int64_t bytes = COLUMN_FIELD(int64_t, figure, *row);
+		bool changed = bytes != 0;
+
+		for (size_t i = 0; i < extra_count; i++)
+			changed |= has_changed(extras[i], *row);
+		if (!changed || (comparable->table == TABLE_CGROUPS && is_explained(page, *row)))
+			continue;
+		if (grid.rows == page->limit) {
+			page->cut = true;
+			break;
+		}
+		add_change(&grid, change, bytes, column_is_estimate(rows->type, figure, *row));
+		for (size_t i = 0; i < extra_count; i++)
+			add_extra(&grid, rows->type, extras[i], *row);
+		text_grid_name(&grid,
+			       comparable->describe(&names, snapshot_of(page, change), *row));
+	}
+	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
+}
+
+/* Holdings that changed in the same way, as one row: "256 pipes". Its bytes have no sign. */
+static int keep_bundle(void *bundles, const struct bundle *bundle, const int64_t lines[LINE_COUNT])
+{
+	struct bundle *kept = ARRAY_PUSH(&((struct bundles *)bundles)->list);
+
+	(void)lines;
+	if (kept)
+		*kept = *bundle;
+	return kept ? 0 : -ENOMEM;
+}
+
+/* Starts from all rows again, as --top has cut the small ones that add up. */
+static int gather(const struct page *page, enum presence presence, int sign,
+		  struct bundles *bundles)
+{
+	const struct diff_table *table = &page->diff->tables[TABLE_HOLDINGS];
+	AUTO(portions_free) struct portions portions = { 0 };
+	int err = 0;
+
+	for (size_t i = 0; i < table->rows.count && !err; i++) {
+		const struct holding *holding = row_at(&table->type, &table->rows, i);
+		const struct change *change = diff_change(&table->type, holding);
+
+		/* Within its margin, it may not have changed at all. */
+		if (change->presence == presence && holding->bytes != UNKNOWN &&
+		    holding->bytes * sign > MAX(change->margin, 0))
+			err = portions_add(&portions, (struct portion){ holding, NULL,
+									holding->bytes * sign });
+	}
+	return err ? err : bundles_visit(&portions, !page->all, keep_bundle, bundles);
+}
+
+static int compare_bundles(const void *a, const void *b)
+{
+	const struct bundle *first = a, *second = b;
+
+	return COMPARE(second->bytes, first->bytes) ?:
+		       strcmp(first->largest.holding->id, second->largest.holding->id);
+}
+
+static const char *describe_state(struct names *names, const struct style *style,
+				  const struct bundle *bundle, const struct change *change)
+{
+	const bool alone = bundle->bytes == bundle->largest.bytes;
+	const char *when = change->presence == PRESENCE_ENTERED ? "was" : "now";
+
+	if (change->presence == PRESENCE_BOTH && alone)
+		return names_format(names, "now %s", style_short_size(style, change->after).text);
+	if (change->presence == PRESENCE_BOTH)
+		return bundle->largest.holding->bytes > 0 ? "grew" : "shrank";
+	if (change->presence != PRESENCE_ENTERED && change->presence != PRESENCE_LEFT)
+		return change->state;
+	if (change->margin == UNKNOWN)
+		return names_format(names, "%s ?", when);
+	if (!alone)
+		return names_format(names, "%s small", when);
+	return names_format(names, "%s <=%s", when, style_short_size(style, change->margin).text);
+}
+
+static void add_bundle(const struct page *page, struct text_grid *grid, struct names *names,
+		       const struct bundle *bundle)
+{
+	const struct holding *holding = bundle->largest.holding;
+	const struct change *change =
+		diff_change(&page->diff->tables[TABLE_HOLDINGS].type, holding);
+	const char *holders = bundle_holders(names, snapshot_of(page, change), bundle);
+
+	text_grid_cell(grid,
+		       change_size(page->style, holding->bytes > 0 ? bundle->bytes : -bundle->bytes,
+				   bundle->estimated)
+			       .text);
+	text_grid_cell(grid, describe_state(names, page->style, bundle, change));
+	text_grid_name(grid, holding->line);
+	text_grid_name(grid, names_format(names, "%s%s%s%s", bundle_name(names, bundle),
+					  text_deleted_mark(holding->kind, holding->deleted),
+					  holders ? " of " : "", holders ?: ""));
+}
+
+static int write_holdings(struct page *page)
+{
+	AUTO(bundles_free) struct bundles bundles = { 0 };
+	AUTO(names_free) struct names names = { 0 };
+	struct text_grid grid;
+	int err = 0;
+
+	for (enum presence presence = 0; presence < PRESENCE_COUNT && !err; presence++)
+		err = gather(page, presence, 1, &bundles) ?: gather(page, presence, -1, &bundles);
+	if (err)
+		return err;
+	ARRAY_SORT(&bundles.list, compare_bundles);
+	page->cut |= bundles.list.count > page->limit;
+
+	grid = text_grid_begin(page->out, page->style);
+	text_grid_figures(&grid, "change");
+	text_grid_words(&grid, "state");
+	text_grid_words(&grid, "line");
+	text_grid_words(&grid, "not mapped, but kept");
+	for (size_t i = 0; i < MIN(bundles.list.count, page->limit); i++)
+		add_bundle(page, &grid, &names, &bundles.list.items[i]);
+	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
+}
+
+/* As in the report, --by shows one table, and for cgroups the kernel's figures if there are any. */
+static bool is_shown(const struct diff *diff, enum table table)
+{
+	if (diff->query.by == BY_PROCESS)
+		return table >= TABLE_FIRST_LIST;
+	if (diff->query.by == BY_CGROUP && diff->tables[TABLE_CGROUPS].rows.count)
+		return table == TABLE_CGROUPS;
+	return table == TABLE_GROUPS;
+}
+
+int diff_write_text(FILE *out, const struct style *style, const struct diff *diff, bool all)
+{
+	const struct query *query = &diff->query;
+	const size_t usual = query->by == BY_PROCESS ? TEXT_OVERVIEW_ROWS : INQUIRY_ROWS;
+	struct page page = { out, style, diff, all, .limit = query->top ?: all ? SIZE_MAX : usual };
+	int err = 0;
+
+	write_summary(&page);
+	write_sheet(&page);
+	ARRAY_FOR_EACH(comparable, &comparables)
+		if (!err && is_shown(diff, comparable->table))
+			err = comparable->table == TABLE_HOLDINGS ? write_holdings(&page) :
+								    write_table(&page, comparable);
+	if (page.cut && !query->top)
+		(void)fputs(TEXT_MORE_ROWS, out);
+	return err;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* A history in each format. Each returns 0 or -ENOMEM; write errors stay in the stream. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/history.h"
+#include "output/style.h"
+
+/* About one screen, unless `all` asks for every snapshot and all that grew. */
+int history_write_text(FILE *out, const struct style *style, const struct history *history,
+		       bool all);
+int history_write_json(FILE *out, const struct history *history);

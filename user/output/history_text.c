@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: MIT
+/* A history for people: the course of each total, some of the snapshots, and what grows. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "model/comparable.h"
+#include "model/growth.h"
+#include "output/change_text.h"
+#include "output/history.h"
+#include "output/paragraph.h"
+#include "output/text_grid.h"
+
+#define LISTED_SNAPSHOTS 6
+#define LISTED_EVENTS 4 /* of each sort, the latest: reboots, and snapshots of an incident */
+#define STEADY_ROWS 8
+#define UNSTEADY_ROWS 3
+#define TREND_CELLS 12
+
+struct page {
+	FILE *out;
+	const struct style *style;
+	const struct history *history;
+	bool all;
+	bool cut;
+};
+
+static void write_summary(const struct page *page)
+{
+	const struct history *history = page->history;
+	const size_t count = history->moments.count;
+	const struct moment *first = history->moments.items, *last = first + count - 1;
+	struct paragraph text = { .out = page->out, .style = page->style, .indent = 2 };
+	const char *host = history->last->host ?: "?";
+	size_t reboots = 0;
+
+	ARRAY_FOR_EACH(moment, &history->moments)
+		reboots += moment->rebooted;
+	if (count == 1)
+		paragraph_words(&text, "1 snapshot of %s, from %s UTC.", host,
+				change_time(first->time_ns).text);
+	else
+		paragraph_words(&text, "%zu snapshots of %s, from %s to %s UTC (%s).", count, host,
+				change_time(first->time_ns).text, change_time(last->time_ns).text,
+				change_span(last->time_ns - first->time_ns).text);
+	if (reboots)
+		paragraph_words(&text, "%zu reboot%s; growth is measured within each boot.",
+				reboots, reboots == 1 ? "" : "s");
+	paragraph_end(&text);
+}
+
+static void add_course(struct text_grid *grid, const char *name, const int64_t *sizes, size_t count)
+{
+	const struct style *style = grid->style;
+	int64_t low = INT64_MAX, high = UNKNOWN;
+
+	for (size_t i = 0; i < count; i++) {
+		low = sizes[i] == UNKNOWN ? low : MIN(low, sizes[i]);
+		high = MAX(high, sizes[i]);
+	}
+	text_grid_cell(grid,
+		       change_size(style, value_subtract(sizes[count - 1], sizes[0]), false).text);
+	text_grid_cell(grid, style_short_size(style, sizes[count - 1]).text);
+	text_grid_cell(grid, style_short_size(style, MIN(low, high)).text);
+	text_grid_cell(grid, style_short_size(style, high).text);
+	text_grid_cell(grid, name);
+	text_grid_cell(grid, change_sparkline(style, sizes, count, SPARKLINE_MAX_CELLS).text);
+}
+
+static int write_courses(const struct page *page)
+{
+	const struct moment *moments = page->history->moments.items;
+	const size_t count = page->history->moments.count;
+	AUTO(memory_free) int64_t *sizes = calloc(count, sizeof(*sizes));
+	struct text_grid grid;
+
+	if (!sizes)
+		return -ENOMEM;
+	grid = text_grid_begin(page->out, page->style);
+	text_grid_figures(&grid, "change");
+	text_grid_figures(&grid, "last");
+	text_grid_figures(&grid, "low");
+	text_grid_figures(&grid, "high");
+	text_grid_words(&grid, "total");
+	text_grid_words(&grid, "trend");
+	for (enum total total = 0; total < TOTAL_COUNT; total++) {
+		for (size_t i = 0; i < count; i++)
+			sizes[i] = moments[i].totals[total];
+		add_course(&grid, total_names[total], sizes, count);
+	}
+	return text_grid_end(&grid);
+}
+
+static bool is_incident(const struct moment *moment)
+{
+	return moment->trigger &&
+	       (strcmp(moment->trigger, "pressure") == 0 || strcmp(moment->trigger, "oom") == 0);
+}
+
+static void choose_listed(const struct page *page, bool *listed)
+{
+	const struct moment *moments = page->history->moments.items;
+	const size_t count = page->history->moments.count;
+	const size_t steps =
+		page->all || count <= 2 * (size_t)LISTED_SNAPSHOTS ? count : LISTED_SNAPSHOTS;
+	size_t reboots = 0, incidents = 0;
+
+	for (size_t step = 0; step < steps; step++)
+		listed[history_spread(step, steps, count)] = true;
+	for (size_t i = count; i--;) {
+		/* The snapshot before a reboot is the last that is known of that boot. */
+		if (moments[i].rebooted && reboots++ < LISTED_EVENTS)
+			listed[i] = listed[i - 1] = true;
+		if (is_incident(&moments[i]) && incidents++ < LISTED_EVENTS)
+			listed[i] = true;
+	}
+}
+
+static int write_snapshots(struct page *page)
+{
+	const size_t count = page->history->moments.count;
+	AUTO(memory_free) bool *listed = calloc(count, sizeof(*listed));
+	AUTO(names_free) struct names names = { 0 };
+	struct text_grid grid;
+
+	if (!listed)
+		return -ENOMEM;
+	choose_listed(page, listed);
+	grid = text_grid_begin(page->out, page->style);
+	text_grid_figures(&grid, "n");
+	text_grid_words(&grid, "time");
+	for (enum total total = 0; total < TOTAL_UNACCOUNTED; total++)
+		text_grid_figures(&grid, total_names[total]);
+	text_grid_figures(&grid, "available");
+	text_grid_words(&grid, "trigger");
+	for (size_t i = 0; i < count; i++) {
+		const struct moment *moment = &page->history->moments.items[i];
+
+		if (!listed[i])
+			continue;
+		text_grid_cell(&grid, style_count(moment->number).text);
+		text_grid_cell(&grid, change_time(moment->time_ns).text);
+		for (enum total total = 0; total < TOTAL_UNACCOUNTED; total++)
+			text_grid_cell(&grid,
+				       style_short_size(page->style, moment->totals[total]).text);
+		text_grid_cell(&grid, style_short_size(page->style, moment->available).text);
+		text_grid_name(&grid, names_format(&names, "%s%s", moment->trigger ?: "-",
+						   moment->rebooted ? ", rebooted" : ""));
+	}
+	page->cut |= grid.rows < count;
+	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
+}
+
+static bool is_cgroup(const struct trend *trend)
+{
+	return strcmp(trend->kind, "cgroup") == 0;
+}
+
+/* An overview names the cgroup that grew, and not each of its ancestors as well. */
+static bool is_explained(const struct page *page, const struct trend *outer)
+{
+	if (page->all || page->history->query.top || !is_cgroup(outer))
+		return false;
+	ARRAY_FOR_EACH(inner, &page->history->trends)
+		if (is_cgroup(inner) && inner->last == outer->last &&
+		    inner->steady >= outer->steady &&
+		    cgroup_change_explains(inner->name, inner->growth, outer->name, outer->growth))
+			return true;
+	return false;
+}
+
+static void add_trend(const struct page *page, struct text_grid *grid, struct names *names,
+		      const struct trend *trend)
+{
+	const struct style *style = page->style;
+	const size_t samples = page->history->sampled.count;
+
+	text_grid_cell(grid, change_size(style, trend->growth, trend->estimated).text);
+	text_grid_cell(grid, change_size(style, trend->per_hour, trend->estimated).text);
+	text_grid_cell(grid, style_short_size(style, trend->bytes).text);
+	text_grid_cell(grid,
+		       names_format(names, "%" PRId64 "-%" PRId64, trend->first, trend->last));
+	text_grid_cell(grid, change_sparkline(style, trend->series, samples, TREND_CELLS).text);
+	text_grid_name(grid, names_format(names, "%s %s", trend->kind, trend->name));
+}
+
+static int write_trends(struct page *page, bool steady, const char *heading, size_t limit)
+{
+	AUTO(names_free) struct names names = { 0 };
+	struct text_grid grid = text_grid_begin(page->out, page->style);
+
+	text_grid_figures(&grid, "growth");
+	text_grid_figures(&grid, "per_hour");
+	text_grid_figures(&grid, "size");
+	text_grid_figures(&grid, "n");
+	text_grid_words(&grid, "trend");
+	text_grid_words(&grid, heading);
+	ARRAY_FOR_EACH(row, &page->history->ranking.rows) {
+		const struct trend *trend = *row;
+
+		if (trend->steady != steady || is_explained(page, trend))
+			continue;
+		if (grid.rows == limit && !page->all && !page->history->query.top) {
+			page->cut = true;
+			break;
+		}
+		add_trend(page, &grid, &names, trend);
+	}
+	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
+}
+
+static void write_method(const struct page *page)
+{
+	const struct history *history = page->history;
+	const struct trend *best =
+		history->ranking.rows.count ? history->ranking.rows.items[0] : NULL;
+	struct paragraph text = { .out = page->out, .style = page->style, .indent = 2 };
+	size_t sampled = 0;
+
+	ARRAY_FOR_EACH(moment, &history->moments)
+		sampled += moment->sampled;
+	(void)fputc('\n', page->out);
+	if (sampled < GROWTH_MIN_SAMPLES)
+		paragraph_words(&text, "It takes %d snapshots to tell steady growth from a jump.",
+				GROWTH_MIN_SAMPLES);
+	else
+		paragraph_words(&text,
+				"%sSteady: at least half of the growth came evenly over time.",
+				best && best->steady ? "" : "Nothing grows steadily. ");
+	if (sampled < history->moments.count)
+		paragraph_words(&text, "Ranked from %zu of the snapshots, evenly spread.", sampled);
+	if (history->moments.count > 1)
+		paragraph_words(&text, "memacct diff FILE@N FILE@N compares two.");
+	paragraph_end(&text);
+	if (page->cut)
+		(void)fputs("(-v lists every snapshot, and all that grew)\n", page->out);
+}
+
+int history_write_text(FILE *out, const struct style *style, const struct history *history,
+		       bool all)
+{
+	const bool judged = history->sampled.count >= GROWTH_MIN_SAMPLES;
+	struct page page = { out, style, history, all, false };
+	int err;
+
+	write_summary(&page);
+	err = write_courses(&page) ?: write_snapshots(&page);
+	if (!err)
+		err = write_trends(&page, true, "grows steadily", STEADY_ROWS);
+	if (!err)
+		err = write_trends(&page, false, judged ? "grew, but not steadily" : "grew",
+				   judged ? UNSTEADY_ROWS : STEADY_ROWS);
+	if (!err)
+		write_method(&page);
+	return err;
+}
