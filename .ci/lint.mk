@@ -1,19 +1,20 @@
 # make lint     every check on every file; FILES='a.c b.py' narrows it
 # make format   rewrite the C files in the project's format
 
-FILES ?= $(call find,bpf user vmlinux tests .ci,%.c %.h %.py %.sh) $(SCRIPTS)
+FILES ?= $(call find,bpf user vmlinux tests .ci,%.c %.h %.js %.py %.sh) $(SCRIPTS)
 SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba|busybox )?sh' .ci tests)
 C_FILES = $(filter %.c %.h,$(FILES))
 SHELL_FILES = $(sort $(filter %.sh $(SCRIPTS),$(FILES)))
+JS_FILES = $(filter %.js,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_FILES = $(strip $(foreach path,$(PYTHON_FILES), \
 	$(if $(filter test_%,$(notdir $(path))),,$(path))))
 
-.PHONY: lint format lint-format lint-shell lint-python
+.PHONY: lint format lint-format lint-shell lint-python lint-js
 
 lint:
 	$(Q)$(PACKAGES) check build unit lint
-	+$(Q)$(call build,--keep-going --output-sync lint-format lint-shell lint-python \
+	+$(Q)$(call build,--keep-going --output-sync lint-format lint-shell lint-python lint-js \
 		$(addprefix tidy/,$(filter %.c,$(FILES))))
 
 format:
@@ -28,6 +29,14 @@ lint-shell:
 lint-python:
 	$(Q)$(if $(PYTHON_FILES),$(PYTHON) -m flake8 $(PYTHON_FILES),:)
 	$(Q)$(if $(TYPED_FILES),$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(TYPED_FILES),:)
+
+# A node that is not Debian's own must be told where Debian keeps eslint's modules.
+ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config .ci/eslintrc.json
+TSC = tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2020 --typeRoots .ci
+
+lint-js:
+	$(Q)$(if $(JS_FILES),$(ESLINT) $(JS_FILES),:)
+	$(Q)$(if $(JS_FILES),$(TSC) $(JS_FILES),:)
 
 # Without carets clang does not print its count of the warnings that it hid in system headers.
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics

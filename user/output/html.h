@@ -4,6 +4,10 @@
 
 #include <stdio.h>
 
+#include "model/diff.h"
+#include "model/history.h"
 #include "model/view.h"
 
 int html_write_report(FILE *out, const struct view *view);
+int html_write_diff(FILE *out, const struct diff *diff);
+int html_write_history(FILE *out, const struct history *history);

@@ -78,10 +78,12 @@ class Treemap {
 		this.root = root;
 		this.shown = root;
 		this.area = byId('tiles');
+		this.usedOnly = /** @type {HTMLInputElement} */ (byId('used'));
 		/** @type {Map<HTMLElement, HTMLElement>} the outermost tiles, by their parts */
 		this.tiles = new Map();
 		this.area.addEventListener('mouseleave', () => this.describe(this.shown));
 		byId('map').addEventListener('keydown', event => this.press(event));
+		this.usedOnly.addEventListener('change', () => this.draw());
 		window.addEventListener('resize', () => this.draw());
 		this.draw();
 	}
@@ -98,7 +100,8 @@ class Treemap {
 	describe(part) {
 		const share = 100 * bytesOf(part) / bytesOf(this.root);
 		const facts = [
-			`${part.dataset.size} (${bytesOf(part).toLocaleString('en')} bytes)`,
+			part.dataset.size,
+			`${bytesOf(part).toLocaleString('en')} bytes`,
 			`${share < 0.1 ? '<0.1' : share.toFixed(1)}% of RAM`,
 			part.dataset.note,
 		];
@@ -125,7 +128,7 @@ class Treemap {
 		tile.className = `tile level${level} ${part.className} ${opened ? 'opened' : ''}`;
 		Object.assign(tile.style, {left: `${box.x}px`, top: `${box.y}px`,
 			width: `${box.width}px`, height: `${box.height}px`});
-		if (box.width > 1.5 * HEADING_PIXELS && box.height > HEADING_PIXELS - 4) {
+		if (box.width > 2 * HEADING_PIXELS && box.height > HEADING_PIXELS - 4) {
 			const label = tile.appendChild(make('p'));
 			label.append(make('span', part.dataset.name));
 			if (opened || box.height > 1.7 * HEADING_PIXELS)
@@ -148,17 +151,16 @@ class Treemap {
 	 * @param {number} level
 	 */
 	fill(parent, whole, box, level) {
-		const parts = whole.firstElementChild ? partsOf(whole) : [whole];
+		const parts = partsOf(whole)
+			.filter(part => !this.usedOnly.checked || part.className !== 'free');
 		const least = bytesOf(whole) * SMALLEST_TILE_PIXELS ** 2 / (box.width * box.height);
 		const sizes = parts.map(bytesOf).filter(bytes => bytes >= least);
 		const small = parts.slice(sizes.length).reduce((sum, part) => sum + bytesOf(part), 0);
 
 		squarify(small ? [...sizes, small] : sizes, box).forEach((place, i) => {
-			const part = i < sizes.length ? parts[i] : whole;
-			const tile = parent.appendChild(i < sizes.length ?
-				this.makeTile(part, place, level) :
-				this.makeTile(this.crumbs(parts.length - i, small), place, level));
-			if (!level && i < sizes.length)
+			const part = i < sizes.length ? parts[i] : this.crumbs(parts.length - i, small);
+			const tile = parent.appendChild(this.makeTile(part, place, level));
+			if (!level)
 				this.activate(tile, part);
 		});
 	}
@@ -170,7 +172,7 @@ class Treemap {
 	crumbs(count, bytes) {
 		const part = make('div');
 		part.className = 'rest';
-		Object.assign(part.dataset, {name: `${count} smaller`, bytes, size: 'together'});
+		Object.assign(part.dataset, {name: `${count} smaller`, bytes});
 		return part;
 	}
 
@@ -182,7 +184,7 @@ class Treemap {
 		this.tiles.set(part, tile);
 		tile.tabIndex = this.tiles.size === 1 ? 0 : -1;
 		tile.setAttribute('role', 'button');
-		tile.setAttribute('aria-label', `${part.dataset.name}, ${part.dataset.size}`);
+		tile.setAttribute('aria-label', [part.dataset.name, part.dataset.size].join(' '));
 		tile.addEventListener('focus', () => this.describe(part));
 		if (part.firstElementChild) {
 			tile.classList.add('zooms');
@@ -241,7 +243,7 @@ class Table {
 	constructor(table) {
 		this.body = table.tBodies[0];
 		this.rows = [...this.body.rows];
-		this.headings = [...table.rows[0].cells];
+		this.headings = [...table.querySelectorAll('th')];
 		this.limit = PAGE_ROWS;
 		this.filter = Object.assign(make('input'), {type: 'search', placeholder: 'Filter'});
 		this.count = make('span');
@@ -288,7 +290,7 @@ class Table {
 			const cell = row.cells[heading.cellIndex];
 			const text = cell.title || String(cell.textContent);
 			const number = heading.className === 'text' ? 0 : parseFloat(text);
-			return {row, text, number, unknown: Number(!text || isNaN(number))};
+			return {row, text, number, unknown: Number(text === '-' || isNaN(number))};
 		});
 
 		keyed.sort((a, b) => a.unknown - b.unknown ||
@@ -306,13 +308,17 @@ document.addEventListener('DOMContentLoaded', () => {
 	const parts = document.querySelector('template');
 
 	for (const section of document.querySelectorAll('section')) {
-		const link = make('a', String(section.querySelector('h2')?.textContent));
+		const link = make('a', String(section.children[0].textContent));
 		link.href = `#${section.id}`;
 		byId('contents').append(link);
 	}
 	for (const table of document.querySelectorAll('table'))
 		if (table.className === 'rows')
 			new Table(table);
+	for (const moment of document.querySelectorAll('.moment'))
+		moment.addEventListener('mouseover', () => {
+			byId('pointed').textContent = moment.textContent;
+		});
 	if (parts)
 		new Treemap(/** @type {HTMLElement} */ (parts.content.firstElementChild));
 });

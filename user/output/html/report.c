@@ -71,6 +71,9 @@ static void write_findings(FILE *out, const struct snapshot *snapshot)
 				   "but the kernel counts %s.</p>\n",
 				   html_size(check->measured).text, check->name,
 				   html_size(check->kernel).text);
+	if (snapshot->partial)
+		html_print(out,
+			   "<p class=note>This report was saved with only some of its rows.</p>\n");
 	if (snapshot->sheet.over_accounted > 0)
 		html_print(out,
 			   "<p class=note>Holders claim %s more than there is, so the totals "
@@ -80,6 +83,11 @@ static void write_findings(FILE *out, const struct snapshot *snapshot)
 
 static void write_sheet(FILE *out, const struct sheet *sheet)
 {
+	int64_t largest_use = 0;
+
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		if (line_infos[line].total != TOTAL_FREE)
+			largest_use = MAX(largest_use, sheet->lines[line]);
 	html_begin_section(out, "sheet", "Balance sheet", "Every page is in exactly one line.");
 	html_print(out, "<div class=totals>\n");
 	for (enum total total = 0; total < TOTAL_COUNT; total++) {
@@ -97,7 +105,8 @@ static void write_sheet(FILE *out, const struct sheet *sheet)
 				continue;
 			html_print(out, "<tr><th title='%s'>%s<td>", info->meaning,
 				   strchr(info->name, '.') + 1);
-			html_write_bar(out, sheet->lines[line], bytes, false);
+			if (total != TOTAL_FREE)
+				html_write_bar(out, sheet->lines[line], largest_use, false);
 			if (sheet->lines[line] == UNKNOWN)
 				html_print(out, "<td>?\n");
 			else
@@ -147,12 +156,7 @@ static void write_tables(FILE *out, const struct view *view)
 		  .columns = "name measured kernel tolerance agrees" },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-		struct html_table table = tables[i];
-
-		table.sort = view->query.sort;
-		html_write_table(out, &table);
-	}
+	html_write_tables(out, tables, ARRAY_SIZE(tables), view->query.sort);
 }
 
 static void write_blind_spots(FILE *out, const struct snapshot *snapshot)

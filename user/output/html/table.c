@@ -31,6 +31,16 @@ struct size_text html_change(int64_t bytes)
 	return out;
 }
 
+int64_t html_bytes_in_use(const struct sheet *sheet)
+{
+	int64_t bytes = 0;
+
+	for (enum total total = 0; total < TOTAL_COUNT; total++)
+		if (total != TOTAL_FREE)
+			bytes = value_add(bytes, sheet_total(sheet, total));
+	return bytes;
+}
+
 void html_write_bar(FILE *out, int64_t part, int64_t whole, bool centred)
 {
 	const int64_t start = centred ? BAR_STEPS / 2 : 0;
@@ -100,6 +110,14 @@ static void write_size(FILE *out, const struct plan *plan, const struct column *
 		   (change ? html_change(bytes) : html_size(bytes)).text);
 }
 
+static struct column_text round_real(const struct column *column, const void *row)
+{
+	struct column_text out;
+
+	(void)snprintf(out.text, sizeof(out.text), "%.2f", COLUMN_FIELD(double, column, row));
+	return out;
+}
+
 static void write_cell(FILE *out, const struct plan *plan, const struct column *column,
 		       const void *row)
 {
@@ -111,23 +129,27 @@ static void write_cell(FILE *out, const struct plan *plan, const struct column *
 	else if (column->type == COLUMN_PIDS)
 		write_pids(out, &COLUMN_FIELD(struct references, column, row));
 	else if (column->type == COLUMN_TEXT)
-		html_print(out, "<td class=text>%s", value ? value : "");
+		html_print(out, "<td class=text>%s", value ? value : "-");
 	else if (column->type == COLUMN_FLAG)
 		html_print(out, "<td class=text>%s",
 			   COLUMN_FIELD(bool, column, row) ? "yes" : "no");
 	else if (value && column->type == COLUMN_BYTES)
 		write_size(out, plan, column, row);
+	else if (value && column->type == COLUMN_REAL)
+		html_print(out, "<td title=%s>%s", value, round_real(column, row).text);
+	else if (!value && column->type == COLUMN_ID)
+		html_print(out, "<td>-");
 	else
 		html_print(out, "<td>%s", value);
 }
 
-static struct plan make_plan(const struct html_table *table)
+static struct plan make_plan(const struct html_table *table, const char *sort)
 {
 	const struct selection *selection = table->selection;
 	struct plan plan = { .shown.type = selection->type, .changes.type = selection->type };
 
 	text_layout_add_known(&plan.shown, table->columns, selection);
-	text_layout_add_sorted(&plan.shown, table->sort);
+	text_layout_add_sorted(&plan.shown, sort);
 	text_layout_add(&plan.changes, table->changes ? table->changes : "");
 	plan.bar = table->bar ? column_find(selection->type, table->bar) : NULL;
 	ARRAY_FOR_EACH(row, &selection->rows)
@@ -137,14 +159,12 @@ static struct plan make_plan(const struct html_table *table)
 	return plan;
 }
 
-void html_write_table(FILE *out, const struct html_table *table)
+static void write_table(FILE *out, const struct html_table *table, const char *sort)
 {
 	const struct selection *selection = table->selection;
 	const size_t listed = MIN(selection->rows.count, HTML_MAX_ROWS);
-	const struct plan plan = make_plan(table);
+	const struct plan plan = make_plan(table, sort);
 
-	if (!listed)
-		return;
 	html_begin_section(out, selection->type->name, table->heading, table->hint);
 	if (listed < selection->matched)
 		html_print(out, "<p class=hint>This page has the first %ld of %ld rows.</p>\n",
@@ -156,13 +176,26 @@ void html_write_table(FILE *out, const struct html_table *table)
 		html_print(out, "<th class=%s title='%s'><button>%s</button>", column_class(column),
 			   column->help, column->name);
 	}
+	if (table->draw)
+		html_print(out, "<td class=text>%s", table->drawing);
 	html_print(out, "<tbody>\n");
 	for (size_t row = 0; row < listed; row++) {
 		html_print(out, "<tr>");
 		for (size_t i = 0; i < plan.shown.count; i++)
 			write_cell(out, &plan, plan.shown.columns[i], selection->rows.items[row]);
+		if (table->draw) {
+			html_print(out, "<td class=text>");
+			table->draw(out, selection->rows.items[row], table->context);
+		}
 		html_print(out, "</tr>\n");
 	}
 	html_print(out, "</table></div>\n");
 	html_end_section(out);
+}
+
+void html_write_tables(FILE *out, const struct html_table *tables, size_t count, const char *sort)
+{
+	for (size_t i = 0; i < count; i++)
+		if (tables[i].selection->rows.count)
+			write_table(out, &tables[i], sort);
 }

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "model/line.h"
 #include "model/selection.h"
 #include "output/text_table.h"
 
@@ -17,15 +18,21 @@ struct html_table {
 	const char *columns; /* "pid comm"; those that no row knows are left out */
 	const char *bar;     /* a column of sizes that is also drawn */
 	const char *changes; /* the columns that are differences, and get a sign */
-	const char *sort;    /* shown as well, if the rows have such a column */
+	/* Fills a last cell of each row, under the heading `drawing`. */
+	void (*draw)(FILE *out, const void *row, const void *context);
+	const char *drawing;
+	const void *context;
 };
 
-/* Writes a section named after the type of the rows, or nothing if there are none. */
-void html_write_table(FILE *out, const struct html_table *table);
+/* A section for each that has rows, named after their type. The column `sort` is shown too. */
+void html_write_tables(FILE *out, const struct html_table *tables, size_t count, const char *sort);
 
 /* "2.1 GiB" or "?". A change has its sign. */
 struct size_text html_size(int64_t bytes);
 struct size_text html_change(int64_t bytes);
+
+/* Every total but free. */
+int64_t html_bytes_in_use(const struct sheet *sheet);
 
 /* A bar of `part` in `whole`. If `centred`, it starts in the middle and can go either way. */
 void html_write_bar(FILE *out, int64_t part, int64_t whole, bool centred);

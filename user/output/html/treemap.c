@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "model/bundle.h"
+#include "model/trim.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
 #include "output/text_sections.h"
@@ -182,29 +183,54 @@ static int64_t write_bundle(struct treemap *map, const struct bundle *bundle)
 	return write_leaf(map, part);
 }
 
+/* Large holdings get a part each, and small ones are gathered as in "256 pipes". */
+static int write_holdings(struct treemap *map, enum line line, int64_t *named)
+{
+	const int64_t least = map->view->snapshot->sheet.lines[line] / MAX_HOLDINGS;
+	AUTO(portions_free) struct portions small = { 0 };
+	AUTO(bundles_free) struct bundles bundles = { 0 };
+	int err = 0;
+
+	ARRAY_FOR_EACH(row, &map->view->tables[TABLE_HOLDINGS].rows) {
+		const struct holding *holding = *row;
+		const struct bundle alone = {
+			.largest = { .holding = holding, .bytes = holding->bytes },
+			.things = 1,
+			.bytes = holding->bytes,
+			.cgroup = holding->cgroup,
+			.estimated = holding->estimated,
+		};
+
+		if (err || line_by_name(holding->line) != line ||
+		    strcmp(holding->kind, TRIM_REST_KIND) == 0)
+			continue;
+		if (holding->bytes > least)
+			*named += write_bundle(map, &alone);
+		else
+			err = portions_add_whole(&small, holding);
+	}
+	if (!err)
+		err = bundles_fill(&bundles, &small);
+	for (size_t i = 0; i < MIN(bundles.list.count, MAX_HOLDINGS); i++)
+		*named += write_bundle(map, &bundles.list.items[i]);
+	return err;
+}
+
 static int write_line(struct treemap *map, enum line line)
 {
 	const struct line_info *info = &line_infos[line];
 	const int64_t bytes = map->view->snapshot->sheet.lines[line];
-	AUTO(portions_free) struct portions portions = { 0 };
-	AUTO(bundles_free) struct bundles bundles = { 0 };
 	int64_t named = 0;
-	int err = 0;
+	int err;
 
-	ARRAY_FOR_EACH(row, &map->view->tables[TABLE_HOLDINGS].rows)
-		if (!err && line_by_name(((const struct holding *)*row)->line) == line)
-			err = portions_add_whole(&portions, *row);
-	if (!err)
-		err = bundles_fill(&bundles, &portions);
-	if (err)
-		return err;
-	begin_part(map, (struct part){ .name = info->name, .bytes = bytes, .note = info->meaning });
-	for (size_t i = 0; i < MIN(bundles.list.count, MAX_HOLDINGS); i++)
-		named += write_bundle(map, &bundles.list.items[i]);
+	begin_part(map, (struct part){ .name = strchr(info->name, '.') + 1,
+				       .bytes = bytes,
+				       .note = info->meaning });
+	err = write_holdings(map, line, &named);
 	if (named)
 		write_rest(map, names_format(&map->names, "rest of %s", info->name), bytes - named);
 	end_part(map);
-	return 0;
+	return err;
 }
 
 static int write_total(struct treemap *map, enum total total)
@@ -235,6 +261,7 @@ int html_write_treemap(FILE *out, const struct view *view)
 		out, "map", "Map",
 		"Area is memory. Click or Enter zooms in, Escape zooms out, and the arrow keys move.");
 	html_print(out, "<noscript><p>The map needs JavaScript.</p></noscript>\n"
+			"<label id=toggle><input type=checkbox id=used> Hide free memory</label>"
 			"<nav id=path aria-label=Zoom></nav><div id=tiles tabindex=-1></div>"
 			"<p id=pointed aria-live=polite></p>\n<template id=parts>");
 	begin_part(&map, (struct part){ .name = "all RAM", .bytes = sheet->physical });

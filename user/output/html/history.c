@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/* The page of a recording. */
+#include "base/cleanup.h"
+#include "output/html.h"
+#include "output/html/page.h"
+#include "output/html/table.h"
+#include "output/html/timeline.h"
+
+#define SPARK_HEIGHT INT64_C(100)
+#define MAX_SNAPSHOT_ROWS 2000
+
+/* From its own least to its own most. The line breaks where a snapshot lacks the row. */
+static void draw_trend(FILE *out, const void *row, const void *context)
+{
+	const size_t count = ((const struct history *)context)->sampled.count;
+	const int64_t *series = ((const struct trend *)row)->series;
+	double least = INFINITY, most = -INFINITY;
+
+	for (size_t i = 0; i < count; i++) {
+		if (series[i] == UNKNOWN)
+			continue;
+		least = fmin(least, (double)series[i]);
+		most = fmax(most, (double)series[i]);
+	}
+	html_print(out, "<svg class=spark viewBox='0 0 %ld %ld' preserveAspectRatio=none><path d='",
+		   (int64_t)count - 1, SPARK_HEIGHT);
+	for (size_t i = 0; i < count; i++) {
+		const bool joined = i && series[i - 1] != UNKNOWN;
+
+		if (series[i] != UNKNOWN)
+			html_print(out, "%s%ld %ld%s", joined ? "L" : "M", (int64_t)i,
+				   lround((double)SPARK_HEIGHT * (most - (double)series[i]) /
+					  fmax(most - least, 1)),
+				   joined ? "" : "h0");
+	}
+	html_print(out, "'/></svg>");
+}
+
+static void write_headline(FILE *out, const struct history *history)
+{
+	const struct trend *fastest = NULL;
+
+	ARRAY_FOR_EACH(row, &history->ranking.rows) {
+		const struct trend *trend = *row;
+
+		if (trend->steady && !trend->gone && (!fastest || trend->growth > fastest->growth))
+			fastest = trend;
+	}
+	if (fastest)
+		html_print(out,
+			   "<p id=verdict class='note warning'><strong>Growing steadily:</strong> "
+			   "%s %s, by %s%s.</p>\n",
+			   fastest->kind, fastest->name, fastest->estimated ? "~" : "",
+			   html_size(fastest->growth).text);
+}
+
+static void write_figures(FILE *out, const struct history *history)
+{
+	const struct moment *first = history->moments.items;
+	const struct moment *last = first + history->moments.count - 1;
+
+	html_print(
+		out,
+		"<p class='hint caption'>In the last snapshot, and the change since the first</p>"
+		"<dl class=figures>");
+	for (enum total total = 0; total < TOTAL_COUNT; total++)
+		html_write_figure(
+			out, total_names[total], html_size(last->totals[total]).text,
+			html_change(value_subtract(last->totals[total], first->totals[total]))
+				.text);
+	html_print(out, "</dl>\n");
+}
+
+static int write_tables(FILE *out, const struct history *history)
+{
+	AUTO(selection_free)
+	struct selection newest = { .type = &moment_rows, .matched = history->moments.count };
+	const struct html_table tables[] = {
+		{ .selection = &history->ranking,
+		  .heading = "What grows",
+		  .hint = "Steady growth first. Steadiness is 1 for a straight line, and near 0 for a jump.",
+		  .columns = "kind name pid growth per_hour bytes steadiness gone",
+		  .bar = "growth",
+		  .draw = draw_trend,
+		  .drawing = "course",
+		  .context = history },
+		{ .selection = &newest,
+		  .heading = "Snapshots",
+		  .hint = "Newest first. memacct --from FILE@NUMBER shows one in full.",
+		  .columns = "number time trigger process kernel cache free unaccounted rebooted" },
+	};
+
+	for (size_t i = history->moments.count; i-- && newest.rows.count < MAX_SNAPSHOT_ROWS;) {
+		const void **row = ARRAY_PUSH(&newest.rows);
+
+		if (!row)
+			return -ENOMEM;
+		*row = &history->moments.items[i];
+	}
+	html_write_tables(out, tables, ARRAY_SIZE(tables), history->query.sort);
+	return 0;
+}
+
+int html_write_history(FILE *out, const struct history *history)
+{
+	const size_t count = history->moments.count;
+	int err;
+
+	html_begin_page(out, "history", history->last->host);
+	html_print(out, "%ld snapshot%s, from %s to %s", (int64_t)count, count == 1 ? "" : "s",
+		   html_time(history->moments.items[0].time_ns).text,
+		   html_time(history->moments.items[count - 1].time_ns).text);
+	html_end_header(out);
+	write_headline(out, history);
+	write_figures(out, history);
+	html_write_timeline(out, history);
+	err = write_tables(out, history);
+	html_end_page(out);
+	return err;
+}

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: MIT
+/* Draws the timeline as SVG, so that it needs no script. */
+#include "output/html/timeline.h"
+
+#include <string.h>
+
+#include "output/html/page.h"
+#include "output/html/table.h"
+
+/* In the units of the drawing, which is stretched to fit. */
+#define WIDTH INT64_C(10000)
+#define HEIGHT INT64_C(1000)
+#define MAX_POINTS 500
+#define GRID_LINES 4
+#define TIME_LABELS 4
+
+/* A pause this many times longer than the steps on both of its sides is drawn as a gap. */
+#define GAP_FACTOR 5
+
+/* The steadiest is lowest, so that it does not shake those above it. */
+static const enum total layers[] = { TOTAL_KERNEL, TOTAL_UNACCOUNTED, TOTAL_PROCESS, TOTAL_CACHE };
+
+struct point {
+	const struct moment *moment;
+	int64_t x;
+	bool after_break;
+};
+
+struct timeline {
+	FILE *out;
+	const struct moment *moments;
+	size_t moment_count;
+	bool by_time; /* false if the clock was set back: the snapshots are then evenly spaced */
+	int64_t top_bytes;
+	struct point points[MAX_POINTS + 1];
+	size_t count;
+};
+
+static int64_t x_of(const struct timeline *chart, size_t index)
+{
+	const size_t last = chart->moment_count - 1;
+	const int64_t start_ns = chart->moments[0].time_ns;
+
+	if (!last)
+		return WIDTH / 2;
+	if (!chart->by_time)
+		return WIDTH * (int64_t)index / (int64_t)last;
+	return lround((double)WIDTH * (double)(chart->moments[index].time_ns - start_ns) /
+		      (double)(chart->moments[last].time_ns - start_ns));
+}
+
+static int64_t step_ns(const struct timeline *chart, size_t index)
+{
+	if (!index || index >= chart->moment_count)
+		return 0;
+	return chart->moments[index].time_ns - chart->moments[index - 1].time_ns;
+}
+
+static bool is_trigger(const struct moment *moment, const char *trigger)
+{
+	return moment->trigger && strcmp(moment->trigger, trigger) == 0;
+}
+
+/* Reports on a signal or an event come between the regular ones, so look a few steps each way. */
+static bool follows_break(const struct timeline *chart, size_t index)
+{
+	int64_t usual_ns = 0;
+
+	for (size_t distance = 1; distance <= GAP_FACTOR; distance++)
+		usual_ns = MAX(usual_ns, MAX(step_ns(chart, index - distance),
+					     step_ns(chart, index + distance)));
+	return chart->moments[index].rebooted ||
+	       (chart->by_time && usual_ns && step_ns(chart, index) / GAP_FACTOR > usual_ns);
+}
+
+/* Of the snapshots that fall on one point, the fullest is drawn, so that no peak is lost. */
+static void choose_points(struct timeline *chart)
+{
+	const int64_t slot = WIDTH / MAX_POINTS;
+	int64_t peak = 0, step = 1;
+	bool broken = false;
+
+	for (size_t i = 0; i < chart->moment_count; i++) {
+		const struct moment *moment = &chart->moments[i];
+		const int64_t x = x_of(chart, i), used = html_bytes_in_use(&moment->sheet);
+		struct point *point = &chart->points[chart->count ? chart->count - 1 : 0];
+
+		broken |= follows_break(chart, i);
+		if (!chart->count || point->x / slot != x / slot) {
+			chart->points[chart->count++] = (struct point){ moment, x, broken };
+			broken = false;
+		} else if (used > html_bytes_in_use(&point->moment->sheet)) {
+			point->moment = moment;
+		}
+		peak = MAX(peak, used);
+	}
+	/* Grid lines at round sizes: a few times a power of two. */
+	while (step < peak / GRID_LINES / 8)
+		step *= 2;
+	chart->top_bytes = (peak / GRID_LINES / step + 1) * step * GRID_LINES;
+}
+
+/* Where the lowest `count` layers end. */
+static int64_t y_of(const struct timeline *chart, const struct point *point, size_t count)
+{
+	double bytes = 0;
+
+	for (size_t i = 0; i < count; i++)
+		bytes += (double)MAX(point->moment->totals[layers[i]], 0);
+	return HEIGHT - lround((double)HEIGHT * bytes / (double)chart->top_bytes);
+}
+
+static void write_layer(const struct timeline *chart, size_t first, size_t end, size_t layer)
+{
+	/* A lone snapshot has no width of its own. */
+	const int64_t flare = end - first == 1 ? WIDTH / MAX_POINTS : 0;
+	const struct point *points = chart->points;
+
+	html_print(chart->out, "<polygon class=%s points='", total_names[layers[layer]]);
+	for (size_t i = first; i < end; i++)
+		html_print(chart->out, "%ld,%ld ", points[i].x, y_of(chart, &points[i], layer + 1));
+	if (flare)
+		html_print(chart->out, "%ld,%ld %ld,%ld ", points[first].x + flare,
+			   y_of(chart, &points[first], layer + 1), points[first].x + flare,
+			   y_of(chart, &points[first], layer));
+	for (size_t i = end; i-- > first;)
+		html_print(chart->out, "%ld,%ld ", points[i].x, y_of(chart, &points[i], layer));
+	html_print(chart->out, "'/>\n");
+}
+
+static void write_areas(const struct timeline *chart)
+{
+	for (int64_t i = 0; i <= GRID_LINES; i++)
+		html_print(chart->out, "<line x2=%ld y1=%ld y2=%ld />\n", WIDTH,
+			   HEIGHT * i / GRID_LINES, HEIGHT * i / GRID_LINES);
+	for (size_t first = 0, end = 1; first < chart->count; first = end++) {
+		while (end < chart->count && !chart->points[end].after_break)
+			end++;
+		for (size_t layer = 0; layer < ARRAY_SIZE(layers); layer++)
+			write_layer(chart, first, end, layer);
+	}
+}
+
+static const struct event {
+	const char *name;
+	const char *words;
+} events[] = { { "pressure", "memory pressure" }, { "oom", "OOM kill" }, { "reboot", "reboot" } };
+
+static bool happened(const struct event *event, const struct moment *moment)
+{
+	return strcmp(event->name, "reboot") == 0 ? moment->rebooted :
+						    is_trigger(moment, event->name);
+}
+
+static void write_events(const struct timeline *chart, const struct event *event)
+{
+	int64_t free_from = 0;
+
+	for (size_t i = 0; i < chart->moment_count; i++) {
+		const int64_t x = x_of(chart, i);
+
+		if (!happened(event, &chart->moments[i]) || x < free_from)
+			continue;
+		html_print(chart->out, "<line class=%s x1=%ld x2=%ld y2=%ld />\n", event->name, x,
+			   x, HEIGHT);
+		free_from = x + WIDTH / MAX_POINTS;
+	}
+}
+
+/* Each point gets the strip that is nearest to it, with its figures. */
+static void write_strips(const struct timeline *chart)
+{
+	int64_t from = 0;
+
+	for (size_t i = 0; i < chart->count; i++) {
+		const struct point *point = &chart->points[i];
+		const int64_t to = i + 1 < chart->count ? (point->x + point[1].x) / 2 : WIDTH;
+
+		html_print(chart->out,
+			   "<rect class=moment x=%ld width=%ld height=%ld><title>@%ld · %s", from,
+			   to - from, HEIGHT, point->moment->number,
+			   html_time(point->moment->time_ns).text);
+		for (enum total total = 0; total < TOTAL_COUNT; total++)
+			html_print(chart->out, " · %s %s", total_names[total],
+				   html_size(point->moment->totals[total]).text);
+		html_print(chart->out, "</title></rect>\n");
+		from = to;
+	}
+}
+
+static void write_legend(const struct timeline *chart)
+{
+	html_print(chart->out, "<p class=legend>");
+	for (size_t layer = ARRAY_SIZE(layers); layer--;)
+		html_print(chart->out, "<span class=%s>%s</span>", total_names[layers[layer]],
+			   total_names[layers[layer]]);
+	for (size_t kind = 0; kind < ARRAY_SIZE(events); kind++) {
+		bool seen = false;
+
+		for (size_t i = 0; i < chart->moment_count && !seen; i++)
+			seen = happened(&events[kind], &chart->moments[i]);
+		if (seen)
+			html_print(chart->out, "<span class=%s>%s</span>", events[kind].name,
+				   events[kind].words);
+	}
+	html_print(chart->out, "</p>\n");
+}
+
+static void write_times(const struct timeline *chart)
+{
+	const struct moment *first = chart->moments, *last = first + chart->moment_count - 1;
+	const int64_t steps = chart->by_time ? TIME_LABELS - 1 : 1;
+
+	html_print(chart->out, "<p class=times>");
+	for (int64_t i = 0; i < steps; i++)
+		html_print(chart->out, "<span>%s</span>",
+			   html_time(first->time_ns + (last->time_ns - first->time_ns) / steps * i)
+				   .text);
+	html_print(chart->out, "<span>%s</span></p>", html_time(last->time_ns).text);
+}
+
+void html_write_timeline(FILE *out, const struct history *history)
+{
+	struct timeline chart = {
+		.out = out,
+		.moments = history->moments.items,
+		.moment_count = history->moments.count,
+	};
+	bool set_back = false;
+
+	for (size_t i = 1; i < chart.moment_count; i++)
+		set_back |= step_ns(&chart, i) <= 0;
+	chart.by_time = chart.moment_count > 1 && !set_back;
+	choose_points(&chart);
+
+	html_begin_section(
+		out, "timeline", "Timeline",
+		set_back ?
+			"Memory in use. The clock was set back, so the snapshots are evenly spaced." :
+			"Memory in use. Point at a moment for its figures.");
+	write_legend(&chart);
+	html_print(out, "<div class=chart><p class=sizes>");
+	for (int64_t i = 0; i <= GRID_LINES; i++)
+		html_print(out, "<span>%s</span>",
+			   html_size(chart.top_bytes / GRID_LINES * i).text);
+	html_print(out,
+		   "</p>\n<svg viewBox='0 0 %ld %ld' preserveAspectRatio=none role=img "
+		   "aria-label='Memory in use over time'>\n",
+		   WIDTH, HEIGHT);
+	write_areas(&chart);
+	for (size_t kind = 0; kind < ARRAY_SIZE(events); kind++)
+		write_events(&chart, &events[kind]);
+	write_strips(&chart);
+	html_print(out, "</svg>");
+	write_times(&chart);
+	html_print(out, "</div><p id=pointed></p>\n");
+	html_end_section(out);
+}
