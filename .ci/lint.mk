@@ -31,7 +31,7 @@ lint-python:
 	$(Q)$(if $(TYPED_FILES),$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(TYPED_FILES),:)
 
 # A node that is not Debian's own must be told where Debian keeps eslint's modules.
-ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config .ci/eslintrc.json
+ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config .ci/eslintrc.json --format unix
 TSC = tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2020 --typeRoots .ci
 
 lint-js:

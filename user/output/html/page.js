@@ -8,7 +8,7 @@ const PAGE_ROWS = 15;
 const MORE_ROWS = 500;
 const HEADING_PIXELS = 22;
 const FRAME_PIXELS = 3;
-const SMALLEST_TILE_PIXELS = 4;
+const SMALLEST_TILE_AREA = 16;
 const NESTED_LEVELS = 2;
 
 /**
@@ -21,6 +21,9 @@ function make(tag, text = '') {
 	element.textContent = text;
 	return element;
 }
+
+/** @param {number[]} numbers */
+const sum = numbers => numbers.reduce((a, b) => a + b, 0);
 
 /** @param {string} id */
 const byId = id => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -38,7 +41,7 @@ const partsOf = part => /** @type {HTMLElement[]} */ ([...part.children])
  * @param {Box} box
  */
 function squarify(sizes, {x, y, width, height}) {
-	const scale = width * height / sizes.reduce((sum, size) => sum + size, 0);
+	const scale = width * height / sum(sizes);
 	const areas = sizes.map(size => size * scale);
 	/** @type {Box[]} */
 	const boxes = [];
@@ -153,26 +156,27 @@ class Treemap {
 	fill(parent, whole, box, level) {
 		const parts = partsOf(whole)
 			.filter(part => !this.usedOnly.checked || part.className !== 'free');
-		const least = bytesOf(whole) * SMALLEST_TILE_PIXELS ** 2 / (box.width * box.height);
+		const least = sum(parts.map(bytesOf)) * SMALLEST_TILE_AREA / box.width / box.height;
 		const sizes = parts.map(bytesOf).filter(bytes => bytes >= least);
-		const small = parts.slice(sizes.length).reduce((sum, part) => sum + bytesOf(part), 0);
+		const small = sum(parts.slice(sizes.length).map(bytesOf));
 
 		squarify(small ? [...sizes, small] : sizes, box).forEach((place, i) => {
-			const part = i < sizes.length ? parts[i] : this.crumbs(parts.length - i, small);
+			const part = i < sizes.length ? parts[i] : this.gather(parts.slice(i));
 			const tile = parent.appendChild(this.makeTile(part, place, level));
 			if (!level)
 				this.activate(tile, part);
 		});
 	}
 
-	/**
-	 * @param {number} count
-	 * @param {number} bytes
-	 */
-	crumbs(count, bytes) {
+	/** @param {HTMLElement[]} parts */
+	gather(parts) {
 		const part = make('div');
+		const bytes = sum(parts.map(bytesOf));
+
+		if (parts.length === 1)
+			return parts[0];
 		part.className = 'rest';
-		Object.assign(part.dataset, {name: `${count} smaller`, bytes});
+		Object.assign(part.dataset, {name: `${parts.length} smaller`, bytes});
 		return part;
 	}
 
@@ -270,8 +274,8 @@ class Table {
 
 	show() {
 		const wanted = this.filter.value.toLowerCase();
-		const rows = this.rows.filter(row => !wanted ||
-			[...row.cells].some(cell => String(cell.textContent).toLowerCase().includes(wanted)));
+		const rows = this.rows.filter(row => !wanted || [...row.cells]
+			.some(cell => String(cell.textContent).toLowerCase().includes(wanted)));
 
 		this.body.replaceChildren(...rows.slice(0, this.limit));
 		this.count.textContent = `${this.body.rows.length} of ${rows.length} rows`;
