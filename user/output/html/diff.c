@@ -35,43 +35,83 @@ static void write_headline(FILE *out, const struct diff *diff)
 	html_print(out, "</p>\n");
 }
 
-static void write_tables(FILE *out, const struct diff *diff)
+static bool has_changed(const struct row_type *type, const void *row)
+{
+	const struct change *change = diff_change(type, row);
+
+	if (change->presence != PRESENCE_BOTH || change->before == UNKNOWN ||
+	    change->after == UNKNOWN)
+		return true;
+	/* The columns of the change itself come last. */
+	for (const struct column *column = type->columns.items;
+	     (const char *)row + column->offset < (const char *)change; column++)
+		if ((column->type == COLUMN_BYTES || column->type == COLUMN_TALLY) &&
+		    column_is_known(column, row) && COLUMN_FIELD(int64_t, column, row))
+			return true;
+	return false;
+}
+
+static int select_changed(struct selection *changed, const struct selection *all)
+{
+	changed->type = all->type;
+	ARRAY_FOR_EACH(row, &all->rows) {
+		const void **slot;
+
+		if (!has_changed(all->type, *row))
+			continue;
+		slot = ARRAY_PUSH(&changed->rows);
+		if (!slot)
+			return -ENOMEM;
+		*slot = *row;
+	}
+	/* Rows beyond --top may have changed too. */
+	changed->matched =
+		changed->rows.count < all->rows.count ? changed->rows.count : all->matched;
+	return 0;
+}
+
+static void write_tables(FILE *out, const struct selection changed[TABLE_COUNT], const char *sort)
 {
 	const struct html_table tables[] = {
-		{ .selection = &diff->tables[TABLE_LINES].selection,
+		{ .selection = &changed[TABLE_LINES],
 		  .heading = "Lines",
+		  .hint = "Every table lists only what changed, largest change first.",
 		  .columns = "line bytes before after meaning",
 		  .bar = "bytes",
 		  .changes = "bytes" },
-		{ .selection = &diff->tables[TABLE_GROUPS].selection,
+		{ .selection = &changed[TABLE_GROUPS],
 		  .heading = "Groups",
 		  .columns = "name state " OWNER_CHANGES " before after",
 		  .bar = "weighted",
 		  .changes = OWNER_CHANGES },
-		{ .selection = &diff->tables[TABLE_PROCESSES].selection,
+		{ .selection = &changed[TABLE_PROCESSES],
 		  .heading = "Processes",
+		  .hint = "Before and after are weighted sizes.",
 		  .columns = "pid comm state " OWNER_CHANGES " before after cgroup",
 		  .bar = "weighted",
 		  .changes = OWNER_CHANGES },
-		{ .selection = &diff->tables[TABLE_HOLDINGS].selection,
+		{ .selection = &changed[TABLE_HOLDINGS],
 		  .heading = "Holdings",
 		  .hint = "Memory that no process maps.",
 		  .columns = "name state bytes before after line pids",
 		  .bar = "bytes",
 		  .changes = "bytes" },
-		{ .selection = &diff->tables[TABLE_CGROUPS].selection,
+		{ .selection = &changed[TABLE_CGROUPS],
 		  .heading = "Cgroups",
-		  .hint = "Sizes include descendants.",
+		  .hint = "Sizes include descendants. Before and after are usage.",
 		  .columns = "path state " CGROUP_CHANGES " oom_kills before after",
 		  .bar = "usage",
 		  .changes = CGROUP_CHANGES },
 	};
 
-	html_write_tables(out, tables, ARRAY_SIZE(tables), diff->query.sort);
+	html_write_tables(out, tables, ARRAY_SIZE(tables), sort);
 }
 
 int html_write_diff(FILE *out, const struct diff *diff)
 {
+	struct selection changed[TABLE_COUNT] = { 0 };
+	int err = 0;
+
 	html_begin_page(out, "diff", diff->after->host);
 	html_print(out, "From %s", html_time(diff->before->time_ns).text);
 	if (diff->other_host)
@@ -82,7 +122,12 @@ int html_write_diff(FILE *out, const struct diff *diff)
 	write_figures(out, diff);
 	ARRAY_FOR_EACH(note, &diff->notes)
 		html_print(out, "<p class='note warning'>%s</p>\n", *note);
-	write_tables(out, diff);
+	for (enum table table = 0; table < TABLE_COUNT && !err; table++)
+		err = select_changed(&changed[table], &diff->tables[table].selection);
+	if (!err)
+		write_tables(out, changed, diff->query.sort);
 	html_end_page(out);
-	return 0;
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		selection_free(&changed[table]);
+	return err;
 }

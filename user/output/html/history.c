@@ -36,22 +36,28 @@ static void draw_trend(FILE *out, const void *row, const void *context)
 	html_print(out, "'/></svg>");
 }
 
+/* A line or a cgroup grows because something in it does, and that is the better answer. */
+static int64_t weight_of(const struct trend *trend)
+{
+	return trend->id || trend->pid != UNKNOWN ? trend->growth : trend->growth / 2;
+}
+
 static void write_headline(FILE *out, const struct history *history)
 {
-	const struct trend *fastest = NULL;
+	const struct trend *best = NULL;
 
 	ARRAY_FOR_EACH(row, &history->ranking.rows) {
 		const struct trend *trend = *row;
 
-		if (trend->steady && !trend->gone && (!fastest || trend->growth > fastest->growth))
-			fastest = trend;
+		if (trend->steady && (!best || weight_of(trend) > weight_of(best)))
+			best = trend;
 	}
-	if (fastest)
+	if (best)
 		html_print(out,
-			   "<p id=verdict class='note warning'><strong>Growing steadily:</strong> "
-			   "%s %s, by %s%s.</p>\n",
-			   fastest->kind, fastest->name, fastest->estimated ? "~" : "",
-			   html_size(fastest->growth).text);
+			   "<p id=verdict class=note><strong>%s grew steadily,</strong> "
+			   "by %s%s from snapshot %ld to %ld.</p>\n",
+			   best->name, best->estimated ? "~" : "", html_size(best->growth).text,
+			   best->first, best->last);
 }
 
 static void write_figures(FILE *out, const struct history *history)
@@ -79,7 +85,7 @@ static int write_tables(FILE *out, const struct history *history)
 		{ .selection = &history->ranking,
 		  .heading = "What grows",
 		  .hint = "Steady growth first. Steadiness is 1 for a straight line, and near 0 for a jump.",
-		  .columns = "kind name pid growth per_hour bytes steadiness gone",
+		  .columns = "kind name growth per_hour bytes steadiness first last gone",
 		  .bar = "growth",
 		  .draw = draw_trend,
 		  .drawing = "course",
@@ -87,7 +93,8 @@ static int write_tables(FILE *out, const struct history *history)
 		{ .selection = &newest,
 		  .heading = "Snapshots",
 		  .hint = "Newest first. memacct --from FILE@NUMBER shows one in full.",
-		  .columns = "number time trigger process kernel cache free unaccounted rebooted" },
+		  .columns =
+			  "number time trigger process kernel cache free unaccounted available rebooted" },
 	};
 
 	for (size_t i = history->moments.count; i-- && newest.rows.count < MAX_SNAPSHOT_ROWS;) {

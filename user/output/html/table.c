@@ -54,10 +54,8 @@ void html_write_bar(FILE *out, int64_t part, int64_t whole, bool centred)
 	html_print(out,
 		   "<svg class='bar %s' viewBox='0 0 %ld 1' preserveAspectRatio=none>"
 		   "<rect x=%ld width=%ld height=1 /></svg>",
-		   !centred ? "" :
-		   part < 0 ? "shrank" :
-			      "grew",
-		   (int64_t)BAR_STEPS, part < 0 ? start - length : start, length);
+		   centred && part > 0 ? "grew" : "", (int64_t)BAR_STEPS,
+		   part < 0 ? start - length : start, length);
 }
 
 static bool is_change(const struct plan *plan, const struct column *column)
