@@ -7,6 +7,7 @@
 const PAGE_ROWS = 15;
 const MORE_ROWS = 500;
 const HEADING_PIXELS = 22;
+const SIZE_PIXELS = 74;
 const FRAME_PIXELS = 3;
 const SMALLEST_TILE_AREA = 16;
 const NESTED_LEVELS = 2;
@@ -134,7 +135,7 @@ class Treemap {
 		if (box.width > 2 * HEADING_PIXELS && box.height > HEADING_PIXELS - 4) {
 			const label = tile.appendChild(make('p'));
 			label.append(make('span', part.dataset.name));
-			if (opened || box.height > 1.7 * HEADING_PIXELS)
+			if (box.width > SIZE_PIXELS && (opened || box.height > 2 * HEADING_PIXELS))
 				label.append(make('small', part.dataset.size));
 		}
 		if (opened)
