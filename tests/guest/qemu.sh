@@ -8,7 +8,8 @@ qemu_add_machine() {
 
 	# Without ERMS the kernel copies by words: QEMU emulates `rep movsb` bytewise. One socket per
 	# processor, or the scheduler warns of a cache spanning nodes.
-	qemu+=(-accel tcg -machine pc,smm=off -cpu max,-erms,-fsrm -smp "$cpus,sockets=$cpus"
+	# One thread, since with several a guest was seen to crash while it patched in a tracepoint.
+	qemu+=(-accel tcg,thread=single -machine pc,smm=off -cpu max,-erms,-fsrm -smp "$cpus,sockets=$cpus"
 		-nodefaults -no-user-config -nic none -display none -no-reboot
 		-kernel "$image" -initrd "$tmp/initrd" -append "$cmdline$append"
 		-chardev "file,id=console,path=${log//,/,,}" -serial chardev:console
