@@ -7,7 +7,6 @@
 #include "output/text_sections.h"
 #include "output/text_table.h"
 
-#define SHORT_CONTAINER_ID 12 /* as docker ps and crictl print it */
 #define WIDTH_FOR_DETAIL 120
 
 static const char *describe_dead(struct names *names, const char *path,

@@ -7,6 +7,7 @@
 #include "model/view.h"
 #include "output/style.h"
 
+#define SHORT_CONTAINER_ID 12 /* as docker ps and crictl print it */
 #define TEXT_OVERVIEW_ROWS 5
 #define TEXT_MORE_ROWS "(--top N or -v lists more)\n"
 

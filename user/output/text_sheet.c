@@ -3,50 +3,29 @@
 #include <string.h>
 
 #include "output/paragraph.h"
+#include "output/sheet_bar.h"
 #include "output/text_sections.h"
 
 #define LABEL_WIDTH 14
 #define SHARE_WIDTH 5
 
-/* The marks differ in shape as well, so the bar reads without colour. */
-static const struct look {
-	const char *unicode;
-	const char *ascii;
-	enum colour colour;
-} looks[TOTAL_COUNT] = {
-	[TOTAL_PROCESS] = { "█", "P", COLOUR_BLUE },
-	[TOTAL_KERNEL] = { "▓", "K", COLOUR_MAGENTA },
-	[TOTAL_CACHE] = { "▒", "c", COLOUR_CYAN },
-	[TOTAL_FREE] = { "░", ".", COLOUR_GREEN },
-	[TOTAL_UNACCOUNTED] = { "?", "?", COLOUR_RED },
-};
-
 static void write_marks(FILE *out, const struct style *style, enum total total, size_t count)
 {
 	if (!count)
 		return;
-	(void)fputs(style_colour(style, looks[total].colour), out);
+	(void)fputs(style_colour(style, sheet_bar_colour(total)), out);
 	while (count--)
-		(void)fputs(style->unicode ? looks[total].unicode : looks[total].ascii, out);
+		(void)fputs(sheet_bar_mark(style, total), out);
 	(void)fputs(style_colour(style, COLOUR_NONE), out);
 }
 
-/* Rounds where each part ends, so that the parts always fill the bar. */
-static void write_bar(FILE *out, const struct style *style, const struct sheet *sheet, size_t cells)
+static void write_bar(FILE *out, const struct style *style, const struct sheet *sheet, size_t width)
 {
-	int64_t all = 0, so_far = 0;
-	size_t drawn = 0;
+	size_t cells[TOTAL_COUNT];
 
+	sheet_bar_divide(sheet, width, cells);
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
-		all += MAX(sheet_total(sheet, total), 0);
-	for (enum total total = 0; total < TOTAL_COUNT && all; total++) {
-		size_t end;
-
-		so_far += MAX(sheet_total(sheet, total), 0);
-		end = lround((double)cells * (double)so_far / (double)all);
-		write_marks(out, style, total, end - drawn);
-		drawn = end;
-	}
+		write_marks(out, style, total, cells[total]);
 }
 
 /* Follows a mark and a space. Returns the column that it reached. */

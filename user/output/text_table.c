@@ -75,15 +75,21 @@ static void table_release(struct libscols_table **table)
 	scols_unref_table(*table);
 }
 
-int text_table_add_heading(struct libscols_table *table, const struct style *style,
-			   const char *name, int flags)
+struct column_text text_table_heading(const char *name)
 {
 	struct column_text heading = { "" };
-	struct libscols_column *added;
 
 	for (size_t i = 0; name[i] && i + 1 < sizeof(heading.text); i++)
 		heading.text[i] = (char)toupper((unsigned char)name[i]);
-	added = scols_table_new_column(table, heading.text, 0, flags);
+	return heading;
+}
+
+int text_table_add_heading(struct libscols_table *table, const struct style *style,
+			   const char *name, int flags)
+{
+	struct libscols_column *added =
+		scols_table_new_column(table, text_table_heading(name).text, 0, flags);
+
 	if (!added)
 		return -ENOMEM;
 	if (!style->colour)
@@ -91,17 +97,17 @@ int text_table_add_heading(struct libscols_table *table, const struct style *sty
 	return scols_cell_set_color(scols_column_get_header(added), "bold");
 }
 
-static void format_cell(const struct style *style, const struct row_type *type,
-			const struct column *column, const void *row, char cell[STYLE_NAME_BYTES])
+const char *text_table_cell(const struct style *style, const struct row_type *type,
+			    const struct column *column, const void *row, struct column_text *out)
 {
 	struct column_text storage;
 	const char *value = column_format(column, row, &storage);
 	struct size_text size;
 
-	if (column->type == COLUMN_TEXT || !column_applies(type, column, row)) {
-		style_name(style, value, cell);
-		return;
-	}
+	if (!column_applies(type, column, row))
+		return "-";
+	if (column->type == COLUMN_TEXT)
+		return COLUMN_FIELD(const char *, column, row) ?: "-";
 	if (column->type == COLUMN_PIDS) {
 		size = style_count(
 			(int64_t)COLUMN_FIELD(struct references, column, row).list.count);
@@ -111,9 +117,10 @@ static void format_cell(const struct style *style, const struct row_type *type,
 		size = style_short_size(style, COLUMN_FIELD(int64_t, column, row));
 		value = size.text;
 	}
-	(void)snprintf(cell, STYLE_NAME_BYTES, "%s%s",
+	(void)snprintf(out->text, sizeof(out->text), "%s%.40s",
 		       value && column_is_estimate(type, column, row) ? "~" : "",
 		       value ? value : "?");
+	return out->text;
 }
 
 static int add_row(struct libscols_table *table, const struct style *style,
@@ -124,7 +131,11 @@ static int add_row(struct libscols_table *table, const struct style *style,
 	int err = line ? 0 : -ENOMEM;
 
 	for (size_t i = 0; i < layout->count && !err; i++) {
-		format_cell(style, layout->type, layout->columns[i], row, cell);
+		struct column_text storage;
+
+		style_name(style,
+			   text_table_cell(style, layout->type, layout->columns[i], row, &storage),
+			   cell);
 		err = scols_line_set_data(line, i, cell);
 	}
 	if (!err && layout->last.describe) {

@@ -38,6 +38,11 @@ void text_layout_add_sorted(struct text_layout *layout, const char *sort);
 int text_table_write(FILE *out, const struct style *style, const struct text_layout *layout,
 		     const struct selection *selection, size_t limit);
 
+/* What stands above a column, and in it. A name still has to be made safe to print. */
+struct column_text text_table_heading(const char *name);
+const char *text_table_cell(const struct style *style, const struct row_type *type,
+			    const struct column *column, const void *row, struct column_text *out);
+
 /* For a table that is no list of rows, such as a tree. NULL and -ENOMEM are the failures. */
 struct libscols_table *text_table_new(FILE *out, const struct style *style);
 int text_table_add_heading(struct libscols_table *table, const struct style *style,

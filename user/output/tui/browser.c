@@ -196,15 +196,32 @@ static void note_oom_kill(struct browser *browser, const struct tick_event *even
 	browser->oom_kill_count++;
 }
 
-int browser_show(struct browser *browser, const struct frame *frame)
+void browser_forget(struct browser *browser)
+{
+	for (enum topic_id topic = 0; topic < TOPIC_COUNT; topic++)
+		history_free(&browser->pages[topic].history);
+}
+
+/* After a reboot the same ids and pids stand for other things. */
+static void note_boot(struct browser *browser, const char *boot_id)
+{
+	if (*browser->boot_id &&
+	    strncmp(browser->boot_id, boot_id, sizeof(browser->boot_id) - 1) != 0)
+		browser_forget(browser);
+	(void)snprintf(browser->boot_id, sizeof(browser->boot_id), "%s", boot_id);
+}
+
+static int take_frame(struct browser *browser, const struct frame *frame, bool shown)
 {
 	const int64_t census_ns = frame->census ? frame->census->time_ns : 0;
-	const bool new_census =
-		frame->census != browser->frame.census || census_ns != browser->census_ns;
+	const bool new_census = frame->count || frame->census != browser->frame.census ||
+				census_ns != browser->census_ns;
 	int err = 0;
 
 	browser->frame = *frame;
 	browser->census_ns = census_ns;
+	if (frame->census && frame->census->boot_id)
+		note_boot(browser, frame->census->boot_id);
 	if (frame->tick && frame->tick->time_ns != browser->events_ns) {
 		browser->events_ns = frame->tick->time_ns;
 		ARRAY_FOR_EACH(event, &frame->tick->events)
@@ -212,14 +229,25 @@ int browser_show(struct browser *browser, const struct frame *frame)
 				note_oom_kill(browser, event);
 	}
 	for (enum topic_id topic = 0; topic < TOPIC_COUNT && !err; topic++) {
-		if (!new_census && !topics[topic]->follows_ticks)
+		if ((!new_census && !topics[topic]->follows_ticks) ||
+		    (!shown && topic == TOPIC_WHY))
 			continue;
 		err = topic == TOPIC_WHY ? fill_answer(browser) :
 					   fill_page(browser, &browser->pages[topic]);
-		if (!err && topic == browser->current)
+		if (!err && shown && topic == browser->current)
 			err = page_arrange(&browser->pages[topic]);
 	}
 	return err;
+}
+
+int browser_show(struct browser *browser, const struct frame *frame)
+{
+	return take_frame(browser, frame, true);
+}
+
+int browser_recall(struct browser *browser, const struct frame *frame)
+{
+	return take_frame(browser, frame, false);
 }
 
 int browser_switch(struct browser *browser, enum topic_id topic)

@@ -36,6 +36,7 @@ struct browser {
 	struct query query;
 	struct frame frame;
 	int64_t census_ns; /* of the frame's census, which may be gone when the next comes */
+	char boot_id[40];  /* of that census */
 	struct page pages[TOPIC_COUNT];
 	enum topic_id current;
 	enum topic_id asked_from;
@@ -60,6 +61,10 @@ void browser_free(struct browser **browser);
 
 /* What the frame points to must last until the next call. */
 int browser_show(struct browser *browser, const struct frame *frame);
+
+/* Only adds an earlier frame to the histories. browser_show() must follow before any other use. */
+int browser_recall(struct browser *browser, const struct frame *frame);
+void browser_forget(struct browser *browser);
 
 int browser_switch(struct browser *browser, enum topic_id topic);
 

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "model/verdict.h"
+#include "output/sheet_bar.h"
 #include "output/text_sections.h"
 #include "output/tui/draw.h"
 #include "output/tui/pen.h"
@@ -45,30 +46,21 @@ static int draw_verdict(const struct browser *browser, int room)
 	return y;
 }
 
-/* As in the report. The marks differ in shape as well, so the bar reads without colour. */
 static void draw_mark(struct pen *pen, enum total total)
 {
-	static const char *const marks[][TOTAL_COUNT] = { { "P", "K", "c", ".", "?" },
-							  { "█", "▓", "▒", "░", "?" } };
-	static const enum colour colours[TOTAL_COUNT] = { COLOUR_BLUE, COLOUR_MAGENTA, COLOUR_CYAN,
-							  COLOUR_GREEN, COLOUR_RED };
-
-	pen_text(pen, pen_colour(pen->style, colours[total]), marks[pen->style->unicode][total]);
+	pen_text(pen, pen_colour(pen->style, sheet_bar_colour(total)),
+		 sheet_bar_mark(pen->style, total));
 }
 
-/* Each cell shows the total that its middle lies in. */
 static void draw_bar(struct pen pen, const struct sheet *sheet)
 {
-	const int64_t all = sheet->physical + sheet->over_accounted;
-	int64_t end = sheet_total(sheet, 0);
-	enum total total = 0;
+	size_t cells[TOTAL_COUNT];
 
 	pen_format(&pen, A_BOLD, "%s ", style_size(pen.style, sheet->physical).text);
-	for (int64_t cell = 0, cells = pen.end - pen.x; cell < cells; cell++) {
-		while (total + 1 < TOTAL_COUNT && end < all / (2 * cells) * (2 * cell + 1))
-			end += sheet_total(sheet, ++total);
-		draw_mark(&pen, total);
-	}
+	sheet_bar_divide(sheet, MAX(pen.end - pen.x, 0), cells);
+	for (enum total total = 0; total < TOTAL_COUNT; total++)
+		while (cells[total]--)
+			draw_mark(&pen, total);
 }
 
 static void draw_legend(struct pen pen, const struct sheet *sheet)

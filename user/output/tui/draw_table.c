@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The rows of a view, with as many columns as the screen has room for. */
-#include <ctype.h>
 #include <string.h>
 
+#include "output/text_table.h"
 #include "output/tui/draw.h"
 #include "output/tui/pen.h"
 
@@ -39,37 +39,34 @@ static bool is_left_aligned(const struct slot *slot)
 	return slot->column ? slot->column->type == COLUMN_TEXT : is_named(slot, TREND);
 }
 
+/* The growth of an estimate is one too. */
+static const char *format_growth(const struct table_layout *layout, const struct entry *entry,
+				 int64_t bytes, const struct column *source,
+				 struct column_text *out)
+{
+	const bool estimate = bytes != UNKNOWN &&
+			      column_is_estimate(layout->page->listing.type, source, entry->row);
+
+	(void)snprintf(out->text, sizeof(out->text), "%s%s%s", estimate ? "~" : "",
+		       bytes > 0 ? "+" : "", style_short_size(layout->style, bytes).text);
+	return out->text;
+}
+
 static const char *format_cell(const struct table_layout *layout, const struct slot *slot,
 			       const struct entry *entry, struct column_text *out)
 {
-	const struct row_type *type = layout->page->listing.type;
 	const struct column *column = slot->column;
-	const char *mark = "";
-	struct size_text text;
 
-	if (column && !column_applies(type, column, entry->row))
-		return "-";
-	if (column && column->type == COLUMN_TEXT)
-		return column_format(column, entry->row, out) ?: "";
-	if (!column || column->type == COLUMN_BYTES) {
-		const int64_t bytes =
-			column ? COLUMN_FIELD(int64_t, column, entry->row) : entry->growth;
-
-		text = style_short_size(layout->style, bytes);
-		mark = bytes > 0 && is_named(slot, GROWTH) ? "+" : "";
-	} else if (column->type == COLUMN_REAL) {
-		text = style_percent(COLUMN_FIELD(double, column, entry->row));
-	} else if (column->type == COLUMN_PIDS) {
-		text = style_count(
-			(int64_t)COLUMN_FIELD(struct references, column, entry->row).list.count);
-	} else {
-		return column_format(column, entry->row, out) ?: "?";
-	}
-	/* The growth of an estimate is one too. */
-	column = column ?: page_tracked(layout->page);
-	(void)snprintf(out->text, sizeof(out->text), "%s%s%s",
-		       *text.text != '?' && column_is_estimate(type, column, entry->row) ? "~" : "",
-		       mark, text.text);
+	if (!column)
+		return format_growth(layout, entry, entry->growth, page_tracked(layout->page), out);
+	if (is_named(slot, GROWTH))
+		return format_growth(layout, entry, COLUMN_FIELD(int64_t, column, entry->row),
+				     column, out);
+	if (column->type != COLUMN_REAL)
+		return text_table_cell(layout->style, layout->page->listing.type, column,
+				       entry->row, out);
+	(void)snprintf(out->text, sizeof(out->text), "%s",
+		       style_percent(COLUMN_FIELD(double, column, entry->row)).text);
 	return out->text;
 }
 
@@ -164,14 +161,6 @@ static void draw_cell(struct pen *line, const struct slot *slot, attr_t look, co
 	pen_whole(&pen, look, text);
 }
 
-static const char *capitals(const char *name, struct column_text *out)
-{
-	(void)snprintf(out->text, sizeof(out->text), "%s", name);
-	for (char *at = out->text; *at; at++)
-		*at = (char)toupper((unsigned char)*at);
-	return out->text;
-}
-
 static attr_t heading_look(const struct table_layout *layout, const char *name)
 {
 	if (strcmp(name, layout->page->arrangement.sort) != 0)
@@ -183,12 +172,12 @@ static void draw_headings(const struct table_layout *layout, struct pen line)
 {
 	const struct topic *topic = layout->page->topic;
 	struct pen label = take_cells(&line, layout->label_cells);
-	struct column_text text;
 
-	pen_text(&label, heading_look(layout, topic->name), capitals(topic->heading, &text));
+	pen_text(&label, heading_look(layout, topic->name),
+		 text_table_heading(topic->heading).text);
 	for (const struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
 		draw_cell(&line, slot, heading_look(layout, slot->name),
-			  capitals(slot->name, &text));
+			  text_table_heading(slot->name).text);
 }
 
 static void draw_trend(struct pen pen, const struct series *series, int cells)
@@ -283,6 +272,8 @@ static const char *why_empty(const struct browser *browser, const struct page *p
 		return "Waiting for the census.";
 	if (page->listing.entries.count)
 		return "Nothing matches the search. Esc ends it.";
+	if (browser->current == TOPIC_SLAB && browser->frame.count)
+		return "Slab caches were not stored in this snapshot.";
 	if (browser->current == TOPIC_WHY)
 		return "This census found nothing of it: it is newer, gone, or holds nothing.";
 	return "Nothing to list. The notes (n) say what cannot be seen.";

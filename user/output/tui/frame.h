@@ -24,8 +24,8 @@ struct frame_source {
 	/* Is called with the index of a descriptor that has become readable. */
 	int (*update)(void *context, size_t index, struct frame *frame);
 	int fds[FRAME_SOURCE_FDS];
-	/* Moves through a recording, forwards or backwards, and stops at its ends. */
-	int (*step)(void *context, int frames, struct frame *frame);
+	/* Goes to a recording's frame. Its error leaves the frame as it was, and ends nothing. */
+	int (*seek)(void *context, size_t number, struct frame *frame);
 	/* Asks for a new census, which comes through update(). */
 	void (*hurry)(void *context);
 };

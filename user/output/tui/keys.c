@@ -19,10 +19,11 @@ void keys_write_help(FILE *out, bool recording)
 		    "  Left Right h l fold, unfold         r          reverse the order\n"
 		    "  - +            fold, unfold all     n          notes: OOM kills, findings\n",
 		    out);
-	(void)fputs(recording ?
-			    "  [              earlier snapshot     ]          later snapshot\n" :
-			    "  p Space        pause, go on         c          take a census now\n",
-		    out);
+	(void)fputs(
+		recording ?
+			"  [ ]            earlier, later       { }        by a tenth of the recording\n" :
+			"  p Space        pause, go on         c          take a census now\n",
+		out);
 	(void)fputs("  ?              this help            q          quit\n", out);
 }
 
@@ -216,6 +217,10 @@ int keys_press(struct browser *browser, int key)
 		return REQUEST_EARLIER;
 	case ']':
 		return REQUEST_LATER;
+	case '{':
+		return REQUEST_MUCH_EARLIER;
+	case '}':
+		return REQUEST_MUCH_LATER;
 	case CONTROL('L'):
 		return REQUEST_REDRAW;
 	case 'p':

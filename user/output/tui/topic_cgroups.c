@@ -4,9 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "output/text_sections.h"
 #include "output/tui/topic.h"
-
-#define SHORT_CONTAINER_ID 12
 
 _Static_assert(offsetof(struct tick_cgroup, row) == 0, "one row serves both types");
 
@@ -52,19 +51,6 @@ static const char *label_of(struct names *names, const struct cgroup *cgroup,
 	else if (is_new(cgroup->unit, parent ? parent->unit : NULL) && !strstr(name, cgroup->unit))
 		name = names_format(names, "%s (%s)", name, cgroup->unit);
 	return cgroup->dead ? names_format(names, "%s (removed)", name) : name;
-}
-
-static const char *detail_of(struct names *names, const struct cgroup *cgroup)
-{
-	const char *text = cgroup->path;
-
-	if (cgroup->container && !strstr(text, cgroup->container))
-		text = names_format(names, "%s, container %s", text, cgroup->container);
-	if (cgroup->pod && !strstr(text, cgroup->pod))
-		text = names_format(names, "%s, pod %s", text, cgroup->pod);
-	if (cgroup->unit && !strstr(text, cgroup->unit))
-		text = names_format(names, "%s, unit %s", text, cgroup->unit);
-	return text;
 }
 
 static bool passes(const struct cgroup *cgroup, const struct frame *frame,
@@ -118,7 +104,7 @@ static int list(struct listing *listing, const struct frame *frame, const struct
 			.row = cgroup,
 			.key = names_format(names, "%" PRId64, cgroup->id),
 			.label = label_of(names, cgroup, parent ? &parent->row : NULL),
-			.detail = detail_of(names, cgroup),
+			.detail = text_describe_cgroup(names, cgroup),
 			.parent = parent ? (size_t)(parent - rows) : NO_ENTRY,
 		};
 

@@ -8,6 +8,9 @@
 #include "output/tui/pen.h"
 #include "output/tui/terminal.h"
 
+#define RECALLED_FRAMES 10
+#define LEAPS_PER_RECORDING 10
+
 _Static_assert(FRAME_SOURCE_FDS <= TERMINAL_MAX_FDS, "the terminal waits for all of them");
 
 struct session {
@@ -28,6 +31,42 @@ static int show_frame(struct session *session)
 	return logged(browser_show(session->browser, &session->frame));
 }
 
+/* Growth and trends come from the frames before, so a jump reads some of those first. */
+static int jump(struct session *session, size_t number)
+{
+	const struct frame_source *source = session->source;
+	bool gap = true;
+	int err = 0;
+
+	for (size_t at = number - MIN(number - 1, RECALLED_FRAMES); at <= number && !err; at++) {
+		const bool failed = source->seek(source->context, at, &session->frame);
+
+		if (!failed && gap)
+			browser_forget(session->browser);
+		if (!failed && at < number)
+			err = logged(browser_recall(session->browser, &session->frame));
+		gap = failed;
+	}
+	return err ?: show_frame(session);
+}
+
+static int travel(struct session *session, enum request request)
+{
+	const struct frame_source *source = session->source;
+	const size_t now = session->frame.number, count = session->frame.count;
+	const bool leap = request == REQUEST_MUCH_EARLIER || request == REQUEST_MUCH_LATER;
+	const size_t distance = leap ? howmany(count, LEAPS_PER_RECORDING) : 1;
+	const size_t number = request == REQUEST_LATER || request == REQUEST_MUCH_LATER ?
+				      MIN(now + distance, count) :
+				      now - MIN(distance, now - 1);
+
+	if (number == now)
+		return 0;
+	if (number != now + 1)
+		return jump(session, number);
+	return source->seek(source->context, number, &session->frame) ? 0 : show_frame(session);
+}
+
 static int press(struct session *session, int key)
 {
 	const struct frame_source *source = session->source;
@@ -39,9 +78,8 @@ static int press(struct session *session, int key)
 		clearok(curscr, TRUE);
 	else if (request == REQUEST_CENSUS && source->hurry)
 		source->hurry(source->context);
-	else if ((request == REQUEST_EARLIER || request == REQUEST_LATER) && source->step)
-		return source->step(source->context, request == REQUEST_LATER ? 1 : -1, &session->frame) ?:
-			       show_frame(session);
+	else if (request >= REQUEST_EARLIER && request <= REQUEST_MUCH_LATER && source->seek)
+		return travel(session, request);
 	return logged(request);
 }
 
@@ -93,9 +131,12 @@ int tui_run(struct frame_source *source, const struct style *style, const struct
 	if (err)
 		return err;
 	browser->style.colour = style->colour && pen_start_colours();
-	err = draw(&session);
+	if (!source->seek)
+		err = draw(&session); /* a live start takes a moment */
 	if (!err && source->start)
-		err = source->start(source, &session.frame) ?: show_frame(&session);
+		err = source->start(source, &session.frame);
+	if (!err)
+		err = source->seek ? jump(&session, session.frame.number) : show_frame(&session);
 	while (!err && !session.over)
 		err = draw(&session) ?: serve(&session);
 	return err;

@@ -224,6 +224,20 @@ static void test_a_recording_steps(void **state)
 	assert_int_equal(keys_press(rig->browser, '['), REQUEST_EARLIER);
 }
 
+static void test_growth_is_unknown_across_a_reboot(void **state)
+{
+	struct rig *rig = *state;
+
+	start(rig, false, (struct query){ 0 });
+	rig->census->cgroups.items[0].usage += 100 * MIB;
+	show_census(rig);
+	assert_contains(press(rig, ""), "+100M");
+	rig->census->cgroups.items[0].usage += 100 * MIB;
+	rig->census->boot_id = "another";
+	show_census(rig);
+	assert_lacks(press(rig, ""), "+100M");
+}
+
 /* The sanitizers judge the drawing; whatever happened, a row must be under the cursor. */
 static void test_any_keys_at_any_size(void **state)
 {
@@ -258,6 +272,7 @@ int main(void)
 		TEST(test_names_stay_text_and_columns_stay_straight),
 		TEST(test_a_tick_brings_oom_kills_and_ages_the_census),
 		TEST(test_a_recording_steps),
+		TEST(test_growth_is_unknown_across_a_reboot),
 		TEST(test_any_keys_at_any_size),
 	};
 
