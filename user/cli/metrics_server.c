@@ -150,6 +150,15 @@ static void on_deadline(evutil_socket_t fd, short what, void *connection)
 	connection_end(connection);
 }
 
+/* evhttp's own limits miss a chunk's size line, and whatever follows the request. */
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *argument)
+{
+	const struct connection *connection = argument;
+
+	if (change->n_added && evbuffer_get_length(input) > INPUT_MAX_BYTES)
+		event_active(connection->deadline, EV_TIMEOUT, 0);
+}
+
 /* The oldest gives way, so that idle clients cannot lock a scrape out. */
 static struct connection *free_slot(struct metrics_server *server)
 {
@@ -196,7 +205,7 @@ static struct bufferevent *on_connection(struct event_base *base, void *argument
 		return NULL;
 	connection->serial = ++server->accepted;
 	bufferevent_incref(connection->stream);
-	bufferevent_setwatermark(connection->stream, EV_READ, 0, INPUT_MAX_BYTES);
+	evbuffer_add_cb(bufferevent_get_input(connection->stream), on_input, connection);
 	event_add(connection->deadline, &(struct timeval){ .tv_sec = CONNECTION_SECONDS });
 	return connection->stream;
 }

@@ -24,9 +24,10 @@ static const char *label_of(struct series_set *set, const char *raw)
 	return names_add(&set->names, text);
 }
 
-static struct series *add(struct series_set *set, enum series_list list, struct series series)
+static struct metric_series *add(struct series_set *set, enum series_list list,
+				 struct metric_series series)
 {
-	struct series *slot = ARRAY_PUSH(&set->lists[list].series);
+	struct metric_series *slot = ARRAY_PUSH(&set->lists[list].series);
 
 	if (slot)
 		*slot = series;
@@ -37,20 +38,20 @@ static struct series *add(struct series_set *set, enum series_list list, struct 
 static void add_amount(struct series_set *set, enum series_list list, const char *label,
 		       int64_t amount)
 {
-	add(set, list, (struct series){ .labels = { label }, .sum.amount = amount });
+	add(set, list, (struct metric_series){ .labels = { label }, .sum.amount = amount });
 }
 
 /*
  * Returns the series of that name, or NULL after counting an omission. Sums share a series; of
  * two rows with one label, only the first gets one.
  */
-static struct series *admit(struct series_set *set, enum series_list list, const char *name,
-			    const void *row)
+static struct metric_series *admit(struct series_set *set, enum series_list list, const char *name,
+				   const void *row)
 {
 	const size_t most = list == SERIES_CGROUPS ? METRICS_MAX_CGROUPS : METRICS_MAX_NAMES;
 	const bool full = set->lists[list].series.count >= most;
 	const char *label = full && row ? NULL : label_of(set, name);
-	struct series *same = NULL;
+	struct metric_series *same = NULL;
 
 	ARRAY_FOR_EACH(series, &set->lists[list].series) {
 		if (!label || same)
@@ -61,7 +62,7 @@ static struct series *admit(struct series_set *set, enum series_list list, const
 	if (same && !row)
 		return same;
 	if (label && !same && !full)
-		return add(set, list, (struct series){ .labels = { label }, .row = row });
+		return add(set, list, (struct metric_series){ .labels = { label }, .row = row });
 	set->lists[list].omitted++;
 	return NULL;
 }
@@ -69,7 +70,7 @@ static struct series *admit(struct series_set *set, enum series_list list, const
 static void accumulate(struct series_set *set, enum series_list list, const char *name,
 		       int64_t amount, bool estimated)
 {
-	struct series *series = admit(set, list, name, NULL);
+	struct metric_series *series = admit(set, list, name, NULL);
 
 	if (!series)
 		return;
@@ -85,8 +86,8 @@ static void add_node(struct series_set *set, const struct node *node)
 		return;
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
 		add(set, SERIES_NODE_TOTALS,
-		    (struct series){ .labels = { id, total_names[total] },
-				     .sum.amount = sheet_total(&node->sheet, total) });
+		    (struct metric_series){ .labels = { id, total_names[total] },
+					    .sum.amount = sheet_total(&node->sheet, total) });
 }
 
 static bool is_tight(const struct cgroup *cgroup)
@@ -105,11 +106,11 @@ static int compare_cgroups(const void *left, const void *right)
 
 static void add_cgroup(struct series_set *set, const struct cgroup *cgroup)
 {
-	const struct series *series = admit(set, SERIES_CGROUPS, cgroup->path, cgroup);
+	const struct metric_series *series = admit(set, SERIES_CGROUPS, cgroup->path, cgroup);
 
 	if (series && (cgroup->container || cgroup->pod || cgroup->unit))
 		add(set, SERIES_IDENTITIES,
-		    (struct series){
+		    (struct metric_series){
 			    .labels = { series->labels[0], label_of(set, cgroup->container),
 					label_of(set, cgroup->pod), label_of(set, cgroup->unit) },
 			    .sum.amount = 1 });
@@ -153,7 +154,7 @@ static void add_summary(struct series_set *set, const struct snapshot *snapshot)
 		set->summary.self_bytes = value_add(set->summary.self_bytes, component->bytes);
 		accumulate(set, SERIES_SELF, component->name, component->bytes, false);
 	}
-	add(set, SERIES_SUMMARY, (struct series){ .row = &set->summary });
+	add(set, SERIES_SUMMARY, (struct metric_series){ .row = &set->summary });
 }
 
 int series_set_fill(struct series_set *set, const struct snapshot *snapshot)
@@ -164,7 +165,7 @@ int series_set_fill(struct series_set *set, const struct snapshot *snapshot)
 		[SERIES_CGROUPS] = "cgroups",	[SERIES_SELF] = "self",
 	};
 
-	add(set, SERIES_REPORT, (struct series){ .row = snapshot });
+	add(set, SERIES_REPORT, (struct metric_series){ .row = snapshot });
 	add_summary(set, snapshot);
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
 		add_amount(set, SERIES_TOTALS, total_names[total],

@@ -34,7 +34,7 @@ struct metric_sum {
 	int64_t estimated;
 };
 
-struct series {
+struct metric_series {
 	const char *labels[METRIC_MAX_LABELS]; /* the values; NULL for one that it lacks */
 	const void *row;		       /* NULL if `sum` stands for it */
 	struct metric_sum sum;
@@ -43,7 +43,7 @@ struct series {
 /* Empty when zeroed. It points into the snapshot and into itself. */
 struct series_set {
 	struct {
-		ARRAY(struct series) series;
+		ARRAY(struct metric_series) series;
 		int64_t omitted;
 	} lists[SERIES_LIST_COUNT];
 	struct metric_summary summary;

@@ -158,7 +158,8 @@ static const char *format_value(const struct column *metric, const void *row,
 }
 
 static struct metric_sample sample_of(const struct family *family, const struct column *metric,
-				      const struct series *series, struct column_text *storage)
+				      const struct metric_series *series,
+				      struct column_text *storage)
 {
 	struct metric_sample sample = {
 		.name = metric->name,
