@@ -10,7 +10,7 @@ class Machine(NamedTuple):
     general: bool = False  # runs every test; otherwise only those that name it
 
 
-EQUIPMENT = f"-m {MEMORY_MIB} -d 512 -b"
+EQUIPMENT = f"-m {MEMORY_MIB} -d 512 -b -t 1800"
 
 MACHINES = {
     "6.12": Machine(f"-k 6.12 {EQUIPMENT} -z -n 2", general=True),

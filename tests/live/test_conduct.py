@@ -57,7 +57,7 @@ class ShortOfMemory(LiveTest):
         report = self.report("--max-memory", limit, *TRACE)
         traced = report["trace"] is not None
         weighted = report.process(pid)["weighted"] is not None
-        blind_spots = " ".join(spot for spot in report["blind_spots"] if "short" in spot)
+        blind_spots = " ".join(spot for spot in report["blind_spots"] if "--max-memory" in spot)
         self.assertEqual("trac" in blind_spots.lower(), not traced, report["blind_spots"])
         self.assertEqual("weighted" in blind_spots.lower(), not weighted, report["blind_spots"])
         self.assertGreaterEqual(report.lines("process.anon", "process.unseen"), SIZE)

@@ -208,7 +208,7 @@ class TopOfCgroups(InTerminal):
         (cgroup / "memory.swap.max").write_text("0")
         program = self.folder / "oom-victim"  # the name of a kill that a test intends
         program.symlink_to(WORKLOAD)
-        self.top()
+        self.top("--sort", "limit")  # above the removed cgroups that other tests leave
         self.see(rf"─container 0123456789ab +\S+ +\S+ +{SIZE // 2 // MIB}\.0M ")
         with subprocess.Popen(["sh", "-c", 'echo $$ >"$0/cgroup.procs"; exec "$@"', cgroup,
                                program, "anon", str(SIZE)],

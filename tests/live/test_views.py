@@ -11,6 +11,7 @@ from tests.live import memacct
 from tests.live.case import SIZE, LiveTest
 from tests.live.kernel import MIB
 from tests.live.memacct import Row
+from tests.live.places import host_only
 
 ODD_NAME = "=a\",<)\n\x1b[2J"
 ODD_NAME_AS_TEXT = "=a\",<)\\x0a\\x1b[2J"
@@ -26,6 +27,7 @@ def tree(*arguments: object) -> Row:
     return json.loads(memacct.output("why", *arguments, "--format", "json"))["tree"]
 
 
+@host_only
 class Views(LiveTest):
     def hold(self, folder: object, size: int, name: str = "held") -> tuple[int, str]:
         """The descriptor and path of a new file, written and flushed."""

@@ -30,3 +30,5 @@ extern const struct command top_command;
 extern const struct command record_command;
 extern const struct command history_command;
 extern const struct command diff_command;
+extern const struct command leaks_command;
+extern const struct command wss_command;

@@ -16,12 +16,24 @@ enum exit_status {
 #pragma weak record_command
 #pragma weak history_command
 #pragma weak diff_command
+#pragma weak wss_command
+#pragma weak leaks_command
 
 /* The first is the default. */
 static const struct command *const commands[] = {
-	&report_command,  &why_command,	  &files_command, &allocators_command,
-	&doctor_command,  &watch_command, &top_command,	  &record_command,
-	&history_command, &diff_command,  NULL,
+	&report_command,
+	&why_command,
+	&files_command,
+	&allocators_command,
+	&doctor_command,
+	&watch_command,
+	&top_command,
+	&record_command,
+	&history_command,
+	&diff_command,
+	&wss_command,
+	&leaks_command,
+	NULL,
 };
 
 static const struct command *find_command(const char *name)

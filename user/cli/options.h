@@ -36,6 +36,11 @@ enum option_id {
 	OPTION_COUNT,
 	OPTION_DURATION,
 	OPTION_TRACE,
+	OPTION_KIND,
+	OPTION_CACHE,
+	OPTION_EXACT,
+	OPTION_ALL_PAGES,
+	OPTION_METHOD,
 	OPTION_MAX_MEMORY,
 	/* Every command takes the rest. */
 	OPTION_DEBUG,
@@ -50,6 +55,9 @@ enum format {
 	FORMAT_CSV,
 	FORMAT_PROMETHEUS,
 	FORMAT_HTML,
+	FORMAT_FOLDED,
+	FORMAT_PPROF,
+	FORMAT_SVG,
 	FORMAT_COUNT,
 };
 
@@ -72,6 +80,9 @@ struct options {
 	const char *textfile;
 	const char *listen;
 	const char *statsd;
+	const char *kind; /* the command checks these two */
+	const char *method;
+	const char *cache;
 	int64_t keep_ns;
 	int64_t max_size_bytes;
 	int64_t interval_ns;
