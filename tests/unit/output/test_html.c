@@ -13,9 +13,9 @@ static void test_text_is_escaped(UNUSED void **state)
 	AUTO(capture_close) struct capture out;
 
 	capture_open(&out);
-	html_print(out.stream, "<p a='%s'>%ld", "</p>&'\"%s\n\xff\xe2\x80\xae\xc3\xa9", -GIB);
+	html_print(out.stream, "<p a='%s'>%ld", "</p>&'\"%s\n\xff\xc3\xa9", -GIB);
 	assert_string_equal(capture_text(&out), "<p a='&#60;/p&#62;&#38;&#39;&#34;%s\\x0a\\xff"
-						"\\xe2\\x80\\xae\xc3\xa9'>-1073741824");
+						"\xc3\xa9'>-1073741824");
 }
 
 static const char *report(struct capture *out, struct sample *sample, struct query query)

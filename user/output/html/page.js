@@ -88,7 +88,7 @@ class Treemap {
 		this.area.addEventListener('mouseleave', () => this.describe(this.shown));
 		byId('map').addEventListener('keydown', event => this.press(event));
 		this.usedOnly.addEventListener('change', () => this.draw());
-		window.addEventListener('resize', () => this.draw());
+		new ResizeObserver(() => this.draw()).observe(this.area);
 		this.draw();
 	}
 
