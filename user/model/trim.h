@@ -9,8 +9,17 @@
 /* The kind of a row that stands for all the smaller ones. A holding's id is "rest:LINE". */
 #define TRIM_REST_KIND "rest"
 
+bool trim_is_rest(const char *kind);
+
+/* Empty when zeroed. */
+struct trim {
+	struct snapshot snapshot; /* borrows from the whole one, and from `rows` */
+	struct snapshot *rows;
+};
+
 /*
- * Keeps the TRIM_ROWS largest holdings and files. The other holdings become a row for each line,
- * and the other files one row. Sets `trimmed` if any went. Returns 0 or -ENOMEM.
+ * Gives a snapshot that is not verbose, with the TRIM_ROWS largest holdings and files. The other
+ * holdings become a row for each line, and the other files one row. Returns 0 or -ENOMEM.
  */
-int snapshot_trim(struct snapshot *snapshot);
+int snapshot_trim(const struct snapshot *whole, struct trim *trim);
+void trim_release(struct trim *trim);

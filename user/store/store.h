@@ -49,3 +49,6 @@ enum store_document {
 
 /* Opens, loads the chosen snapshot and closes. Fails if it lacks what `document` is made of. */
 int store_read(const char *source, enum store_document document, struct snapshot **out);
+
+/* Whether writing to `path`, which may be NULL, would destroy the file that `source` names. */
+bool store_is_at(const char *source, const char *path);

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* A snapshot from the JSON that a command wrote. */
+#pragma once
+
+#include <json.h>
+
+#include "store/store.h"
+
+/* Fills a new snapshot, which is not yet validated. Errors are logged. */
+int saved_report_load(const char *path, struct json_object *root, enum store_document document,
+		      struct snapshot *snapshot);
+
+/* Logs that the file does not have what `document` is made of, and returns -ENODATA. */
+int saved_report_refuse(const char *path, enum store_document document);

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: MIT
+/* Tells a recording from a saved report, and finds the snapshot that FILE@N names. */
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "store/json_file.h"
+#include "store/private_copy.h"
+#include "store/saved_report.h"
+#include "store/select.h"
+#include "store/validate.h"
+
+/* In SQLite's header: 2 if someone has switched the file to a write-ahead log. */
+#define OFFSET_READ_VERSION 19
+
+struct store {
+	char *path;
+	const char *choice; /* the N, within the allocation of `path`; or NULL */
+	enum store_document document;
+	struct catalogue catalogue;
+	struct database db;
+	struct json_object *json; /* instead of `db` */
+};
+
+/* Returns where "@N" starts, or NULL. A file that has the whole name goes first. */
+static char *find_choice(const char *source)
+{
+	char *at = strrchr(source, '@');
+	const char *digits = at ? at + 1 + (at[1] == '-' || at[1] == '+') : "";
+	struct stat status;
+
+	if (!*digits || digits[strspn(digits, "0123456789")] || lstat(source, &status) == 0)
+		return NULL;
+	return at;
+}
+
+static int choose(const struct store *store, size_t *index)
+{
+	const long long count = (long long)store_count(store);
+	const long long number = store->choice ? strtoll(store->choice, NULL, 10) : -1;
+
+	if (!count)
+		return log_error(-ENODATA, "%s has no snapshot yet", store->path);
+	if (!number || number > count || number < -count)
+		return log_error(-ERANGE,
+				 "%s has %lld snapshot%s, so there is no @%s; @1 is the first, and "
+				 "@-1 the last",
+				 store->path, count, count == 1 ? "" : "s", store->choice);
+	*index = number > 0 ? number - 1 : count + number;
+	return 0;
+}
+
+static int open_recording(struct store *store, const unsigned char *header, size_t bytes,
+			  bool summaries)
+{
+	AUTO(memory_free) char *file = realpath(store->path, NULL);
+	int err = database_check_header(store->path, header, bytes);
+	struct stat status;
+
+	if (err)
+		return err;
+	if (!file || stat(file, &status) || !S_ISREG(status.st_mode))
+		return log_error(-ESPIPE, "%s is a recording, which must be a file and not a pipe",
+				 store->path);
+	store->db.path = store->path;
+	err = header[OFFSET_READ_VERSION] == 2 ? -EAGAIN : database_open(&store->db, file);
+	if (err == -EAGAIN) {
+		database_close(&store->db);
+		err = private_copy_open(&store->db, file);
+	}
+	return err ? err : select_catalogue(&store->db, summaries, &store->catalogue);
+}
+
+static int load(struct store *store, size_t index, struct snapshot **out)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
+	int err;
+
+	if (!snapshot)
+		return log_errno(-ENOMEM, "cannot load %s", store->path);
+	if (store->json)
+		err = saved_report_load(store->path, store->json, store->document, snapshot);
+	else
+		err = select_snapshot(&store->db, store->catalogue.ids.items[index], snapshot);
+	if (!err)
+		err = validate_snapshot(store->path, snapshot);
+	if (!err)
+		*out = MOVE(snapshot);
+	return err;
+}
+
+static int summarise_json(struct store *store)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+	struct store_summary *summary = ARRAY_PUSH(&store->catalogue.summaries);
+	int err = summary ? load(store, 0, &snapshot) :
+			    log_errno(-ENOMEM, "cannot load %s", store->path);
+
+	if (err)
+		return err;
+	*summary = select_summary(snapshot);
+	store->catalogue.names = snapshot->names;
+	snapshot->names = (struct names){ 0 };
+	return 0;
+}
+
+/* A pipe can give them in pieces. */
+static ssize_t read_header(int fd, unsigned char header[DATABASE_HEADER_BYTES])
+{
+	ssize_t bytes = 0, got = 1;
+
+	while (bytes < DATABASE_HEADER_BYTES && got > 0) {
+		got = read(fd, header + bytes, DATABASE_HEADER_BYTES - bytes);
+		bytes += got;
+	}
+	return got < 0 ? -1 : bytes;
+}
+
+static int open_file(struct store *store, bool summaries)
+{
+	AUTO(fd_close) int fd = open(store->path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+	unsigned char header[DATABASE_HEADER_BYTES];
+	const ssize_t bytes = fd < 0 ? -1 : read_header(fd, header);
+	int err;
+
+	if (bytes < 0)
+		return log_errno(-errno, "cannot read %s", store->path);
+	if (!bytes)
+		return log_error(-EBADMSG, "%s is empty", store->path);
+	if (database_has_magic(header, bytes))
+		return open_recording(store, header, bytes, summaries);
+	err = json_file_parse(store->path, fd, header, bytes, &store->json);
+	return err || !summaries ? err : summarise_json(store);
+}
+
+static int open_source(const char *source, enum store_document document, bool summaries,
+		       struct store **out, size_t *chosen)
+{
+	AUTO(store_close) struct store *store = calloc(1, sizeof(*store));
+	char *at;
+	int err;
+
+	if (store)
+		store->path = strdup(source);
+	if (!store || !store->path)
+		return log_errno(-ENOMEM, "cannot read %s", source);
+	store->document = document;
+	at = find_choice(store->path);
+	if (at) {
+		*at = '\0';
+		store->choice = at + 1;
+	}
+	err = open_file(store, summaries);
+	if (!err)
+		err = choose(store, chosen);
+	if (!err)
+		*out = MOVE(store);
+	return err;
+}
+
+int store_open(const char *source, struct store **out, size_t *chosen)
+{
+	size_t ignored;
+
+	return open_source(source, STORE_REPORT, true, out, chosen ?: &ignored);
+}
+
+void store_close(struct store **variable)
+{
+	struct store *store = *variable;
+
+	if (!store)
+		return;
+	database_close(&store->db);
+	json_file_free(&store->json);
+	ARRAY_FREE(&store->catalogue.ids);
+	ARRAY_FREE(&store->catalogue.summaries);
+	names_free(&store->catalogue.names);
+	free(store->path);
+	memory_free(variable);
+}
+
+const char *store_path(const struct store *store)
+{
+	return store->path;
+}
+
+bool store_has_choice(const struct store *store)
+{
+	return store->choice;
+}
+
+size_t store_count(const struct store *store)
+{
+	return store->json ? 1 : store->catalogue.ids.count;
+}
+
+const struct store_summary *store_summary(const struct store *store, size_t index)
+{
+	return &store->catalogue.summaries.items[index];
+}
+
+int store_load(struct store *store, size_t index, struct snapshot **out)
+{
+	int err = load(store, index, out);
+
+	if (!err && (*out)->partial)
+		log_message("%s was saved with --pid, --cgroup or --top, so it lacks rows",
+			    store->path);
+	return err;
+}
+
+int store_read(const char *source, enum store_document document, struct snapshot **out)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+	AUTO(store_close) struct store *store = NULL;
+	size_t index;
+	int err = open_source(source, document, false, &store, &index);
+
+	if (!err)
+		err = store_load(store, index, &snapshot);
+	if (err)
+		return err;
+	if (!store->json && ((document == STORE_FILES && !snapshot->files.count) ||
+			     (document == STORE_ALLOCATORS && !snapshot->allocators.rows.count)))
+		return log_error(-ENODATA, "that snapshot of %s has no %s stored", store->path,
+				 document == STORE_FILES ? "files" : "allocators");
+	*out = MOVE(snapshot);
+	return 0;
+}
+
+bool store_is_at(const char *source, const char *path)
+{
+	const char *at = find_choice(source);
+	AUTO(memory_free) char *file = strndup(source, at ? (size_t)(at - source) : strlen(source));
+	struct stat first, second;
+
+	return file && path && !stat(file, &first) && !stat(path, &second) &&
+	       S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
