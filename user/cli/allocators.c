@@ -16,18 +16,17 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 
 static int run(const struct options *options)
 {
+	const struct source_request request = { .live.allocators = true };
 	int err = options_check_sort(options, &allocator_rows);
 
-	return err   ?:
-		       source_show(options, &(struct collector_request){ .allocators = true },
-				   render);
+	return err ? err : source_show(options, &request, render);
 }
 
 const struct command allocators_command = {
 	.name = "allocators",
 	.summary = "Show how full each of the kernel's allocators is",
 	.options = OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) |
-		   OPTION(MAX_MEMORY),
+		   OPTION(FROM) | OPTION(MAX_MEMORY),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.columns = &allocator_rows,
 	.examples = "  memacct allocators                 The largest of each kind\n"

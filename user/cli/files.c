@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/source.h"
+#include "model/trim.h"
 #include "output/csv.h"
 #include "output/file_list.h"
 
@@ -40,9 +41,19 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 	return 0;
 }
 
+static void explain(const struct options *options, const struct snapshot *snapshot)
+{
+	if (snapshot->files.count > TRIM_ROWS && snapshot->trimmed)
+		log_message("%s has only the %d largest files; record -v keeps all", options->from,
+			    TRIM_ROWS);
+}
+
 static int run(const struct options *options)
 {
-	const struct collector_request request = { .files = files_needed(options) };
+	const struct source_request request = {
+		.live.files = files_needed(options),
+		.explain = explain,
+	};
 	int err = options_check_sort(options, &file_rows);
 
 	return err ? err : source_show(options, &request, render);
@@ -52,7 +63,7 @@ const struct command files_command = {
 	.name = "files",
 	.summary = "List the files that fill the page cache",
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) |
-		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) |
+		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
 		   OPTION(MAX_MEMORY),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.columns = &file_rows,

@@ -2,7 +2,10 @@
 /* `memacct report`: one snapshot, after tracing for a while if asked. */
 #include "cli/command.h"
 #include "cli/source.h"
+#include "model/trim.h"
 #include "output/csv.h"
+#include "output/html.h"
+#include "output/prometheus.h"
 #include "output/report.h"
 
 /* The table that CSV holds. */
@@ -17,32 +20,52 @@ static enum table chosen_table(const struct options *options)
 	return options->given & OPTION(VERBOSE) ? TABLE_MAPPINGS : TABLE_PROCESSES;
 }
 
-static int check_sort(const struct options *options)
+static const struct row_type *sorted_type(const struct options *options)
 {
 	const enum table table = chosen_table(options);
-	const struct row_type *type = table_type(table == TABLE_MAPPINGS ? TABLE_PROCESSES : table);
-	const struct column *column;
+
+	return table_type(table == TABLE_MAPPINGS ? TABLE_PROCESSES : table);
+}
+
+static bool sorts_by_trace(const struct options *options)
+{
+	const char *sort = options->query.sort;
+	const struct column *column = sort ? column_find(sorted_type(options), sort) : NULL;
+
+	return column && !column_exists(column, false);
+}
+
+static int check_sort(const struct options *options)
+{
+	const struct row_type *type = sorted_type(options);
 	int err;
 
 	if (!type->order[0] && options->given & (OPTION(SORT) | OPTION(TOP)))
 		return log_error(ERR_USAGE, "--sort and --top do not apply to %s", type->name);
 	err = options_check_sort(options, type);
-	if (err || !options->query.sort)
-		return err;
-	column = column_find(type, options->query.sort);
-	if (!column_exists(column, source_tracers(options)))
+	if (!err && sorts_by_trace(options) && !options->from && !source_tracers(options))
 		return log_error(ERR_USAGE, "--sort %s needs tracing; add --duration 10s",
-				 column->name);
-	return 0;
+				 options->query.sort);
+	return err;
 }
 
 static int check_options(const struct options *options)
 {
+	if (options->from && options->given & (OPTION(DURATION) | OPTION(TRACE)))
+		return log_error(
+			ERR_USAGE,
+			"--from shows what was stored, and cannot be combined with --duration or --trace");
 	if (options->trace && !options->duration_ns)
 		return log_error(ERR_USAGE,
 				 "--trace needs a time to trace for; add --duration 10s");
 	if (options->given & OPTION(TABLE) && options->format != FORMAT_CSV)
 		return log_error(ERR_USAGE, "--table needs --format csv");
+	if (options->format == FORMAT_PROMETHEUS &&
+	    options->given &
+		    (OPTION(PID) | OPTION(CGROUP) | OPTION(BY) | OPTION(SORT) | OPTION(TOP)))
+		return log_error(
+			ERR_USAGE,
+			"metrics are of the whole machine; drop --pid, --cgroup, --by, --sort and --top");
 	if (chosen_table(options) == TABLE_GROUPS && options->query.by == BY_PROCESS)
 		return log_error(ERR_USAGE, "--table groups needs --by comm, user or cgroup");
 	return check_sort(options);
@@ -57,6 +80,10 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 		return report_write_text(out, style, view);
 	if (options->format == FORMAT_JSON)
 		return report_write_json(out, view);
+	if (options->format == FORMAT_HTML)
+		return html_write_report(out, view);
+	if (options->format == FORMAT_PROMETHEUS)
+		return prometheus_write(out, view->snapshot);
 	if (table == TABLE_MAPPINGS)
 		csv_write_children(out, &view->tables[TABLE_PROCESSES], view->snapshot->traced);
 	else
@@ -64,12 +91,22 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 	return 0;
 }
 
+/* A filter cannot tell whose the summed holdings are. */
+static void explain(const struct options *options, const struct snapshot *snapshot)
+{
+	if (snapshot->trimmed && options->given & (OPTION(PID) | OPTION(CGROUP)))
+		log_message("%s has only the %d largest holdings; record -v keeps all",
+			    options->from, TRIM_ROWS);
+}
+
 static int run(const struct options *options)
 {
-	const struct collector_request request = {
-		.verbose =
-			options->given & OPTION(VERBOSE) || chosen_table(options) == TABLE_MAPPINGS,
-		.every_file = options->given & OPTION(VERBOSE),
+	const bool verbose = options->given & OPTION(VERBOSE);
+	const struct source_request request = {
+		.live.verbose = verbose || chosen_table(options) == TABLE_MAPPINGS,
+		.live.every_file = verbose,
+		.sorts_by_trace = sorts_by_trace(options),
+		.explain = explain,
 	};
 	int err = check_options(options);
 
@@ -81,8 +118,9 @@ const struct command report_command = {
 	.summary = "Account for every page of this machine's memory",
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(BY) |
 		   OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) |
-		   OPTION(OUTPUT) | OPTION(DURATION) | OPTION(TRACE) | OPTION(MAX_MEMORY),
-	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
+		   OPTION(OUTPUT) | OPTION(FROM) | OPTION(DURATION) | OPTION(TRACE) |
+		   OPTION(MAX_MEMORY),
+	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.columns = &process_rows,
 	.examples = "  memacct                              Is memory short, and where is it?\n"
 		    "  memacct --by comm --top 20           The 20 largest programs\n"
@@ -90,6 +128,7 @@ const struct command report_command = {
 		    "  memacct -v --pid 812                 Every mapping of one process\n"
 		    "  memacct --duration 10s --sort pages  Who is allocating right now?\n"
 		    "  memacct --format json -o now.json    Everything, for a script\n"
+		    "  memacct --from night.db@1            The first report of a recording\n"
 		    "  memacct --format csv --table lines   The balance sheet, for a spreadsheet\n",
 	.run = run,
 };

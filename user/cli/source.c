@@ -8,6 +8,8 @@
 #include "base/clock.h"
 #include "cli/destination.h"
 #include "cli/interrupt.h"
+#include "model/trim.h"
+#include "store/store.h"
 
 unsigned int source_tracers(const struct options *options)
 {
@@ -51,6 +53,68 @@ static int take_snapshot(const struct options *options, const struct collector_r
 	return collector_snapshot(collector, request, out);
 }
 
+static int check_stored(const struct options *options, const struct source_request *request,
+			const struct snapshot *snapshot)
+{
+	const char *from = options->from;
+
+	if (request->live.verbose && !snapshot->verbose && !request->mappings_optional)
+		return log_error(-ENODATA,
+				 "%s has no mappings stored; record -v and report -v keep them",
+				 from);
+	if (request->sorts_by_trace && !snapshot->traced)
+		return log_error(-ENODATA, "%s has no tracing stored, which --sort %s needs", from,
+				 options->query.sort);
+	if (options->given & (OPTION(PID) | OPTION(CGROUP)) && !snapshot->processes.count)
+		return log_error(-ENODATA, "%s has no processes stored, which the filter needs",
+				 from);
+	return 0;
+}
+
+/* Drops what a census would not have gathered for this request, since it changes the output. */
+static void narrow(struct snapshot *snapshot, const struct collector_request *request)
+{
+	size_t kept = 0;
+
+	snapshot->verbose &= request->verbose;
+	if (!snapshot->verbose)
+		ARRAY_FOR_EACH(process, &snapshot->processes)
+			ARRAY_FREE(&process->mappings);
+	ARRAY_FOR_EACH(file, &snapshot->files)
+		if (request->files > TRIM_ROWS || !trim_is_rest(file->kind))
+			snapshot->files.items[kept++] = *file;
+		else
+			ARRAY_FREE(&file->references.list);
+	snapshot->files.count = kept;
+}
+
+static enum store_document document_for(const struct collector_request *request)
+{
+	if (request->allocators)
+		return STORE_ALLOCATORS;
+	return request->files ? STORE_FILES : STORE_REPORT;
+}
+
+static int load_snapshot(const struct options *options, const struct source_request *request,
+			 struct snapshot **out)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+	int err;
+
+	if (store_is_at(options->from, options->output))
+		return log_error(ERR_USAGE, "-o would overwrite the file that --from reads");
+	err = store_read(options->from, document_for(&request->live), &snapshot);
+	if (!err)
+		err = check_stored(options, request, snapshot);
+	if (err)
+		return err;
+	narrow(snapshot, &request->live);
+	if (request->explain)
+		request->explain(options, snapshot);
+	*out = MOVE(snapshot);
+	return 0;
+}
+
 /* A cgroup without processes is worth a word but no failure: it can still hold memory. */
 static int check_matches(const struct view *view)
 {
@@ -86,7 +150,7 @@ static int deliver(const struct view *view, const struct options *options, rende
 	return destination_commit(destination);
 }
 
-int source_show(const struct options *options, const struct collector_request *request,
+int source_show(const struct options *options, const struct source_request *request,
 		renderer render)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
@@ -94,7 +158,8 @@ int source_show(const struct options *options, const struct collector_request *r
 	int err = destination_check(options->output);
 
 	if (!err)
-		err = take_snapshot(options, request, &snapshot);
+		err = options->from ? load_snapshot(options, request, &snapshot) :
+				      take_snapshot(options, &request->live, &snapshot);
 	if (err)
 		return err;
 	err = view_new(snapshot, &options->query, &view);

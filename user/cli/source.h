@@ -10,12 +10,22 @@
 typedef int (*renderer)(FILE *out, const struct style *style, const struct view *view,
 			const struct options *options);
 
+/* What a command needs of its snapshot. */
+struct source_request {
+	struct collector_request live;
+	bool mappings_optional; /* with --from, it makes do without them */
+	bool sorts_by_trace;
+	/* With --from, says what the output lacks. May be NULL. */
+	void (*explain)(const struct options *options, const struct snapshot *snapshot);
+};
+
 /* The set of enum trace_kind that --trace and --duration ask for. */
 unsigned int source_tracers(const struct options *options);
 
 /*
- * Takes a snapshot, after tracing for --duration; applies the filters, --sort and --top; and has
- * it rendered to where -o says. A --pid that does not exist is an error. Errors are logged.
+ * Takes a snapshot, after tracing for --duration, or loads the one that --from names; applies the
+ * filters, --sort and --top; and has it rendered to where -o says. A --pid that does not exist is
+ * an error. Errors are logged.
  */
-int source_show(const struct options *options, const struct collector_request *request,
+int source_show(const struct options *options, const struct source_request *request,
 		renderer render);

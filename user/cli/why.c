@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "cli/command.h"
 #include "cli/source.h"
+#include "model/trim.h"
 #include "output/why_tree.h"
 
 static const char *subject_of(const struct options *options)
@@ -30,6 +31,7 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 		.subject = subject_of(options),
 		.filter = view->query.filter,
 		.top = view->query.top,
+		.whole_processes = !view->snapshot->verbose,
 		.brief = options->format == FORMAT_TEXT && !(options->given & OPTION(VERBOSE)),
 	};
 	AUTO(why_free) struct why *why = NULL;
@@ -42,12 +44,27 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 	return why_write_text(out, style, view->snapshot, why);
 }
 
+static void explain(const struct options *options, const struct snapshot *snapshot)
+{
+	if (!snapshot->verbose && why_needs_mappings(why_lines(subject_of(options))))
+		log_message(
+			"%s has no mappings stored, so each process's mapped memory is one row; "
+			"record -v and report -v keep them",
+			options->from);
+	if (snapshot->trimmed)
+		log_message(
+			"%s has the holders of only the %d largest holdings; record -v keeps all",
+			options->from, TRIM_ROWS);
+}
+
 static int run(const struct options *options)
 {
 	const uint64_t lines = why_lines(subject_of(options));
-	const struct collector_request request = {
-		.verbose = options->given & OPTION(VERBOSE) || why_needs_mappings(lines),
-		.every_file = options->given & OPTION(VERBOSE),
+	const bool verbose = options->given & OPTION(VERBOSE);
+	const struct source_request request = {
+		.live = { .verbose = verbose || why_needs_mappings(lines), .every_file = verbose },
+		.mappings_optional = !verbose && why_spans_mappings(lines),
+		.explain = explain,
 	};
 
 	return lines ? source_show(options, &request, render) : refuse_subject(subject_of(options));
@@ -59,7 +76,8 @@ const struct command why_command = {
 	.operands = "[LINE]",
 	.max_operands = 1,
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(TOP) |
-		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(MAX_MEMORY),
+		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
+		   OPTION(MAX_MEMORY),
 	.formats = FORMAT(TEXT) | FORMAT(JSON),
 	.examples = "  memacct why                   All memory that is in use\n"
 		    "  memacct why cache.shmem       One line of the report\n"

@@ -58,6 +58,11 @@ bool why_needs_mappings(uint64_t lines)
 	return lines & MAPPED_LINES;
 }
 
+bool why_spans_mappings(uint64_t lines)
+{
+	return (lines & MAPPED_LINES) == MAPPED_LINES;
+}
+
 static void set_pages(struct builder *builder, struct why_node *node, enum line line, int64_t bytes)
 {
 	const int64_t page_size = builder->snapshot->page_size;
@@ -176,7 +181,7 @@ static int add_mapped_object(struct builder *builder, const struct mapping *cons
 	node->kind = largest->type;
 	/* What it weighs is exact; how much of a file's mappings lies in one line is not. */
 	node->estimated = largest->file && !is_type(largest, "shmem") && !is_hugetlb(largest) &&
-			  (builder->lines & MAPPED_LINES) != MAPPED_LINES;
+			  !why_spans_mappings(builder->lines);
 	set_pages(builder, node, line, node->bytes);
 	if (!one_line)
 		node->line = total_names[TOTAL_PROCESS];
@@ -203,6 +208,23 @@ static int add_mappings(struct builder *builder, const struct process *process)
 		err = add_mapped_object(builder, chosen + first, end - first);
 	}
 	return err;
+}
+
+static bool shows_whole(const struct builder *builder, const struct process *process)
+{
+	return builder->query->whole_processes && why_spans_mappings(builder->lines) &&
+	       process->usage.weighted > 0;
+}
+
+static int add_whole_process(struct builder *builder, const struct process *process)
+{
+	struct why_node *node = why_node_add(builder->parent, WHY_OBJECT, "mapped memory");
+
+	if (!node)
+		return -ENOMEM;
+	set_pages(builder, node, LINE_PROCESS_ANON, process->usage.weighted);
+	node->line = total_names[TOTAL_PROCESS];
+	return 0;
 }
 
 static int add_item(struct builder *builder, struct place place, struct portion portion)
@@ -256,7 +278,8 @@ static int list_items(struct builder *builder)
 		if (!err && builder->lines & WHY_LINE(line_by_name(holding->line)))
 			err = list_holding(builder, holding);
 	ARRAY_FOR_EACH(process, &builder->snapshot->processes)
-		if (!err && process->mappings.count && filter_matches_pid(filter, process->pid) &&
+		if (!err && (process->mappings.count || shows_whole(builder, process)) &&
+		    filter_matches_pid(filter, process->pid) &&
 		    filter_matches_cgroup(filter, process->cgroup))
 			err = add_item(builder, place_of(process), (struct portion){ 0 });
 	return err;
@@ -302,6 +325,8 @@ static int add_objects(struct builder *builder, struct why_node *branch, const s
 	for (size_t i = 0; i < count && !err; i++)
 		if (items[i].portion.holding)
 			err = portions_add(&portions, items[i].portion);
+		else if (process && shows_whole(builder, process))
+			err = add_whole_process(builder, process);
 		else if (process)
 			err = add_mappings(builder, process);
 	return err ? err : bundles_visit(&portions, builder->query->brief, add_bundle, builder);
@@ -371,7 +396,7 @@ static int add_remainders(struct builder *builder, struct why_node *kernel)
 	uint64_t lines = builder->lines;
 	int err = 0;
 
-	if ((lines & MAPPED_LINES) == MAPPED_LINES && builder->explained[LINE_PROCESS_ANON]) {
+	if (why_spans_mappings(lines) && builder->explained[LINE_PROCESS_ANON]) {
 		err = add_remainder(builder, root, MAPPED_LINES, LINE_PROCESS_ANON);
 		lines &= ~MAPPED_LINES;
 	}

@@ -19,6 +19,9 @@ uint64_t why_lines(const char *subject);
 /* Whether the tree wants a verbose snapshot. Without one, mapped memory has no holders. */
 bool why_needs_mappings(uint64_t lines);
 
+/* Whether it has all the lines of mapped memory, so that processes' weighted sizes can stand in. */
+bool why_spans_mappings(uint64_t lines);
+
 enum why_type {
 	WHY_ROOT,
 	WHY_CGROUP,
@@ -54,8 +57,9 @@ extern const struct row_type why_rows;
 struct why_query {
 	const char *subject; /* as for why_lines() */
 	struct filter filter;
-	size_t top; /* children of one node, before the rest; 0: all */
-	bool brief; /* gather small objects, and without `top` fold what is under 1% */
+	size_t top;	      /* children of one node, before the rest; 0: all */
+	bool brief;	      /* gather small objects, and without `top` fold what is under 1% */
+	bool whole_processes; /* without mappings, show a process's weighted size as one object */
 };
 
 struct why {

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "model/bundle.h"
+#include "model/trim.h"
 #include "output/text_sections.h"
 #include "output/text_table.h"
 
@@ -65,7 +66,8 @@ static bool is_plain_cache(const struct bundle *bundle)
 
 	return line_by_name(holding->line) == LINE_CACHE_FILE && !holding->deleted &&
 	       !holding->references.list.count &&
-	       (bundle->things > 1 || strcmp(holding->kind, "files") == 0);
+	       (bundle->things > 1 || strcmp(holding->kind, "files") == 0 ||
+		trim_is_rest(holding->kind));
 }
 
 /* Starts from all holdings again, as --top has cut the small ones that add up. */

@@ -128,7 +128,10 @@ static void distrust(struct database *db)
 /* SQLite would call a file without its last pages malformed, and pad a last page that is cut. */
 static bool is_truncated(struct database *db, const char *file)
 {
-	enum { OFFSET_PAGE_SIZE = 16, OFFSET_PAGE_COUNT = 28 };
+	enum {
+		OFFSET_PAGE_SIZE = 16,
+		OFFSET_PAGE_COUNT = 28
+	};
 	unsigned char header[DATABASE_HEADER_BYTES];
 	sqlite3_file *opened = NULL;
 	struct stat status;

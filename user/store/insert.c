@@ -80,7 +80,11 @@ static void list_columns(sqlite3_str *sql, const struct row_type *type, bool nam
 					    schema_column_name(column).text);
 }
 
-enum keys { BY_SNAPSHOT, BY_POSITION, BY_PARENT };
+enum keys {
+	BY_SNAPSHOT,
+	BY_POSITION,
+	BY_PARENT
+};
 
 /* The keys are the last parameters: the position last, and the parent before it. */
 static sqlite3_stmt *prepare_insert(struct inserter *inserter, const char *table,
@@ -164,7 +168,8 @@ static size_t group_holders(const struct snapshot *snapshot, const struct refere
 	return count;
 }
 
-static void put_holders(struct inserter *inserter, sqlite3_stmt *insert, const struct holders *group)
+static void put_holders(struct inserter *inserter, sqlite3_stmt *insert,
+			const struct holders *group)
 {
 	sqlite3_bind_int64(insert, 2, group->first);
 	sqlite3_bind_int64(insert, 3, (int64_t)group->mask);
@@ -258,8 +263,8 @@ static void inserter_release(struct inserter *inserter)
 
 void insert_snapshot(struct database *db, const struct snapshot *snapshot)
 {
-	const long long id = database_integer(
-		db, "SELECT coalesce(max(snapshot), 0) + 1 FROM stored_snapshots");
+	const long long id =
+		database_integer(db, "SELECT coalesce(max(snapshot), 0) + 1 FROM stored_snapshots");
 	AUTO(inserter_release)
 	struct inserter inserter = {
 		.db = db,
@@ -270,7 +275,8 @@ void insert_snapshot(struct database *db, const struct snapshot *snapshot)
 		.touch_name = database_prepare(
 			db, "UPDATE names SET last_snapshot = %lld WHERE id = ?", id),
 		.add_name = database_prepare(
-			db, "INSERT INTO names (hash, text, last_snapshot) VALUES (?, ?, %lld)", id),
+			db, "INSERT INTO names (hash, text, last_snapshot) VALUES (?, ?, %lld)",
+			id),
 	};
 
 	put_heading(&inserter);

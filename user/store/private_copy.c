@@ -10,7 +10,8 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 
-/* The database is copied last: a recorder that starts meanwhile repairs it before the journal goes. */
+/* The database is copied last: a recorder that starts meanwhile repairs it before the journal goes.
+ */
 static const char *const suffixes[] = { "-journal", "-wal", "", "-shm" };
 
 struct name {
@@ -21,7 +22,7 @@ static struct name joined(const char *start, const char *end)
 {
 	struct name name;
 
-	(void)snprintf(name.text, sizeof(name.text), "%s%s", start, end);
+	(void)snprintf(name.text, sizeof(name.text), "%.*s%s", PATH_MAX, start, end);
 	return name;
 }
 
@@ -73,7 +74,8 @@ int private_copy_open(struct database *db, const char *file)
 	int err;
 
 	if (!mkdtemp(folder.text))
-		return log_errno(-errno, "%s has an unfinished write; set TMPDIR to room for a copy",
+		return log_errno(-errno,
+				 "%s has an unfinished write; set TMPDIR to room for a copy",
 				 db->path);
 	copy = joined(folder.text, "/copy");
 	err = open_copy(db, file, copy.text);

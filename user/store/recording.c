@@ -66,7 +66,8 @@ static int check_file(const struct recording *recording, const char *file)
 	    status.st_ino != named.st_ino)
 		return log_error(-EINVAL, "%s is not a regular file", path);
 	if (could_be_planted(file, &status))
-		return log_error(-EPERM, "%s belongs to another user, in a folder open to all", path);
+		return log_error(-EPERM, "%s belongs to another user, in a folder open to all",
+				 path);
 	bytes = pread(recording->fd, header, sizeof(header), 0);
 	if (bytes < 0)
 		return log_errno(-errno, "cannot read %s", path);
@@ -116,8 +117,9 @@ static int take_file(struct recording *recording)
 	AUTO(memory_free) char *file = NULL;
 	int err;
 
-	recording->fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
-			     S_IRUSR | S_IWUSR);
+	recording->fd =
+		open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
+		     S_IRUSR | S_IWUSR);
 	if (recording->fd < 0 && errno == ELOOP)
 		return log_error(-ELOOP, "%s is a symbolic link; name the file itself", path);
 	if (recording->fd >= 0)
@@ -229,8 +231,8 @@ static int prune_some(struct database *db, int64_t before_ns, int64_t max_bytes)
 		through = last_expired(db, before_ns, newest);
 	/* Snapshots differ in size, so a batch covers only a small part of the excess. */
 	if (!through && max_bytes && bytes > max_bytes)
-		through = oldest + (bytes - max_bytes) / (bytes / (newest - oldest + 1) + 1) /
-					   PRUNE_BATCH;
+		through = oldest +
+			  (bytes - max_bytes) / (bytes / (newest - oldest + 1) + 1) / PRUNE_BATCH;
 	through = MIN(MIN(through, oldest + PRUNE_BATCH - 1), newest - 1);
 	removes = through && through >= oldest;
 	if (removes)
@@ -250,8 +252,8 @@ int recording_prune(struct recording *recording, int64_t before_ns, int64_t max_
 	while (result > 0);
 	if (!result && max_bytes && !recording->said_too_small && !fstat(recording->fd, &status) &&
 	    status.st_size > max_bytes) {
-		log_message("%s needs %s for the last snapshot alone, which is kept", recording->path,
-			    text_size(status.st_size).text);
+		log_message("%s needs %s for the last snapshot alone, which is kept",
+			    recording->path, text_size(status.st_size).text);
 		recording->said_too_small = true;
 	}
 	return result;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Reads keys by the column tables. One that is absent is unknown, and one that is new is ignored. */
+/* Reads keys by the column tables. One that is absent is unknown, and one that is new is ignored.
+ */
 #include "store/saved_report.h"
 
 #include <inttypes.h>
@@ -21,8 +22,8 @@ struct loader {
 static void refuse(struct loader *loader, const char *where, const char *key, const char *expected)
 {
 	if (!loader->err)
-		loader->err = log_error(-EBADMSG, "%s is damaged: %s%s%s should be %s", loader->path,
-					where, *where ? "." : "", key, expected);
+		loader->err = log_error(-EBADMSG, "%s is damaged: %s%s%s should be %s",
+					loader->path, where, *where ? "." : "", key, expected);
 }
 
 static void no_memory(struct loader *loader)
@@ -32,8 +33,8 @@ static void no_memory(struct loader *loader)
 }
 
 /* NULL if it is absent or null, and after refusing another type. */
-static struct json_object *member(struct loader *loader, struct json_object *object, const char *key,
-				  enum json_type type)
+static struct json_object *member(struct loader *loader, struct json_object *object,
+				  const char *key, enum json_type type)
 {
 	struct json_object *value = json_object_object_get(object, key);
 
@@ -53,8 +54,9 @@ static void get_columns(struct loader *loader, struct json_object *object,
 {
 	ARRAY_FOR_EACH(column, &type->columns) {
 		struct json_object *value = json_object_object_get(
-			column->section ? member(loader, object, column->section, json_type_object) :
-					  object,
+			column->section ?
+				member(loader, object, column->section, json_type_object) :
+				object,
 			column->name);
 
 		if (value && !json_value_field(value, column, &loader->snapshot->names, row))
@@ -107,8 +109,8 @@ static void get_sheet(struct loader *loader, struct json_object *object, struct 
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(terms); i++)
-		get_term(loader, total_rows.name, terms[i], json_object_object_get(totals, terms[i]),
-			 sheet);
+		get_term(loader, total_rows.name, terms[i],
+			 json_object_object_get(totals, terms[i]), sheet);
 	json_object_object_foreachC(lines, line)
 		get_term(loader, line_rows.name, line.key, line.val, sheet);
 	check_absent_lines(loader, totals, lines, sheet);
@@ -174,7 +176,8 @@ static void get_self(struct loader *loader, struct json_object *root)
 
 	if (!self)
 		return;
-	json_object_object_foreachC(self, component) {
+	json_object_object_foreachC(self, component)
+	{
 		int64_t bytes = UNKNOWN;
 
 		if (component.val && !json_value_integer(component.val, &bytes))
@@ -209,17 +212,13 @@ static const struct {
 	const char *key; /* that only this document has */
 	const char *lack;
 } documents[] = {
-	[STORE_REPORT] = { "system", "is not a memacct report; save one with: memacct --format json" },
+	[STORE_REPORT] = { "system",
+			   "is not a memacct report; save one with: memacct --format json" },
 	[STORE_FILES] = { "files", "has no files stored; they are in a recording, and in the JSON "
 				   "of memacct files" },
 	[STORE_ALLOCATORS] = { "allocators", "has no allocators stored; they are in a recording, "
 					     "and in the JSON of memacct allocators" },
 };
-
-int saved_report_refuse(const char *path, enum store_document document)
-{
-	return log_error(-ENODATA, "%s %s", path, documents[document].lack);
-}
 
 static int check_kind(const char *path, struct json_object *root, enum store_document document)
 {
@@ -234,7 +233,7 @@ static int check_kind(const char *path, struct json_object *root, enum store_doc
 				 ", and this version knows schema %d; upgrade memacct",
 				 path, schema, SCHEMA_KNOWN);
 	if (!json_object_object_get(root, documents[document].key))
-		return saved_report_refuse(path, document);
+		return log_error(-ENODATA, "%s %s", path, documents[document].lack);
 	return 0;
 }
 

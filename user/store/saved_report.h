@@ -9,6 +9,3 @@
 /* Fills a new snapshot, which is not yet validated. Errors are logged. */
 int saved_report_load(const char *path, struct json_object *root, enum store_document document,
 		      struct snapshot *snapshot);
-
-/* Logs that the file does not have what `document` is made of, and returns -ENODATA. */
-int saved_report_refuse(const char *path, enum store_document document);

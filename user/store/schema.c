@@ -85,10 +85,10 @@ static void create_table(struct database *db, const struct table *table)
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
 	sqlite3_str_appendf(sql, "CREATE TABLE stored_%s (%s", table->name,
-			    table->keys ?: "snapshot INTEGER PRIMARY KEY, time_ns INT, verbose INT");
+			    table->keys ?:
+					  "snapshot INTEGER PRIMARY KEY, time_ns INT, verbose INT");
 	FOR_EACH_COLUMN(column, table)
-		sqlite3_str_appendf(sql, ", \"%w\" %s", schema_column_name(column).text,
-				    sql_type(column));
+	sqlite3_str_appendf(sql, ", \"%w\" %s", schema_column_name(column).text, sql_type(column));
 	if (table->keys)
 		sqlite3_str_appendf(sql, ", PRIMARY KEY (%s)) WITHOUT ROWID", table->keys);
 	else
@@ -101,11 +101,13 @@ static void create_view(struct database *db, const struct table *table)
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
 	sqlite3_str_appendf(sql, "CREATE VIEW %s AS SELECT %s", table->name, table->view);
-	FOR_EACH_COLUMN(column, table) {
+	FOR_EACH_COLUMN(column, table)
+	{
 		const struct column_text name = schema_column_name(column);
 
 		if (column->type == COLUMN_TEXT)
-			sqlite3_str_appendf(sql, ", (SELECT text FROM names WHERE id = t.\"%w\") AS",
+			sqlite3_str_appendf(sql,
+					    ", (SELECT text FROM names WHERE id = t.\"%w\") AS",
 					    name.text);
 		else
 			sqlite3_str_appendall(sql, ",");
@@ -145,14 +147,15 @@ static void create_lines(struct database *db)
 		     "bytes %s JOIN stored_nodes o ON o.snapshot = l.snapshot "
 		     "AND o.position = l.node WHERE instr(text, '.')",
 		     source);
-	sqlite3_str_appendall(totals, "CREATE VIEW totals AS SELECT snapshot, "
-				      "sum(bytes * (text = '" TERM_PHYSICAL "')) AS " TERM_PHYSICAL);
+	sqlite3_str_appendall(totals,
+			      "CREATE VIEW totals AS SELECT snapshot, "
+			      "sum(bytes * (text = '" TERM_PHYSICAL "')) AS " TERM_PHYSICAL);
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
 		sqlite3_str_appendf(totals, ", sum(bytes * (instr(text, '%s.') = 1)) AS %s",
 				    total_names[total], total_names[total]);
-	sqlite3_str_appendf(totals,
-			    ", sum(bytes * (text = '%s')) AS %s %s WHERE node = %d GROUP BY snapshot",
-			    TERM_OVER_ACCOUNTED, TERM_OVER_ACCOUNTED, source, SCHEMA_MACHINE);
+	sqlite3_str_appendf(
+		totals, ", sum(bytes * (text = '%s')) AS %s %s WHERE node = %d GROUP BY snapshot",
+		TERM_OVER_ACCOUNTED, TERM_OVER_ACCOUNTED, source, SCHEMA_MACHINE);
 	run_built(db, totals);
 }
 
@@ -192,7 +195,8 @@ static void upgrade_table(struct database *db, const struct table *table)
 {
 	bool grown = false;
 
-	FOR_EACH_COLUMN(column, table) {
+	FOR_EACH_COLUMN(column, table)
+	{
 		const struct column_text name = schema_column_name(column);
 
 		if (table_has(db, table, name.text))

@@ -209,7 +209,8 @@ static void get_holders(struct selector *selector, sqlite3_stmt *statement,
 		struct reference *reference = NULL;
 
 		if (position >= snapshot->processes.count)
-			database_damaged(selector->db, "a reference is to a process that is missing");
+			database_damaged(selector->db,
+					 "a reference is to a process that is missing");
 		else if (mask & 1)
 			reference = push_row(selector, &reference_rows, references);
 		if (reference)
@@ -280,8 +281,9 @@ static void get_heading(struct selector *selector, const struct heading *heading
 	struct database *db = selector->db;
 
 	if (!get_single(selector, &heading->origin, &origin_row, snapshot)) {
-		db->err = db->err ?: log_error(-ESTALE, "that snapshot has been pruned from %s",
-					       db->path);
+		db->err = db->err ?:
+				    log_error(-ESTALE, "that snapshot has been pruned from %s",
+					      db->path);
 		return;
 	}
 	snapshot->time_ns = integer_at(selector, heading->origin.statement, 0);
@@ -294,7 +296,8 @@ static void get_heading(struct selector *selector, const struct heading *heading
 static void get_snapshot(struct selector *selector, struct snapshot *snapshot)
 {
 	AUTO(heading_close) struct heading heading = heading_open(selector);
-	AUTO(query_close) struct query trace = query_open(selector, "trace", &trace_row, "snapshot");
+	AUTO(query_close)
+	struct query trace = query_open(selector, "trace", &trace_row, "snapshot");
 
 	get_heading(selector, &heading, snapshot);
 	snapshot->traced = get_single(selector, &trace, &trace_row, &snapshot->trace);
@@ -317,7 +320,8 @@ int select_snapshot(struct database *db, int64_t id, struct snapshot *snapshot)
 static void get_ids(struct database *db, struct catalogue *catalogue)
 {
 	AUTO(statement_close)
-	sqlite3_stmt *ids = database_prepare(db, "SELECT rowid FROM stored_snapshots ORDER BY rowid");
+	sqlite3_stmt *ids =
+		database_prepare(db, "SELECT rowid FROM stored_snapshots ORDER BY rowid");
 
 	while (database_step(db, ids)) {
 		int64_t *id = ARRAY_PUSH(&catalogue->ids);
