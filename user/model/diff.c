@@ -76,20 +76,15 @@ static void keep_counts(const struct row_type *type, const void *b, void *out)
 			FIELD(int64_t, column, out) = COLUMN_FIELD(int64_t, column, b);
 }
 
-static bool is_remainder(const struct holding *holding)
-{
-	return strcmp(holding->kind, TRIM_REST_KIND) == 0;
-}
-
 static void bound_unlisted(const struct snapshot *snapshot, int64_t bounds[LINE_COUNT + 1])
 {
 	int64_t smallest = INT64_MAX;
 
 	ARRAY_FOR_EACH(holding, &snapshot->holdings)
-		if (!is_remainder(holding))
+		if (!trim_is_rest(holding->kind))
 			smallest = MIN(smallest, holding->bytes);
 	ARRAY_FOR_EACH(holding, &snapshot->holdings)
-		if (is_remainder(holding))
+		if (trim_is_rest(holding->kind))
 			bounds[line_by_name(holding->line)] = MIN(smallest, holding->bytes);
 }
 
@@ -103,7 +98,7 @@ static int64_t margin_of(struct pairing *pairing, enum side side, const void *ro
 		return 0;
 	if (pairing->diff->views[side]->snapshot->partial)
 		return UNKNOWN;
-	if (table != TABLE_HOLDINGS || is_remainder(holding))
+	if (table != TABLE_HOLDINGS || trim_is_rest(holding->kind))
 		return 0;
 	return pairing->unlisted[side][line_by_name(holding->line)];
 }
@@ -128,7 +123,7 @@ static struct change change_of(struct pairing *pairing, const void *a, const voi
 		change.margin = margin_of(pairing, SIDE_A, b);
 		change.presence = change.margin ? PRESENCE_ENTERED : PRESENCE_NEW;
 		change.before = change.margin ? UNKNOWN : 0;
-	} else {
+	} else if (a) {
 		change.margin = margin_of(pairing, SIDE_B, a);
 		change.presence = change.margin ? PRESENCE_LEFT : PRESENCE_GONE;
 		change.after = change.margin ? UNKNOWN : 0;
@@ -226,7 +221,7 @@ static void mark_uncertain_holdings(struct diff_table *table)
 		struct holding *holding = (void *)row_at(&table->type, &table->rows, i);
 		struct change *change = (void *)diff_change(&table->type, holding);
 
-		if (is_remainder(holding))
+		if (trim_is_rest(holding->kind))
 			change->margin = crossed[line_by_name(holding->line)];
 		holding->estimated |= change->margin != 0;
 	}

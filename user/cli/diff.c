@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/* `memacct diff`: what grew and shrank between two stored snapshots. */
+#include "output/diff.h"
+
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "cli/command.h"
+#include "cli/deliver.h"
+#include "cli/destination.h"
+#include "model/comparable.h"
+#include "output/csv.h"
+#include "output/html.h"
+#include "store/store.h"
+
+/* The table that CSV holds. */
+static enum table chosen_table(const struct options *options)
+{
+	if (options->given & OPTION(TABLE))
+		return options->table;
+	if (options->query.by == BY_CGROUP)
+		return TABLE_CGROUPS;
+	return options->query.by == BY_PROCESS ? TABLE_PROCESSES : TABLE_GROUPS;
+}
+
+static int check_table(const struct options *options)
+{
+	const enum table table = chosen_table(options);
+
+	if (options->given & OPTION(TABLE) && options->format != FORMAT_CSV)
+		return log_error(ERR_USAGE, "--table needs --format csv");
+	if (table == TABLE_GROUPS && options->query.by == BY_PROCESS)
+		return log_error(ERR_USAGE, "--table groups needs --by comm, user or cgroup");
+	if (!table_type(table)->order[0] && options->given & (OPTION(SORT) | OPTION(TOP)))
+		return log_error(ERR_USAGE, "--sort and --top do not apply to %s",
+				 table_type(table)->name);
+	ARRAY_FOR_EACH(comparable, &comparables)
+		if (comparable->table == table)
+			return 0;
+	return log_error(ERR_USAGE, "--table: a diff has no %s", table_type(table)->name);
+}
+
+/* Where several tables are written, the column of any will do. */
+static int check_sort(const struct options *options, const struct diff *diff)
+{
+	const struct row_type *type = &diff->tables[chosen_table(options)].type;
+	const char *sort = options->query.sort;
+
+	if (!sort)
+		return 0;
+	if (options->format != FORMAT_CSV && options->query.by == BY_PROCESS)
+		for (enum table table = TABLE_FIRST_LIST; table < TABLE_COUNT; table++)
+			if (!column_find(type, sort) &&
+			    column_find(&diff->tables[table].type, sort))
+				type = &diff->tables[table].type;
+	if (column_find(type, sort) && !column_exists(column_find(type, sort), diff->traced))
+		return log_error(ERR_USAGE, "--sort %s needs A and B from one run of the tracers",
+				 sort);
+	return options_check_sort(options, type);
+}
+
+static int check_matches(const struct diff *diff)
+{
+	const struct filter *filter = &diff->query.filter;
+
+	if (diff->tables[TABLE_PROCESSES].selection.matched)
+		return 0;
+	if (filter->pid)
+		return log_error(-ESRCH, "neither snapshot has a process with pid %" PRId64 "%s",
+				 filter->pid, filter->cgroup ? " in that cgroup" : "");
+	if (filter->cgroup)
+		log_message("neither snapshot has a process in cgroup %s", filter->cgroup);
+	return 0;
+}
+
+static int render(FILE *out, const struct style *style, const void *data,
+		  const struct options *options)
+{
+	const struct diff *diff = data;
+
+	if (options->format == FORMAT_TEXT)
+		return diff_write_text(out, style, diff, options->given & OPTION(VERBOSE));
+	if (options->format == FORMAT_JSON)
+		return diff_write_json(out, diff);
+	if (options->format == FORMAT_HTML)
+		return html_write_diff(out, diff);
+	/* A table has no room for them. */
+	ARRAY_FOR_EACH(note, &diff->notes)
+		log_message("%s", *note);
+	csv_write_rows(out, &diff->tables[chosen_table(options)].selection, diff->traced);
+	return 0;
+}
+
+static int run(const struct options *options)
+{
+	AUTO(snapshot_free) struct snapshot *before = NULL;
+	AUTO(snapshot_free) struct snapshot *after = NULL;
+	AUTO(diff_free) struct diff *diff = NULL;
+	int err = check_table(options) ?: destination_check(options->output);
+
+	if (!err)
+		err = store_read(options->operands[0], STORE_REPORT, &before);
+	if (!err)
+		err = store_read(options->operands[1], STORE_REPORT, &after);
+	if (err)
+		return err;
+	err = diff_new(before, after, &options->query, &diff);
+	if (err)
+		return log_errno(err, "cannot compare the snapshots");
+	err = check_sort(options, diff) ?: check_matches(diff);
+	return err ? err : deliver(options, render, diff);
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "Show what grew and shrank between two snapshots",
+	.operands = "A B",
+	.min_operands = 2,
+	.max_operands = 2,
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(BY) |
+		   OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) |
+		   OPTION(OUTPUT),
+	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(HTML),
+	.option_help = { [OPTION_VERBOSE] = "List everything that changed",
+			 [OPTION_SORT] = "Order by the size of the change in this column" },
+	.columns = &process_rows,
+	.examples = "  memacct diff old.json new.json          Two saved reports\n"
+		    "  memacct diff night.db@1 night.db        A recording's first and last\n"
+		    "  memacct diff night.db@-61 night.db      The last 60 intervals\n"
+		    "  memacct diff a.json b.json --by comm    By program, also across a reboot\n"
+		    "  memacct diff a.json b.json --sort swap  Who went to swap?\n",
+	.run = run,
+};
