@@ -158,7 +158,8 @@ static int stream(struct watch *watch)
 static struct monitor_config config_for(const struct options *options)
 {
 	return (struct monitor_config){
-		.collector = { options_tracers(options), options->max_memory_bytes },
+		.collector.trace = options_tracers(options),
+		.collector.max_memory_bytes = options->max_memory_bytes,
 		.cgroup = options->query.filter.cgroup,
 		.processes = by_process(options),
 		.interval_ns = options->interval_ns ?: NS_PER_S,

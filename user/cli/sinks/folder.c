@@ -180,6 +180,7 @@ int folder_begin_draft(struct folder *folder, mode_t mode, FILE **out)
 	};
 	if (folder->draft.fd < 0)
 		return -errno;
+	(void)fchmod(folder->draft.fd, mode); /* whatever the umask */
 	folder->stream = written_file_stream(&folder->draft);
 	if (!folder->stream)
 		return -ENOMEM;

@@ -26,9 +26,10 @@ struct sink {
 	const char *target;
 	void *state;
 
-	/* The present outage, on CLOCK_MONOTONIC. */
-	int64_t missed;
-	int64_t began_ns;
+	bool failing;
+	bool announced; /* the log says that it is failing */
+	int64_t missed; /* since the log last said that it works */
+	int64_t began_ns; /* CLOCK_MONOTONIC */
 	int64_t quiet_until_ns;
 };
 
@@ -77,8 +78,11 @@ static void note_failure(struct sink *sink, int err, int64_t now_ns)
 {
 	int64_t lasted_ns;
 
-	if (!sink->missed++)
+	if (!sink->failing)
 		sink->began_ns = now_ns;
+	sink->failing = true;
+	sink->missed++;
+	sink->announced |= sink->type->logs_failures || now_ns >= sink->quiet_until_ns;
 	lasted_ns = now_ns - sink->began_ns;
 	if (sink->type->logs_failures) {
 		sink->quiet_until_ns = now_ns + MIN(lasted_ns / 2, RETRY_MAX_NS);
@@ -95,7 +99,7 @@ static void deliver(struct sink *sink, const struct snapshot *snapshot, bool imp
 	const int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 	int err;
 
-	if (sink->type->logs_failures && now_ns < sink->quiet_until_ns && !important) {
+	if (sink->failing && sink->type->logs_failures && now_ns < sink->quiet_until_ns && !important) {
 		sink->missed++;
 		return;
 	}
@@ -104,11 +108,15 @@ static void deliver(struct sink *sink, const struct snapshot *snapshot, bool imp
 		note_failure(sink, err, now_ns);
 		return;
 	}
-	if (sink->missed)
-		log_message("--%s %s works again, having missed %" PRId64 " report%s",
+	sink->failing = false;
+	/* A sink that comes and goes gets no more lines than one that stays away. */
+	if (!sink->missed || (!sink->announced && now_ns < sink->quiet_until_ns))
+		return;
+	log_message("--%s %s works again, having missed %" PRId64 " report%s",
 			    sink->type->option, sink->target, sink->missed,
 			    sink->missed == 1 ? "" : "s");
-	sink->missed = sink->quiet_until_ns = 0;
+	sink->missed = 0;
+	sink->announced = false;
 }
 
 bool sinks_deliver(struct sinks *sinks, const struct snapshot *snapshot, bool important)
@@ -117,7 +125,7 @@ bool sinks_deliver(struct sinks *sinks, const struct snapshot *snapshot, bool im
 
 	ARRAY_FOR_EACH(sink, sinks) {
 		deliver(sink, snapshot, important);
-		delivered &= !sink->missed;
+		delivered &= !sink->failing;
 	}
 	return delivered;
 }
