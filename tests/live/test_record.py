@@ -271,8 +271,11 @@ class OwnMemory(RecordTest):
 
     @host_only
     def test_a_single_report_knows_its_cost(self):
-        done = memacct.run("--format", "json", prefix=["/usr/bin/time", "-f", "%M"])
-        own, peak = json.loads(done.stdout)["self"], int(done.stderr) * 1024
+        with subprocess.Popen([MEMACCT, "--format", "json"], stdout=subprocess.PIPE, bufsize=0,
+                              pipesize=kernel.PAGE) as process:
+            start = process.stdout.read(1)  # the small pipe keeps it alive
+            peak = kernel.status(process.pid)["VmHWM"]
+            own = json.loads(start + process.stdout.read())["self"]
         self.assert_near(own["total"], peak, peak / 10, str(own))
         self.assertLess(own["heap"], peak / 10, "what no part has reported")
 

@@ -27,8 +27,8 @@ struct sink {
 	void *state;
 
 	bool failing;
-	bool announced; /* the log says that it is failing */
-	int64_t missed; /* since the log last said that it works */
+	bool announced;	  /* the log says that it is failing */
+	int64_t missed;	  /* since the log last said that it works */
 	int64_t began_ns; /* CLOCK_MONOTONIC */
 	int64_t quiet_until_ns;
 };
@@ -99,7 +99,8 @@ static void deliver(struct sink *sink, const struct snapshot *snapshot, bool imp
 	const int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 	int err;
 
-	if (sink->failing && sink->type->logs_failures && now_ns < sink->quiet_until_ns && !important) {
+	if (sink->failing && sink->type->logs_failures && now_ns < sink->quiet_until_ns &&
+	    !important) {
 		sink->missed++;
 		return;
 	}
@@ -112,9 +113,8 @@ static void deliver(struct sink *sink, const struct snapshot *snapshot, bool imp
 	/* A sink that comes and goes gets no more lines than one that stays away. */
 	if (!sink->missed || (!sink->announced && now_ns < sink->quiet_until_ns))
 		return;
-	log_message("--%s %s works again, having missed %" PRId64 " report%s",
-			    sink->type->option, sink->target, sink->missed,
-			    sink->missed == 1 ? "" : "s");
+	log_message("--%s %s works again, having missed %" PRId64 " report%s", sink->type->option,
+		    sink->target, sink->missed, sink->missed == 1 ? "" : "s");
 	sink->missed = 0;
 	sink->announced = false;
 }
