@@ -42,8 +42,11 @@ def stored(db):
 
 
 def bpf_bytes(pid):
-    texts = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    return sum(int(size) for text in texts for size in re.findall(r"memlock:\s+(\d+)", text))
+    total = 0
+    for path in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with suppress(FileNotFoundError):
+            total += sum(map(int, re.findall(r"memlock:\s+(\d+)", path.read_text())))
+    return total
 
 
 class RecordTest(LiveTest):

@@ -134,7 +134,7 @@ static int prune(const struct dir *dir)
 
 static int render(FILE *out, enum format format, const struct snapshot *snapshot)
 {
-	const struct style style = { .width = SIZE_MAX };
+	const struct style style = { .width = STYLE_DEFAULT_WIDTH };
 	AUTO(view_free) struct view *view = NULL;
 	int err = view_new(snapshot, &(struct query){ 0 }, &view);
 
