@@ -14,7 +14,6 @@
 #include "output/style.h"
 
 #define DEFAULT_INTERVAL_NS (60 * NS_PER_S)
-#define STORED_FILES 200
 
 struct recorder {
 	const struct options *options;
@@ -51,12 +50,11 @@ static int take_report(struct recorder *recorder, enum trigger trigger)
 {
 	const struct options *options = recorder->options;
 	const bool verbose = options->given & OPTION(VERBOSE);
-	const size_t files = verbose ? SIZE_MAX : STORED_FILES;
 	const struct collector_request request = {
 		.verbose = verbose,
 		.every_file = verbose,
 		.allocators = options->db,
-		.files = options->db ? files : 0,
+		.files = options->db ? SIZE_MAX : 0, /* a recording sums up those it drops */
 		.store_bytes = sinks_memory_bytes(recorder->sinks),
 	};
 	const bool last = ++recorder->reports == options->count;

@@ -15,10 +15,7 @@
 
 /* The quick ones first: a disk can be slow just when memory is short. */
 static const struct sink_type *const types[] = {
-	&listen_sink,
-	&statsd_sink,
-	&textfile_sink,
-	&dir_sink,
+	&listen_sink, &statsd_sink, &textfile_sink, &dir_sink, &db_sink,
 };
 
 struct sink {
