@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Follows the kernel's allocations, and lists the live ones by call stack. Errors are logged. */
+#pragma once
+
+#include "cli/collector.h"
+#include "model/leak_scope.h"
+
+struct kernel_sites;
+struct sites;
+
+/* `collector` must outlive it, and so must the strings of `scope`. */
+int kernel_sites_start(struct collector *collector, const struct leak_scope *scope,
+		       struct kernel_sites **out);
+void kernel_sites_stop(struct kernel_sites **sites);
+
+/* Appends the sites that are live now, and adds its losses and blind spots. Repeatable. */
+int kernel_sites_collect(struct kernel_sites *sites, struct sites *out);
+
+/* The id of the site that holds a page now, or 0. Not checked against the page's descriptor. */
+uint32_t kernel_sites_page_site(const struct kernel_sites *sites, uint64_t pfn);
+
+/* Puts a site's functions, leaf first, into `frames` and `names`, and returns how many. */
+size_t kernel_sites_stack(struct kernel_sites *sites, uint32_t id, struct names *names,
+			  const char *frames[LEAK_FRAMES]);
