@@ -94,7 +94,8 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 /* A filter cannot tell whose the summed holdings are. */
 static void explain(const struct options *options, const struct snapshot *snapshot)
 {
-	if (snapshot->trimmed && options->given & (OPTION(PID) | OPTION(CGROUP)))
+	if (snapshot->trimmed && snapshot->holdings.count > TRIM_ROWS &&
+	    options->given & (OPTION(PID) | OPTION(CGROUP)))
 		log_message("%s has only the %d largest holdings; record -v keeps all",
 			    options->from, TRIM_ROWS);
 }

@@ -51,7 +51,7 @@ static void explain(const struct options *options, const struct snapshot *snapsh
 			"%s has no mappings stored, so each process's mapped memory is one row; "
 			"record -v and report -v keep them",
 			options->from);
-	if (snapshot->trimmed)
+	if (snapshot->trimmed && snapshot->holdings.count > TRIM_ROWS)
 		log_message(
 			"%s has the holders of only the %d largest holdings; record -v keeps all",
 			options->from, TRIM_ROWS);

@@ -71,31 +71,63 @@ static int trim_holdings(const struct snapshot *whole, struct snapshot *kept)
 	return err;
 }
 
-static int trim_files(const struct snapshot *whole, struct snapshot *kept)
+/* The lines in which the pages of files lie. */
+static const struct file_lines {
+	const char *kind; /* NULL: all other kinds */
+	enum line unmapped;
+	enum line mapped; /* LINE_COUNT: none */
+} file_lines[] = {
+	{ "file", LINE_CACHE_FILE, LINE_PROCESS_FILE },
+	{ "metadata", LINE_CACHE_BUFFERS, LINE_COUNT },
+	{ NULL, LINE_CACHE_SHMEM, LINE_PROCESS_SHMEM },
+};
+
+static const struct file_lines *lines_of(const struct cached_file *file)
 {
-	AUTO(selection_free) struct selection ranked = { 0 };
+	const struct file_lines *lines = file_lines;
+
+	while (lines->kind && strcmp(lines->kind, file->kind) != 0)
+		lines++;
+	return lines;
+}
+
+/* From the sheet, since naming every small file only to add it up would double a census's cost. */
+static int add_rest_of_files(struct snapshot *kept, const struct sheet *sheet,
+			     const struct file_lines *lines)
+{
+	int64_t mapped = lines->mapped == LINE_COUNT ? 0 : sheet->lines[lines->mapped];
+	int64_t unmapped = sheet->lines[lines->unmapped];
 	struct cached_file rest = {
-		.path = "smaller files, not stored one by one",
+		.path = names_format(&kept->names, "smaller files in %s, not stored one by one",
+				     line_infos[lines->unmapped].name),
 		.kind = TRIM_REST_KIND,
 		.inode = UNKNOWN,
 		.size = UNKNOWN,
+		.dirty = UNKNOWN,
+		.estimated = true,
 	};
+
+	ARRAY_FOR_EACH(file, &kept->files) {
+		if (trim_is_rest(file->kind) || lines_of(file) != lines)
+			continue;
+		mapped -= MAX(file->mapped, 0);
+		unmapped -= MAX(file->cached, 0) - MAX(file->mapped, 0);
+	}
+	rest.mapped = MAX(mapped, 0);
+	rest.cached = rest.mapped + MAX(unmapped, 0);
+	return rest.cached ? copy_row(&kept->files.any, &file_rows, &rest) : 0;
+}
+
+static int trim_files(const struct snapshot *whole, struct snapshot *kept)
+{
+	AUTO(selection_free) struct selection ranked = { 0 };
 	int err = rank(&ranked, &file_rows, &whole->files.any);
 
-	for (size_t i = 0; i < ranked.rows.count && !err; i++) {
-		const struct cached_file *file = ranked.rows.items[i];
-
-		if (i < TRIM_ROWS) {
-			err = copy_row(&kept->files.any, &file_rows, file);
-			continue;
-		}
-		rest.cached = value_add(rest.cached, file->cached);
-		rest.mapped = value_add(rest.mapped, file->mapped);
-		rest.dirty = value_add(rest.dirty, file->dirty);
-		rest.estimated |= file->estimated;
-	}
-	if (!err && ranked.rows.count > TRIM_ROWS)
-		err = copy_row(&kept->files.any, &file_rows, &rest);
+	for (size_t i = 0; i < MIN(ranked.rows.count, TRIM_ROWS) && !err; i++)
+		err = copy_row(&kept->files.any, &file_rows, ranked.rows.items[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(file_lines) && ranked.rows.count >= TRIM_ROWS && !err;
+	     i++)
+		err = add_rest_of_files(kept, &whole->sheet, &file_lines[i]);
 	return err;
 }
 
@@ -109,7 +141,7 @@ int snapshot_trim(const struct snapshot *whole, struct trim *trim)
 	*shown = *whole;
 	shown->verbose = false;
 	if (whole->trimmed ||
-	    (whole->holdings.count <= TRIM_ROWS && whole->files.count <= TRIM_ROWS))
+	    (whole->holdings.count <= TRIM_ROWS && whole->files.count < TRIM_ROWS))
 		return 0;
 	if (trim_holdings(whole, trim->rows) || trim_files(whole, trim->rows) ||
 	    trim->rows->names.exhausted)

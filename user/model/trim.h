@@ -18,8 +18,8 @@ struct trim {
 };
 
 /*
- * Gives a snapshot that is not verbose, with the TRIM_ROWS largest holdings and files. The other
- * holdings become a row for each line, and the other files one row. Returns 0 or -ENOMEM.
+ * Gives a snapshot that is not verbose, with the TRIM_ROWS largest holdings and files. The others
+ * become a row for each line; `whole` need not list those files. Returns 0 or -ENOMEM.
  */
 int snapshot_trim(const struct snapshot *whole, struct trim *trim);
 void trim_release(struct trim *trim);

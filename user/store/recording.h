@@ -16,7 +16,6 @@ void recording_close(struct recording **recording);
 /*
  * Adds the snapshot, whole or not at all, so a failure can be retried. Unless `full`, it stores
  * no mappings, and holdings and files as snapshot_trim() leaves them; the snapshot is not changed.
- * For exact remainders the snapshot must list every file.
  */
 int recording_append(struct recording *recording, const struct snapshot *snapshot, bool full);
 

@@ -10,7 +10,7 @@
 #include "store/json_value.h"
 #include "store/lists.h"
 
-#define SCHEMA_KNOWN 1
+#define SCHEMA_KNOWN 1 /* the newest that this reader understands */
 
 /* The first failure is logged and kept in `err`. */
 struct loader {

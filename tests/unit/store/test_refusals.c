@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/* Files that are no sound recording get a message with the cause, and stay as they are. */
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "store/recording.h"
+#include "stored.h"
+
+#define FILE_PATH stored_path(state, "r.db").text
+
+static void assert_unwritable(const char *path, const char *cause)
+{
+	AUTO(recording_close) struct recording *recording = NULL;
+	AUTO(capture_close) struct capture messages;
+	int err;
+
+	capture_open_stderr(&messages);
+	err = recording_open(path, &recording);
+	assert_contains(capture_text(&messages), cause);
+	assert_true(err < 0);
+}
+
+static void assert_refused(const char *path, const char *cause)
+{
+	size_t count, count_after;
+	AUTO(memory_free) char *before = stored_contents(path, &count);
+	AUTO(memory_free) char *after = NULL;
+
+	assert_unreadable(path, cause);
+	assert_unwritable(path, cause);
+	after = stored_contents(path, &count_after);
+	assert_int_equal(count_after, count);
+	assert_memory_equal(after, before, count);
+}
+
+static void make_recording(const char *path)
+{
+	size_t count;
+	AUTO(memory_free) char *bytes = stored_contents(FIXTURES "/store/format-1.db", &count);
+
+	stored_write(path, bytes, count);
+}
+
+static void test_truncated(void **state)
+{
+	const int64_t whole = stored_size(FIXTURES "/store/format-1.db");
+	const int64_t sizes[] = { whole - 1, whole - 1024, whole / 2, 1024, 100, 50, 6 };
+
+	make_recording(FILE_PATH);
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		assert_int_equal(truncate(FILE_PATH, sizes[i]), 0);
+		assert_refused(FILE_PATH, "is truncated");
+	}
+	assert_int_equal(truncate(FILE_PATH, 0), 0);
+	assert_unreadable(FILE_PATH, "is empty");
+}
+
+static void test_foreign_and_newer(void **state)
+{
+	stored_sql(FILE_PATH, "CREATE TABLE t (a)");
+	assert_refused(FILE_PATH, "another program's database");
+	stored_write(FILE_PATH, "notes\n", 6);
+	assert_refused(FILE_PATH, "a memacct recording");
+	make_recording(FILE_PATH);
+	stored_sql(FILE_PATH, "PRAGMA user_version = 2");
+	assert_refused(FILE_PATH, "newer format 2");
+}
+
+static void test_overwritten_pages(void **state)
+{
+	size_t count;
+	AUTO(memory_free) char *bytes = stored_contents(FIXTURES "/store/format-1.db", &count);
+
+	memset(bytes + 2048, 0x55, count - 2048);
+	stored_write(FILE_PATH, bytes, count);
+	assert_refused(FILE_PATH, "is damaged");
+}
+
+static void test_impossible_contents(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "UPDATE stored_processes SET weighted = 1 << 55", "cannot have a weighted" },
+		{ "UPDATE stored_processes SET swap = 'much'", "should be an integer" },
+		{ "UPDATE stored_processes SET pid = 7", "pid 7 is listed twice" },
+		{ "DELETE FROM stored_processes WHERE position = 2", "a row is missing" },
+		{ "UPDATE stored_holdings SET kind = NULL", "has no kind" },
+		{ "UPDATE stored_holding_references SET mask = -1", "process that is missing" },
+		{ "UPDATE stored_lines SET bytes = -1", "impossible size" },
+		{ "UPDATE stored_snapshots SET time_ns = NULL", "has no time" },
+		{ "DELETE FROM names WHERE text = '/db'", "a name is missing" },
+		{ "DROP TABLE stored_self; CREATE VIEW stored_self AS WITH RECURSIVE r (snapshot, "
+		  "position) AS (SELECT 2, 0 UNION ALL SELECT * FROM r) SELECT * FROM r",
+		  "is damaged" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		make_recording(FILE_PATH);
+		stored_sql(FILE_PATH, cases[i][0]);
+		assert_unreadable(FILE_PATH, cases[i][1]);
+	}
+}
+
+static void test_a_link_or_a_second_recorder(void **state)
+{
+	AUTO(recording_close) struct recording *first = NULL;
+
+	assert_int_equal(symlink("r.db", stored_path(state, "link").text), 0);
+	assert_unwritable(stored_path(state, "link").text, "is a symbolic link");
+	assert_int_equal(access(FILE_PATH, F_OK), -1);
+	assert_int_equal(recording_open(FILE_PATH, &first), 0);
+	assert_unwritable(FILE_PATH, "another recorder is already writing");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		IN_FAKE_ROOT(test_truncated),
+		IN_FAKE_ROOT(test_foreign_and_newer),
+		IN_FAKE_ROOT(test_overwritten_pages),
+		IN_FAKE_ROOT(test_impossible_contents),
+		IN_FAKE_ROOT(test_a_link_or_a_second_recorder),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
