@@ -59,6 +59,7 @@ struct site {
 struct site_list {
 	int64_t time_ns;	    /* since the epoch; set by the command */
 	struct trace_summary trace; /* collectors add to lost, repaired and events */
+	unsigned int kinds;	    /* a bit for each kind that was traced; set by the command */
 	int64_t lost_bytes;	    /* allocated, but without room for their record or stack */
 	int64_t intervals;	    /* between the collections that `growth` spans */
 	ARRAY(struct site) sites;
@@ -83,6 +84,13 @@ void site_list_finish(struct site_list *list);
  * of the intervals and is larger than at first. Returns 0 or -ENOMEM.
  */
 int site_list_follow(struct site_list *list, const struct site_list *before);
+
+struct site_total {
+	int64_t bytes; /* UNKNOWN if the kind was not traced */
+	bool estimated;
+};
+
+struct site_total site_list_total(const struct site_list *list, enum site_kind kind);
 
 /* Leaves it empty. */
 void site_list_free(struct site_list *list);
