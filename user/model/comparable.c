@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "model/bundle.h"
+#include "model/trim.h"
 
 #define NEARLY_ALL 0.9
 
@@ -84,14 +84,30 @@ static const char *holding_key(struct names *names, const void *row, bool across
 			    holding->cgroup ?: "");
 }
 
+const char *comparable_whose(struct names *names, const struct snapshot *snapshot,
+			     const struct bundle *bundle)
+{
+	const char *holders = bundle_holders(names, snapshot, bundle);
+
+	if (holders)
+		return names_format(names, " of %s", holders);
+	if (bundle->cgroup && strcmp(bundle->cgroup, "/") != 0)
+		return names_format(names, " in cgroup %s", bundle->cgroup);
+	return "";
+}
+
 static const char *describe_holding(struct names *names, const struct snapshot *snapshot,
 				    const void *row)
 {
-	const struct bundle alone = { .largest.holding = row, .things = 1 };
-	const char *holders = bundle_holders(names, snapshot, &alone);
-	const char *name = bundle_name(names, &alone);
+	const struct holding *holding = row;
+	const struct bundle alone = { .largest.holding = row,
+				      .things = 1,
+				      .cgroup = holding->cgroup };
 
-	return holders ? names_format(names, "%s of %s", name, holders) : names_add(names, name);
+	if (trim_is_rest(holding->kind))
+		return names_format(names, "the smaller ones of %s", holding->line);
+	return names_format(names, "%s%s", bundle_name(names, &alone),
+			    comparable_whose(names, snapshot, &alone));
 }
 
 static int64_t holding_bytes(const void *row)

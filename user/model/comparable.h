@@ -2,6 +2,7 @@
 /* The tables that diff and history follow from one snapshot to the next: one entry each. */
 #pragma once
 
+#include "model/bundle.h"
 #include "model/view.h"
 
 struct comparable {
@@ -24,6 +25,10 @@ struct comparables {
 
 /* In the order of output. */
 extern const struct comparables comparables;
+
+/* What tells a bundle from others of its name: " of nginx (812)", " in cgroup /web" or "". */
+const char *comparable_whose(struct names *names, const struct snapshot *snapshot,
+			     const struct bundle *bundle);
 
 /* An unknown id is no evidence of a reboot. */
 bool boots_differ(const char *boot_id, const char *other);

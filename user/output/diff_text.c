@@ -313,7 +313,7 @@ static void add_bundle(const struct page *page, struct text_grid *grid, struct n
 	const struct holding *holding = bundle->largest.holding;
 	const struct change *change =
 		diff_change(&page->diff->tables[TABLE_HOLDINGS].type, holding);
-	const char *holders = bundle_holders(names, snapshot_of(page, change), bundle);
+	const char *whose = comparable_whose(names, snapshot_of(page, change), bundle);
 
 	text_grid_cell(grid,
 		       change_size(page->style, holding->bytes > 0 ? bundle->bytes : -bundle->bytes,
@@ -321,9 +321,9 @@ static void add_bundle(const struct page *page, struct text_grid *grid, struct n
 			       .text);
 	text_grid_cell(grid, describe_state(names, page->style, bundle, change));
 	text_grid_name(grid, holding->line);
-	text_grid_name(grid, names_format(names, "%s%s%s%s", bundle_name(names, bundle),
-					  text_deleted_mark(holding->kind, holding->deleted),
-					  holders ? " of " : "", holders ?: ""));
+	text_grid_name(grid,
+		       names_format(names, "%s%s%s", bundle_name(names, bundle),
+				    text_deleted_mark(holding->kind, holding->deleted), whose));
 }
 
 static int write_holdings(struct page *page)
