@@ -36,9 +36,10 @@ static void choose(const struct addrinfo *found, struct endpoint *out)
 {
 	const struct addrinfo *chosen = found;
 
-	while (chosen && chosen->ai_family != AF_INET)
+	while (chosen->ai_family != AF_INET && chosen->ai_next)
 		chosen = chosen->ai_next;
-	chosen = chosen ?: found;
+	if (chosen->ai_family != AF_INET)
+		chosen = found;
 	memcpy(&out->address, chosen->ai_addr, chosen->ai_addrlen);
 	out->address_bytes = chosen->ai_addrlen;
 }

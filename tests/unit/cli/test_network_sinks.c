@@ -150,6 +150,7 @@ static void test_endless_input_ends_the_connection(UNUSED void **state)
 	fd = call(&place, request);
 	assert_true(recv(fd, request, 1, 0) == 0 || errno == ECONNRESET);
 	assert_answer(&place, GET, "HTTP/1.1 503");
+	metrics_server_close(&server);
 }
 
 static void test_a_busy_port_is_named(UNUSED void **state)
@@ -163,6 +164,7 @@ static void test_a_busy_port_is_named(UNUSED void **state)
 	assert_int_equal(metrics_server_open(place.text, &second), -EADDRINUSE);
 	assert_contains(capture_text(&messages), place.text);
 	capture_close(&messages);
+	metrics_server_close(&server);
 }
 
 static void count_sample(UNUSED const struct metric_sample *sample, void *count)
