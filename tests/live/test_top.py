@@ -64,7 +64,8 @@ class InTerminal(LiveTest):
         self.tmux("send-keys", *keys)
 
     def launch(self, *arguments: object, prefix: str = "") -> None:
-        words = shlex.join(map(str, [MEMACCT, "top", "--interval", "200ms", *arguments]))
+        pace = () if "--from" in arguments else ("--interval", "200ms")
+        words = shlex.join(map(str, [MEMACCT, "top", *pace, *arguments]))
         (self.folder / "start").write_text(
             f"ulimit -c 0; echo $$ >pid; exec env {prefix} {words}\n")
         self.keys("sh start", "Enter")
@@ -194,6 +195,56 @@ class Top(InTerminal):
         self.launch(prefix="TERM=dumb")
         self.see("needs a terminal")
         self.assert_ended(2)
+
+
+@host_only
+class TopOfRecordings(InTerminal):
+    def replay(self, file: Path, choice: str, *arguments: object) -> None:
+        file.parent.chmod(0o755)
+        file.chmod(0o644)
+        self.launch("--from", f"{file}{choice}", *arguments,
+                    prefix="setpriv --reuid=65534 --regid=65534 --clear-groups")
+
+    def test_stepping_through_time_without_root(self) -> None:
+        file = self.scratch() / "night.db"
+        workload = self.start("anon", SIZE, wait=True)
+        for change in (workload.step, lambda: None, workload.close):
+            memacct.output("record", "--db", file, "--count", 1, "--trace", "none")
+            change()
+        row, size = rf"^workload +{workload.pid} ", rf"({SIZE // MIB}|{SIZE // MIB + 1})M"
+        self.replay(file, "", "--pid", workload.pid)
+        self.see(rf"3 of 3(.|\n)*{row} *{size} .* 0 ")
+        self.keys("]", "[")
+        self.see(rf"2 of 3(.|\n)*{row} *{size} .* \+{size} +▁█")
+        self.keys("{", "[")
+        self.see(rf"1 of 3(.|\n)*{row} *\S+K .* \? ")
+        self.keys("]", "Enter")
+        self.see(rf"2 of 3(.|\n)*mapped memory +{size} ")
+        self.keys("n")
+        self.see("^Not stored: +Mappings")
+        self.keys("n", "4", "/dentry", "Enter")
+        self.see(r"^dentry +\d+")
+        self.keys("q")
+        self.assert_ended(0)
+        self.replay(file, "@2", "--pid", workload.pid)
+        self.see(rf"2 of 3(.|\n)*{row}.* \+{size} ")
+
+    def test_a_saved_report_and_what_is_refused(self) -> None:
+        file = self.scratch() / "report.json"
+        memacct.output("--format", "json", "-o", file)
+        self.replay(file, "")
+        self.see("1 of 1")
+        self.keys("]", "[", "4")
+        self.see("Slab caches were not stored")
+        self.keys("q")
+        self.assert_ended(0)
+        self.replay(file, "", "--trace", "none")
+        self.see("do not apply with --from")
+        self.assert_ended(2)
+        file.write_text("no report")
+        self.replay(file, "")
+        self.see("^memacct: .*report.json")
+        self.assert_ended(1)
 
 
 @runs_on("6.12")

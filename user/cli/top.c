@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* `memacct top`: the running machine on a full screen. */
+/* `memacct top`: the running machine, or a recording, on a full screen. */
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
@@ -10,6 +10,7 @@
 #include "cli/monitor.h"
 #include "output/tui/terminal.h"
 #include "output/tui/tui.h"
+#include "store/store.h"
 
 /* Someone is looking, so the census may cost more than that of `watch`. */
 #define CENSUS_PAUSE_NS (5 * NS_PER_S)
@@ -64,6 +65,42 @@ static void live_hurry(void *context)
 	monitor_ask_snapshot(((struct live *)context)->monitor, NULL);
 }
 
+struct replay {
+	struct store *store;
+	struct snapshot *census;
+	size_t index;
+};
+
+static void replay_release(struct replay *replay)
+{
+	store_close(&replay->store);
+	snapshot_free(&replay->census);
+}
+
+static int replay_start(struct frame_source *source, struct frame *frame)
+{
+	const struct replay *replay = source->context;
+
+	*frame = (struct frame){ .census = replay->census,
+				 .number = replay->index + 1,
+				 .count = store_count(replay->store) };
+	return 0;
+}
+
+static int replay_seek(void *context, size_t number, struct frame *frame)
+{
+	struct replay *replay = context;
+	struct snapshot *census;
+	const int err = store_load(replay->store, number - 1, &census);
+
+	if (err)
+		return err;
+	snapshot_free(&replay->census);
+	frame->census = replay->census = census;
+	frame->number = number;
+	return 0;
+}
+
 static int check_options(const struct options *options)
 {
 	static const struct row_type *const others[] = { &tick_process_rows, &holding_rows,
@@ -75,15 +112,33 @@ static int check_options(const struct options *options)
 		sortable = column_find(others[i], options->query.sort);
 	if (!sortable && options_check_sort(options, &tick_cgroup_rows))
 		return ERR_USAGE;
+	if (options->from &&
+	    options->given & (OPTION(INTERVAL) | OPTION(TRACE) | OPTION(MAX_MEMORY)))
+		return log_error(ERR_USAGE,
+				 "--interval, --trace and --max-memory do not apply with --from");
 	if (!terminal_is_usable())
 		return log_error(ERR_USAGE, "top needs a terminal, and a TERM that names it; "
 					    "memacct watch writes to pipes and files");
-	if (pid && kill((pid_t)pid, 0) && errno == ESRCH)
+	if (pid && !options->from && kill((pid_t)pid, 0) && errno == ESRCH)
 		return log_error(-ESRCH, "no process has pid %" PRId64, pid);
 	return 0;
 }
 
-static int run(const struct options *options)
+/* A file that cannot be read is refused before the screen is taken. */
+static int show_recording(const struct options *options, const struct style *style)
+{
+	AUTO(replay_release) struct replay replay = { 0 };
+	struct frame_source source = { .context = &replay,
+				       .start = replay_start,
+				       .seek = replay_seek };
+	int err = store_open(options->from, &replay.store, &replay.index);
+
+	if (!err)
+		err = store_load(replay.store, replay.index, &replay.census);
+	return err ?: tui_run(&source, style, &options->query);
+}
+
+static int show_machine(const struct options *options, const struct style *style)
 {
 	AUTO(live_release) struct live live = { 0 };
 	struct frame_source source = {
@@ -92,10 +147,9 @@ static int run(const struct options *options)
 		.update = live_update,
 		.hurry = live_hurry,
 	};
-	struct style style = style_detect(STDOUT_FILENO);
 
 	live.config = (struct monitor_config){
-		.collector.trace = options->given & OPTION(TRACE) ? options->trace : TRACE_ALL,
+		.collector.trace = options_tracers(options),
 		.collector.max_memory_bytes = options->max_memory_bytes,
 		.cgroup = options->query.filter.cgroup,
 		.processes = true,
@@ -105,18 +159,29 @@ static int run(const struct options *options)
 		.census.cpu_share = CENSUS_CPU_SHARE,
 		.census.keep = true,
 	};
+	return tui_run(&source, style, &options->query);
+}
+
+static int run(const struct options *options)
+{
+	struct style style = style_detect(STDOUT_FILENO);
+	const int err = check_options(options);
+
+	if (err)
+		return err;
 	style.exact_bytes = options->given & OPTION(BYTES);
-	return check_options(options) ?: tui_run(&source, &style, &options->query);
+	return options->from ? show_recording(options, &style) : show_machine(options, &style);
 }
 
 const struct command top_command = {
 	.name = "top",
 	.summary = "Browse cgroups, processes, holdings and slab on a live screen",
 	.options = OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) | OPTION(BYTES) | OPTION(INTERVAL) |
-		   OPTION(TRACE) | OPTION(MAX_MEMORY),
+		   OPTION(TRACE) | OPTION(MAX_MEMORY) | OPTION(FROM),
 	.columns = &tick_cgroup_rows,
 	.examples = "  memacct top                      ? lists the keys, q quits\n"
 		    "  memacct top --sort growth        What is growing right now?\n"
-		    "  memacct top --cgroup /kubepods   One subtree\n",
+		    "  memacct top --cgroup /kubepods   One subtree\n"
+		    "  memacct top --from night.db@1    Step through a recording with [ and ]\n",
 	.run = run,
 };

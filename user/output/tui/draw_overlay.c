@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "model/trim.h"
 #include "output/paragraph.h"
 #include "output/text_sections.h"
 #include "output/tui/draw.h"
@@ -68,6 +69,11 @@ static void write_notes(FILE *out, const struct style *style, const struct brows
 			   tick->trace.lost);
 	if (!census)
 		return;
+	if (census->trimmed)
+		write_note(
+			out, style, "Not stored:",
+			"Mappings, and the holders of all but the %d largest holdings; record -v keeps them.",
+			TRIM_ROWS);
 	ARRAY_FOR_EACH(finding, &census->findings)
 		write_note(out, style, "Finding:", "%s", finding->text);
 	text_write_blind_spots(out, style, census, true);

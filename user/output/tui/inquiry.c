@@ -69,6 +69,7 @@ int inquiry_answer(const struct inquiry *inquiry, const struct snapshot *snapsho
 		.filter = { inquiry->pid, inquiry->cgroup, snapshot },
 		.top = narrow ? 0 : MAX_CHILDREN,
 		.brief = !narrow,
+		.whole_processes = !narrow && !snapshot->verbose,
 	};
 	int err;
 
