@@ -15,7 +15,7 @@ NO_CAPABILITIES = ("setpriv", "--bounding-set=-all", "--inh-caps=-all")
 
 
 def offline(*arguments: object) -> str:
-    return memacct.output(*arguments, prefix=NO_CAPABILITIES)
+    return memacct.output(*arguments, prefix=("env", "LC_ALL=C", *NO_CAPABILITIES))
 
 
 @host_only
@@ -31,7 +31,7 @@ class Offline(LiveTest):
         self.assertIn(cause, done.stderr.decode())
 
     def test_saved_json_prints_itself_again_after_jq(self):
-        for command in (("report",), ("report", "-v"), ("files",), ("allocators",)):
+        for command in (("report",), ("report", "-v"), ("files", "--top", 99), ("allocators",)):
             path = self.save(*command)
             text = path.read_text()
             self.assertEqual(offline(*command, "--from", path, "--format", "json"), text)

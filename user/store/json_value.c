@@ -32,9 +32,10 @@ static const char *string_of(struct json_object *value)
 bool json_value_time(struct json_object *value, int64_t *epoch_ns)
 {
 	struct tm time = { 0 }, zone = { 0 };
-	const char *at = strptime(string_of(value) ?: "", "%Y-%m-%dT%H:%M:%S", &time);
+	const char *at = strptime(string_of(value) ?: "", "%Y-%m-%d", &time);
 	int64_t fraction_ns = 0, seconds;
 
+	at = at && (*at == 'T' || *at == ' ') ? strptime(at + 1, "%H:%M:%S", &time) : NULL;
 	if (!at)
 		return false;
 	if (*at == '.')
