@@ -187,9 +187,10 @@ int census_take(const struct machine *machine, const struct census_options *opti
 		struct snapshot *snapshot)
 {
 	static int (*const steps[])(struct census *) = {
-		prepare,      processes_list,  spaces_mark, deferred_find, count_before,
-		sweep_pages,  count_after,     holders_run, usage_settle,  holdings_publish,
-		add_up_nodes, system_describe, checks_run,  note_budget,   report_own_memory,
+		prepare,	 processes_list, spaces_mark,	   deferred_find,
+		count_before,	 sweep_pages,	 count_after,	   holders_run,
+		touched_measure, usage_settle,	 holdings_publish, add_up_nodes,
+		system_describe, checks_run,	 note_budget,	   report_own_memory,
 	};
 	AUTO(census_buffers_free) struct census_buffers own_buffers = { 0 };
 	struct census_options with_buffers = *options;

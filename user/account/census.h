@@ -6,6 +6,7 @@
 #include "model/machine.h"
 #include "model/snapshot.h"
 #include "model/tracing.h"
+#include "model/working_set.h"
 
 /* What outlives a census, for the next to use. Empty when zeroed. */
 struct census_buffers {
@@ -25,7 +26,8 @@ struct census_options {
 	/* What the per-page state and the tables may take. With too little, sizes become unknown.
 	 */
 	int64_t budget_bytes;
-	const char *shortage; /* what bounds it, as the start of a sentence; may be NULL */
+	const char *shortage;	     /* what bounds it, as the start of a sentence; may be NULL */
+	struct touch_survey *survey; /* NULL unless a working set is wanted */
 	const struct page_owners *owners; /* NULL unless pages are traced */
 	struct census_buffers *buffers;	  /* NULL: it has its own */
 };

@@ -170,3 +170,25 @@ enum folio_mapping folio_mapping(const struct page_layout *layout, const uint8_t
 	return counter_at(descriptors, layout->large_mapcount) >= 0 ? FOLIO_MAPPED_SOMEWHERE :
 								      FOLIO_UNMAPPED;
 }
+
+uint64_t page_find_head(struct reader *reader, const struct page_layout *layout, uint64_t pfn,
+			struct page *out)
+{
+	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX] = { 0 };
+	uint32_t bytes = layout->descriptor_bytes;
+
+	for (uint64_t head = pfn; pfn - head < 1ULL << PAGE_ORDER_MAX; head &= head - 1) {
+		uint64_t address = geometry_descriptor(reader->geometry, head);
+
+		/* Apart, since the second may not exist. */
+		read_bytes(reader, address, descriptors, bytes);
+		read_bytes(reader, address + bytes, descriptors + bytes, bytes);
+		page_decode(layout, descriptors, address, out);
+		if (out->kind != PAGE_TAIL && pfn - head < 1ULL << out->order)
+			return head;
+		if (out->kind != PAGE_TAIL || !head)
+			break;
+	}
+	*out = (struct page){ .kind = PAGE_TAIL };
+	return pfn;
+}

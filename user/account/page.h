@@ -98,3 +98,10 @@ enum folio_mapping {
 
 /* For a compound page, from its first two descriptors. */
 enum folio_mapping folio_mapping(const struct page_layout *layout, const uint8_t *descriptors);
+
+/*
+ * Reads and decodes the page, or the head of the compound page that it is in, and returns that
+ * one's frame. If no head's order reaches the page, it is left a PAGE_TAIL.
+ */
+uint64_t page_find_head(struct reader *reader, const struct page_layout *layout, uint64_t pfn,
+			struct page *out);

@@ -18,29 +18,21 @@ static void proof_destroy(struct proof *proof)
 	reader_destroy(&proof->reader);
 }
 
-/* Decodes the page, or the head of the compound page that it is in, if its order reaches it. */
-static struct page page_around(struct proof *proof, uint64_t pfn, bool *mapped)
+static struct page page_around(struct proof *proof, uint64_t pfn)
 {
-	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX] = { 0 };
-	uint32_t bytes = proof->layout.descriptor_bytes;
-	struct page page;
+	struct page head;
 
-	for (unsigned int order = 0; order <= PAGE_ORDER_MAX; order++) {
-		uint64_t address =
-			geometry_descriptor(proof->reader.geometry, pfn >> order << order);
+	page_find_head(&proof->reader, &proof->layout, pfn, &head);
+	return head;
+}
 
-		/* Apart, since the second may not exist. */
-		read_bytes(&proof->reader, address, descriptors, bytes);
-		read_bytes(&proof->reader, address + bytes, descriptors + bytes, bytes);
-		page_decode(&proof->layout, descriptors, address, &page);
-		if (!order && mapped)
-			*mapped = page_is_mapped(&proof->layout, descriptors);
-		if (page.kind != PAGE_TAIL && page.order >= order)
-			return page;
-		if (page.kind != PAGE_TAIL)
-			break;
-	}
-	return (struct page){ .kind = PAGE_TAIL };
+static bool is_mapped(struct proof *proof, uint64_t pfn)
+{
+	uint8_t descriptor[DESCRIPTOR_BYTES_MAX];
+
+	return read_bytes(&proof->reader, geometry_descriptor(proof->reader.geometry, pfn),
+			  descriptor, proof->layout.descriptor_bytes) &&
+	       page_is_mapped(&proof->layout, descriptor);
 }
 
 static enum table_choice enter_table(void *context, uint64_t address, unsigned int level,
@@ -70,10 +62,13 @@ const char *census_prove(const struct kmem *kmem, const struct geometry *geometr
 			 const struct calibration *calibration)
 {
 	AUTO(proof_destroy) struct proof proof = { .calibration = calibration };
-	const struct table_visitor visitor = { &proof, enter_table, match_pages, NULL };
+	const struct table_visitor visitor = {
+		.context = &proof,
+		.table = enter_table,
+		.pages = match_pages,
+	};
 	struct page page;
 	uint64_t pfn;
-	bool mapped;
 
 	proof.walker = table_walker_new(&proof.reader, &proof.layout);
 	if (reader_init(&proof.reader, kmem, geometry) || !proof.walker)
@@ -81,14 +76,15 @@ const char *census_prove(const struct kmem *kmem, const struct geometry *geometr
 	if (!page_layout_read(&proof.reader, &proof.layout))
 		return proof.reader.missing;
 
-	if (page_around(&proof, calibration->anon.pfn, &mapped).kind != PAGE_ANON || !mapped)
+	if (page_around(&proof, calibration->anon.pfn).kind != PAGE_ANON ||
+	    !is_mapped(&proof, calibration->anon.pfn))
 		return "our own anonymous page does not look like one";
-	if (page_around(&proof, calibration->shmem.pfn, NULL).kind != PAGE_SHMEM)
+	if (page_around(&proof, calibration->shmem.pfn).kind != PAGE_SHMEM)
 		return "our own shared page does not look like one";
 
 	if (!reader_frame(&proof.reader, calibration->self.address, &pfn))
 		return "our own task is not in RAM";
-	page = page_around(&proof, pfn, NULL);
+	page = page_around(&proof, pfn);
 	if (page.kind != PAGE_SLAB || read_field(&proof.reader, page.owner, "kmem_cache.size") <
 					      field_offset(&proof.reader, "task_struct.comm"))
 		return "our own task does not lie in a slab";

@@ -141,7 +141,12 @@ static int mark_space(struct census *census, struct space *space)
 {
 	struct reader *reader = &census->reader;
 	struct marking marking = { .census = census, .space = space };
-	const struct table_visitor visitor = { &marking, visit_table, visit_pages, visit_swapped };
+	const struct table_visitor visitor = {
+		.context = &marking,
+		.table = visit_table,
+		.pages = visit_pages,
+		.swapped = visit_swapped,
+	};
 	int err;
 
 	space->first_account = census->accounts.count;
@@ -155,8 +160,9 @@ static int mark_space(struct census *census, struct space *space)
 	/* Unlike the walk, this knows of the tables set aside for splitting huge pages. */
 	space->table_bytes = (int64_t)read_field(reader, space->mm, "mm_struct.pgtables_bytes");
 	/* The count is garbage too if the address space was freed meanwhile. */
-	marking.tables_left = MIN(2 * (space->table_bytes / (int64_t)PAGE_BYTES) + SPARE_TABLES,
-				  (int64_t)geometry_end_pfn(reader->geometry));
+	space->tables_max = MIN(2 * (space->table_bytes / (int64_t)PAGE_BYTES) + SPARE_TABLES,
+				(int64_t)geometry_end_pfn(reader->geometry));
+	marking.tables_left = space->tables_max;
 
 	err = read_mappings(census, space, &marking.vmas);
 	if (!err)

@@ -28,7 +28,8 @@ struct space {
 	ARRAY(struct mapping) mappings; /* mapping i has account first_account + 1 + i */
 	int64_t virtual_bytes;
 	int64_t table_bytes;
-	bool walked; /* false if it was gone by then */
+	int64_t tables_max; /* past this many, a walk is following garbage */
+	bool walked;	    /* false if it was gone by then */
 };
 
 /* The threads of one process. */
@@ -94,6 +95,7 @@ int spaces_mark(struct census *census);
 int deferred_find(struct census *census);
 int sweep_pages(struct census *census);
 int holders_run(struct census *census);
+int touched_measure(struct census *census);
 int usage_settle(struct census *census);
 int holdings_publish(struct census *census);
 int system_describe(struct census *census);

@@ -21,6 +21,8 @@ struct table_walker {
 	const struct page_layout *layout;
 	const struct table_visitor *visitor;
 	const struct ram_range *recent_range;
+	uint64_t pfn_mask;
+	uint64_t required_bits;
 	bool kernel;
 	bool all_typed; /* the root has a page type, which the kernel gave it last of all levels */
 	bool stopped;
@@ -110,22 +112,29 @@ static inline uint64_t next_entry(const uint64_t *entries, uint64_t i, uint64_t 
 	return i;
 }
 
+static inline enum entry_kind decode(const struct table_walker *walker, uint64_t entry,
+				     unsigned int level, uint64_t *pfn)
+{
+	enum entry_kind kind = entry_decode(entry, level, walker->pfn_mask, pfn);
+
+	return kind == ENTRY_KIND_PAGE && (~entry & walker->required_bits) ? ENTRY_KIND_NONE : kind;
+}
+
 static void walk_last_level(struct table_walker *walker, const struct child *table)
 {
-	uint64_t mask = walker->reader->geometry->entry_pfn_mask;
 	const uint64_t *entries = table->entries;
 
 	for (uint64_t i = 0; (i = next_entry(entries, i, TABLE_ENTRIES)) < TABLE_ENTRIES; i++) {
 		uint64_t address = table->address + i * PAGE_BYTES, count = 1, pfn, next;
 		enum entry_kind kind;
 
-		kind = entry_decode(entries[i], 1, mask, &pfn);
+		kind = decode(walker, entries[i], 1, &pfn);
 		if (kind == ENTRY_KIND_SWAP && walker->visitor->swapped)
 			walker->visitor->swapped(walker->visitor->context, address);
 		if (kind != ENTRY_KIND_PAGE)
 			continue;
 		while (i + 1 < TABLE_ENTRIES &&
-		       entry_decode(entries[i + 1], 1, mask, &next) == ENTRY_KIND_PAGE &&
+		       decode(walker, entries[i + 1], 1, &next) == ENTRY_KIND_PAGE &&
 		       next == pfn + count) {
 			count++;
 			i++;
@@ -190,7 +199,7 @@ static void walk_entries(struct table_walker *walker, const struct child *table,
 		uint64_t address = table->address + (i << level_shift(level)), pfn;
 		enum entry_kind kind;
 
-		kind = entry_decode(table->entries[i], level, geometry->entry_pfn_mask, &pfn);
+		kind = decode(walker, table->entries[i], level, &pfn);
 		if (kind == ENTRY_KIND_TABLE && geometry_range(geometry, pfn)) {
 			walker->children[level - 2][waiting].address = address;
 			walker->children[level - 2][waiting++].pfn = pfn;
@@ -211,6 +220,8 @@ static struct child *start(struct table_walker *walker, const struct table_visit
 			   bool kernel)
 {
 	walker->visitor = visitor;
+	walker->pfn_mask = walker->reader->geometry->entry_pfn_mask;
+	walker->required_bits = visitor->only_accessed ? ENTRY_ACCESSED : 0;
 	walker->kernel = kernel;
 	walker->stopped = false;
 	return walker->children[walker->reader->geometry->table_levels - 1];

@@ -22,6 +22,7 @@ struct table_visitor {
 	/* Adjacent pages of RAM at adjacent addresses. */
 	void (*pages)(void *context, uint64_t address, uint64_t pfn, uint64_t count);
 	void (*swapped)(void *context, uint64_t address); /* may be NULL */
+	bool only_accessed; /* leaves out the pages whose accessed bit is clear */
 };
 
 struct table_walker;

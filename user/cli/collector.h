@@ -4,6 +4,7 @@
 
 #include "model/snapshot.h"
 #include "model/tracing.h"
+#include "model/working_set.h"
 
 struct collector;
 
@@ -16,11 +17,12 @@ struct collector_config {
 };
 
 struct collector_request {
-	bool verbose;	     /* list mappings */
-	bool every_file;     /* give even the smallest cached file a holding */
-	bool allocators;     /* fill in the allocators */
-	size_t files;	     /* how many of the largest cached files to list; SIZE_MAX for all */
-	int64_t store_bytes; /* what the caller's sinks have allocated, for `self` */
+	bool verbose;	 /* list mappings */
+	bool every_file; /* give even the smallest cached file a holding */
+	bool allocators; /* fill in the allocators */
+	size_t files;	 /* how many of the largest cached files to list; SIZE_MAX for all */
+	struct touch_survey *survey; /* NULL unless a working set is wanted */
+	int64_t store_bytes;	     /* what the caller's sinks have allocated, for `self` */
 };
 
 /*

@@ -13,10 +13,6 @@ enum exit_status {
 	STATUS_UNSUPPORTED = 3,
 };
 
-#pragma weak record_command
-#pragma weak history_command
-#pragma weak diff_command
-#pragma weak wss_command
 #pragma weak leaks_command
 
 /* The first is the default. */

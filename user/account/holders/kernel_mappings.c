@@ -175,7 +175,11 @@ int hold_kernel_mappings(struct hunt *hunt)
 		.memmap = ledger_open(hunt->ledger, LINE_KERNEL_MEMMAP),
 		.unlisted = ledger_open(hunt->ledger, LINE_KERNEL_VMALLOC),
 	};
-	const struct table_visitor visitor = { &walk, visit_table, visit_pages, NULL };
+	const struct table_visitor visitor = {
+		.context = &walk,
+		.table = visit_table,
+		.pages = visit_pages,
+	};
 	bool walked;
 
 	hold_as(hunt, walk.unlisted, "vmalloc", "vmalloc without a known caller", "unknown");

@@ -1,0 +1,74 @@
+"""Resident against touched memory."""
+
+import signal
+import subprocess
+from pathlib import Path
+
+from tests.live import machine, memacct
+from tests.live.case import LiveTest
+from tests.live.kernel import MIB
+from tests.live.places import guest_only, host_only
+from tests.paths import MEMACCT
+
+SIZE = 256 * MIB
+HOT = SIZE // 4
+
+
+class WorkingSet(LiveTest):
+    def measure(self, *arguments):
+        result = memacct.report("wss", "--duration", "700ms", *arguments)
+        self.assert_near(result["resident"], SIZE, SIZE * 0.05, "resident")
+        return result
+
+    def assert_hot(self, row):
+        self.assert_near(row["working_set"], HOT, HOT * 0.05, "working set")
+
+    def test_a_quarter_is_touched(self):
+        busy = self.start("busy", SIZE, 0, 0)
+        result = self.measure("--pid", busy.pid, "-v")
+        self.assert_hot(result)
+        self.assert_hot(result.process(busy.pid))
+        mapping = result.mapping(busy.pid, busy.address)
+        self.assertEqual((mapping["resident"], mapping["working_set"]), (SIZE, HOT))
+        idle = Path("/sys/kernel/mm/page_idle/bitmap").exists()
+        self.assertEqual(result["method"], "idle" if idle else "referenced")
+
+    @host_only
+    def test_huge_pages(self):
+        result = self.measure("--pid", self.start("busy", SIZE, 1, 0).pid)
+        if not any("TLB" in spot for spot in result["blind_spots"]):
+            self.assert_hot(result)
+        self.assertLessEqual(result["working_set"], HOT * 1.05)
+
+    @host_only
+    def test_an_idle_process_whose_leader_has_ended(self):
+        result = self.measure("--pid", self.start("deadleader", SIZE).pid)
+        self.assertLess(result["working_set"], MIB)
+
+    @guest_only
+    def test_shared_pages_count_once_in_a_cgroup(self):
+        busy = self.start("busy", SIZE, 0, 1, prefix=machine.limited_cgroup(self, 2 * SIZE))
+        result = self.measure("--cgroup", "/limited")
+        self.assert_hot(result)
+        for pid in busy.pids:
+            self.assert_hot(result.process(pid))
+
+    @host_only
+    def test_ctrl_c_prints_the_result_so_far(self):
+        busy = self.start("busy", SIZE, 0, 0)
+        with subprocess.Popen([MEMACCT, "wss", "--pid", str(busy.pid), "--duration", "1h"],
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+            self.assertIn("watching for", run.stderr.readline())
+            run.send_signal(signal.SIGINT)
+            self.assertRegex(run.stdout.read(), r"^Working set: .* of 25\d MiB resident")
+        self.assertEqual(run.returncode, 0)
+
+    @host_only
+    def test_refusals(self):
+        for arguments, status, words in ((["wss"], 2, b"--pid N or --cgroup"),
+                                         (["wss", "--pid", 2 ** 22 + 1], 1, b"no process"),
+                                         (["wss", "--cgroup", "/no/such"], 1, b"/no/such"),
+                                         (["wss", "--pid", 1, "--method", "x"], 2, b"idle")):
+            done = memacct.run(*arguments)
+            self.assertEqual(done.returncode, status, arguments)
+            self.assertIn(words, done.stderr)

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: MIT
+/* A process that keeps using a part of its memory. */
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "workload.h"
+
+static struct {
+	char *region;
+	size_t bytes;
+} hot;
+
+static void *keep_reading(void *unused)
+{
+	for (;;)
+		workload_read(hot.region, hot.bytes);
+	return unused;
+}
+
+static void start_reading(char *region, size_t bytes)
+{
+	pthread_t thread;
+
+	hot.region = region;
+	hot.bytes = bytes / 4;
+	workload_check(!pthread_create(&thread, NULL, keep_reading, NULL), "pthread_create");
+}
+
+/* busy BYTES HUGE CHILDREN: it and its children share the memory, and read its first quarter. */
+WORKLOAD(busy)
+{
+	size_t bytes = workload_number(argv[0]);
+	char *region = workload_map(bytes, MAP_PRIVATE, -1);
+
+	if (workload_number(argv[1]) && madvise(region, bytes, MADV_HUGEPAGE))
+		workload_unsupported("transparent huge pages");
+	workload_touch(region, bytes);
+	for (size_t i = 0; i < workload_number(argv[2]); i++)
+		workload_fork(start_reading, region, bytes);
+	start_reading(region, bytes);
+	workload_pause();
+}
