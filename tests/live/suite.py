@@ -82,10 +82,11 @@ def run(only: list[str]) -> Tally:
     unittest.TestSuite(select(only, HERE)).run(progress)
     progress.flush()
     # The tests measure a whole machine, which other work can disturb once but hardly twice.
-    again, progress.again = progress.again or [], None
-    unittest.TestSuite(again).run(progress)
-    progress.flush()
-    return progress.tally
+    second = Progress()
+    second.again = None
+    unittest.TestSuite(progress.again or []).run(second)
+    second.flush()
+    return progress.tally.plus(second.tally)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "cli/collector.h"
 #include "cli/command.h"
+#include "cli/deliver.h"
 #include "cli/destination.h"
 #include "kernel/features.h"
 #include "kernel/host.h"
@@ -62,21 +63,20 @@ static int try_steps(struct types **types, struct trials *trials, struct snapsho
 	return err;
 }
 
-static int deliver(const struct options *options, const struct diagnosis *diagnosis,
-		   const struct snapshot *snapshot)
-{
-	AUTO(destination_close) struct destination *destination = NULL;
-	int err = destination_open(options->output, &destination);
-	struct style style;
+struct examination {
+	const struct diagnosis *diagnosis;
+	const struct snapshot *snapshot;
+};
 
-	if (err)
-		return err;
-	style = style_detect(destination_fd(destination));
-	if (options->format == FORMAT_TEXT)
-		doctor_write_text(destination_stream(destination), &style, diagnosis, snapshot);
-	else if (doctor_write_json(destination_stream(destination), diagnosis, snapshot))
-		return log_errno(-ENOMEM, "cannot format the output");
-	return destination_commit(destination);
+static int render(FILE *out, const struct style *style, const void *result,
+		  const struct options *options)
+{
+	const struct examination *found = result;
+
+	if (options->format == FORMAT_JSON)
+		return doctor_write_json(out, found->diagnosis, found->snapshot);
+	doctor_write_text(out, style, found->diagnosis, found->snapshot);
+	return 0;
 }
 
 static int run(const struct options *options)
@@ -96,7 +96,7 @@ static int run(const struct options *options)
 		return log_errno(-ENOMEM, "cannot list the features");
 	diagnosis.can_report = !failure;
 	host_describe(snapshot);
-	return deliver(options, &diagnosis, snapshot) ?: failure;
+	return deliver(options, render, &(struct examination){ &diagnosis, snapshot }) ?: failure;
 }
 
 const struct command doctor_command = {

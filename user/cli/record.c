@@ -11,6 +11,7 @@
 #include "cli/own_memory.h"
 #include "cli/record_triggers.h"
 #include "cli/sinks/sinks.h"
+#include "model/trim.h"
 #include "output/style.h"
 
 #define DEFAULT_INTERVAL_NS (60 * NS_PER_S)
@@ -54,7 +55,7 @@ static int take_report(struct recorder *recorder, enum trigger trigger)
 		.verbose = verbose,
 		.every_file = verbose,
 		.allocators = options->db,
-		.files = options->db ? SIZE_MAX : 0, /* a recording sums up those it drops */
+		.files = options->db ? (verbose ? SIZE_MAX : TRIM_ROWS) : 0,
 		.store_bytes = sinks_memory_bytes(recorder->sinks),
 	};
 	const bool last = ++recorder->reports == options->count;

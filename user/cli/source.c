@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "cli/deliver.h"
 #include "cli/destination.h"
 #include "cli/interrupt.h"
 #include "model/trim.h"
@@ -123,31 +124,29 @@ static int check_matches(const struct view *view)
 	if (view->tables[TABLE_PROCESSES].matched)
 		return 0;
 	if (filter->pid)
-		return log_error(-ESRCH,
-				 "no process%s%s has pid %" PRId64
-				 "; threads and kernel threads are not listed",
-				 filter->cgroup ? " in cgroup " : "",
-				 filter->cgroup ? filter->cgroup : "", filter->pid);
+		return log_error(
+			-ESRCH,
+			"no process%s%s has pid %" PRId64
+			"; threads, kernel threads and processes that are hidden from us (see memacct doctor) are not listed",
+			filter->cgroup ? " in cgroup " : "", filter->cgroup ? filter->cgroup : "",
+			filter->pid);
 	if (filter->cgroup)
 		log_message("no process is in cgroup %s; memacct --by cgroup lists the paths",
 			    filter->cgroup);
 	return 0;
 }
 
-static int deliver(const struct view *view, const struct options *options, renderer render)
-{
-	AUTO(destination_close) struct destination *destination = NULL;
-	int err = destination_open(options->output, &destination);
-	struct style style;
+struct rendering {
+	const struct view *view;
+	renderer render;
+};
 
-	if (err)
-		return err;
-	style = style_detect(destination_fd(destination));
-	style.exact_bytes = options->given & OPTION(BYTES);
-	err = render(destination_stream(destination), &style, view, options);
-	if (err)
-		return log_errno(err, "cannot format the output");
-	return destination_commit(destination);
+static int write_view(FILE *out, const struct style *style, const void *result,
+		      const struct options *options)
+{
+	const struct rendering *rendering = result;
+
+	return rendering->render(out, style, rendering->view, options);
 }
 
 int source_show(const struct options *options, const struct source_request *request,
@@ -166,5 +165,5 @@ int source_show(const struct options *options, const struct source_request *requ
 	if (err)
 		return log_errno(err, "cannot select the rows");
 	err = check_matches(view);
-	return err ? err : deliver(view, options, render);
+	return err ? err : deliver(options, write_view, &(struct rendering){ view, render });
 }

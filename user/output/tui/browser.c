@@ -23,7 +23,7 @@ static void page_start(struct page *page, enum topic_id topic, const char *sort)
 static void page_release(struct page *page)
 {
 	listing_free(&page->listing);
-	history_free(&page->history);
+	trends_free(&page->history);
 	folds_free(&page->arrangement.folds);
 	memory_free(&page->selected);
 }
@@ -133,15 +133,15 @@ static int remember(struct page *page, int64_t time_ns)
 	const struct column *size = page_tracked(page);
 	int err = 0;
 
-	if (history_begin(&page->history, time_ns)) {
+	if (trends_begin(&page->history, time_ns)) {
 		ARRAY_FOR_EACH(entry, &page->listing.entries)
 			err = err   ?:
-				      history_add(&page->history, entry->key,
-						  COLUMN_FIELD(int64_t, size, entry->row));
-		history_end(&page->history);
+				      trends_add(&page->history, entry->key,
+						 COLUMN_FIELD(int64_t, size, entry->row));
+		trends_end(&page->history);
 	}
 	ARRAY_FOR_EACH(entry, &page->listing.entries)
-		entry->growth = history_growth(&page->history, entry->key);
+		entry->growth = trends_growth(&page->history, entry->key);
 	return err;
 }
 
@@ -199,7 +199,7 @@ static void note_oom_kill(struct browser *browser, const struct tick_event *even
 void browser_forget(struct browser *browser)
 {
 	for (enum topic_id topic = 0; topic < TOPIC_COUNT; topic++)
-		history_free(&browser->pages[topic].history);
+		trends_free(&browser->pages[topic].history);
 }
 
 /* After a reboot the same ids and pids stand for other things. */

@@ -2,7 +2,7 @@
 /* The state of the interface: what each view lists, and where the user is in it. */
 #pragma once
 
-#include "output/tui/history.h"
+#include "output/tui/trends.h"
 #include "output/tui/topic.h"
 
 #define SEARCH_BYTES 128
@@ -12,7 +12,7 @@
 struct page {
 	const struct topic *topic;
 	struct listing listing;
-	struct history history;
+	struct trends history;
 	struct arrangement arrangement;
 	char search[SEARCH_BYTES];
 	char *selected; /* the key of the cursor's row; NULL while the cursor rests at the top */

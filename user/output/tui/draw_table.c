@@ -76,7 +76,7 @@ static int measure_slot(const struct table_layout *layout, const struct slot *sl
 	struct column_text storage;
 
 	if (is_named(slot, TREND))
-		return MIN(MAX(COLS / 8, NARROW_TREND_CELLS), HISTORY_SAMPLES);
+		return MIN(MAX(COLS / 8, NARROW_TREND_CELLS), TRENDS_SAMPLES);
 	for (size_t i = 0; i < layout->entry_count; i++) {
 		const int width = pen_width(
 			layout->style, format_cell(layout, slot, layout->entries[i], &storage));
@@ -254,7 +254,7 @@ static void draw_entry(const struct table_layout *layout, struct pen line,
 
 		if (is_named(slot, TREND)) {
 			draw_trend(take_cells(&line, slot->cells),
-				   history_find(&page->history, entry->key), slot->cells);
+				   trends_find(&page->history, entry->key), slot->cells);
 			continue;
 		}
 		text = format_cell(layout, slot, entry, &storage);

@@ -1,54 +1,54 @@
 // SPDX-License-Identifier: MIT
 /* The history behind the sparklines: its bounds, and how samples become heights. */
-#include "output/tui/history.h"
+#include "output/tui/trends.h"
 
 #include "base/cleanup.h"
 #include "model/value.h"
 #include "testing.h"
 
-static void add_round(struct history *history, int64_t time_ns, const char *key, int64_t sample)
+static void add_round(struct trends *history, int64_t time_ns, const char *key, int64_t sample)
 {
-	assert_true(history_begin(history, time_ns));
-	assert_int_equal(history_add(history, key, sample), 0);
-	history_end(history);
+	assert_true(trends_begin(history, time_ns));
+	assert_int_equal(trends_add(history, key, sample), 0);
+	trends_end(history);
 }
 
 static void test_only_the_latest_samples_stay(UNUSED void **state)
 {
-	AUTO(history_free) struct history history = { 0 };
+	AUTO(trends_free) struct trends history = { 0 };
 
 	for (int64_t i = 1; i <= 100; i++)
 		add_round(&history, i, "a", i * i);
-	assert_false(history_begin(&history, 100));
-	assert_int_equal(history_find(&history, "a")->count, HISTORY_SAMPLES);
-	assert_int_equal(history_find(&history, "a")->samples[0], 71 * 71);
-	assert_int_equal(history_growth(&history, "a"), 100 * 100 - 99 * 99);
+	assert_false(trends_begin(&history, 100));
+	assert_int_equal(trends_find(&history, "a")->count, TRENDS_SAMPLES);
+	assert_int_equal(trends_find(&history, "a")->samples[0], 71 * 71);
+	assert_int_equal(trends_growth(&history, "a"), 100 * 100 - 99 * 99);
 }
 
 static void test_what_is_gone_or_later_is_forgotten(UNUSED void **state)
 {
-	AUTO(history_free) struct history history = { 0 };
+	AUTO(trends_free) struct trends history = { 0 };
 
 	add_round(&history, 1, "a", 5);
 	add_round(&history, 2, "b", 5);
-	assert_null(history_find(&history, "a"));
+	assert_null(trends_find(&history, "a"));
 	add_round(&history, 3, "b", 7);
 	add_round(&history, 2, "b", 5);
-	assert_int_equal(history_growth(&history, "b"), UNKNOWN);
+	assert_int_equal(trends_growth(&history, "b"), UNKNOWN);
 }
 
 static void test_rows_are_bounded(UNUSED void **state)
 {
-	AUTO(history_free) struct history history = { 0 };
+	AUTO(trends_free) struct trends history = { 0 };
 	char key[16];
 
-	history_begin(&history, 1);
-	for (int i = 0; i <= HISTORY_MAX_ROWS; i++) {
+	trends_begin(&history, 1);
+	for (int i = 0; i <= TRENDS_MAX_ROWS; i++) {
 		(void)snprintf(key, sizeof(key), "%d", i);
-		assert_int_equal(history_add(&history, key, i), 0);
+		assert_int_equal(trends_add(&history, key, i), 0);
 	}
-	assert_non_null(history_find(&history, "0"));
-	assert_null(history_find(&history, key));
+	assert_non_null(trends_find(&history, "0"));
+	assert_null(trends_find(&history, key));
 }
 
 static void test_levels(UNUSED void **state)

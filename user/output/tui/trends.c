@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Bounded series of samples by key. */
-#include "output/tui/history.h"
+#include "output/tui/trends.h"
 
 #include <errno.h>
 
@@ -9,39 +9,39 @@
 
 #define FLAT_FRACTION 100
 
-struct history_row {
+struct trends_row {
 	UT_hash_handle hh;
 	int64_t time_ns;
 	struct series series;
 	char key[];
 };
 
-static struct history_row *find(const struct history *history, const char *key)
+static struct trends_row *find(const struct trends *history, const char *key)
 {
-	struct history_row *row;
+	struct trends_row *row;
 
 	HASH_FIND_STR(history->rows, key, row);
 	return row;
 }
 
-bool history_begin(struct history *history, int64_t time_ns)
+bool trends_begin(struct trends *history, int64_t time_ns)
 {
 	if (time_ns == history->time_ns)
 		return false;
 	if (time_ns < history->time_ns)
-		history_free(history);
+		trends_free(history);
 	history->time_ns = time_ns;
 	return true;
 }
 
-int history_add(struct history *history, const char *key, int64_t sample)
+int trends_add(struct trends *history, const char *key, int64_t sample)
 {
-	struct history_row *row = find(history, key);
+	struct trends_row *row = find(history, key);
 	const size_t length = strlen(key);
 	struct series *series;
 
 	if (!row) {
-		if (HASH_COUNT(history->rows) >= HISTORY_MAX_ROWS)
+		if (HASH_COUNT(history->rows) >= TRENDS_MAX_ROWS)
 			return 0;
 		row = calloc(1, sizeof(*row) + length + 1);
 		if (!row)
@@ -54,16 +54,16 @@ int history_add(struct history *history, const char *key, int64_t sample)
 		}
 	}
 	series = &row->series;
-	if (series->count == HISTORY_SAMPLES)
+	if (series->count == TRENDS_SAMPLES)
 		memmove(series->samples, series->samples + 1, --series->count * sizeof(sample));
 	series->samples[series->count++] = sample;
 	row->time_ns = history->time_ns;
 	return 0;
 }
 
-void history_end(struct history *history)
+void trends_end(struct trends *history)
 {
-	struct history_row *row, *next;
+	struct trends_row *row, *next;
 
 	HASH_ITER(hh, history->rows, row, next) {
 		if (row->time_ns == history->time_ns || !history->rows)
@@ -73,16 +73,16 @@ void history_end(struct history *history)
 	}
 }
 
-const struct series *history_find(const struct history *history, const char *key)
+const struct series *trends_find(const struct trends *history, const char *key)
 {
-	const struct history_row *row = find(history, key);
+	const struct trends_row *row = find(history, key);
 
 	return row ? &row->series : NULL;
 }
 
-int64_t history_growth(const struct history *history, const char *key)
+int64_t trends_growth(const struct trends *history, const char *key)
 {
-	const struct series *series = history_find(history, key);
+	const struct series *series = trends_find(history, key);
 
 	if (!series || series->count < 2)
 		return UNKNOWN;
@@ -90,10 +90,10 @@ int64_t history_growth(const struct history *history, const char *key)
 			      series->samples[series->count - 2]);
 }
 
-void history_free(struct history *history)
+void trends_free(struct trends *history)
 {
 	HASH_FREE_ALL(history->rows);
-	*history = (struct history){ 0 };
+	*history = (struct trends){ 0 };
 }
 
 int series_level(const struct series *series, size_t count, size_t index, int top)
