@@ -42,6 +42,9 @@ def limited_cgroup(test: LiveTest, limit: int) -> list[str]:
     folder = Path("/sys/fs/cgroup/memory/limited" if on_v1 else "/sys/fs/cgroup/limited")
     folder.mkdir()
     test.addCleanup(folder.rmdir)
+    # Threads leave a cgroup a moment after their process has closed its files.
+    threads = folder / ("tasks" if on_v1 else "cgroup.threads")
+    test.addCleanup(kernel.wait_until, lambda: not threads.read_text(), "the cgroup to empty")
     write(folder / ("memory.limit_in_bytes" if on_v1 else "memory.max"), limit)
     return ["sh", "-ec", f'echo $$ >{folder}/cgroup.procs; exec "$@"', "sh"]
 

@@ -4,6 +4,7 @@
 
 #include "account/marks.h"
 #include "model/machine.h"
+#include "model/page_sites.h"
 #include "model/snapshot.h"
 #include "model/tracing.h"
 #include "model/working_set.h"
@@ -28,6 +29,7 @@ struct census_options {
 	int64_t budget_bytes;
 	const char *shortage;	     /* what bounds it, as the start of a sentence; may be NULL */
 	struct touch_survey *survey; /* NULL unless a working set is wanted */
+	const struct page_sites *sites;	  /* NULL unless their stacks are traced */
 	const struct page_owners *owners; /* NULL unless pages are traced */
 	struct census_buffers *buffers;	  /* NULL: it has its own */
 };

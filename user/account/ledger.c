@@ -27,6 +27,7 @@ static const struct {
 	[POOL_ZSMALLOC] = { LINE_KERNEL_COMPRESSED, false },
 	[POOL_BALLOON] = { LINE_KERNEL_BALLOON, false },
 	[POOL_POISONED] = { LINE_KERNEL_OTHER, false },
+	[POOL_SITE] = { LINE_KERNEL_OTHER, false },
 	[POOL_SWAP_CACHE] = { LINE_CACHE_SWAP, false },
 };
 
@@ -235,7 +236,7 @@ int64_t ledger_move(struct ledger *ledger, entry_id from, entry_id to, int64_t b
 
 void ledger_claim_count(struct ledger *ledger, entry_id id, int64_t bytes)
 {
-	static const enum pool sources[] = { POOL_UNTYPED, POOL_TRACED, POOL_CHARGED };
+	static const enum pool sources[] = { POOL_UNTYPED, POOL_TRACED, POOL_SITE, POOL_CHARGED };
 	struct sheet *sheet = &ledger->snapshot->nodes.items[0].sheet;
 	struct entry *entry = ledger_entry(ledger, id);
 

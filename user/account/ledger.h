@@ -29,6 +29,7 @@ enum pool {
 	POOL_BALLOON,	    /* no key */
 	POOL_POISONED,	    /* no key */
 	POOL_SWAP_CACHE,    /* by memcg_data */
+	POOL_SITE,	    /* by allocation site; opened by a holder */
 	POOL_COUNT,
 };
 

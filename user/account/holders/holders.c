@@ -29,6 +29,7 @@ static const struct holder holders[] = {
 	{ "the kernel's own mappings", hold_kernel_mappings, true },
 	{ "per-CPU BPF maps", hold_bpf_percpu, true },
 	{ "large kmalloc", hold_large_kmalloc, true },
+	{ "the code behind kernel pages", hold_sites, true },
 	{ "zram and zswap", hold_compressed, false },
 	{ "GPU memory", hold_gpu_pools, false },
 	{ "memory that only a counter shows", hold_by_counters, false },

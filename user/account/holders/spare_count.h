@@ -9,7 +9,8 @@ static inline void claim_spare_count(struct hunt *hunt, entry_id id, int64_t byt
 {
 	int64_t spare = ledger_line_bytes(hunt->ledger, LINE_UNACCOUNTED_UNTYPED);
 
-	ARRAY_FOR_EACH(traced, &hunt->census->traced)
-		spare += holding_of(hunt, traced->id)->bytes;
+	ARRAY_FOR_EACH(entry, &hunt->ledger->entries)
+		if (entry->pool == POOL_TRACED || entry->pool == POOL_SITE)
+			spare += entry->holding.bytes;
 	ledger_claim_count(hunt->ledger, id, MIN(bytes, spare));
 }
