@@ -43,7 +43,7 @@ bench:
 unit-programs: $(UNIT_PROGRAMS)
 	@:
 
-live-programs: $(BUILD)/memacct $(BUILD)/workload
+live-programs: $(BUILD)/memacct $(BUILD)/workload $(BUILD)/faulter
 	@:
 
 need-unit:
@@ -68,3 +68,8 @@ $(BUILD)/tests/live/%.o: tests/live/%.c | need-build
 # Static, so that its pages are shared with no process that comes and goes during a test.
 $(BUILD)/workload: $(WORKLOAD_SOURCES:%.c=$(BUILD)/%.o)
 	$(Q)$(CC) $(CFLAGS) -static -pthread -o $@ $^
+
+# Its functions must show in user stacks: position independent, with frame pointers and real calls.
+$(BUILD)/faulter: tests/live/faulter.c | need-build
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(C_FLAGS) -O0 -fno-omit-frame-pointer -fPIE -pie -pthread -Wl,--build-id -o $@ $<

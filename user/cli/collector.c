@@ -158,6 +158,11 @@ void collector_close(struct collector **variable)
 	memory_free(variable);
 }
 
+const struct geometry *collector_geometry(const struct collector *collector)
+{
+	return &collector->geometry;
+}
+
 bool collector_is_tracing(const struct collector *collector)
 {
 	return collector->tracer;

@@ -7,6 +7,7 @@
 #include "model/working_set.h"
 
 struct collector;
+struct geometry;
 
 struct collector_config {
 	unsigned int trace;	  /* a set of enum trace_kind */
@@ -32,6 +33,8 @@ struct collector_request {
  */
 int collector_open(const struct collector_config *config, struct collector **out);
 void collector_close(struct collector **collector);
+
+const struct geometry *collector_geometry(const struct collector *collector);
 
 /* False if no tracer was asked for, or if memory was too short for them. */
 bool collector_is_tracing(const struct collector *collector);

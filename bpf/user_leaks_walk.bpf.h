@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Counts the recorded pages that an address space maps now. The page tables decide, because a page
+ * can be unmapped long before it is freed: part of a huge page, shmem, or one shared with a child.
+ */
+#pragma once
+
+#include "bpf/user_leaks_stacks.bpf.h"
+
+/* x86-64 page tables. */
+#define TABLE_SHIFT 9
+#define TABLE_ENTRIES (1 << TABLE_SHIFT)
+#define TABLE_LEVELS_MAX 5
+#define ENTRY_PRESENT (1 << 0)
+#define ENTRY_HUGE (1 << 7)
+#define ENTRY_PROT_NONE (1 << 8)
+
+#define WALK_STEPS_MAX (1 << 23)
+
+/* By frame number; sized at loading, like `tallies`. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct user_page);
+} pages SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, struct user_tally_key);
+	__type(value, struct user_tally);
+} tallies SEC(".maps");
+
+struct walk {
+	__u64 root; /* the top table's address */
+	__u64 page; /* the virtual page to look at next */
+	__u64 huge_pfn;
+	struct user_tally_key key;
+	struct user_tally run; /* pages of key.stack that are not yet in `tallies` */
+	__u64 entries[TABLE_ENTRIES];
+};
+
+/* One for collections and one for the exit, which can overlap: the index is `at_exit`. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 2);
+	__type(key, __u32);
+	__type(value, struct walk);
+} walks SEC(".maps");
+
+static __always_inline struct user_page *page_at(__u64 pfn)
+{
+	__u32 index = pfn;
+
+	return pfn >> 32 ? NULL : bpf_map_lookup_elem(&pages, &index);
+}
+
+static __always_inline struct walk *walk_at(__u32 at_exit)
+{
+	return bpf_map_lookup_elem(&walks, &at_exit);
+}
+
+static __always_inline void end_run(struct walk *walk)
+{
+	struct user_tally *tally;
+
+	if (!walk->run.pages)
+		return;
+	tally = bpf_map_lookup_elem(&tallies, &walk->key);
+	if (tally) {
+		tally->pages += walk->run.pages;
+		if (walk->run.oldest < tally->oldest)
+			tally->oldest = walk->run.oldest;
+	} else if (bpf_map_update_elem(&tallies, &walk->key, &walk->run, BPF_NOEXIST)) {
+		if (walk->key.at_exit)
+			shared.untallied_exit_pages += walk->run.pages;
+		else
+			shared.untallied_pages += walk->run.pages;
+	}
+	walk->run.pages = 0;
+}
+
+__noinline int count_page(__u32 at_exit, __u64 pfn)
+{
+	struct user_page *page = page_at(pfn), seen;
+	__u8 round = at_exit ? USER_ROUND_EXIT : shared.round;
+	struct walk *walk = walk_at(at_exit);
+
+	if (!page || !walk)
+		return 0;
+	seen = *page;
+	if (!seen.stack || seen.round == round || seen.round == USER_ROUND_EXIT)
+		return 0;
+	page->round = round;
+	if (seen.stack != walk->key.stack)
+		end_run(walk);
+	walk->key.stack = seen.stack;
+	if (!walk->run.pages++ || seen.time < walk->run.oldest)
+		walk->run.oldest = seen.time;
+	return 0;
+}
+
+/* An inaccessible page's frame is stored inverted. */
+static __always_inline __u64 entry_pfn(__u64 entry)
+{
+	return ((entry & ENTRY_PRESENT ? entry : ~entry) & settings.entry_pfn_mask) >> 12;
+}
+
+static long entry_step(__u32 step, __u32 *at_exit)
+{
+	struct walk *walk = walk_at(*at_exit);
+	__u64 entry = walk ? walk->entries[step % TABLE_ENTRIES] : 0;
+
+	if (entry & (ENTRY_PRESENT | ENTRY_PROT_NONE))
+		count_page(*at_exit, entry_pfn(entry));
+	return 0;
+}
+
+static long huge_step(__u32 step, __u32 *at_exit)
+{
+	struct walk *walk = walk_at(*at_exit);
+
+	if (walk)
+		count_page(*at_exit, walk->huge_pfn + step);
+	return 0;
+}
+
+/* Descends to the next page, and moves past the last table, huge page or hole that is there. */
+__noinline int walk_advance(__u32 at_exit)
+{
+	struct walk *walk = walk_at(at_exit);
+	__u32 shift = TABLE_SHIFT * settings.table_levels, which = at_exit;
+	__u64 table, entry = 0;
+
+	if (!walk || walk->page >> (shift - 1))
+		return 1;
+	table = walk->root;
+	for (int level = TABLE_LEVELS_MAX; level > 1; level--) {
+		if (level > (int)settings.table_levels)
+			continue;
+		shift = TABLE_SHIFT * (level - 1);
+		bpf_probe_read_kernel(&entry, sizeof(entry),
+				      (__u64 *)table + (walk->page >> shift) % TABLE_ENTRIES);
+		if (!(entry & ENTRY_PRESENT) || entry & ENTRY_HUGE)
+			break;
+		table = settings.direct_map + (entry & settings.entry_pfn_mask);
+	}
+	walk->page = ((walk->page >> shift) + 1) << shift;
+	if (shift != TABLE_SHIFT || !(entry & (ENTRY_PRESENT | ENTRY_PROT_NONE)))
+		return 0;
+	if (entry & ENTRY_HUGE) {
+		walk->huge_pfn = entry_pfn(entry) & ~(__u64)(TABLE_ENTRIES - 1);
+		bpf_loop(TABLE_ENTRIES, huge_step, &which, 0);
+	} else if (entry & ENTRY_PRESENT) {
+		bpf_probe_read_kernel(walk->entries, sizeof(walk->entries), (void *)table);
+		bpf_loop(TABLE_ENTRIES, entry_step, &which, 0);
+	}
+	return 0;
+}
+
+static long walk_step(__u32 step __attribute__((unused)), __u32 *at_exit)
+{
+	return walk_advance(*at_exit) ? 1 : 0;
+}
+
+/* The caller has filled in the owner. */
+static __always_inline void walk_space(struct walk *walk, struct mm_struct___user *mm,
+				       __u32 at_exit)
+{
+	walk->root = (__u64)BPF_CORE_READ(mm, pgd);
+	walk->page = 0;
+	walk->key.at_exit = at_exit;
+	if (bpf_loop(WALK_STEPS_MAX, walk_step, &at_exit, 0) == WALK_STEPS_MAX)
+		__sync_fetch_and_add(&shared.lost_events, 1);
+	end_run(walk);
+}
