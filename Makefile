@@ -10,7 +10,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 Q = $(if $(filter 1,$(V)),,@)
 
-LIBRARIES := libbpf libelf smartcols json-c sqlite3 libevent_core libevent_extra ncursesw
+LIBRARIES := libbpf libelf smartcols json-c sqlite3 libevent_core libevent_extra ncursesw zlib
 WARNINGS := -Wall -Wextra -Werror
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS)
 USER_FLAGS = $(C_FLAGS) -Iuser -I. -isystem $(BUILD)/skel -isystem $(BUILD)/embedded \
@@ -76,6 +76,9 @@ $(BUILD)/embedded/%.h: user/output/html/% .ci/embed
 
 $(BUILD)/user/output/html/page.o $(BUILD)/sanitized/user/output/html/page.o \
 tidy/user/output/html/page.c: $(BUILD)/embedded/page.css.h $(BUILD)/embedded/page.js.h
+
+$(BUILD)/user/output/html/flame.o $(BUILD)/sanitized/user/output/html/flame.o \
+tidy/user/output/html/flame.c: $(BUILD)/embedded/flame.js.h
 
 clean:
 	rm -rf $(BUILD)
