@@ -173,6 +173,25 @@ struct tracer *collector_tracer(const struct collector *collector)
 	return collector->tracer;
 }
 
+int collector_lend_kernel(const struct collector *collector, struct collector_kernel *out)
+{
+	AUTO(counters_free) struct counters counters = { 0 };
+	int err = counters_read(&counters);
+	struct budget budget;
+
+	if (err)
+		return err;
+	budget = budget_now(collector, &counters);
+	*out = (struct collector_kernel){
+		.kmem = window_kmem(collector->window),
+		.geometry = &collector->geometry,
+		.types = types_btf(collector->types),
+		.spare_bytes = budget.bytes - collector->buffers.budget_bytes,
+		.shortage = budget.shortage,
+	};
+	return 0;
+}
+
 static int take_census(struct collector *collector, const struct collector_request *request,
 		       struct snapshot *snapshot)
 {

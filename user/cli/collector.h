@@ -42,5 +42,16 @@ bool collector_is_tracing(const struct collector *collector);
 /* NULL unless it is tracing. */
 struct tracer *collector_tracer(const struct collector *collector);
 
+/* What another tracer needs. The pointers last as long as the collector. */
+struct collector_kernel {
+	const struct kmem *kmem;
+	const struct geometry *geometry;
+	const struct btf *types;
+	int64_t spare_bytes;  /* how much memory it may take */
+	const char *shortage; /* what bounds that */
+};
+
+int collector_lend_kernel(const struct collector *collector, struct collector_kernel *out);
+
 int collector_snapshot(struct collector *collector, const struct collector_request *request,
 		       struct snapshot **out);

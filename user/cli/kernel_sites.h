@@ -6,7 +6,7 @@
 #include "model/leak_scope.h"
 
 struct kernel_sites;
-struct sites;
+struct site_list;
 
 /* `collector` must outlive it, and so must the strings of `scope`. */
 int kernel_sites_start(struct collector *collector, const struct leak_scope *scope,
@@ -14,7 +14,7 @@ int kernel_sites_start(struct collector *collector, const struct leak_scope *sco
 void kernel_sites_stop(struct kernel_sites **sites);
 
 /* Appends the sites that are live now, and adds its losses and blind spots. Repeatable. */
-int kernel_sites_collect(struct kernel_sites *sites, struct sites *out);
+int kernel_sites_collect(struct kernel_sites *sites, struct site_list *out);
 
 /* The id of the site that holds a page now, or 0. Not checked against the page's descriptor. */
 uint32_t kernel_sites_page_site(const struct kernel_sites *sites, uint64_t pfn);

@@ -7,13 +7,21 @@
 #include <stdio.h>
 
 #include "base/array.h"
+#include "model/leak_scope.h"
 #include "model/tracing.h"
 
-#define INTERRUPT(prefix, level, what)                                                             \
-	{ prefix "_exit", "on_" level "_leave", TRACE_ALLOCATORS, false, 0, BYSTANDER(what) },     \
+#define INTERRUPT(kinds, prefix, level, what)                                                      \
+	{ prefix "_exit", "on_" level "_leave", kinds, false, 0, BYSTANDER(what) },                \
 	{                                                                                          \
-		prefix "_entry", "on_" level "_enter", TRACE_ALLOCATORS, false, 0, BYSTANDER(what) \
+		prefix "_entry", "on_" level "_enter", kinds, false, 0, BYSTANDER(what)            \
 	}
+#define INTERRUPTS(kinds)                                                                          \
+	INTERRUPT(kinds, "softirq", "softirq", "software interrupts"),                             \
+		INTERRUPT(kinds, "irq_handler", "hardirq", "device interrupts"),                   \
+		INTERRUPT(kinds, "local_timer", "hardirq", "timer interrupts"),                    \
+		INTERRUPT(kinds, "irq_work", "hardirq", "deferred interrupt work"),                \
+		INTERRUPT(kinds, "call_function", "hardirq", "calls to several CPUs"),             \
+		INTERRUPT(kinds, "call_function_single", "hardirq", "calls from another CPU")
 #define BYSTANDER(what) "allocations in " what " are charged to the interrupted process"
 
 const struct hook hooks[] = {
@@ -30,12 +38,7 @@ const struct hook hooks[] = {
 	{ "mark_victim", "on_oom_victim", TRACE_EVENTS, false, 1,
 	  "the victims of OOM kills are unknown" },
 
-	INTERRUPT("softirq", "softirq", "software interrupts"),
-	INTERRUPT("irq_handler", "hardirq", "device interrupts"),
-	INTERRUPT("local_timer", "hardirq", "timer interrupts"),
-	INTERRUPT("irq_work", "hardirq", "deferred interrupt work"),
-	INTERRUPT("call_function", "hardirq", "calls to several CPUs"),
-	INTERRUPT("call_function_single", "hardirq", "calls from another CPU"),
+	INTERRUPTS(TRACE_ALLOCATORS),
 
 	{ "page_fault_user", "on_fault", TRACE_FAULTS, true, 0, "faults are not counted" },
 	{ "rss_stat", "on_rss_change", TRACE_FAULTS, false, 1,
@@ -56,6 +59,34 @@ const struct hook hooks[] = {
 };
 
 const size_t hook_count = ARRAY_SIZE(hooks);
+
+/* vmalloc is followed through the slab objects that describe its areas. */
+#define OBJECTS (LEAK_SLAB | LEAK_VMALLOC)
+#define NO_OBJECTS "slab and vmalloc cannot be followed"
+
+const struct hook leak_hooks[] = {
+	{ "sched_process_fork", "on_fork", LEAK_HOOK_DESCENDANTS, true, 2,
+	  "a command's children cannot be followed" },
+	{ "sched_process_exec", "on_exec", LEAK_ALL, false, 0,
+	  "an owner keeps the name that it had before exec" },
+	INTERRUPTS(LEAK_ALL),
+
+	{ "mm_page_free", "on_page_free", LEAK_PAGES | OBJECTS, true, 2,
+	  "only percpu memory can be followed" },
+	{ "kfree", "on_kfree", OBJECTS, true, 2, NO_OBJECTS },
+	{ "kmem_cache_free", "on_cache_free", OBJECTS, true, 2, NO_OBJECTS },
+	{ "percpu_free_percpu", "on_percpu_free", LEAK_PERCPU, false, 2,
+	  "percpu memory is not followed" },
+
+	{ "mm_page_alloc", "on_page_alloc", LEAK_PAGES | LEAK_VMALLOC, true, 3,
+	  "pages cannot be followed" },
+	{ "kmalloc", "on_kmalloc", OBJECTS, true, 6, NO_OBJECTS },
+	{ "kmem_cache_alloc", "on_cache_alloc", LEAK_SLAB, true, 5, NO_OBJECTS },
+	{ "percpu_alloc_percpu", "on_percpu_alloc", LEAK_PERCPU, false, 10,
+	  "percpu memory is not followed" },
+};
+
+const size_t leak_hook_count = ARRAY_SIZE(leak_hooks);
 
 int hook_arguments(const struct btf *vmlinux, const char *tracepoint)
 {

@@ -9,7 +9,7 @@ struct btf;
 
 struct hook {
 	const char *tracepoint;
-	const char *program; /* in bpf/trace.bpf.c */
+	const char *program; /* its name in the BPF object */
 	unsigned int kinds;  /* the tracers that use it: a set of enum trace_kind */
 	bool essential;	     /* without it they stay off */
 	int arguments;	     /* the fewest that the program can work with */
@@ -19,6 +19,11 @@ struct hook {
 /* In the order of attaching: what ends something comes before what begins it. */
 extern const struct hook hooks[];
 extern const size_t hook_count;
+
+/* Those of bpf/leaks.bpf.c. Their `kinds` are sets of enum leak_kind, or this. */
+#define LEAK_HOOK_DESCENDANTS (1U << 31)
+extern const struct hook leak_hooks[];
+extern const size_t leak_hook_count;
 
 /* How many arguments a tracepoint passes, or -ENOENT. */
 int hook_arguments(const struct btf *vmlinux, const char *tracepoint);
