@@ -118,7 +118,8 @@ static void write_owners(FILE *out, const struct leaks_view *view, const struct 
 
 	for (size_t i = 0; i < shown; i++) {
 		const struct site_owner *owner = &site->owners.items[i];
-		const char *comm = owner->comm ? owner->comm : "?";
+		const char *nameless = owner->pid ? "?" : "no known process";
+		const char *comm = owner->comm ? owner->comm : nameless;
 		const char *comma = i + 1 < shown ? "," : "";
 
 		if (owner->pid)
