@@ -94,7 +94,7 @@ static void keep_read(void)
 
 static void keep_populated(void)
 {
-	map(PART, MAP_PRIVATE | MAP_POPULATE);
+	map(PART, MAP_PRIVATE | MAP_POPULATE | MAP_NORESERVE); /* so that it joins no neighbour */
 }
 
 static void drop_unmapped(void)
