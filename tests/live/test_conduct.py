@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 from tests.live import kernel, machine, memacct
 from tests.live.case import SIZE, LiveTest
@@ -32,7 +33,7 @@ class Discretion(LiveTest):
         calls = log.read_text(errors="replace")
         self.assertIn("BPF_PROG_TEST_RUN", calls)
         self.assertIn("meminfo", calls)
-        self.assertNotRegex(calls, r"kpage(flags|count|cgroup)|smaps|kcore|\d/pagemap")
+        self.assertEqual(re.findall(r".*(?:kpage|smaps|kcore|\d/pagemap).*", calls), [])
 
 
 class Churn(LiveTest):

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reads our own smaps and fdinfo. */
+/* Reads our own status, maps and fdinfo. */
 #include "kernel/footprint.h"
 
 #include <limits.h>
@@ -9,35 +9,39 @@
 #include "kernel/textfile.h"
 #include "model/value.h"
 
-struct smaps_reader {
-	bool in_bpf_map;
-	int64_t resident;
-	int64_t anonymous;
-};
-
-static int read_smaps_line(char *line, void *context)
+static int add_resident(char *line, void *context)
 {
-	struct smaps_reader *reader = context;
+	struct footprint *footprint = context;
 	const char *key;
 	int64_t bytes;
 
-	/* A mapping's heading starts with its range of addresses. */
-	if (line[strspn(line, "0123456789abcdef")] == '-') {
-		reader->in_bpf_map = strstr(line, "anon_inode:bpf-map");
-	} else if (!reader->in_bpf_map && textfile_split_pair(line, &key, &bytes)) {
-		reader->resident += strcmp(key, "Rss") == 0 ? bytes : 0;
-		reader->anonymous += strcmp(key, "Anonymous") == 0 ? bytes : 0;
-	}
+	if (textfile_split_pair(line, &key, &bytes) && strncmp(key, "Rss", strlen("Rss")) == 0)
+		*(strcmp(key, "RssAnon") == 0 ? &footprint->anonymous : &footprint->files) += bytes;
+	return 0;
+}
+
+/* A map is resident as a whole from the moment that it is mapped. */
+static int subtract_bpf_map(char *line, void *context)
+{
+	struct footprint *footprint = context;
+	char *dash;
+	uint64_t start = strtoull(line, &dash, 16);
+
+	if (*dash == '-' && strstr(line, "anon_inode:bpf-map"))
+		footprint->files -= (int64_t)(strtoull(dash + 1, NULL, 16) - start);
 	return 0;
 }
 
 struct footprint footprint_resident(void)
 {
-	struct smaps_reader reader = { 0 };
+	struct footprint footprint = { 0 };
 
-	if (textfile_each_line("/proc/self/smaps", read_smaps_line, &reader))
+	if (textfile_each_line("/proc/self/status", add_resident, &footprint) ||
+	    textfile_each_line("/proc/self/maps", subtract_bpf_map, &footprint))
 		return (struct footprint){ UNKNOWN, UNKNOWN };
-	return (struct footprint){ reader.resident - reader.anonymous, reader.anonymous };
+	if (footprint.files < 0)
+		footprint.files = UNKNOWN;
+	return footprint;
 }
 
 static int add_memlock(char *line, void *total)
