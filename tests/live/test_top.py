@@ -211,13 +211,15 @@ class TopOfRecordings(InTerminal):
         for change in (workload.step, lambda: None, workload.close):
             memacct.output("record", "--db", file, "--count", 1, "--trace", "none")
             change()
-        row, size = rf"^workload +{workload.pid} ", rf"({SIZE // MIB}|{SIZE // MIB + 1})M"
+        # The workload's own program adds a MiB or two.
+        row, idle = rf"^workload +{workload.pid} ", r"(\S+K|1\.\dM)"
+        size = "({})M".format("|".join(str(SIZE // MIB + more) for more in range(3)))
         self.replay(file, "", "--pid", workload.pid)
         self.see(rf"3 of 3(.|\n)*{row} *{size} .* 0 ")
         self.keys("]", "[")
         self.see(rf"2 of 3(.|\n)*{row} *{size} .* \+{size} +▁█")
         self.keys("{", "[")
-        self.see(rf"1 of 3(.|\n)*{row} *\S+K .* \? ")
+        self.see(rf"1 of 3(.|\n)*{row} *{idle} .* \? ")
         self.keys("]", "Enter")
         self.see(rf"2 of 3(.|\n)*mapped memory +{size} ")
         self.keys("n")

@@ -1,46 +1,68 @@
 // SPDX-License-Identifier: MIT
-/* Reads our own status, maps and fdinfo. */
+/* Reads our own status, page map and fdinfo. */
 #include "kernel/footprint.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 
 #include "base/cleanup.h"
 #include "kernel/textfile.h"
+#include "model/geometry.h"
 #include "model/value.h"
 
-static int add_resident(char *line, void *context)
-{
-	struct footprint *footprint = context;
-	const char *key;
-	int64_t bytes;
+#define PAGEMAP_PRESENT_FILE (1ULL << 63 | 1ULL << 61)
+#define ENTRIES_PER_READ 512
 
-	if (textfile_split_pair(line, &key, &bytes) && strncmp(key, "Rss", strlen("Rss")) == 0)
-		*(strcmp(key, "RssAnon") == 0 ? &footprint->anonymous : &footprint->files) += bytes;
+struct file_pages {
+	int pagemap;
+	int64_t bytes;
+};
+
+static int find_anonymous(char *line, void *bytes)
+{
+	const char *key;
+	int64_t value;
+
+	if (textfile_split_pair(line, &key, &value) && strcmp(key, "RssAnon") == 0)
+		*(int64_t *)bytes = value;
 	return 0;
 }
 
-/* A map is resident as a whole from the moment that it is mapped. */
-static int subtract_bpf_map(char *line, void *context)
+/* RssFile will not do: some kernels count mapped BPF maps in it, and some do not. */
+static int add_file_mapping(char *line, void *context)
 {
-	struct footprint *footprint = context;
+	struct file_pages *pages = context;
+	uint64_t entries[ENTRIES_PER_READ], end;
 	char *dash;
-	uint64_t start = strtoull(line, &dash, 16);
+	uint64_t page = strtoull(line, &dash, 16) / PAGE_BYTES;
 
-	if (*dash == '-' && strstr(line, "anon_inode:bpf-map"))
-		footprint->files -= (int64_t)(strtoull(dash + 1, NULL, 16) - start);
+	if (*dash != '-' || !strchr(line, '/'))
+		return 0;
+	for (end = strtoull(dash + 1, NULL, 16) / PAGE_BYTES; page < end;
+	     page += ENTRIES_PER_READ) {
+		ssize_t bytes = pread(pages->pagemap, entries,
+				      MIN(end - page, ENTRIES_PER_READ) * sizeof(entries[0]),
+				      (off_t)(page * sizeof(entries[0])));
+
+		if (bytes < 0)
+			return -errno;
+		for (size_t i = 0; i < bytes / sizeof(entries[0]); i++)
+			if ((entries[i] & PAGEMAP_PRESENT_FILE) == PAGEMAP_PRESENT_FILE)
+				pages->bytes += PAGE_BYTES;
+	}
 	return 0;
 }
 
 struct footprint footprint_resident(void)
 {
-	struct footprint footprint = { 0 };
+	AUTO(fd_close) int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+	struct footprint footprint = { UNKNOWN, UNKNOWN };
+	struct file_pages pages = { .pagemap = pagemap };
 
-	if (textfile_each_line("/proc/self/status", add_resident, &footprint) ||
-	    textfile_each_line("/proc/self/maps", subtract_bpf_map, &footprint))
-		return (struct footprint){ UNKNOWN, UNKNOWN };
-	if (footprint.files < 0)
-		footprint.files = UNKNOWN;
+	if (!textfile_each_line("/proc/self/maps", add_file_mapping, &pages))
+		footprint.files = pages.bytes;
+	textfile_each_line("/proc/self/status", find_anonymous, &footprint.anonymous);
 	return footprint;
 }
 
