@@ -1,0 +1,115 @@
+"""`leaks` names the user code that faulted pages in. The amounts are those of faulter.c."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+from typing import Callable
+
+from tests.live import memacct
+from tests.live.case import LiveTest
+from tests.live.kernel import MIB
+from tests.live.memacct import Report
+from tests.live.places import host_only
+from tests.paths import BUILD, MEMACCT
+
+FAULTER = BUILD / "faulter"
+LEAKS = ("leaks", "--kind", "user", "--format", "json")
+# A function may also fault in a page of its stack.
+MARGIN = 64 << 10
+
+
+def of_command(*command: object) -> Report:
+    return Report(json.loads(memacct.output(*LEAKS, "--", *command)))
+
+
+def under(report: Report, pattern: str) -> int:
+    """Bytes of the sites whose stack, leaf first and joined by ';', starts with the pattern."""
+    return sum(site["bytes"] for site in report["sites"]
+               if re.match(f"(?:{pattern});", ";".join(site["stack"]) + ";"))
+
+
+class UserStacks(LiveTest):
+    def spawn(self, *command: object) -> subprocess.Popen[bytes]:
+        process = subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE,
+                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
+    def of_pid(self, *command: object, after_exit: Callable[[], object] | None = None) -> Report:
+        """Follows `faulter held`, which still runs at the report unless `after_exit` is given."""
+        faulter = self.spawn(*command, "held")
+        self.assertEqual(faulter.stdout.readline(), b"waiting\n")
+        leaks = self.spawn(MEMACCT, *LEAKS, "--pid", faulter.pid, "--duration", "100s")
+        self.assertIn(b"tracing", leaks.stderr.readline())
+        faulter.stdin.write(b"\n")
+        self.assertEqual(faulter.stdout.readline(), b"waiting\n")
+        if after_exit:
+            faulter.stdin.write(b"\n")
+            self.assertEqual(faulter.wait(), 0)
+            after_exit()
+        leaks.send_signal(signal.SIGINT)
+        report = Report(json.loads(leaks.stdout.read()))
+        self.assertEqual({pid for site in report["sites"] for pid in site["pids"]}, {faulter.pid})
+        return report
+
+    def assert_told_apart(self, report: Report) -> None:
+        self.assert_near(under(report, "touch_large;touch_both;main"), 96 * MIB, MARGIN, "large")
+        self.assert_near(under(report, "touch_small"), 32 * MIB, MARGIN, "small")
+        self.assertEqual(report["trace"]["lost_bytes"], 0)
+
+    def assert_told_apart_by_offset(self, report: Report) -> None:
+        """In the faulter, an offset in the file is also the address that nm prints."""
+        listing = subprocess.check_output(["nm", "-S", FAULTER], text=True)
+        for name, size in ("touch_large", 96 * MIB), ("touch_small", 32 * MIB):
+            start, length = (int(word, 16) for word in
+                             re.findall(rf"(\w+) (\w+) t {name}\n", listing)[0])
+            frames = "|".join(rf"copy\+{offset:#x}" for offset in range(start, start + length))
+            self.assert_near(under(report, frames), size, MARGIN, name)
+
+    def test_two_functions_of_a_running_process(self) -> None:
+        self.assert_told_apart(self.of_pid(FAULTER))
+
+    def test_two_functions_of_a_command_that_exits(self) -> None:
+        self.assert_told_apart(of_command(FAULTER, "two"))
+
+    def test_every_way_in_is_listed_and_nothing_that_was_given_back(self) -> None:
+        report = of_command(FAULTER, "ways")
+        for stack in ("keep_shared", "keep_protected", "keep_half_of_huge", r"\w*read\w*",
+                      r"\w*mmap\w*"):
+            self.assert_near(under(report, stack), 8 * MIB, MARGIN, stack)
+        self.assertLessEqual(under(report, r"drop_\w+"), MARGIN)
+        self.assert_near(report["totals"]["user"], 40 * MIB, 4 * MIB, "all")
+
+    @host_only
+    def test_a_descendant_counts_while_it_lives(self) -> None:
+        script = ('"$0" two; mkfifo "$1/out"; (echo; sleep 2) | "$0" held >"$1/out" 2>&1 & '
+                  '{ read -r line; read -r line; } <"$1/out"')
+        self.assert_told_apart(of_command("sh", "-c", script, FAULTER, self.scratch()))
+
+    @host_only
+    def test_a_full_table_loses_bytes_and_charges_no_other_stack(self) -> None:
+        report = of_command(FAULTER, "stacks")
+        listed, lost = under(report, "branch"), report["trace"]["lost_bytes"]
+        self.assertLessEqual(listed, 16384 * 4096 + MARGIN)
+        self.assert_near(listed + lost, 128 * MIB, MARGIN, "listed and lost")
+
+    @host_only
+    def test_a_file_of_another_mount_namespace(self) -> None:
+        script = 'mount -t tmpfs none "$1" && cp "$0" "$1/copy" && exec "$1/copy" "$2"'
+        self.assert_told_apart(self.of_pid("unshare", "--mount", "sh", "-c", script, FAULTER,
+                                           self.scratch(), after_exit=lambda: None))
+
+    @host_only
+    def test_a_stripped_copy_gives_file_and_offset(self) -> None:
+        copy = self.scratch() / "copy"
+        subprocess.run(["strip", "-o", copy, FAULTER], check=True)
+        self.assert_told_apart_by_offset(of_command(copy, "two"))
+
+    @host_only
+    def test_an_overwritten_file_lends_no_names(self) -> None:
+        copy = shutil.copy(FAULTER, self.scratch() / "copy")
+        self.assert_told_apart_by_offset(
+            self.of_pid(copy, after_exit=lambda: shutil.copyfile(MEMACCT, copy)))
