@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "bpf/compat.bpf.h"
-#include "vmlinux/user_leaks.h"
+#include "bpf/user_leaks_caller.bpf.h"
 
 #include "bpf/user_leaks_abi.h"
 
@@ -21,6 +20,7 @@ struct raw_stack {
 	__u64 execs;
 	__u64 code_pages;
 	__u64 tgid;
+	__u64 hidden_caller; /* belongs after the first address; or 0 */
 	__u64 addresses[USER_FRAMES];
 };
 
@@ -177,17 +177,30 @@ static long place_frame(struct task_struct *task __attribute__((unused)),
 	return 0;
 }
 
+static __always_inline __u64 raw_address(const struct raw_stack *raw, __u64 index)
+{
+	if (raw->hidden_caller && index == 1)
+		return raw->hidden_caller;
+	if (raw->hidden_caller && index)
+		index--;
+	barrier_var(index);
+	return raw->addresses[index % USER_FRAMES];
+}
+
 /* Without frame pointers the chain leads anywhere: it ends at the first address that is no code. */
 static long frame_step(__u32 depth, void *unused __attribute__((unused)))
 {
 	struct scratch *scratch = own_scratch();
-	__u64 index = depth;
+	__u64 index = depth, address;
 
 	barrier_var(index);
-	if (!scratch || index >= USER_FRAMES || !scratch->raw.addresses[index])
+	if (!scratch || index >= USER_FRAMES)
+		return 1;
+	address = raw_address(&scratch->raw, index);
+	if (!address)
 		return 1;
 	/* A return address can lie past the end of the function that made the call. */
-	scratch->address = scratch->raw.addresses[index] - (index > 0);
+	scratch->address = address - (index > 0);
 	scratch->frame = 0;
 	if (bpf_find_vma(bpf_get_current_task_btf(), scratch->address, place_frame, NULL, 0) ==
 	    -ERROR_BUSY) {
@@ -215,6 +228,7 @@ static __always_inline __u32 stack_number(const struct user_stack *stack)
 static __always_inline __u32 current_stack(void *context, struct task_struct *task, __u32 pid)
 {
 	struct task_struct___user *more = (void *)task;
+	struct pt_regs___user *registers = (void *)bpf_task_pt_regs(task);
 	struct mm_struct___user *mm = (void *)task->mm;
 	struct scratch *scratch = own_scratch();
 	__u32 *known, id;
@@ -231,6 +245,8 @@ static __always_inline __u32 current_stack(void *context, struct task_struct *ta
 	else
 		bpf_get_stack(context, scratch->raw.addresses, sizeof(scratch->raw.addresses),
 			      USER_STACK_FLAG);
+	scratch->raw.hidden_caller =
+		frameless_caller(scratch->raw.addresses[0], BPF_CORE_READ(registers, sp));
 	known = bpf_map_lookup_elem(&recent_stacks, &scratch->raw);
 	if (known)
 		return *known;

@@ -72,4 +72,4 @@ $(BUILD)/workload: $(WORKLOAD_SOURCES:%.c=$(BUILD)/%.o)
 # Its functions must show in user stacks: position independent, with frame pointers and real calls.
 $(BUILD)/faulter: tests/live/faulter.c | need-build
 	$(Q)mkdir -p $(@D)
-	$(Q)$(CC) $(C_FLAGS) -O0 -fno-omit-frame-pointer -fPIE -pie -pthread -Wl,--build-id -o $@ $<
+	$(Q)$(CC) $(C_FLAGS) -O0 -fno-builtin -fno-omit-frame-pointer -fPIE -pie -pthread -o $@ $<

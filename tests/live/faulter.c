@@ -92,6 +92,11 @@ static void keep_read(void)
 		err(1, "read");
 }
 
+static void keep_set(void)
+{
+	memset(map_aligned(PART, MADV_NOHUGEPAGE), 1, PART);
+}
+
 static void keep_populated(void)
 {
 	map(PART, MAP_PRIVATE | MAP_POPULATE | MAP_NORESERVE); /* so that it joins no neighbour */
@@ -143,6 +148,7 @@ int main(int argc, char **argv)
 		keep_protected();
 		keep_half_of_huge();
 		keep_read();
+		keep_set();
 		keep_populated();
 	} else if (!strcmp(mode, "stacks")) {
 		char *memory = map_aligned(PAGE << STACK_BITS, MADV_NOHUGEPAGE);

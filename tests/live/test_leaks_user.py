@@ -78,10 +78,10 @@ class UserStacks(LiveTest):
     def test_every_way_in_is_listed_and_nothing_that_was_given_back(self) -> None:
         report = of_command(FAULTER, "ways")
         for stack in ("keep_shared", "keep_protected", "keep_half_of_huge", r"\w*read\w*",
-                      r"\w*mmap\w*"):
+                      r"\w*mmap\w*", "[^;]+;keep_set;main"):
             self.assert_near(under(report, stack), 8 * MIB, MARGIN, stack)
         self.assertLessEqual(under(report, r"drop_\w+"), MARGIN)
-        self.assert_near(report["totals"]["user"], 40 * MIB, 4 * MIB, "all")
+        self.assert_near(report["totals"]["user"], 48 * MIB, 4 * MIB, "all")
 
     @host_only
     def test_a_descendant_counts_while_it_lives(self) -> None:

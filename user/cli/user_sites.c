@@ -74,7 +74,7 @@ static int add_blind_spots(const struct user_counts *counts, struct site_list *o
 {
 	int err = site_list_add_blind_spot(
 		out, "User stacks follow frame pointers. In code built without them the innermost "
-		     "function is right, but its callers may be missing.");
+		     "function is right, but its callers may be missing or wrong.");
 
 	if (!err && counts->lost_pages)
 		err = site_list_add_blind_spot(
