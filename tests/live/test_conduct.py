@@ -33,7 +33,7 @@ class Discretion(LiveTest):
         calls = log.read_text(errors="replace")
         self.assertIn("BPF_PROG_TEST_RUN", calls)
         self.assertIn("meminfo", calls)
-        self.assertEqual(re.findall(r".*(?:kpage|smaps|kcore|\d/pagemap).*", calls), [])
+        self.assertEqual(re.findall(r"kpage\w+|smaps|kcore|\d/pagemap", calls), [])
 
 
 class Churn(LiveTest):

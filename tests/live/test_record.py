@@ -254,6 +254,24 @@ class Files(RecordTest):
             self.assertEqual(stored(self.db), 1)
 
 
+class Sites(RecordTest):
+    def test_stacks_name_what_no_holder_finds_and_diff_compares_them(self):
+        # From another PID namespace no descriptor leads to these pipes, as none leads to a driver.
+        pipes = self.start("pipes", SIZE, wait=True)
+        recorder = self.recorder("--dir", self.dir, "--interval", "1s",
+                                 prefix=["unshare", "--pid", "--kill-child", "--mount-proc"])
+        self.await_files(1)
+        pipes.step()
+        self.await_files(len(self.files()) + 2)
+        recorder.kill()
+        first, *_, last = self.files()
+        for document in (json.loads(last.read_text()), memacct.report("diff", first, last)):
+            named = sum(row["bytes"] for row in document["holdings"]
+                        if (row["kind"], row["line"]) == ("site", "kernel.other")
+                        and "pipe_write" in row["name"])
+            self.assert_near(named, SIZE, SIZE * 0.05, "pages from pipe_write")
+
+
 class OwnMemory(RecordTest):
     @runs_on(HOST, "6.12")
     def test_a_recorder_knows_its_cost(self):

@@ -202,6 +202,7 @@ static int take_census(struct collector *collector, const struct collector_reque
 		.every_file = request->every_file,
 		.allocators = request->allocators,
 		.files = request->files,
+		.sites = request->sites,
 		.survey = request->survey,
 		.owners = collector->tracer ? tracer_page_owners(collector->tracer) : NULL,
 		.buffers = &collector->buffers,

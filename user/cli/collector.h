@@ -2,6 +2,7 @@
 /* Wires the kernel readers to the accounting: the source of every live snapshot. */
 #pragma once
 
+#include "model/page_sites.h"
 #include "model/snapshot.h"
 #include "model/tracing.h"
 #include "model/working_set.h"
@@ -22,8 +23,9 @@ struct collector_request {
 	bool every_file; /* give even the smallest cached file a holding */
 	bool allocators; /* fill in the allocators */
 	size_t files;	 /* how many of the largest cached files to list; SIZE_MAX for all */
-	struct touch_survey *survey; /* NULL unless a working set is wanted */
-	int64_t store_bytes;	     /* what the caller's sinks have allocated, for `self` */
+	const struct page_sites *sites; /* NULL unless the stacks of kernel pages are traced */
+	struct touch_survey *survey;	/* NULL unless a working set is wanted */
+	int64_t store_bytes;		/* what the caller's sinks have allocated, for `self` */
 };
 
 /*

@@ -13,8 +13,6 @@ enum exit_status {
 	STATUS_UNSUPPORTED = 3,
 };
 
-#pragma weak leaks_command
-
 /* The first is the default. */
 static const struct command *const commands[] = {
 	&report_command,

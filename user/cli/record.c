@@ -8,6 +8,7 @@
 #include "cli/collector.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
+#include "cli/kernel_sites.h"
 #include "cli/own_memory.h"
 #include "cli/record_triggers.h"
 #include "cli/sinks/sinks.h"
@@ -21,6 +22,8 @@ struct recorder {
 	struct triggers *triggers;
 	struct sinks *sinks;
 	struct collector *collector;
+	struct kernel_sites *sites; /* NULL unless pages are traced */
+	bool sites_failed;
 	int64_t reports;
 	char own_memory[512]; /* as of the last report */
 };
@@ -46,12 +49,36 @@ static void describe_own_memory(const struct snapshot *snapshot, char *out, size
 		       style_size(&style, own_memory_total(snapshot)).text);
 }
 
+static uint32_t site_of(void *sites, uint64_t pfn)
+{
+	return kernel_sites_page_site(sites, pfn);
+}
+
+static size_t stack_of(void *sites, uint32_t site, struct names *names,
+		       const char *frames[LEAK_FRAMES])
+{
+	return kernel_sites_stack(sites, site, names, frames);
+}
+
+/* Stacks name the pages that no holder finds, such as a driver's. Reports go on without them. */
+static void start_sites(struct recorder *recorder)
+{
+	const struct leak_scope scope = { .kinds = LEAK_PAGES };
+
+	if (collector_is_tracing(recorder->collector) &&
+	    options_tracers(recorder->options) & TRACE_PAGES)
+		recorder->sites_failed =
+			kernel_sites_start(recorder->collector, &scope, &recorder->sites);
+}
+
 /* Returns -EIO if a sink has missed it. */
 static int take_report(struct recorder *recorder, enum trigger trigger)
 {
 	const struct options *options = recorder->options;
 	const bool verbose = options->given & OPTION(VERBOSE);
+	const struct page_sites sites = { recorder->sites, site_of, stack_of };
 	const struct collector_request request = {
+		.sites = recorder->sites ? &sites : NULL,
 		.verbose = verbose,
 		.every_file = verbose,
 		.allocators = options->db,
@@ -64,6 +91,11 @@ static int take_report(struct recorder *recorder, enum trigger trigger)
 
 	if (err)
 		return err;
+	if (recorder->sites_failed &&
+	    snapshot_add_blind_spot(
+		    snapshot,
+		    "Stacks are not traced, so the pages in kernel.other are not named by their code."))
+		return log_errno(-ENOMEM, "cannot finish the report");
 	snapshot->trigger = trigger_name(trigger);
 	describe_own_memory(snapshot, recorder->own_memory, sizeof(recorder->own_memory));
 	if (!sinks_deliver(recorder->sinks, snapshot, last || trigger != TRIGGER_INTERVAL))
@@ -97,6 +129,7 @@ static int record(struct recorder *recorder)
 
 static void recorder_release(struct recorder *recorder)
 {
+	kernel_sites_stop(&recorder->sites);
 	collector_close(&recorder->collector);
 	sinks_close(&recorder->sinks);
 	triggers_close(&recorder->triggers);
@@ -122,8 +155,10 @@ static int run(const struct options *options)
 		err = sinks_open(options, &recorder.sinks);
 	if (!err)
 		err = collector_open(&config, &recorder.collector);
-	if (!err)
-		err = record(&recorder);
+	if (err)
+		return err;
+	start_sites(&recorder);
+	err = record(&recorder);
 	if (*recorder.own_memory)
 		log_message("own memory: %s", recorder.own_memory);
 	return err;
