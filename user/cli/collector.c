@@ -144,6 +144,15 @@ int collector_open(const struct collector_config *config, struct collector **out
 	return 0;
 }
 
+void collector_recount_bpf(struct collector *collector)
+{
+	int64_t bytes = footprint_bpf_bytes();
+
+	if (bytes != UNKNOWN && collector->bpf_bytes != UNKNOWN)
+		collector->tracer_bytes += bytes - collector->bpf_bytes;
+	collector->bpf_bytes = bytes;
+}
+
 void collector_close(struct collector **variable)
 {
 	struct collector *collector = *variable;

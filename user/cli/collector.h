@@ -38,6 +38,9 @@ void collector_close(struct collector **collector);
 
 const struct geometry *collector_geometry(const struct collector *collector);
 
+/* After someone else has loaded maps, so that `self` and --max-memory cover them too. */
+void collector_recount_bpf(struct collector *collector);
+
 /* False if no tracer was asked for, or if memory was too short for them. */
 bool collector_is_tracing(const struct collector *collector);
 

@@ -65,10 +65,11 @@ static void start_sites(struct recorder *recorder)
 {
 	const struct leak_scope scope = { .kinds = LEAK_PAGES };
 
-	if (collector_is_tracing(recorder->collector) &&
-	    options_tracers(recorder->options) & TRACE_PAGES)
-		recorder->sites_failed =
-			kernel_sites_start(recorder->collector, &scope, &recorder->sites);
+	if (!collector_is_tracing(recorder->collector) ||
+	    !(options_tracers(recorder->options) & TRACE_PAGES))
+		return;
+	recorder->sites_failed = kernel_sites_start(recorder->collector, &scope, &recorder->sites);
+	collector_recount_bpf(recorder->collector);
 }
 
 /* Returns -EIO if a sink has missed it. */
