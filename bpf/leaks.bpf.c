@@ -294,7 +294,7 @@ int on_percpu_alloc(struct bpf_raw_tracepoint_args *event)
 	struct leak_object object = {
 		.record = record_now(event, SCRATCH_PERCPU),
 		.kind = LEAK_OBJECT_PERCPU,
-		.bytes = event->args[8],
+		.bytes = event->args[3] * scope.cpus,
 	};
 
 	object_forget(address, true);

@@ -76,6 +76,7 @@ struct leak_settings {
 	__u32 all_pages, slab, exact;
 	__u32 stacks;
 	__u32 buckets;
+	__u32 cpus; /* possible ones */
 };
 
 struct leak_shared {

@@ -23,6 +23,7 @@ static const char *const tracer_functions[] = { "bpf_prog_",	"bpf_trace_run", "b
 						"__bpf_trace_", "__traceiter_",	 NULL };
 static const char *const interrupt_entries[] = { "handle_softirqs", "__do_softirq",
 						 "asm_common_interrupt", "asm_sysvec_", NULL };
+static const char *const area_functions[] = { LEAK_AREA_FUNCTION, NULL };
 static const char *const table_allocators[] = { "__pte_alloc", "__pmd_alloc", "__pud_alloc", NULL };
 static const char *const vmalloc_functions[] = { "__vmalloc_node_range", "__vmalloc_area_node",
 						 NULL };
@@ -81,6 +82,8 @@ static void name_frames(struct leak_stacks *stacks, const struct leak_stack *raw
 		if (!out->depth && is_among(name, tracer_functions))
 			continue;
 		out->frames[out->depth++] = name;
+		if (is_among(name, area_functions))
+			out->area_frames = out->depth;
 		if (is_among(name, interrupt_entries))
 			break;
 	}

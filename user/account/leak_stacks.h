@@ -10,6 +10,7 @@
 struct named_stack {
 	enum leak_kind backs; /* what pages allocated here are: plain, or another allocator's */
 	size_t depth;
+	size_t area_frames; /* the first so many only allocate what describes a vmalloc area */
 	const char *frames[LEAK_FRAMES]; /* leaf first */
 };
 

@@ -155,6 +155,7 @@ static int list_sum(struct listing *listing, const struct leak_sum *sum, struct 
 	const struct owner_slot *owner = &check->tables->owners[sum->key.owner];
 	const double share = cache ? cache->share : 1;
 	char comm[sizeof(owner->comm) + 1] = "";
+	size_t skipped;
 	struct allocation allocation = {
 		.kind = site_kind_of(sum->key.kind),
 		.bytes = llround(sum->bytes * share),
@@ -169,8 +170,9 @@ static int list_sum(struct listing *listing, const struct leak_sum *sum, struct 
 		listing->stackless_bytes += allocation.bytes;
 		return 0;
 	}
-	allocation.frames = stack->frames;
-	allocation.depth = stack->depth;
+	skipped = sum->key.kind == LEAK_VMALLOC ? stack->area_frames : 0;
+	allocation.frames = stack->frames + skipped;
+	allocation.depth = stack->depth - skipped;
 	allocation.estimated =
 		sum->estimated || share < 1 ||
 		(cache && leak_stack_of(check->tables, sum->key.stack)->freed_silently);

@@ -96,11 +96,14 @@ static int configure(struct leak_tracer *tracer, const struct geometry *geometry
 {
 	struct leaks_bpf__rodata *fixed = tracer->bpf->rodata;
 	struct cgroup_place cgroup = { 0 };
+	const int cpus = libbpf_num_possible_cpus();
 	struct stat namespace;
 	int err = scope->cgroup ? cgroup_paths_locate(scope->cgroup, &cgroup) : 0;
 
 	if (err)
 		return err;
+	if (cpus < 0)
+		return log_errno(cpus, "cannot count the CPUs");
 	if (scope->pid < 0 || scope->pid >= LEAK_PID_LIMIT)
 		return log_error(-ESRCH, "there is no process %" PRId64, scope->pid);
 	if (stat("/proc/self/ns/pid", &namespace))
@@ -119,6 +122,7 @@ static int configure(struct leak_tracer *tracer, const struct geometry *geometry
 		.exact = scope->exact,
 		.stacks = tracer->tables.stack_count,
 		.buckets = tracer->tables.bucket_count,
+		.cpus = cpus,
 	};
 	return 0;
 }
