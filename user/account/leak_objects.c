@@ -168,7 +168,8 @@ static int add_slab(struct leak_check *check, const struct slab *slab)
 			continue;
 		err = leak_check_add(check, one->object.record,
 				     &(struct leak_sum){
-					     .key = { slab->page.owner, LEAK_SLAB },
+					     .key.cache = slab->page.owner,
+					     .key.kind = LEAK_SLAB,
 					     .bytes = bytes,
 					     .count = bytes / one->object.bytes,
 					     .estimated = sampled || share < 1,
