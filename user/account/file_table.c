@@ -11,6 +11,7 @@
 
 #define PARTS_MIN 4096
 #define PARTS_MAX (1 << 22)
+#define FIRST_SLOTS 65536 /* each doubling costs a pass over all parts */
 #define SLOTS_PER_PART 4
 #define BTRFS_BTREE_INODE 1
 
@@ -161,7 +162,7 @@ static struct file_part *find_part(struct census *census, const struct file_part
 	if (table->parts.count >= table->parts_max && !merge_small_files(census))
 		return NULL;
 	if (2 * table->parts.count >= table->index_slots &&
-	    !rebuild(table, MAX(2 * table->index_slots, PARTS_MIN)))
+	    !rebuild(table, MAX(2 * table->index_slots, FIRST_SLOTS)))
 		return NULL;
 
 	place = slot_for(table, key);

@@ -50,8 +50,7 @@ int marks_init(struct marks *marks, const struct geometry *geometry)
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (words == MAP_FAILED)
 		return -errno;
-	/* The budget covers all of it, and one huge fault is cheaper than hundreds of small ones.
-	 */
+	/* The budget covers all of it, and one huge fault is cheaper than many small ones. */
 	madvise(words, bytes, MADV_HUGEPAGE);
 	*marks = (struct marks){ .words = words, .bytes = bytes, .slots = MOVE(slots) };
 	return 0;

@@ -279,11 +279,19 @@ uint64_t read_field(struct reader *reader, uint64_t object, const char *path)
 {
 	const struct known_path *known = require(reader, path, false);
 	struct kmem_field field = known->field;
-	uint64_t value = 0;
+	uint64_t value = 0, address = object + field.offset;
+	const uint8_t *line;
 
 	if (!object || !known->exists)
 		return 0;
-	read_bytes(reader, object + field.offset, &value, MIN(field.bytes, sizeof(value)));
+	/* A copy of constant size is one load, and nearly every field is a word within a line. */
+	line = field.bytes == sizeof(value) && address % sizeof(value) == 0 ?
+		       line_at(reader, address - address % LINE_BYTES) :
+		       NULL;
+	if (line)
+		memcpy(&value, line + address % LINE_BYTES, sizeof(value));
+	else
+		read_bytes(reader, address, &value, MIN(field.bytes, sizeof(value)));
 	return field.bit_count ? value >> field.bit_offset & ~0ULL >> (64 - field.bit_count) :
 				 value;
 }

@@ -8,12 +8,17 @@
 /* A process can add tables during the walk. Far beyond its count, we are following garbage. */
 #define SPARE_TABLES 1024
 
+/* Frames come in no order, so a run waits this long for its marks to reach the CPU's cache. */
+#define PENDING_RUNS 16
+
 struct marking {
 	struct census *census;
 	struct space *space;
 	struct vmas vmas;
 	size_t next_vma;
 	int64_t tables_left;
+	struct share_run pending[PENDING_RUNS];
+	size_t runs;
 };
 
 /* The account for `address`. Lowers `pages` to those that belong to it too. */
@@ -53,6 +58,18 @@ static void mark_run(struct census *census, uint32_t account, uint64_t pfn, uint
 	}
 }
 
+/* Marks the oldest pending run, and puts `run` in its place. */
+static void queue_run(struct marking *marking, struct share_run run)
+{
+	struct share_run *slot = &marking->pending[marking->runs++ % PENDING_RUNS];
+
+	if (run.pages)
+		__builtin_prefetch(marks_at(&marking->census->ledger.marks, run.pfn), 1);
+	if (slot->pages)
+		mark_run(marking->census, slot->account, slot->pfn, slot->pages);
+	*slot = run;
+}
+
 static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t count)
 {
 	struct marking *marking = context;
@@ -61,7 +78,7 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 		uint64_t pages = count;
 		uint32_t account = account_at(marking, address, &pages);
 
-		mark_run(marking->census, account, pfn, pages);
+		queue_run(marking, (struct share_run){ account, pfn, pages });
 		address += pages * PAGE_BYTES;
 		pfn += pages;
 		count -= pages;
@@ -167,6 +184,8 @@ static int mark_space(struct census *census, struct space *space)
 	err = read_mappings(census, space, &marking.vmas);
 	if (!err)
 		space->walked = table_walk_user(census->walker, space->mm, &visitor);
+	for (size_t i = 0; i < PENDING_RUNS; i++)
+		queue_run(&marking, (struct share_run){ 0 });
 	vmas_free(&marking.vmas);
 	return err;
 }

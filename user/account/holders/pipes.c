@@ -29,29 +29,56 @@ static void claim_buffers(struct hunt *hunt, entry_id id, uint64_t pipe)
 		claim_allocation(hunt, id, buffers);
 }
 
-int hold_pipes(struct hunt *hunt)
+static void hold_pipe(struct hunt *hunt, const struct open_object *object, uint64_t pipe)
 {
 	struct reader *reader = hunt->reader;
+	entry_id id = hold_open_object(hunt, object, LINE_KERNEL_PIPES);
+	uint64_t super, number;
+	const char *name;
+	struct path path;
+
+	claim_buffers(hunt, id, pipe);
+	if (!holding_of(hunt, id)->bytes && !ledger_entry(hunt->ledger, id)->slab_twin)
+		return;
+	super = read_field(reader, object->key, "inode.i_sb");
+	number = read_field(reader, object->key, "inode.i_ino");
+	name = read_field(reader, super, "super_block.s_magic") == PIPEFS_MAGIC ?
+		       NULL :
+		       path_of_file(reader, object->file, &path);
+	hold_as(hunt, id, "pipe",
+		name ? name : names_format(hunt->names, "pipe:[%" PRIu64 "]", number),
+		"%" PRIu64 ":%" PRIu64, read_field(reader, super, "super_block.s_dev"), number);
+}
+
+static void hold_batch(struct hunt *hunt, const struct open_object *const *objects, size_t count)
+{
+	struct reader *reader = hunt->reader;
+	uint64_t pipes[PREFETCH_MAX] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		pipes[i] = field_address(reader, objects[i]->key, "inode.i_pipe");
+	reader_prefetch(reader, pipes, count, sizeof(pipes[0]));
+	for (size_t i = 0; i < count; i++)
+		pipes[i] = read_word(reader, pipes[i]);
+	reader_prefetch(reader, pipes, count, field_bytes(reader, "pipe_inode_info"));
+	for (size_t i = 0; i < count; i++)
+		hold_pipe(hunt, objects[i], pipes[i]);
+}
+
+int hold_pipes(struct hunt *hunt)
+{
+	const struct open_object *batch[PREFETCH_MAX];
+	size_t count = 0;
 
 	ARRAY_FOR_EACH(object, &hunt->open_objects) {
-		uint64_t super, number;
-		const char *name;
-		struct path path;
-		entry_id id;
-
-		if (object->kind != OPEN_PIPE)
-			continue;
-		super = read_field(reader, object->key, "inode.i_sb");
-		number = read_field(reader, object->key, "inode.i_ino");
-		name = read_field(reader, super, "super_block.s_magic") == PIPEFS_MAGIC ?
-			       NULL :
-			       path_of_file(reader, object->file, &path);
-		id = hold_open_object(hunt, object, LINE_KERNEL_PIPES);
-		hold_as(hunt, id, "pipe",
-			name ? name : names_format(hunt->names, "pipe:[%" PRIu64 "]", number),
-			"%" PRIu64 ":%" PRIu64, read_field(reader, super, "super_block.s_dev"),
-			number);
-		claim_buffers(hunt, id, read_field(reader, object->key, "inode.i_pipe"));
+		if (object->kind == OPEN_PIPE)
+			batch[count++] = object;
+		if (count == PREFETCH_MAX) {
+			hold_batch(hunt, batch, count);
+			count = 0;
+		}
 	}
+	if (count)
+		hold_batch(hunt, batch, count);
 	return 0;
 }
