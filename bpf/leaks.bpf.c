@@ -63,29 +63,6 @@ static __always_inline __u32 pid_of(struct task_struct *task)
 	return pid_as_we_see_it((__u64)BPF_CORE_READ(task, group_leader, thread_pid));
 }
 
-static __always_inline bool is_followed(__u32 pid)
-{
-	__u64 *word = item_at(&leak_pids, pid / 64);
-
-	return word && *word >> pid % 64 & 1;
-}
-
-/* Every new process passes here, so one that reuses a pid does not inherit its bit. */
-SEC("raw_tp")
-int on_fork(struct bpf_raw_tracepoint_args *event)
-{
-	__u32 parent = pid_of((void *)event->args[0]), child = pid_of((void *)event->args[1]);
-	__u64 *word = item_at(&leak_pids, child / 64);
-
-	if (!word || !child || child == parent)
-		return 0;
-	if (is_followed(parent))
-		__sync_fetch_and_or(word, 1ULL << child % 64);
-	else
-		__sync_fetch_and_and(word, ~(1ULL << child % 64));
-	return 0;
-}
-
 __noinline int is_in_cgroup(void)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
@@ -110,9 +87,9 @@ __noinline __u32 followed_owner(void)
 	__u32 pid;
 
 	if (!cpu || (cpu->in_softirq | cpu->in_hardirq))
-		return scope.by_pid || scope.cgroup_id ? 0 : OWNER_SLOT_KERNEL;
+		return scope.pid || scope.cgroup_id ? 0 : OWNER_SLOT_KERNEL;
 	pid = pid_of((void *)bpf_get_current_task());
-	if (pid == scope.own_pid || (scope.by_pid && !is_followed(pid)) ||
+	if (pid == scope.own_pid || (scope.pid && pid != scope.pid) ||
 	    (scope.cgroup_id && !is_in_cgroup()))
 		return 0;
 	return task_slot(task);

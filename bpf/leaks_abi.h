@@ -72,7 +72,7 @@ struct leak_settings {
 	__u64 cgroup_id; /* 0 for any */
 	__u32 cgroup_is_unified;
 	__u32 own_pid;
-	__u32 by_pid;
+	__u32 pid; /* 0 for any */
 	__u32 all_pages, slab, exact;
 	__u32 stacks;
 	__u32 buckets;

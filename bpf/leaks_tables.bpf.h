@@ -24,7 +24,6 @@ SHARED_ARRAY(leak_places, __u64); /* by section: 1 + its index in `leak_pages`, 
 SHARED_ARRAY(leak_pages, struct leak_section);
 SHARED_ARRAY(leak_stacks, struct leak_stack);
 SHARED_ARRAY(leak_objects, struct leak_bucket);
-SHARED_ARRAY(leak_pids, __u64); /* a bit for each pid that is followed */
 
 static __always_inline void *item_at(void *map, __u32 index)
 {

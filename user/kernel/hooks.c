@@ -65,8 +65,6 @@ const size_t hook_count = ARRAY_SIZE(hooks);
 #define NO_OBJECTS "slab and vmalloc cannot be followed"
 
 const struct hook leak_hooks[] = {
-	{ "sched_process_fork", "on_fork", LEAK_HOOK_DESCENDANTS, true, 2,
-	  "a command's children cannot be followed" },
 	{ "sched_process_exec", "on_exec", LEAK_ALL, false, 0,
 	  "an owner keeps the name that it had before exec" },
 	INTERRUPTS(LEAK_ALL),

@@ -20,8 +20,7 @@ struct hook {
 extern const struct hook hooks[];
 extern const size_t hook_count;
 
-/* Those of bpf/leaks.bpf.c. Their `kinds` are sets of enum leak_kind, or this. */
-#define LEAK_HOOK_DESCENDANTS (1U << 31)
+/* Those of bpf/leaks.bpf.c. Their `kinds` are sets of enum leak_kind. */
 extern const struct hook leak_hooks[];
 extern const size_t leak_hook_count;
 

@@ -30,8 +30,7 @@
 #define BUCKET_COST ((int64_t)sizeof(struct leak_bucket) * 3)
 #define STACK_COST ((int64_t)sizeof(struct leak_stack) * 2)
 #define PROGRAMS_BYTES (256 << 10)
-#define PID_WORDS (LEAK_PID_LIMIT / 64)
-#define MAPPED_TABLES 6
+#define MAPPED_TABLES 5
 
 struct leak_tracer {
 	struct leaks_bpf *bpf;
@@ -68,7 +67,7 @@ static int size_tables(struct leak_tracer *tracer, const struct geometry *geomet
 	const size_t sections = place_sections(geometry, NULL);
 	const int64_t least = (int64_t)(sections * sizeof(struct leak_section) +
 					OWNER_SLOTS * sizeof(struct owner_slot)) +
-			      PROGRAMS_BYTES + LEAK_PID_LIMIT / 8 + STACKS_MIN * STACK_COST +
+			      PROGRAMS_BYTES + STACKS_MIN * STACK_COST +
 			      BUCKETS_MIN * BUCKET_COST;
 	int64_t spare = scope->max_memory_bytes - least;
 	int64_t buckets = (int64_t)geometry_pages(geometry) /
@@ -87,7 +86,6 @@ static int size_tables(struct leak_tracer *tracer, const struct geometry *geomet
 	bpf_map__set_max_entries(tracer->bpf->maps.leak_pages, sections);
 	bpf_map__set_max_entries(tracer->bpf->maps.leak_stacks, tables->stack_count);
 	bpf_map__set_max_entries(tracer->bpf->maps.leak_objects, tables->bucket_count);
-	bpf_map__set_max_entries(tracer->bpf->maps.leak_pids, scope->pid ? PID_WORDS : 1);
 	return 0;
 }
 
@@ -116,7 +114,7 @@ static int configure(struct leak_tracer *tracer, const struct geometry *geometry
 		.cgroup_id = cgroup.id,
 		.cgroup_is_unified = cgroup.unified,
 		.own_pid = getpid(),
-		.by_pid = scope->pid != 0,
+		.pid = scope->pid,
 		.all_pages = scope->all_pages,
 		.slab = scope->kinds & LEAK_SLAB,
 		.exact = scope->exact,
@@ -132,15 +130,14 @@ static struct bpf_program *program_for(const struct leak_tracer *tracer, const s
 	return bpf_object__find_program_by_name(tracer->bpf->obj, hook->program);
 }
 
-static int choose_programs(struct leak_tracer *tracer, const struct btf *vmlinux, bool descendants)
+static int choose_programs(struct leak_tracer *tracer, const struct btf *vmlinux)
 {
-	const unsigned int wanted = tracer->kinds | (descendants ? LEAK_HOOK_DESCENDANTS : 0);
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, tracer->bpf->obj)
 		bpf_program__set_autoload(program, false);
 	for (const struct hook *hook = leak_hooks; hook < leak_hooks + leak_hook_count; hook++) {
-		if (!(hook->kinds & wanted))
+		if (!(hook->kinds & tracer->kinds))
 			continue;
 		if (hook_available(vmlinux, hook)) {
 			const struct hook **used = ARRAY_PUSH(&tracer->used);
@@ -174,10 +171,9 @@ static void *share(struct leak_tracer *tracer, const struct bpf_map *map)
 	return start;
 }
 
-static int share_tables(struct leak_tracer *tracer, const struct geometry *geometry, int64_t pid)
+static int share_tables(struct leak_tracer *tracer, const struct geometry *geometry)
 {
 	__u64 *places = share(tracer, tracer->bpf->maps.leak_places);
-	__u64 *pids = share(tracer, tracer->bpf->maps.leak_pids);
 	struct owner_slot *owners = share(tracer, tracer->bpf->maps.owners);
 
 	tracer->tables.pages = share(tracer, tracer->bpf->maps.leak_pages);
@@ -186,8 +182,6 @@ static int share_tables(struct leak_tracer *tracer, const struct geometry *geome
 	if (tracer->mapping_count < MAPPED_TABLES)
 		return log_errno(-ENOMEM, "cannot map the tables of allocations");
 	place_sections(geometry, places);
-	if (pid)
-		pids[pid / 64] = 1ULL << pid % 64;
 	/* Even keys keep the slots that are set aside from being claimed. */
 	for (size_t slot = 0; slot < OWNER_FIRST_SLOT; slot++)
 		owners[slot].key = 2;
@@ -253,11 +247,11 @@ int leak_tracer_start(const struct geometry *geometry, const struct btf *vmlinux
 	if (!err)
 		err = configure(tracer, geometry, scope);
 	if (!err)
-		err = choose_programs(tracer, vmlinux, scope->descendants);
+		err = choose_programs(tracer, vmlinux);
 	if (!err)
 		err = load(tracer);
 	if (!err)
-		err = share_tables(tracer, geometry, scope->pid);
+		err = share_tables(tracer, geometry);
 	if (!err)
 		err = attach_all(tracer);
 	if (err)

@@ -23,6 +23,5 @@ struct leak_scope {
 	const char *cache;	  /* only this slab cache, or NULL */
 	const char *cgroup;	  /* only this cgroup and those below it, or NULL */
 	int64_t pid;		  /* only this process, or 0 */
-	bool descendants;	  /* and those that it starts from now on */
 	int64_t max_memory_bytes; /* for the tables; 0: what the machine can spare */
 };
