@@ -174,6 +174,8 @@ static int look(const struct tracers *tracers, double seconds, struct site_list 
 	*latest = (struct site_list){
 		.time_ns = clock_now_ns(CLOCK_REALTIME),
 		.kinds = tracers->kinds,
+		.trace.events = { UNKNOWN, UNKNOWN, UNKNOWN,
+				  UNKNOWN }, /* until a tracer counts them */
 	};
 	if (tracers->kernel)
 		err = kernel_sites_collect(tracers->kernel, latest);

@@ -67,8 +67,7 @@ static int size_tables(struct leak_tracer *tracer, const struct geometry *geomet
 	const size_t sections = place_sections(geometry, NULL);
 	const int64_t least = (int64_t)(sections * sizeof(struct leak_section) +
 					OWNER_SLOTS * sizeof(struct owner_slot)) +
-			      PROGRAMS_BYTES + STACKS_MIN * STACK_COST +
-			      BUCKETS_MIN * BUCKET_COST;
+			      PROGRAMS_BYTES + STACKS_MIN * STACK_COST + BUCKETS_MIN * BUCKET_COST;
 	int64_t spare = scope->max_memory_bytes - least;
 	int64_t buckets = (int64_t)geometry_pages(geometry) /
 			  (scope->exact ? EXACT_PAGES_PER_BUCKET : SAMPLED_PAGES_PER_BUCKET);
