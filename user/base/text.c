@@ -39,6 +39,12 @@ static bool steers_terminal(uint32_t code)
 	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
+/* XML has no way to write these two. */
+static bool breaks_xml(uint32_t code)
+{
+	return code == 0xfffe || code == 0xffff;
+}
+
 static char *escape(const char *raw, bool controls, char *out, size_t out_bytes)
 {
 	const unsigned char *at = (const unsigned char *)raw;
@@ -47,7 +53,7 @@ static char *escape(const char *raw, bool controls, char *out, size_t out_bytes)
 	while (*at) {
 		uint32_t code;
 		size_t length = decode(at, &code);
-		bool plain = length && !(controls && steers_terminal(code));
+		bool plain = length && !(controls && (steers_terminal(code) || breaks_xml(code)));
 		size_t need = plain ? length : ESCAPE_BYTES;
 
 		if (used + need >= out_bytes)

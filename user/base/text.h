@@ -11,7 +11,7 @@
 /* Writes each byte that is not valid UTF-8 as \xNN. Cuts what does not fit; returns `out`. */
 char *text_valid(const char *raw, char *out, size_t out_bytes);
 
-/* The same, and also for characters that steer a terminal: C0, C1, DEL and bidi controls. */
+/* The same, and for what upsets a terminal or XML: C0, C1, DEL, bidi controls, U+FFFE, U+FFFF. */
 char *text_printable(const char *raw, char *out, size_t out_bytes);
 
 struct size_text {

@@ -7,27 +7,16 @@
 
 #include "base/cleanup.h"
 
-/* XML has no way to write U+FFFE and U+FFFF. */
-static bool starts_noncharacter(const char *text)
-{
-	return strncmp(text, "\xef\xbf\xbe", 3) == 0 || strncmp(text, "\xef\xbf\xbf", 3) == 0;
-}
-
 static void write_name(FILE *out, const char *raw)
 {
 	char printable[STYLE_NAME_BYTES];
-	int bytes_to_escape = 0;
 
 	for (const char *at = text_printable(*raw ? raw : "?", printable, sizeof(printable)); *at;
 	     at++) {
-		if (!bytes_to_escape)
-			bytes_to_escape = starts_noncharacter(at) ? 3 : *at == ';';
-		if (bytes_to_escape) {
-			(void)fprintf(out, "\\x%02x", (unsigned char)*at);
-			bytes_to_escape--;
-		} else {
+		if (*at == ';')
+			(void)fputs("\\x3b", out);
+		else
 			(void)fputc(*at, out);
-		}
 	}
 }
 

@@ -153,6 +153,15 @@ static void test_the_flame_graph_joins_shared_frames(void **state)
 	assert_lacks(svg, "\xef\xbf\xbf");
 }
 
+static void test_a_blind_spot_keeps_the_flame_graph_well_formed(void **state)
+{
+	struct made_up *made_up = *state;
+
+	assert_int_equal(site_list_add_blind_spot(&made_up->list, "\xef\xbf\xbe \xef\xbf\xbf"), 0);
+	assert_contains(render(made_up, 0, leaks_write_svg),
+			"Blind spot: \\xef\\xbf\\xbe \\xef\\xbf\\xbf</text>");
+}
+
 static void test_an_empty_flame_graph_is_whole(void **state)
 {
 	struct made_up *made_up = *state;
@@ -196,6 +205,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_folded, setup, teardown),
 		cmocka_unit_test_setup_teardown(test_the_flame_graph_joins_shared_frames, setup,
 						teardown),
+		cmocka_unit_test_setup_teardown(test_a_blind_spot_keeps_the_flame_graph_well_formed,
+						setup, teardown),
 		cmocka_unit_test_setup_teardown(test_an_empty_flame_graph_is_whole, setup,
 						teardown),
 		cmocka_unit_test_setup_teardown(test_pprof_takes_the_deepest_stack, setup,
