@@ -1,7 +1,10 @@
 """Resident against touched memory."""
 
+import json
+import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from tests.live import machine, memacct
@@ -62,6 +65,25 @@ class WorkingSet(LiveTest):
             run.send_signal(signal.SIGINT)
             self.assertRegex(run.stdout.read(), r"^Working set: .* of 25\d MiB resident")
         self.assertEqual(run.returncode, 0)
+
+    @host_only
+    def test_a_process_that_ends_during_the_last_census_gets_no_other_figures(self):
+        busy = self.start("busy", SIZE, 0, 0)
+        command = [MEMACCT, "wss", "--pid", str(busy.pid), "--duration", "1h", "--format", "json"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                              text=True) as run:
+            self.assertIn("watching for", run.stderr.readline())
+            run.send_signal(signal.SIGINT)
+            time.sleep(0.05)
+            os.kill(busy.pid, signal.SIGKILL)
+            # The kernel hands the freed address space to one of these.
+            for _ in range(30):
+                self.enterContext(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
+            out, err = run.communicate()
+        if run.returncode:
+            self.assertIn("ended before", err)
+        else:
+            self.assert_near(json.loads(out)["resident"], SIZE, SIZE * 0.05, "resident")
 
     @host_only
     def test_refusals(self):

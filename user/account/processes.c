@@ -84,6 +84,7 @@ static int add_to_space(struct census *census, const struct thread_group *group)
 	if (!slot)
 		return -ENOMEM;
 	space->mm = group->live->mm;
+	space->serial = read_field(&census->reader, space->mm, "mm_struct.context.ctx_id");
 	*slot = group->process;
 	return 0;
 }

@@ -22,6 +22,7 @@ struct account {
 /* An address space. Its first account is for pages outside its listed mappings. */
 struct space {
 	uint64_t mm;
+	uint64_t serial; /* tells it from a later one at the same address */
 	uint32_t first_account;
 	entry_id tables;
 	ARRAY(uint32_t) processes;	/* indexes into the snapshot's */

@@ -103,6 +103,14 @@ static bool walk_space(struct touch_walk *walk, bool only_accessed)
 	return table_walk_user(walk->census->walker, walk->space->mm, &visitor);
 }
 
+/* The space was listed before the sweep. It may be half torn down, or another process's by now. */
+static bool still_exists(struct reader *reader, const struct space *space)
+{
+	reader_forget(reader);
+	return read_field(reader, space->mm, "mm_struct.mm_users") &&
+	       read_field(reader, space->mm, "mm_struct.context.ctx_id") == space->serial;
+}
+
 static int measure(struct touch_walk *walk, const struct process *process)
 {
 	struct touched_process *row;
@@ -122,7 +130,9 @@ static int measure(struct touch_walk *walk, const struct process *process)
 						   .type = mapping->type,
 						   .file = mapping->file };
 	}
-	if (!walk_space(walk, false) || (!walk->survey->touched && !walk_space(walk, true)))
+	if (!still_exists(&walk->census->reader, walk->space) || !walk_space(walk, false) ||
+	    (!walk->survey->touched && !walk_space(walk, true)) ||
+	    !still_exists(&walk->census->reader, walk->space))
 		return 0; /* it has ended */
 	row = ARRAY_PUSH(&walk->survey->result.processes);
 	if (!row)

@@ -96,6 +96,7 @@ static const struct definition definitions[] = {
 	{ "mm_struct.start_brk", ALL, 48, 8 },
 	{ "mm_struct.brk", ALL, 56, 8 },
 	{ "mm_struct.mm_mt", ALL, 64, 16 },
+	{ "mm_struct.context.ctx_id", ALL, 80, 8 },
 
 	{ "vm_area_struct", ALL, 0, 48 },
 	{ "vm_area_struct.vm_start", ALL, 0, 8 },
