@@ -170,7 +170,7 @@ static int mark_space(struct census *census, struct space *space)
 	space->tables = ledger_open(&census->ledger, LINE_KERNEL_PAGE_TABLES);
 	if (!add_account(census))
 		return -ENOMEM;
-	if (!read_field(reader, space->mm, "mm_struct.mm_users"))
+	if (!space_exists(reader, space))
 		return 0;
 	space->virtual_bytes =
 		(int64_t)(read_field(reader, space->mm, "mm_struct.total_vm") * PAGE_BYTES);

@@ -90,6 +90,13 @@ static inline const char *census_shortage(const struct census *census)
 	return census->options->shortage ? census->options->shortage : "Memory is too short";
 }
 
+/* False if it is being torn down, or its memory has gone to another process's by now. */
+static inline bool space_exists(struct reader *reader, const struct space *space)
+{
+	return read_field(reader, space->mm, "mm_struct.mm_users") &&
+	       read_field(reader, space->mm, "mm_struct.context.ctx_id") == space->serial;
+}
+
 /* The steps, in order. Each returns 0 or a negative errno, and does not log. */
 int processes_list(struct census *census);
 int spaces_mark(struct census *census);

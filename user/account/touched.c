@@ -103,12 +103,11 @@ static bool walk_space(struct touch_walk *walk, bool only_accessed)
 	return table_walk_user(walk->census->walker, walk->space->mm, &visitor);
 }
 
-/* The space was listed before the sweep. It may be half torn down, or another process's by now. */
+/* It was listed before the sweep, so look afresh. */
 static bool still_exists(struct reader *reader, const struct space *space)
 {
 	reader_forget(reader);
-	return read_field(reader, space->mm, "mm_struct.mm_users") &&
-	       read_field(reader, space->mm, "mm_struct.context.ctx_id") == space->serial;
+	return space_exists(reader, space);
 }
 
 static int measure(struct touch_walk *walk, const struct process *process)
