@@ -20,7 +20,7 @@ static int take_block(void *context, entry_id from, uint64_t pfn, uint64_t pages
 	enum line line = ledger_entry(hunt->ledger, from)->line;
 	int64_t bytes = (int64_t)(pages * PAGE_BYTES);
 
-	if (pages >= LARGE_KMALLOC_PAGES_MIN && bytes / 2 <= shortfall->bytes &&
+	if (pages >= LARGE_KMALLOC_PAGES_MIN && bytes <= shortfall->bytes &&
 	    (line == LINE_UNACCOUNTED_UNTYPED || line == LINE_KERNEL_OTHER) &&
 	    (read_word(hunt->reader, geometry_descriptor(hunt->reader->geometry, pfn)) &
 	     hunt->census->layout.flags.head) &&
