@@ -41,9 +41,9 @@ static void test_a_cleared_bit_is_a_touch(void **state)
 {
 	AUTO(idle_pages_close) struct idle_pages pages = { .fd = -1 };
 	const uint64_t words[2] = { 2, 1 };
-	AUTO(fd_close) int fd = open_bitmap(words, sizeof(words), &pages);
 
 	(void)state;
+	close(open_bitmap(words, sizeof(words), &pages));
 	assert_true(idle_pages_touched(&pages, 0));
 	assert_false(idle_pages_touched(&pages, 1));
 	assert_false(idle_pages_touched(&pages, 64));
