@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "account/path.h"
 #include "account/state.h"
 #include "base/cleanup.h"
 
@@ -93,8 +94,7 @@ static bool is_metadata(struct reader *reader, uint64_t inode)
 
 	if (S_ISREG(mode))
 		return read_field(reader, inode, "inode.i_ino") == BTRFS_BTREE_INODE &&
-		       read_field(reader, read_field(reader, inode, "inode.i_sb"),
-				  "super_block.s_magic") == BTRFS_SUPER_MAGIC;
+		       inode_magic(reader, inode) == BTRFS_SUPER_MAGIC;
 	return inode && !S_ISDIR(mode) && !S_ISLNK(mode);
 }
 

@@ -8,37 +8,22 @@
 
 #include "base/cleanup.h"
 
-/* Numbers the sections that hold RAM, if `slots` is given, and returns their count. */
-static uint64_t number_sections(const struct geometry *geometry, uint32_t *slots)
-{
-	uint64_t count = 0, next = 0;
-
-	ARRAY_FOR_EACH(range, &geometry->ram) {
-		for (next = MAX(next, range->start >> SECTION_SHIFT);
-		     next << SECTION_SHIFT < range->end; next++) {
-			count++;
-			if (slots)
-				slots[next] = count;
-		}
-	}
-	return count;
-}
-
 int64_t marks_memory_need(const struct geometry *geometry)
 {
-	return (int64_t)(number_sections(geometry, NULL) * SECTION_PAGES * sizeof(uint32_t));
+	return (int64_t)(geometry_number_sections(geometry, NULL) * SECTION_PAGES *
+			 sizeof(uint32_t));
 }
 
 int marks_init(struct marks *marks, const struct geometry *geometry)
 {
 	AUTO(memory_free)
-	uint32_t *slots = calloc(geometry_end_pfn(geometry) / SECTION_PAGES + 1, sizeof(*slots));
+	__u64 *slots = calloc(geometry_end_pfn(geometry) / SECTION_PAGES + 1, sizeof(*slots));
 	uint64_t bytes = marks_memory_need(geometry);
 	void *words;
 
 	if (!slots)
 		return -ENOMEM;
-	number_sections(geometry, slots);
+	geometry_number_sections(geometry, slots);
 	if (marks->words && marks->bytes == bytes) {
 		free(marks->slots);
 		marks->slots = MOVE(slots);

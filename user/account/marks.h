@@ -20,7 +20,7 @@ enum mark_tag {
 struct marks {
 	uint32_t *words;
 	uint64_t bytes;
-	uint32_t *slots; /* by section: its place in `words`, counted from 1 */
+	__u64 *slots; /* by section: its place in `words`, counted from 1 */
 };
 
 int64_t marks_memory_need(const struct geometry *geometry);

@@ -25,6 +25,12 @@ const char *path_of_dentry(struct reader *reader, uint64_t dentry, uint64_t moun
 /* The length of a path, less the note that its file is deleted. */
 size_t path_without_deleted(const char *path);
 
+/* Which type of file system an inode is on, as in <linux/magic.h>. */
+static inline uint64_t inode_magic(struct reader *reader, uint64_t inode)
+{
+	return read_field(reader, read_field(reader, inode, "inode.i_sb"), "super_block.s_magic");
+}
+
 void path_clear(struct path *path);
 /* False if it does not fit. */
 bool path_prepend(struct path *path, const char *text);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "account/containers.h"
+#include "account/path.h"
 #include "base/cleanup.h"
 
 #define ATTEMPTS 4
@@ -73,11 +74,6 @@ int vmas_read(struct reader *reader, uint64_t mm, struct vmas *out)
 	return err;
 }
 
-static uint64_t file_system_magic(struct reader *reader, uint64_t inode)
-{
-	return read_field(reader, read_field(reader, inode, "inode.i_sb"), "super_block.s_magic");
-}
-
 static bool holds(const struct vma *vma, uint64_t address)
 {
 	return vma->start <= address && address < vma->end;
@@ -87,7 +83,7 @@ const char *vma_type(struct reader *reader, uint64_t mm, const struct vma *vma)
 {
 	uint64_t inode = read_field(reader, vma->file, "file.f_inode");
 	uint64_t mode = read_field(reader, inode, "inode.i_mode");
-	uint64_t magic = file_system_magic(reader, inode);
+	uint64_t magic = inode_magic(reader, inode);
 	bool shared = vma->flags & VM_MAYSHARE;
 
 	if ((vma->flags & (VM_IO | VM_PFNMAP)) || (!inode && (vma->flags & VM_MIXEDMAP)) ||
@@ -134,7 +130,7 @@ uint64_t vma_swapped_shmem_pages(struct reader *reader, const struct vma *vma)
 	};
 
 	/* A private writable mapping may have replaced the file's pages with its own. */
-	if (file_system_magic(reader, inode) != TMPFS_MAGIC ||
+	if (inode_magic(reader, inode) != TMPFS_MAGIC ||
 	    !S_ISREG(read_field(reader, inode, "inode.i_mode")) ||
 	    (vma->flags & (VM_MAYSHARE | VM_WRITE)) == VM_WRITE ||
 	    !has_field(reader, "shmem_inode_info.swapped"))

@@ -43,28 +43,11 @@ struct leak_tracer {
 	size_t mapping_count;
 };
 
-/* Returns how many sections hold RAM, and numbers them from 1 in `places` if that is given. */
-static size_t place_sections(const struct geometry *geometry, __u64 *places)
-{
-	uint64_t last = UINT64_MAX;
-	size_t count = 0;
-
-	ARRAY_FOR_EACH(range, &geometry->ram)
-		for (uint64_t pfn = range->start; pfn < range->end;
-		     pfn = (last + 1) << SECTION_SHIFT) {
-			count += pfn >> SECTION_SHIFT != last;
-			last = pfn >> SECTION_SHIFT;
-			if (places)
-				places[last] = count;
-		}
-	return count;
-}
-
 static int size_tables(struct leak_tracer *tracer, const struct geometry *geometry,
 		       const struct leak_scope *scope, const char *shortage)
 {
 	struct leak_tables *tables = &tracer->tables;
-	const size_t sections = place_sections(geometry, NULL);
+	const size_t sections = geometry_number_sections(geometry, NULL);
 	const int64_t least = (int64_t)(sections * sizeof(struct leak_section) +
 					OWNER_SLOTS * sizeof(struct owner_slot)) +
 			      PROGRAMS_BYTES + STACKS_MIN * STACK_COST + BUCKETS_MIN * BUCKET_COST;
@@ -180,7 +163,7 @@ static int share_tables(struct leak_tracer *tracer, const struct geometry *geome
 	tracer->tables.buckets = share(tracer, tracer->bpf->maps.leak_objects);
 	if (tracer->mapping_count < MAPPED_TABLES)
 		return log_errno(-ENOMEM, "cannot map the tables of allocations");
-	place_sections(geometry, places);
+	geometry_number_sections(geometry, places);
 	/* Even keys keep the slots that are set aside from being claimed. */
 	for (size_t slot = 0; slot < OWNER_FIRST_SLOT; slot++)
 		owners[slot].key = 2;

@@ -25,29 +25,12 @@ static size_t section_limit(const struct geometry *geometry)
 	return howmany(geometry->ram.items[geometry->ram.count - 1].end, SECTION_PAGES);
 }
 
-/* Counts the sections that hold RAM, and numbers them from 1 in `positions` if that is given. */
-static size_t number_sections(const struct geometry *geometry, __u64 *positions)
-{
-	uint64_t section = 0;
-	size_t count = 0;
-
-	ARRAY_FOR_EACH(range, &geometry->ram) {
-		section = MAX(section, range->start >> SECTION_SHIFT);
-		for (; section << SECTION_SHIFT < range->end; section++) {
-			count++;
-			if (positions)
-				positions[section] = count;
-		}
-	}
-	return count;
-}
-
 int64_t tracer_memory_need(const struct geometry *geometry, unsigned int kinds)
 {
 	size_t bytes = sizeof(struct tracer) + OWNERS_BYTES + PROGRAMS_BYTES;
 
 	if (kinds & TRACE_ALLOCATORS)
-		bytes += number_sections(geometry, NULL) * sizeof(struct section_records) +
+		bytes += geometry_number_sections(geometry, NULL) * sizeof(struct section_records) +
 			 section_limit(geometry) * sizeof(__u64);
 	if (kinds & TRACE_EVENTS)
 		bytes += EVENT_RING_BYTES;
@@ -131,7 +114,7 @@ static int configure(struct tracer *tracer, const struct geometry *geometry,
 		bpf_program__set_autoload(program_of(tracer, hook), true);
 
 	if (tracer->kinds & TRACE_ALLOCATORS) {
-		tables->present_sections = number_sections(geometry, NULL);
+		tables->present_sections = geometry_number_sections(geometry, NULL);
 		tables->section_limit = section_limit(geometry);
 		bpf_map__set_max_entries(bpf->maps.records, tables->present_sections);
 		bpf_map__set_max_entries(bpf->maps.sections, tables->section_limit);
@@ -175,7 +158,7 @@ static int map_tables(struct tracer *tracer, const struct geometry *geometry)
 		tables->sections = map_memory(tracer->bpf->maps.sections);
 	if (!tables->sections)
 		return -ENOMEM;
-	number_sections(geometry, tables->sections);
+	geometry_number_sections(geometry, tables->sections);
 	return 0;
 }
 

@@ -34,6 +34,22 @@ uint64_t geometry_pages(const struct geometry *geometry)
 	return pages;
 }
 
+size_t geometry_number_sections(const struct geometry *geometry, __u64 *places)
+{
+	uint64_t section = 0;
+	size_t count = 0;
+
+	ARRAY_FOR_EACH(range, &geometry->ram) {
+		section = MAX(section, range->start >> SECTION_SHIFT);
+		for (; section << SECTION_SHIFT < range->end; section++) {
+			count++;
+			if (places)
+				places[section] = count;
+		}
+	}
+	return count;
+}
+
 void geometry_free(struct geometry *geometry)
 {
 	ARRAY_FREE(&geometry->ram);

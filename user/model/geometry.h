@@ -2,6 +2,7 @@
 /* Where a machine's memory is. Calibration finds it; it never enters a snapshot. */
 #pragma once
 
+#include <linux/types.h>
 #include <stdint.h>
 
 #include "base/array.h"
@@ -40,6 +41,8 @@ struct geometry {
 const struct ram_range *geometry_range(const struct geometry *geometry, uint64_t pfn);
 uint64_t geometry_end_pfn(const struct geometry *geometry);
 uint64_t geometry_pages(const struct geometry *geometry);
+/* Counts the sections that hold RAM, and numbers them from 1 in `places` if that is given. */
+size_t geometry_number_sections(const struct geometry *geometry, __u64 *places);
 void geometry_free(struct geometry *geometry);
 
 static inline uint64_t geometry_descriptor(const struct geometry *geometry, uint64_t pfn)

@@ -183,16 +183,6 @@ void store_close(struct store **variable)
 	memory_free(variable);
 }
 
-const char *store_path(const struct store *store)
-{
-	return store->path;
-}
-
-bool store_has_choice(const struct store *store)
-{
-	return store->choice;
-}
-
 size_t store_count(const struct store *store)
 {
 	return store->json ? 1 : store->catalogue.ids.count;

@@ -26,10 +26,6 @@ struct store_summary {
 int store_open(const char *source, struct store **out, size_t *chosen);
 void store_close(struct store **store);
 
-/* FILE, and whether an @N followed it. */
-const char *store_path(const struct store *store);
-bool store_has_choice(const struct store *store);
-
 /* At least 1. They are those that the file had when it was opened, in the order of appending. */
 size_t store_count(const struct store *store);
 const struct store_summary *store_summary(const struct store *store, size_t index);

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "account/path.h"
+
 #define ANON_NAME_BYTES 64
 
 int open_files_add(struct hunt *hunt, uint64_t file, uint32_t pid, int32_t fd, const char *via)
@@ -35,11 +37,6 @@ static int read_table(struct hunt *hunt, const struct task *task)
 	return err;
 }
 
-static uint64_t magic_of(struct reader *reader, uint64_t inode)
-{
-	return read_field(reader, read_field(reader, inode, "inode.i_sb"), "super_block.s_magic");
-}
-
 static bool is_file(struct reader *reader, uint64_t file)
 {
 	uint64_t inode = read_field(reader, file, "file.f_inode");
@@ -62,7 +59,8 @@ static uint64_t file_under_overlay(struct reader *reader, uint64_t file)
 static void identify(struct reader *reader, struct open_file *open)
 {
 	uint64_t file = open->file, inode = read_field(reader, file, "file.f_inode");
-	uint64_t mode = read_field(reader, inode, "inode.i_mode"), magic = magic_of(reader, inode);
+	uint64_t mode = read_field(reader, inode, "inode.i_mode"),
+		 magic = inode_magic(reader, inode);
 
 	if (magic == ANON_INODE_FS_MAGIC || magic == DMA_BUF_MAGIC || S_ISCHR(mode)) {
 		open->kind = S_ISCHR(mode) ? OPEN_DEVICE : OPEN_ANON;
@@ -108,7 +106,7 @@ static const char *anon_name(struct hunt *hunt, uint64_t file)
 	uint64_t dentry = read_field(reader, file, "file.f_path.dentry");
 	char name[ANON_NAME_BYTES];
 
-	if (magic_of(reader, read_field(reader, file, "file.f_inode")) == DMA_BUF_MAGIC)
+	if (inode_magic(reader, read_field(reader, file, "file.f_inode")) == DMA_BUF_MAGIC)
 		return "dmabuf";
 	return names_add(hunt->names,
 			 read_string(reader, read_field(reader, dentry, "dentry.d_name.name"), name,
