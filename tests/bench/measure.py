@@ -8,21 +8,29 @@ from typing import Callable, Mapping, NamedTuple, Sequence
 ROUNDS = 11
 
 
+# How a unit is printed, and how many of it make a second or a byte.
+UNITS = {"s": 1.0, "ms": 1e3, "µs": 1e6, "ns": 1e9, "MiB": 2.0 ** -20}
+
+
 class Row(NamedTuple):
     work: str
     peer: str
-    ours: list[float]  # seconds, one per round
+    ours: list[float]  # seconds or bytes, one per round
     theirs: list[float]
     target: float | None = None  # the highest ratio that meets it
+    unit: str = "ms"
+
+    def amount(self, values: list[float]) -> str:
+        median = statistics.median(values) * UNITS[self.unit]
+        return f"{median:,.0f} {self.unit}" if median >= 100 else f"{median:.3g} {self.unit}"
 
     def cells(self) -> list[str]:
-        ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs)]
-        low, median, high = statistics.quantiles(ratios, n=4)
+        ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs, strict=True)]
+        low, median, high = statistics.quantiles(ratios, n=4, method="inclusive")
         verdict = ""
         if self.target is not None:
             verdict = f"≤ {self.target:g}×, {'met' if median <= self.target else 'MISSED'}"
-        return [self.work, f"{statistics.median(self.ours) * 1e3:.3g} ms",
-                f"{self.peer} {statistics.median(self.theirs) * 1e3:.4g} ms",
+        return [self.work, self.amount(self.ours), f"{self.peer} {self.amount(self.theirs)}",
                 f"{median:.2f}×", f"{low:.2f}–{high:.2f}", verdict]
 
 
@@ -39,7 +47,8 @@ def cpu_seconds(command: Sequence[str]) -> float:
     return float(usage.ru_utime + usage.ru_stime)
 
 
-def take_turns(contenders: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
+def take_turns(contenders: Mapping[str, Callable[[], float]],
+               rounds: int = ROUNDS) -> dict[str, list[float]]:
     """Alternating spreads the machine's noise over all. The first round only warms caches."""
-    rounds = [{name: measure() for name, measure in contenders.items()} for _ in range(ROUNDS + 1)]
-    return {name: [results[name] for results in rounds[1:]] for name in contenders}
+    taken = [{name: measure() for name, measure in contenders.items()} for _ in range(rounds + 1)]
+    return {name: [results[name] for results in taken[1:]] for name in contenders}
