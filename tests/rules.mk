@@ -13,7 +13,8 @@ UNIT_SOURCES := $(call find,tests/unit,%.c)
 UNIT_MAINS := $(foreach path,$(UNIT_SOURCES),$(if $(filter test_%,$(notdir $(path))),$(path)))
 UNIT_PROGRAMS := $(UNIT_MAINS:%.c=$(BUILD)/sanitized/%)
 UNIT_SHARED := $(filter-out $(UNIT_MAINS) %/main.c,$(UNIT_SOURCES) $(SOURCES))
-UNIT_FLAGS = $(USER_FLAGS) -Itests/unit -DFIXTURES='"$(CURDIR)/tests/unit/fixtures"' \
+UNIT_FLAGS = $(USER_FLAGS) -Itests/unit -DMADE_UP_MACHINES \
+	-DFIXTURES='"$(CURDIR)/tests/unit/fixtures"' \
 	$(shell $(PKG_CONFIG) --cflags cmocka)
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "model/arch_x86.h"
+#include "model/arch.h"
 
 #define MAPPING_ANON 1ULL
 #define MAPPING_FLAGS 3ULL

@@ -3,6 +3,7 @@
 #include "account/cgroup_name.h"
 #include "account/path.h"
 #include "account/state.h"
+#include "model/arch.h"
 
 static int compare_threads(const void *a, const void *b)
 {
@@ -84,9 +85,27 @@ static int add_to_space(struct census *census, const struct thread_group *group)
 	if (!slot)
 		return -ENOMEM;
 	space->mm = group->live->mm;
-	space->serial = read_field(&census->reader, space->mm, "mm_struct.context.ctx_id");
+	space->serial = read_field(&census->reader, space->mm, SPACE_SERIAL);
+	if (!SPACE_SERIAL_IS_FIXED) {
+		space->thread = group->live->address;
+		space->thread_start =
+			read_field(&census->reader, space->thread, "task_struct.start_time");
+	}
 	*slot = group->process;
 	return 0;
+}
+
+bool space_exists(struct reader *reader, const struct space *space)
+{
+	bool same_serial = read_field(reader, space->mm, SPACE_SERIAL) == space->serial;
+
+	if (!read_field(reader, space->mm, "mm_struct.mm_users"))
+		return false;
+	if (SPACE_SERIAL_IS_FIXED)
+		return same_serial;
+	return (same_serial && space->serial) ||
+	       (read_field(reader, space->thread, "task_struct.mm") == space->mm &&
+		read_field(reader, space->thread, "task_struct.start_time") == space->thread_start);
 }
 
 /* Every PID namespace has an init, so without one the listing is not whole. */

@@ -7,7 +7,7 @@
 
 #include "account/page.h"
 #include "base/cleanup.h"
-#include "model/arch_x86.h"
+#include "model/arch.h"
 
 /* A system call costs as much as copying a few KiB, and a line never crosses a page. */
 #define LINE_BYTES 512
@@ -157,7 +157,7 @@ static bool translate(struct reader *reader, uint64_t address, uint64_t *pfn)
 	for (unsigned int level = geometry->table_levels; level; level--) {
 		uint64_t index = (address >> level_shift(level)) % TABLE_ENTRIES;
 		uint64_t entry = read_slot(reader, geometry_direct(geometry, *pfn), index);
-		enum entry_kind kind = entry_decode(entry, level, geometry->entry_pfn_mask, pfn);
+		enum entry_kind kind = entry_decode(entry, level, geometry->entries, pfn);
 
 		if (kind == ENTRY_KIND_PAGE) {
 			*pfn += (address % (1ULL << level_shift(level))) >> PAGE_SHIFT;
@@ -196,7 +196,7 @@ static bool address_is_safe(struct reader *reader, uint64_t address)
 	const struct geometry *geometry = reader->geometry;
 	uint64_t pfn;
 
-	if (address >= geometry->vmemmap &&
+	if (address >= geometry_memmap_start(geometry) &&
 	    address < geometry_descriptor(geometry, geometry_end_pfn(geometry)))
 		return true;
 	return reader_frame(reader, address, &pfn) && frame_is_safe(reader, pfn);

@@ -23,6 +23,8 @@ struct account {
 struct space {
 	uint64_t mm;
 	uint64_t serial; /* tells it from a later one at the same address */
+	uint64_t thread; /* one that used it, for where the serial can change */
+	uint64_t thread_start;
 	uint32_t first_account;
 	entry_id tables;
 	ARRAY(uint32_t) processes;	/* indexes into the snapshot's */
@@ -91,11 +93,7 @@ static inline const char *census_shortage(const struct census *census)
 }
 
 /* False if it is being torn down, or its memory has gone to another process's by now. */
-static inline bool space_exists(struct reader *reader, const struct space *space)
-{
-	return read_field(reader, space->mm, "mm_struct.mm_users") &&
-	       read_field(reader, space->mm, "mm_struct.context.ctx_id") == space->serial;
-}
+bool space_exists(struct reader *reader, const struct space *space);
 
 /* The steps, in order. Each returns 0 or a negative errno, and does not log. */
 int processes_list(struct census *census);

@@ -2,10 +2,9 @@
 /* The page-table walk, in batches of tables. */
 #include "account/table_walk.h"
 
-#include <string.h>
-
+#include "account/root_table.h"
 #include "base/cleanup.h"
-#include "model/arch_x86.h"
+#include "model/arch.h"
 
 #define BATCH_TABLES 28 /* with their descriptors they fill one window */
 
@@ -21,7 +20,7 @@ struct table_walker {
 	const struct page_layout *layout;
 	const struct table_visitor *visitor;
 	const struct ram_range *recent_range;
-	uint64_t pfn_mask;
+	struct entry_format format;
 	uint64_t required_bits;
 	bool kernel;
 	bool all_typed; /* the root has a page type, which the kernel gave it last of all levels */
@@ -115,7 +114,7 @@ static inline uint64_t next_entry(const uint64_t *entries, uint64_t i, uint64_t 
 static inline enum entry_kind decode(const struct table_walker *walker, uint64_t entry,
 				     unsigned int level, uint64_t *pfn)
 {
-	enum entry_kind kind = entry_decode(entry, level, walker->pfn_mask, pfn);
+	enum entry_kind kind = entry_decode(entry, level, walker->format, pfn);
 
 	return kind == ENTRY_KIND_PAGE && (~entry & walker->required_bits) ? ENTRY_KIND_NONE : kind;
 }
@@ -220,7 +219,7 @@ static struct child *start(struct table_walker *walker, const struct table_visit
 			   bool kernel)
 {
 	walker->visitor = visitor;
-	walker->pfn_mask = walker->reader->geometry->entry_pfn_mask;
+	walker->format = walker->reader->geometry->entries;
 	walker->required_bits = visitor->only_accessed ? ENTRY_ACCESSED : 0;
 	walker->kernel = kernel;
 	walker->stopped = false;
@@ -238,13 +237,11 @@ static bool is_root_of(struct table_walker *walker, struct child *root, uint64_t
 {
 	struct reader *reader = walker->reader;
 	struct kmem_read read = descriptor_read(walker, root);
-	uint64_t offset = field_offset(reader, ROOT_TABLE_OWNER), owner = 0;
 
 	reader->kmem->read(reader->kmem->context, &read, 1);
-	if (offset + sizeof(owner) <= read.bytes)
-		memcpy(&owner, root->descriptors + offset, sizeof(owner));
 	walker->all_typed = kind_of(walker, &read) == PAGE_TABLE;
-	return owner == mm && is_table(walker, &read, reader->geometry->table_levels);
+	return root_table_belongs(reader, root->pfn, root->descriptors, mm) &&
+	       is_table(walker, &read, reader->geometry->table_levels);
 }
 
 bool table_walk_user(struct table_walker *walker, uint64_t mm, const struct table_visitor *visitor)
@@ -259,7 +256,7 @@ bool table_walk_user(struct table_walker *walker, uint64_t mm, const struct tabl
 	    !is_root_of(walker, root, mm))
 		return false;
 	if (visitor->table(visitor->context, 0, levels, root->pfn) == TABLE_ENTER)
-		walk_entries(walker, root, levels, 0, TABLE_ENTRIES / 2);
+		walk_entries(walker, root, levels, 0, USER_ROOT_END);
 	return true;
 }
 
@@ -268,11 +265,11 @@ bool table_walk_kernel(struct table_walker *walker, const struct table_visitor *
 	const struct geometry *geometry = walker->reader->geometry;
 	struct child *root = start(walker, visitor, true);
 
-	/* Sign extension: the upper half of the root maps the top of the address space. */
-	root->address = arch_kernel_start(geometry->table_levels) << 1;
+	/* The root's last entry maps the top of the address space. */
+	root->address = ~0ULL << level_shift(geometry->table_levels + 1);
 	root->pfn = geometry->root_table_pfn;
 	if (!copy_entries(walker, root))
 		return false;
-	walk_entries(walker, root, geometry->table_levels, TABLE_ENTRIES / 2, TABLE_ENTRIES);
+	walk_entries(walker, root, geometry->table_levels, KERNEL_ROOT_FIRST, TABLE_ENTRIES);
 	return true;
 }

@@ -13,7 +13,7 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
-#include "model/arch_x86.h"
+#include "model/arch.h"
 
 #define PAGEMAP_PFN_MASK ((1ULL << 55) - 1)
 
@@ -132,7 +132,7 @@ int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibra
 	kmem_copy(kmem, geometry_direct(geometry, calibration->anon.pfn), &found, sizeof(found));
 	if (found != magic)
 		return calibration_refuse("the direct map does not show our page");
-	geometry->entry_pfn_mask = find_pfn_mask(kmem, geometry, calibration->anon.address);
+	geometry->entries.pfn_mask = find_pfn_mask(kmem, geometry, calibration->anon.address);
 	return 0;
 }
 

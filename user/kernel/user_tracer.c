@@ -43,7 +43,7 @@ static int configure(struct user_leaks_bpf *bpf, const struct geometry *geometry
 		.vmemmap = geometry->vmemmap,
 		.descriptor_bytes = geometry->descriptor_bytes,
 		.direct_map = geometry->direct_map,
-		.entry_pfn_mask = geometry->entry_pfn_mask,
+		.entry_pfn_mask = geometry->entries.pfn_mask,
 		.table_levels = geometry->table_levels,
 		.stack_limit = stacks,
 	};

@@ -20,6 +20,11 @@ const struct ram_range *geometry_range(const struct geometry *geometry, uint64_t
 	return NULL;
 }
 
+uint64_t geometry_start_pfn(const struct geometry *geometry)
+{
+	return geometry->ram.count ? geometry->ram.items[0].start : 0;
+}
+
 uint64_t geometry_end_pfn(const struct geometry *geometry)
 {
 	return geometry->ram.count ? geometry->ram.items[geometry->ram.count - 1].end : 0;

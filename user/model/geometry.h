@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "model/page_table.h"
 
 #define PAGE_SHIFT 12
 #define PAGE_BYTES ((uint64_t)1 << PAGE_SHIFT)
@@ -26,12 +27,13 @@ struct ram_range {
 	uint32_t node; /* its id */
 };
 
+/* Below the first frame of RAM, the addresses that follow from the two bases may be anything. */
 struct geometry {
 	uint64_t vmemmap;	   /* address of the descriptor of PFN 0 */
 	uint64_t descriptor_bytes; /* sizeof(struct page) */
 	uint64_t direct_map;	   /* address of physical byte 0 */
-	uint64_t entry_pfn_mask;   /* the address bits of a page-table entry */
-	uint64_t root_table_pfn;   /* our own, which also maps the kernel */
+	uint64_t root_table_pfn;   /* a root that maps the kernel */
+	struct entry_format entries;
 	unsigned int table_levels;
 	struct pfn_range image;	     /* the kernel as loaded */
 	ARRAY(struct ram_range) ram; /* ascending, without overlaps */
@@ -39,6 +41,7 @@ struct geometry {
 
 /* NULL if the frame is not online RAM. */
 const struct ram_range *geometry_range(const struct geometry *geometry, uint64_t pfn);
+uint64_t geometry_start_pfn(const struct geometry *geometry);
 uint64_t geometry_end_pfn(const struct geometry *geometry);
 uint64_t geometry_pages(const struct geometry *geometry);
 /* Counts the sections that hold RAM, and numbers them from 1 in `places` if that is given. */
@@ -53,4 +56,10 @@ static inline uint64_t geometry_descriptor(const struct geometry *geometry, uint
 static inline uint64_t geometry_direct(const struct geometry *geometry, uint64_t pfn)
 {
 	return geometry->direct_map + (pfn << PAGE_SHIFT);
+}
+
+/* Descriptors exist for whole sections. */
+static inline uint64_t geometry_memmap_start(const struct geometry *geometry)
+{
+	return geometry_descriptor(geometry, geometry_start_pfn(geometry) & ~(SECTION_PAGES - 1));
 }

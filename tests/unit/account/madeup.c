@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "model/arch_x86.h"
+#include "model/arch.h"
 
 #define OBJECT_ALIGN 64
 
@@ -151,7 +151,7 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 			.vmemmap = levels == 5 ? 0xffd4000000000000 : 0xffffea0000000000,
 			.direct_map = levels == 5 ? 0xff11000000000000 : 0xffff888000000000,
 			.descriptor_bytes = MADEUP_DESCRIPTOR_BYTES,
-			.entry_pfn_mask = ENTRY_ADDRESS_MASK,
+			.entries.pfn_mask = ENTRY_ADDRESS_MASK,
 			.table_levels = levels,
 		},
 		.options.budget_bytes = GIB,

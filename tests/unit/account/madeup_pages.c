@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "model/arch_x86.h"
+#include "model/arch.h"
 
 #define LIST_POISON 0xdead000000000100ULL
 #define NO_TYPE 0xffffffffU

@@ -7,7 +7,7 @@
 #include "account/containers.h"
 #include "account/page.h"
 #include "base/cleanup.h"
-#include "model/arch_x86.h"
+#include "model/arch.h"
 
 #define LINK 16 /* the offset of item.link */
 #define ITEMS 12

@@ -60,7 +60,7 @@ static void test_a_wrong_geometry_is_rejected(void **state)
 
 	wrong[0].vmemmap += MADEUP_DESCRIPTOR_BYTES;
 	wrong[1].table_levels = 5;
-	wrong[2].entry_pfn_mask <<= 1;
+	wrong[2].entries.pfn_mask <<= 1;
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
 		assert_non_null(census_prove(&machine->kmem, &wrong[i], &known));
 }

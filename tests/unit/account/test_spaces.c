@@ -4,7 +4,7 @@
 
 #include "account/marks.h"
 #include "base/cleanup.h"
-#include "model/arch_x86.h"
+#include "model/arch.h"
 
 #define HUGE_BYTES (HUGE_PAGES * PAGE_BYTES)
 

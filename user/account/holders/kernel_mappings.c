@@ -4,7 +4,7 @@
 
 #include "account/holders/holder.h"
 #include "base/hash.h"
-#include "model/arch_x86.h"
+#include "model/arch.h"
 
 #define SYMBOL_BYTES 128
 
@@ -122,9 +122,10 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 	struct kernel_walk *walk = context;
 	struct hunt *hunt = walk->hunt;
 	const struct geometry *geometry = hunt->reader->geometry;
+	uint64_t memmap_start = geometry_memmap_start(geometry);
 	uint64_t memmap_end =
 		geometry_descriptor(geometry, roundup(geometry_end_pfn(geometry), SECTION_PAGES));
-	bool in_memmap = address + count * PAGE_BYTES > geometry->vmemmap && address < memmap_end;
+	bool in_memmap = address + count * PAGE_BYTES > memmap_start && address < memmap_end;
 
 	if (address < direct_map_end(geometry))
 		return;
@@ -138,7 +139,7 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 		area = in_memmap ? NULL : vmalloc_area_at(hunt, address);
 		if (area)
 			ledger_claim(hunt->ledger, entry_of_area(walk, area), pfn + i);
-		else if (in_memmap || address < geometry->vmemmap)
+		else if (in_memmap || address < memmap_start)
 			ledger_claim(hunt->ledger, in_memmap ? walk->memmap : walk->unlisted,
 				     pfn + i);
 	}

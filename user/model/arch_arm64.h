@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* arm64 page tables and address space, with 4 KiB pages and 48-bit addresses. See arch.h. */
+#pragma once
+
+#include "model/page_table.h"
+
+#define ARCH_NAME "arm64"
+#define TABLE_LEVELS_MAX 4
+
+/* The kernel has a root of its own. */
+#define USER_ROOT_END TABLE_ENTRIES
+#define KERNEL_ROOT_FIRST 0
+
+#define ROOT_HAS_OWNER false
+#define ROOT_TABLE_OWNER ""
+
+/* The ASID with its generation: given at the first switch, and anew when ASIDs have run out. */
+#define SPACE_SERIAL "mm_struct.context.id"
+#define SPACE_SERIAL_IS_FIXED false
+
+#define ENTRY_ADDRESS_MASK 0x0000fffffffff000ULL
+#define ENTRY_PRESENT (1ULL << 0)
+#define ENTRY_NOT_BLOCK (1ULL << 1)
+#define ENTRY_ACCESSED (1ULL << 10)
+#define ENTRY_SPECIAL (1ULL << 56) /* the zero page, or a frame that no process is charged for */
+
+#define SWAP_TYPE_MASK 31
+
+static inline uint64_t arch_kernel_start(unsigned int levels)
+{
+	return ~0ULL << level_shift(levels + 1);
+}
+
+/* Each entry of a contiguous run holds its own frame, so runs need no case here. */
+static inline enum entry_kind entry_decode(uint64_t entry, unsigned int level,
+					   struct entry_format format, uint64_t *pfn)
+{
+	*pfn = (entry & format.pfn_mask) >> 12;
+	if (entry & ENTRY_PRESENT) {
+		if (level > 1 && (entry & ENTRY_NOT_BLOCK))
+			return ENTRY_KIND_TABLE;
+	} else if (!(entry & format.resident_bits)) {
+		uint64_t type = entry >> format.swap_type_shift & SWAP_TYPE_MASK;
+
+		return level == 1 && entry && type < SWAP_TYPES ? ENTRY_KIND_SWAP : ENTRY_KIND_NONE;
+	}
+	if (level > 3 || (entry & ENTRY_SPECIAL))
+		return ENTRY_KIND_NONE;
+	*pfn &= ~0ULL << (TABLE_SHIFT * (level - 1));
+	return ENTRY_KIND_PAGE;
+}
