@@ -13,7 +13,6 @@
 #include "model/value.h"
 
 #define MIN_WIDTH 60
-#define MAX_WIDTH 160
 
 static bool environment_allows_colour(void)
 {
@@ -32,7 +31,7 @@ struct style style_detect(int fd)
 	struct winsize window;
 
 	if (ioctl(fd, TIOCGWINSZ, &window) == 0 && window.ws_col)
-		style.width = MIN(MAX(window.ws_col, MIN_WIDTH), MAX_WIDTH);
+		style.width = MIN(MAX(window.ws_col, MIN_WIDTH), STYLE_MAX_WIDTH);
 	return style;
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 
 #define STYLE_DEFAULT_WIDTH 80
+#define STYLE_MAX_WIDTH 160 /* a wider style wraps less, but draws nothing longer */
 #define STYLE_NAME_BYTES TEXT_ESCAPED_BYTES(NAME_MAX_BYTES)
 
 struct style {

@@ -87,7 +87,8 @@ void text_write_sheet(FILE *out, const struct style *style, const struct sheet *
 	(void)fputc(' ', out);
 	column = write_figure(out, style, sheet, "physical", sheet->physical) + 2;
 	(void)fputs("  ", out);
-	write_bar(out, style, sheet, style->width > column ? style->width - column : 0);
+	write_bar(out, style, sheet,
+		  style->width > column ? MIN(style->width, STYLE_MAX_WIDTH) - column : 0);
 	(void)fputc('\n', out);
 
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
