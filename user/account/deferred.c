@@ -31,7 +31,9 @@ static struct boundary read_boundary(struct reader *reader, uint64_t node)
 static int post_node(struct census *census, struct node *node, struct boundary boundary)
 {
 	struct ledger *ledger = &census->ledger;
-	int64_t reserved = -(int64_t)(boundary.free_pages * PAGE_BYTES);
+	const int64_t free_bytes =
+		(int64_t)(MIN(boundary.free_pages, node->sheet.physical / PAGE_BYTES) * PAGE_BYTES);
+	int64_t reserved = -free_bytes;
 
 	ARRAY_FOR_EACH(range, &census->machine->geometry->ram) {
 		struct ram_range *deferred;
@@ -45,7 +47,7 @@ static int post_node(struct census *census, struct node *node, struct boundary b
 		deferred->start = MAX(range->start, boundary.pfn);
 		reserved += (int64_t)((deferred->end - deferred->start) * PAGE_BYTES);
 	}
-	node->sheet.lines[LINE_FREE_UNINITIALISED] += (int64_t)(boundary.free_pages * PAGE_BYTES);
+	node->sheet.lines[LINE_FREE_UNINITIALISED] += free_bytes;
 	node->sheet.lines[LINE_KERNEL_BOOT] += MAX(reserved, 0);
 	node->sheet.over_accounted += MAX(-reserved, 0);
 	ledger_entry(ledger, ledger_pool(ledger, POOL_RESERVED, 0))->holding.bytes +=

@@ -8,6 +8,7 @@
 #include "model/cgroup_identity.h"
 
 #define MEMCGS_MAX ((size_t)1 << 20)
+#define DEPTH_MAX 4096
 #define LRU_COUNTERS_MAX 128
 
 struct memcg {
@@ -66,11 +67,16 @@ static size_t read_counters(struct reader *reader, uint64_t node, const char *pa
 			    int64_t counters[LRU_COUNTERS_MAX])
 {
 	size_t count = MIN(field_bytes(reader, path) / sizeof(*counters), LRU_COUNTERS_MAX);
+	const int64_t most = (int64_t)geometry_end_pfn(reader->geometry);
 
-	return read_bytes(reader, field_address(reader, node, path), counters,
-			  count * sizeof(*counters)) ?
-		       count :
-		       0;
+	if (!read_bytes(reader, field_address(reader, node, path), counters,
+			count * sizeof(*counters)))
+		return 0;
+	/* A cgroup that was freed under the walk has something else here. */
+	for (size_t i = 0; i < count; i++)
+		if (counters[i] > most || counters[i] < -most)
+			return 0;
+	return count;
 }
 
 static void add_pages(struct memcg *memcg, int64_t pages, bool file)
@@ -142,11 +148,17 @@ static int add_row(struct hunt *hunt, const struct memcg *memcg)
 
 static uint64_t root_memcg(struct hunt *hunt)
 {
-	uint64_t memcg = memcg_of_task(hunt->reader, hunt->census->machine->self), parent;
+	uint64_t memcg = memcg_of_task(hunt->reader, hunt->census->machine->self);
 
-	while ((parent = read_field(hunt->reader, memcg, "cgroup_subsys_state.parent")))
+	for (int depth = 0; depth < DEPTH_MAX; depth++) {
+		uint64_t parent = read_field(hunt->reader, memcg, "cgroup_subsys_state.parent");
+
+		if (!parent)
+			return memcg;
 		memcg = parent;
-	return memcg;
+	}
+	hunt->reader->oversized++;
+	return 0;
 }
 
 int hold_dead_cgroups(struct hunt *hunt)

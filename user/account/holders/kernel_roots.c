@@ -11,7 +11,7 @@ uint64_t super_block_by_magic(struct hunt *hunt, uint64_t magic)
 	struct reader *reader = hunt->reader;
 	uint64_t file = read_field(reader, hunt->census->machine->self->mm, "mm_struct.exe_file");
 	uint64_t own = read_field(reader, read_field(reader, file, "file.f_inode"), "inode.i_sb");
-	uint64_t block = own;
+	uint64_t block = own, landmark = own;
 
 	/* Backwards, as the kernel's mounts are older than any other. */
 	for (size_t i = 0; block && i < SUPER_BLOCKS_MAX; i++) {
@@ -20,8 +20,11 @@ uint64_t super_block_by_magic(struct hunt *hunt, uint64_t magic)
 		block = field_container(reader,
 					read_field(reader, block, "super_block.s_list.prev"),
 					"super_block.s_list");
-		if (block == own)
+		/* A block that is freed under the walk can lead into a loop that lacks our own. */
+		if (block == own || block == landmark)
 			break;
+		if (powerof2(i))
+			landmark = block;
 	}
 	return 0;
 }
