@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * A pipe that holds one of our own pages points at its descriptor, and pagemap gives its frame:
- * together they place the descriptor array. Our root page table then places the direct map.
+ * together they place the descriptor array. The architecture then places the rest.
  */
 #include "kernel/calibrate.h"
 
@@ -13,6 +13,7 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "kernel/locate.h"
 #include "model/arch.h"
 
 #define PAGEMAP_PFN_MASK ((1ULL << 55) - 1)
@@ -23,17 +24,6 @@ int calibration_refuse(const char *what)
 		ERR_UNSUPPORTED,
 		"calibration failed on this kernel's layout (%s), so any figure would be a guess; use a newer memacct, or report this with the kernel's release",
 		what);
-}
-
-/* Returns 0 if the field is missing or unreadable, and so does every step after it. */
-static uint64_t follow(const struct kmem *kmem, uint64_t object, const char *path)
-{
-	struct kmem_field field;
-	uint64_t pointer = 0;
-
-	if (object && kmem_find_field(kmem, path, &field))
-		kmem_copy(kmem, object + field.offset, &pointer, sizeof(pointer));
-	return pointer;
 }
 
 /* The pipe pins the page, so that it cannot move to another frame. */
@@ -60,49 +50,16 @@ static int pin_page(int sharing, uint64_t magic, int pipe, struct known_page *pa
 
 static uint64_t first_page_in_pipe(const struct kmem *kmem, const struct task *self, int pipe)
 {
-	uint64_t table = follow(kmem, follow(kmem, self->files, "files_struct.fdt"), "fdtable.fd");
+	uint64_t table =
+		kmem_follow(kmem, kmem_follow(kmem, self->files, "files_struct.fdt"), "fdtable.fd");
 	uint64_t file = 0;
 
 	if (table)
 		kmem_copy(kmem, table + pipe * sizeof(file), &file, sizeof(file));
-	return follow(kmem,
-		      follow(kmem, follow(kmem, file, "file.private_data"), "pipe_inode_info.bufs"),
-		      "pipe_buffer.page");
-}
-
-/* Tries each base that would put the root table in RAM. Only descriptors are read for that. */
-static bool find_direct_map(const struct kmem *kmem, uint64_t mm, struct geometry *geometry)
-{
-	uint64_t root = follow(kmem, mm, "mm_struct.pgd");
-
-	for (uint64_t offset = root % DIRECT_MAP_ALIGN;
-	     root && offset >> PAGE_SHIFT < geometry_end_pfn(geometry);
-	     offset += DIRECT_MAP_ALIGN) {
-		uint64_t pfn = offset >> PAGE_SHIFT;
-
-		if (geometry_range(geometry, pfn) &&
-		    follow(kmem, geometry_descriptor(geometry, pfn), ROOT_TABLE_OWNER) == mm) {
-			geometry->direct_map = root - offset;
-			geometry->table_levels = arch_table_levels(geometry->direct_map);
-			geometry->root_table_pfn = pfn;
-			return true;
-		}
-	}
-	return false;
-}
-
-/* Memory encryption sets an address bit in every entry, which no frame of RAM has. */
-static uint64_t find_pfn_mask(const struct kmem *kmem, const struct geometry *geometry,
-			      uint64_t address)
-{
-	uint64_t index = (address >> level_shift(geometry->table_levels)) % TABLE_ENTRIES;
-	uint64_t beyond_ram = ~0ULL
-			      << (64 - __builtin_clzll(geometry_end_pfn(geometry) << PAGE_SHIFT));
-	uint64_t entry = 0;
-
-	kmem_copy(kmem, geometry_direct(geometry, geometry->root_table_pfn) + index * sizeof(entry),
-		  &entry, sizeof(entry));
-	return ENTRY_ADDRESS_MASK & ~(entry & beyond_ram);
+	return kmem_follow(kmem,
+			   kmem_follow(kmem, kmem_follow(kmem, file, "file.private_data"),
+				       "pipe_inode_info.bufs"),
+			   "pipe_buffer.page");
 }
 
 int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibration *calibration)
@@ -111,6 +68,11 @@ int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibra
 	struct kmem_field page;
 	int err;
 
+	if (!kmem_find_field(kmem, SPACE_SERIAL, &page))
+		return log_error(
+			ERR_UNSUPPORTED,
+			"this memacct is built for " ARCH_NAME
+			", and the kernel's types are not that architecture's; use a build for this machine (x86-64 and arm64 are handled)");
 	if (getrandom(&magic, sizeof(magic), GRND_INSECURE) < 0 ||
 	    pipe2(calibration->pipe, O_CLOEXEC))
 		return log_errno(-errno, "cannot calibrate");
@@ -120,6 +82,8 @@ int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibra
 		err = pin_page(MAP_SHARED, 0, calibration->pipe[1], &calibration->shmem);
 	if (err)
 		return log_errno(err, "cannot find a page's frame through /proc/self/pagemap");
+	if (mprotect((void *)(uintptr_t)calibration->shmem.address, PAGE_BYTES, PROT_NONE))
+		return log_errno(-errno, "cannot calibrate");
 
 	descriptor = first_page_in_pipe(kmem, &calibration->self, calibration->pipe[1]);
 	if (!descriptor || !kmem_find_field(kmem, "page", &page))
@@ -127,13 +91,13 @@ int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibra
 	geometry->descriptor_bytes = page.bytes;
 	geometry->vmemmap = descriptor - calibration->anon.pfn * page.bytes;
 
-	if (!find_direct_map(kmem, calibration->self.mm, geometry))
-		return calibration_refuse("no descriptor belongs to our root page table");
+	err = ARCH_LOCATOR.direct_map(kmem, calibration, geometry);
+	if (err)
+		return err;
 	kmem_copy(kmem, geometry_direct(geometry, calibration->anon.pfn), &found, sizeof(found));
 	if (found != magic)
 		return calibration_refuse("the direct map does not show our page");
-	geometry->entries.pfn_mask = find_pfn_mask(kmem, geometry, calibration->anon.address);
-	return 0;
+	return ARCH_LOCATOR.tables(kmem, calibration, geometry);
 }
 
 void calibration_release(struct calibration *calibration)

@@ -16,6 +16,7 @@ struct survey {
 	const struct counters *counters;
 	ARRAY(struct pfn_range) system_ram;
 	struct pfn_range image;
+	uint64_t code_end;
 	uint64_t block_pages; /* 0 while the blocks need not be asked */
 	struct geometry found;
 };
@@ -24,6 +25,18 @@ static void survey_free(struct survey *survey)
 {
 	ARRAY_FREE(&survey->system_ram);
 	geometry_free(&survey->found);
+}
+
+static bool is_ram(const char *line, const char *name)
+{
+	/*
+	 * On arm64, RAM that the firmware keeps is in the zones and has descriptors. What x86-64
+	 * calls "Reserved", with a capital, has neither.
+	 */
+	if (line[0] != ' ' && strcmp(name, "reserved") == 0)
+		return true;
+	/* Hotplug drivers add a suffix, as in "System RAM (kmem)". */
+	return strncmp(name, "System RAM", strlen("System RAM")) == 0;
 }
 
 static int parse_resource(char *line, void *context)
@@ -38,12 +51,14 @@ static int parse_resource(char *line, void *context)
 		return 0;
 	end = strtoull(dash + 1, NULL, 16) + 1;
 	name += strlen(" : ");
-	if (strcmp(name, "Kernel code") == 0)
+	if (strcmp(name, "Kernel code") == 0) {
 		survey->image.start = start >> PAGE_SHIFT;
-	if (strcmp(name, "Kernel bss") == 0)
+		survey->code_end = end >> PAGE_SHIFT;
+	}
+	/* On arm64 the data include the bss; on x86-64 it follows them. */
+	if (strcmp(name, "Kernel data") == 0 || strcmp(name, "Kernel bss") == 0)
 		survey->image.end = howmany(end, PAGE_BYTES);
-	/* Hotplug drivers add a suffix, as in "System RAM (kmem)". */
-	if (strncmp(name, "System RAM", strlen("System RAM")) != 0)
+	if (!is_ram(line, name))
 		return 0;
 	range = ARRAY_PUSH(&survey->system_ram);
 	if (!range)
@@ -165,6 +180,7 @@ int ram_read(const char *root, const struct counters *counters, struct geometry 
 	geometry_free(geometry);
 	geometry->ram.any = survey.found.ram.any;
 	geometry->image = survey.image;
+	geometry->code_end = survey.code_end;
 	survey.found.ram.any = (struct array){ 0 };
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include "model/page_table.h"
 
 #define ARCH_NAME "arm64"
+#define ARCH_LOCATOR locator_arm64
 #define TABLE_LEVELS_MAX 4
 
 /* The kernel has a root of its own. */
@@ -17,6 +18,9 @@
 /* The ASID with its generation: given at the first switch, and anew when ASIDs have run out. */
 #define SPACE_SERIAL "mm_struct.context.id"
 #define SPACE_SERIAL_IS_FIXED false
+
+#define ARCH_HAS_FAULT_TRACEPOINT false
+#define ARCH_HAS_VECTOR_TRACEPOINTS false /* timers and IPIs pass irq_handler_entry */
 
 #define ENTRY_ADDRESS_MASK 0x0000fffffffff000ULL
 #define ENTRY_PRESENT (1ULL << 0)

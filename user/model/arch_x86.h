@@ -5,6 +5,7 @@
 #include "model/page_table.h"
 
 #define ARCH_NAME "x86-64"
+#define ARCH_LOCATOR locator_x86
 #define TABLE_LEVELS_MAX 5
 
 /* The upper half of every root maps the kernel. */
@@ -17,6 +18,9 @@
 #define SPACE_SERIAL "mm_struct.context.ctx_id"
 #define SPACE_SERIAL_IS_FIXED true
 
+#define ARCH_HAS_FAULT_TRACEPOINT true
+#define ARCH_HAS_VECTOR_TRACEPOINTS true
+
 #define ENTRY_ADDRESS_MASK 0x000ffffffffff000ULL
 #define ENTRY_PRESENT (1ULL << 0)
 #define ENTRY_ACCESSED (1ULL << 5)
@@ -27,17 +31,9 @@
 
 #define SWAP_TYPE_SHIFT 59
 
-#define DIRECT_MAP_ALIGN (1ULL << 30)
-
 static inline uint64_t arch_kernel_start(unsigned int levels)
 {
 	return ~0ULL << (level_shift(levels + 1) - 1);
-}
-
-/* With five levels the direct map starts below the addresses that four can express. */
-static inline unsigned int arch_table_levels(uint64_t direct_map)
-{
-	return direct_map < arch_kernel_start(4) ? 5 : 4;
 }
 
 static inline enum entry_kind entry_decode(uint64_t entry, unsigned int level,

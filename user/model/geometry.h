@@ -36,6 +36,7 @@ struct geometry {
 	struct entry_format entries;
 	unsigned int table_levels;
 	struct pfn_range image;	     /* the kernel as loaded */
+	uint64_t code_end;	     /* the frame after its code and constants */
 	ARRAY(struct ram_range) ram; /* ascending, without overlaps */
 };
 

@@ -20,3 +20,13 @@ bool kmem_find_field(const struct kmem *kmem, const char *paths, struct kmem_fie
 	}
 	return false;
 }
+
+uint64_t kmem_follow(const struct kmem *kmem, uint64_t object, const char *path)
+{
+	struct kmem_field field;
+	uint64_t pointer = 0;
+
+	if (object && kmem_find_field(kmem, path, &field))
+		kmem_copy(kmem, object + field.offset, &pointer, sizeof(pointer));
+	return pointer;
+}

@@ -42,6 +42,9 @@ struct kmem {
 /* Takes the first of several paths, parted by "|", that the kernel has. */
 bool kmem_find_field(const struct kmem *kmem, const char *paths, struct kmem_field *out);
 
+/* A pointer field. 0 if it is missing or unreadable, and so is every step after that. */
+uint64_t kmem_follow(const struct kmem *kmem, uint64_t object, const char *path);
+
 static inline bool kmem_copy(const struct kmem *kmem, uint64_t address, void *to, size_t bytes)
 {
 	struct kmem_read read = { .address = address, .to = to, .bytes = (uint32_t)bytes };

@@ -51,8 +51,8 @@ struct known_page {
 struct calibration {
 	struct task self;
 	struct known_page anon;
-	struct known_page shmem;
-	int pipe[2]; /* pins both; -1 at first */
+	struct known_page shmem; /* inaccessible, which gives its entry another format */
+	int pipe[2];		 /* pins both; -1 at first */
 };
 
 struct machine {

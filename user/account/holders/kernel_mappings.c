@@ -117,6 +117,12 @@ static uint64_t direct_map_end(const struct geometry *geometry)
 	return geometry_direct(geometry, geometry_end_pfn(geometry));
 }
 
+/* The tables made at boot, and what is mapped in fixed places, stay boot reservations. */
+static bool is_reserved(struct ledger *ledger, uint64_t pfn)
+{
+	return ledger_entry(ledger, ledger_entry_of(ledger, pfn))->pool == POOL_RESERVED;
+}
+
 static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t count)
 {
 	struct kernel_walk *walk = context;
@@ -139,9 +145,10 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 		area = in_memmap ? NULL : vmalloc_area_at(hunt, address);
 		if (area)
 			ledger_claim(hunt->ledger, entry_of_area(walk, area), pfn + i);
-		else if (in_memmap || address < memmap_start)
-			ledger_claim(hunt->ledger, in_memmap ? walk->memmap : walk->unlisted,
-				     pfn + i);
+		else if (in_memmap)
+			ledger_claim(hunt->ledger, walk->memmap, pfn + i);
+		else if (address < memmap_start && !is_reserved(hunt->ledger, pfn + i))
+			ledger_claim(hunt->ledger, walk->unlisted, pfn + i);
 	}
 }
 
@@ -152,8 +159,7 @@ static enum table_choice visit_table(void *context, uint64_t address, unsigned i
 	struct ledger *ledger = walk->hunt->ledger;
 	struct seen *seen;
 
-	/* The tables made at boot stay boot reservations. */
-	if (ledger_entry(ledger, ledger_entry_of(ledger, pfn))->pool != POOL_RESERVED)
+	if (!is_reserved(ledger, pfn))
 		ledger_claim(ledger, ledger_pool(ledger, POOL_KERNEL_TABLES, 0), pfn);
 	if (level == 1 && address < direct_map_end(ledger->geometry))
 		return TABLE_SKIP;

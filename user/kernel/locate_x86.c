@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+/* x86-64: our root table's descriptor names our address space, and that root maps the kernel. */
+#include "kernel/calibrate.h"
+#include "kernel/locate.h"
+#include "model/arch_x86.h"
+
+#define DIRECT_MAP_ALIGN (1ULL << 30)
+
+/* Tries each base that would put the root table in RAM. */
+static int find_direct_map(const struct kmem *kmem, const struct calibration *calibration,
+			   struct geometry *geometry)
+{
+	uint64_t mm = calibration->self.mm, root = kmem_follow(kmem, mm, "mm_struct.pgd");
+
+	for (uint64_t offset = root % DIRECT_MAP_ALIGN;
+	     root && offset >> PAGE_SHIFT < geometry_end_pfn(geometry);
+	     offset += DIRECT_MAP_ALIGN) {
+		uint64_t pfn = offset >> PAGE_SHIFT;
+
+		if (geometry_range(geometry, pfn) &&
+		    kmem_follow(kmem, geometry_descriptor(geometry, pfn), ROOT_TABLE_OWNER) == mm) {
+			geometry->direct_map = root - offset;
+			geometry->root_table_pfn = pfn;
+			return 0;
+		}
+	}
+	return calibration_refuse("no descriptor belongs to our root page table");
+}
+
+static int find_tables(const struct kmem *kmem, const struct calibration *calibration,
+		       struct geometry *geometry)
+{
+	/* With five levels the direct map starts below the addresses that four can express. */
+	unsigned int levels = geometry->direct_map < arch_kernel_start(4) ? 5 : 4;
+	uint64_t index = (calibration->anon.address >> level_shift(levels)) % TABLE_ENTRIES;
+	uint64_t beyond_ram = ~0ULL
+			      << (64 - __builtin_clzll(geometry_end_pfn(geometry) << PAGE_SHIFT));
+	uint64_t entry = 0;
+
+	/* Memory encryption sets an address bit in every entry, which no frame of RAM has. */
+	kmem_copy(kmem, geometry_direct(geometry, geometry->root_table_pfn) + index * sizeof(entry),
+		  &entry, sizeof(entry));
+	geometry->entries.pfn_mask = ENTRY_ADDRESS_MASK & ~(entry & beyond_ram);
+	geometry->table_levels = levels;
+	return 0;
+}
+
+const struct locator locator_x86 = { find_direct_map, find_tables };
