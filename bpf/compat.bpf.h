@@ -7,6 +7,12 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_core_read.h>
 
+#ifdef __TARGET_ARCH_arm64
+#include "bpf/arch_arm64.bpf.h"
+#else
+#include "bpf/arch_x86.bpf.h"
+#endif
+
 /* Before Linux 6.2 ("mm: convert mm's rss stats into percpu_counter") these were atomics. */
 struct mm_rss_stat___atomic {
 	struct {
@@ -65,19 +71,4 @@ static __always_inline struct upid *compat_upid(struct pid *pid, __u32 level)
 	bpf_probe_read_kernel(&address, sizeof(address), &pid); /* makes it a plain number */
 	return (void *)(address + bpf_core_field_offset(pid->numbers) +
 			(__u64)level * bpf_core_type_size(struct upid));
-}
-
-#define X86_IN_32_BIT_CALL 0x0002 /* TS_COMPAT */
-#define X86_64_MMAP 9
-#define X86_32_OLD_MMAP 90
-#define X86_32_MMAP2 192
-
-/* Whether the task entered the kernel through mmap(). */
-static __always_inline bool compat_in_mmap_call(struct task_struct *task)
-{
-	unsigned long call = ((struct pt_regs *)bpf_task_pt_regs(task))->orig_ax;
-
-	if (task->thread_info.status & X86_IN_32_BIT_CALL)
-		return call == X86_32_OLD_MMAP || call == X86_32_MMAP2;
-	return call == X86_64_MMAP;
 }

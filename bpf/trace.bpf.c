@@ -150,15 +150,29 @@ static __always_inline __u32 allocation_record(enum trace_counter counter)
 
 /* Faults */
 
-SEC("raw_tp")
-int on_fault(void *event)
+static __always_inline void count_fault(void)
 {
 	struct owner_slot *slot = owner_at(task_slot(bpf_get_current_task_btf()));
 
-	(void)event;
 	count_event(COUNT_FAULT);
 	if (slot)
 		__sync_fetch_and_add(&slot->faults, 1);
+}
+
+SEC("raw_tp")
+int on_fault(void *event)
+{
+	(void)event;
+	count_fault();
+	return 0;
+}
+
+/* Where there is no tracepoint. Returning 0 drops the sample. */
+SEC("perf_event")
+int on_fault_event(void *event)
+{
+	(void)event;
+	count_fault();
 	return 0;
 }
 

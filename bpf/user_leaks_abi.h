@@ -40,6 +40,7 @@ struct user_settings {
 	__u64 descriptor_bytes;
 	__u64 direct_map;
 	__u64 entry_pfn_mask;
+	__u64 entry_resident_bits;
 	__u32 table_levels;
 	__u32 pid;
 	__u32 descendants;

@@ -228,7 +228,6 @@ static __always_inline __u32 stack_number(const struct user_stack *stack)
 static __always_inline __u32 current_stack(void *context, struct task_struct *task, __u32 pid)
 {
 	struct task_struct___user *more = (void *)task;
-	struct pt_regs___user *registers = (void *)bpf_task_pt_regs(task);
 	struct mm_struct___user *mm = (void *)task->mm;
 	struct scratch *scratch = own_scratch();
 	__u32 *known, id;
@@ -245,8 +244,7 @@ static __always_inline __u32 current_stack(void *context, struct task_struct *ta
 	else
 		bpf_get_stack(context, scratch->raw.addresses, sizeof(scratch->raw.addresses),
 			      USER_STACK_FLAG);
-	scratch->raw.hidden_caller =
-		frameless_caller(scratch->raw.addresses[0], BPF_CORE_READ(registers, sp));
+	scratch->raw.hidden_caller = hidden_caller(task, scratch->raw.addresses);
 	known = bpf_map_lookup_elem(&recent_stacks, &scratch->raw);
 	if (known)
 		return *known;

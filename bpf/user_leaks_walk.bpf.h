@@ -7,13 +7,9 @@
 
 #include "bpf/user_leaks_stacks.bpf.h"
 
-/* x86-64 page tables. */
 #define TABLE_SHIFT 9
 #define TABLE_ENTRIES (1 << TABLE_SHIFT)
 #define TABLE_LEVELS_MAX 5
-#define ENTRY_PRESENT (1 << 0)
-#define ENTRY_HUGE (1 << 7)
-#define ENTRY_PROT_NONE (1 << 8)
 
 #define WALK_STEPS_MAX (1 << 23)
 
@@ -101,10 +97,9 @@ __noinline int count_page(__u32 at_exit, __u64 pfn)
 	return 0;
 }
 
-/* An inaccessible page's frame is stored inverted. */
 static __always_inline __u64 entry_pfn(__u64 entry)
 {
-	return ((entry & ENTRY_PRESENT ? entry : ~entry) & settings.entry_pfn_mask) >> 12;
+	return (entry_address_bits(entry) & settings.entry_pfn_mask) >> 12;
 }
 
 static long entry_step(__u32 step, __u32 *at_exit)
@@ -112,7 +107,7 @@ static long entry_step(__u32 step, __u32 *at_exit)
 	struct walk *walk = walk_at(*at_exit);
 	__u64 entry = walk ? walk->entries[step % TABLE_ENTRIES] : 0;
 
-	if (entry & (ENTRY_PRESENT | ENTRY_PROT_NONE))
+	if (entry_is_resident(entry, settings.entry_resident_bits))
 		count_page(*at_exit, entry_pfn(entry));
 	return 0;
 }
@@ -133,7 +128,7 @@ __noinline int walk_advance(__u32 at_exit)
 	__u32 shift = TABLE_SHIFT * settings.table_levels, which = at_exit;
 	__u64 table, entry = 0;
 
-	if (!walk || walk->page >> (shift - 1))
+	if (!walk || walk->page >> (shift - ROOT_KERNEL_BITS))
 		return 1;
 	table = walk->root;
 	for (int level = TABLE_LEVELS_MAX; level > 1; level--) {
@@ -142,17 +137,17 @@ __noinline int walk_advance(__u32 at_exit)
 		shift = TABLE_SHIFT * (level - 1);
 		bpf_probe_read_kernel(&entry, sizeof(entry),
 				      (__u64 *)table + (walk->page >> shift) % TABLE_ENTRIES);
-		if (!(entry & ENTRY_PRESENT) || entry & ENTRY_HUGE)
+		if (!entry_is_table(entry))
 			break;
 		table = settings.direct_map + (entry & settings.entry_pfn_mask);
 	}
 	walk->page = ((walk->page >> shift) + 1) << shift;
-	if (shift != TABLE_SHIFT || !(entry & (ENTRY_PRESENT | ENTRY_PROT_NONE)))
+	if (shift != TABLE_SHIFT || !entry_is_resident(entry, settings.entry_resident_bits))
 		return 0;
-	if (entry & ENTRY_HUGE) {
+	if (!entry_is_table(entry)) {
 		walk->huge_pfn = entry_pfn(entry) & ~(__u64)(TABLE_ENTRIES - 1);
 		bpf_loop(TABLE_ENTRIES, huge_step, &which, 0);
-	} else if (entry & ENTRY_PRESENT) {
+	} else {
 		bpf_probe_read_kernel(walk->entries, sizeof(walk->entries), (void *)table);
 		bpf_loop(TABLE_ENTRIES, entry_step, &which, 0);
 	}

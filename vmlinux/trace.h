@@ -137,10 +137,6 @@ struct task_struct {
 	const struct cred *real_cred;
 } RELOCATED;
 
-struct pt_regs {
-	unsigned long orig_ax;
-} RELOCATED;
-
 struct kmem_cache {
 	unsigned int size;
 } RELOCATED;

@@ -25,10 +25,6 @@ struct task_struct___user {
 	struct signal_struct *signal;
 } RELOCATED;
 
-struct pt_regs___user {
-	unsigned long sp;
-} RELOCATED;
-
 struct mm_struct___user {
 	void *pgd;
 	atomic_t mm_users;

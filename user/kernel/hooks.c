@@ -5,8 +5,11 @@
 #include <bpf/btf.h>
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/array.h"
+#include "kernel/fault_events.h"
+#include "model/arch.h"
 #include "model/leak_scope.h"
 #include "model/tracing.h"
 
@@ -15,13 +18,18 @@
 	{                                                                                          \
 		prefix "_entry", "on_" level "_enter", kinds, false, 0, BYSTANDER(what)            \
 	}
-#define INTERRUPTS(kinds)                                                                          \
+#define COMMON_INTERRUPTS(kinds)                                                                   \
 	INTERRUPT(kinds, "softirq", "softirq", "software interrupts"),                             \
-		INTERRUPT(kinds, "irq_handler", "hardirq", "device interrupts"),                   \
-		INTERRUPT(kinds, "local_timer", "hardirq", "timer interrupts"),                    \
+		INTERRUPT(kinds, "irq_handler", "hardirq", "device interrupts")
+#if ARCH_HAS_VECTOR_TRACEPOINTS
+#define INTERRUPTS(kinds)                                                                          \
+	COMMON_INTERRUPTS(kinds), INTERRUPT(kinds, "local_timer", "hardirq", "timer interrupts"),  \
 		INTERRUPT(kinds, "irq_work", "hardirq", "deferred interrupt work"),                \
 		INTERRUPT(kinds, "call_function", "hardirq", "calls to several CPUs"),             \
 		INTERRUPT(kinds, "call_function_single", "hardirq", "calls from another CPU")
+#else
+#define INTERRUPTS COMMON_INTERRUPTS
+#endif
 #define BYSTANDER(what) "allocations in " what " are charged to the interrupted process"
 
 const struct hook hooks[] = {
@@ -40,7 +48,11 @@ const struct hook hooks[] = {
 
 	INTERRUPTS(TRACE_ALLOCATORS),
 
+#if ARCH_HAS_FAULT_TRACEPOINT
 	{ "page_fault_user", "on_fault", TRACE_FAULTS, true, 0, "faults are not counted" },
+#else
+	{ FAULT_EVENT, "on_fault_event", TRACE_FAULTS, true, 0, "faults are not counted" },
+#endif
 	{ "rss_stat", "on_rss_change", TRACE_FAULTS, false, 1,
 	  "the peaks of processes are unknown" },
 
@@ -107,5 +119,8 @@ int hook_arguments(const struct btf *vmlinux, const char *tracepoint)
 
 bool hook_available(const struct btf *vmlinux, const struct hook *hook)
 {
+	if (!strcmp(hook->tracepoint, FAULT_EVENT))
+		return btf__find_by_name_kind(vmlinux, "bpf_perf_event_data_kern",
+					      BTF_KIND_STRUCT) > 0;
 	return hook_arguments(vmlinux, hook->tracepoint) >= hook->arguments;
 }

@@ -165,8 +165,11 @@ static int map_tables(struct tracer *tracer, const struct geometry *geometry)
 static int attach(struct tracer *tracer, const struct hook *hook)
 {
 	struct bpf_program *program = program_of(tracer, hook);
-	int *link = ARRAY_PUSH(&tracer->links);
+	int *link;
 
+	if (!strcmp(hook->tracepoint, FAULT_EVENT))
+		return fault_events_open(&tracer->fault_events, bpf_program__fd(program));
+	link = ARRAY_PUSH(&tracer->links);
 	if (!link)
 		return log_errno(-ENOMEM, "cannot start tracing");
 	*link = bpf_raw_tracepoint_open(hook->tracepoint, bpf_program__fd(program));
@@ -213,6 +216,7 @@ static void unmap_memory(void *memory, const struct bpf_map *map)
 
 void tracer_unload(struct tracer *tracer)
 {
+	fault_events_close(&tracer->fault_events);
 	while (tracer->links.count)
 		fd_close(&tracer->links.items[--tracer->links.count]);
 	ring_buffer__free(tracer->events);

@@ -101,6 +101,10 @@ static int report_blind_spots(const struct tracer *tracer, struct snapshot *snap
 			      snapshot_add_blind_spot(
 				      snapshot, "This kernel has no usable tracepoint %s, so %s.",
 				      hook->tracepoint, hook->hides);
+	if (!err && fault_events_missed_a_cpu(&tracer->fault_events))
+		err = snapshot_add_blind_spot(
+			snapshot,
+			"A CPU came online after tracing began: its faults are not counted.");
 	if (!err && shared->lost_owner)
 		err = snapshot_add_blind_spot(
 			snapshot,

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "kernel/fault_events.h"
 #include "kernel/hooks.h"
 #include "kernel/tracer.h"
 #include "kernel/tracer_tables.h"
@@ -12,6 +13,7 @@ struct tracer {
 	unsigned int kinds; /* those that run */
 	ARRAY(struct hook) used_hooks;
 	ARRAY(struct hook) missing_hooks;
+	struct fault_events fault_events;
 	struct trace_bpf *bpf;
 	ARRAY(int) links;   /* descriptors */
 	int64_t started_ns; /* CLOCK_MONOTONIC */

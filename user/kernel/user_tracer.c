@@ -44,6 +44,7 @@ static int configure(struct user_leaks_bpf *bpf, const struct geometry *geometry
 		.descriptor_bytes = geometry->descriptor_bytes,
 		.direct_map = geometry->direct_map,
 		.entry_pfn_mask = geometry->entries.pfn_mask,
+		.entry_resident_bits = geometry->entries.resident_bits,
 		.table_levels = geometry->table_levels,
 		.stack_limit = stacks,
 	};

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* What the BPF programs know of x86-64. */
+#pragma once
+
+#include "vmlinux/trace.h"
+
+struct pt_regs___x86 {
+	unsigned long orig_ax;
+	unsigned long sp;
+} RELOCATED;
+
+#define IN_32_BIT_CALL 0x0002 /* TS_COMPAT */
+#define CALL_MMAP 9
+#define CALL_32_OLD_MMAP 90
+#define CALL_32_MMAP2 192
+
+/* Whether the task entered the kernel through mmap(). */
+static __always_inline bool compat_in_mmap_call(struct task_struct *task)
+{
+	unsigned long call = ((struct pt_regs___x86 *)bpf_task_pt_regs(task))->orig_ax;
+
+	if (task->thread_info.status & IN_32_BIT_CALL)
+		return call == CALL_32_OLD_MMAP || call == CALL_32_MMAP2;
+	return call == CALL_MMAP;
+}
+
+#define ROOT_KERNEL_BITS 1 /* the upper half of a process's root table is the kernel's */
+#define ENTRY_PRESENT (1 << 0)
+#define ENTRY_HUGE (1 << 7)
+#define ENTRY_PROT_NONE (1 << 8)
+
+/* Above the last level. */
+static __always_inline bool entry_is_table(__u64 entry)
+{
+	return (entry & (ENTRY_PRESENT | ENTRY_HUGE)) == ENTRY_PRESENT;
+}
+
+static __always_inline bool entry_is_resident(__u64 entry, __u64 resident_bits)
+{
+	(void)resident_bits;
+	return entry & (ENTRY_PRESENT | ENTRY_PROT_NONE);
+}
+
+/* An inaccessible page's frame is stored inverted. */
+static __always_inline __u64 entry_address_bits(__u64 entry)
+{
+	return entry & ENTRY_PRESENT ? entry : ~entry;
+}
