@@ -1,7 +1,10 @@
 # make            build build/memacct; installs nothing
+# make ARCH=arm64 cross-build build/arm64/memacct (see docs/arm64.md)
 # sudo make run   install what building needs, build, and print the report (ARGS=... for options)
 # sudo make test  install what testing needs, and run every test (see tests/rules.mk)
 # make lint       check formatting and run the linters (see .ci/lint.mk)
+
+include .ci/arch.mk
 
 BUILD ?= build
 CLANG ?= clang
@@ -16,7 +19,7 @@ C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS)
 USER_FLAGS = $(C_FLAGS) -Iuser -I. -isystem $(BUILD)/skel -isystem $(BUILD)/embedded \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
-BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -D__TARGET_ARCH_x86 -I.
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(BPF_ARCH) -I.
 
 # $(call find,FOLDERS,PATTERNS): the matching files at any depth.
 find = $(sort $(foreach path,$(wildcard $(addsuffix /*,$1)), \

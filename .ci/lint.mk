@@ -9,13 +9,16 @@ JS_FILES = $(filter %.js,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_FILES = $(strip $(foreach path,$(PYTHON_FILES), \
 	$(if $(filter test_%,$(notdir $(path))),,$(path))))
+# Between them they include every architecture's own header. User space builds all of its own.
+ARCH_BPF_SOURCES := bpf/trace.bpf.c bpf/user_leaks.bpf.c
 
 .PHONY: lint format lint-format lint-shell lint-python lint-js
 
 lint:
 	$(Q)$(PACKAGES) check build unit lint
 	+$(Q)$(call build,--keep-going --output-sync lint-format lint-shell lint-python lint-js \
-		$(addprefix tidy/,$(filter %.c,$(FILES))))
+		$(addprefix tidy/,$(filter %.c,$(FILES))) \
+		$(addprefix tidy-other-arch/,$(filter $(ARCH_BPF_SOURCES),$(FILES))))
 
 format:
 	$(Q)clang-format -i $(C_FILES)
@@ -42,6 +45,10 @@ lint-js:
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics
 
 tidy/bpf/%: bpf/%
+	$(Q)$(TIDY) $(BPF_FLAGS)
+
+tidy-other-arch/%: BPF_ARCH := $(filter-out $(BPF_ARCH),x86 arm64)
+tidy-other-arch/%: %
 	$(Q)$(TIDY) $(BPF_FLAGS)
 
 tidy/%: % | $(SKELETONS)

@@ -20,7 +20,7 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 
 WORKLOAD_SOURCES := $(wildcard tests/live/workload/*.c)
 
-.PHONY: test test-unit test-live test-guest bench unit-programs live-programs need-unit
+.PHONY: test test-unit test-live test-guest bench unit-programs live-programs guest-programs need-unit
 
 test:
 	$(Q)$(PACKAGES) install build unit live guest
@@ -46,6 +46,9 @@ unit-programs: $(UNIT_PROGRAMS)
 
 live-programs: $(BUILD)/memacct $(BUILD)/workload $(BUILD)/faulter
 	@:
+
+guest-programs:
+	+$(Q)$(call build,live-programs)
 
 need-unit:
 	$(Q)$(PACKAGES) check build unit

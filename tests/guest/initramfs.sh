@@ -27,7 +27,7 @@ initramfs_build() {
 	local root=$tmp/root modules=(virtio_pci virtio_console 9pnet_virtio 9p) order=10 file
 
 	mkdir -p "$root"/{bin,dev,host,modules,proc}
-	cp "$busybox" "$root/bin/busybox"
+	cp "$sysroot$busybox" "$root/bin/busybox"
 	cp "$here"/initramfs/* "$root/"
 
 	((disk == 0)) || modules+=(virtio_blk crc32c_generic ext4)
@@ -39,7 +39,7 @@ initramfs_build() {
 	cat >"$root/settings" <<-END
 		cwd=$(quote "$(pwd -P)") kernel_dir=$(quote "${kernel_dir:+$(realpath "$kernel_dir")}")
 		disk=$disk cgroup=$cgroup balloon=$balloon busybox=$(quote "$busybox")
-		path=$(quote "$guest_path") home=$(quote "$HOME")
+		path=$(quote "$guest_path") home=$(quote "$HOME") sysroot=$(quote "${sysroot:+$(realpath "$sysroot")}")
 		shares=$(quote "$(quote "${shares[@]}")") command=$(quote "$(quote "$@")")
 	END
 	(cd "$root" && find . | cpio -o -H newc -R 0:0 --quiet) >"$tmp/initrd"

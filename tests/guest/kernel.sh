@@ -5,7 +5,7 @@
 kernel_packages() {
 	local meta package prefix=linux-image-$1.
 	[ "$1" != distribution ] || prefix=linux-image-
-	for meta in "linux-image-$1-amd64" linux-image-amd64 linux-image-generic; do
+	for meta in "linux-image-$1-$debian_arch" "linux-image-$debian_arch" linux-image-generic; do
 		package=$(kernel_dependencies "$meta" | grep -m1 '^linux-image-[0-9]') || continue
 		[[ $package == "$prefix"* ]] || continue
 		echo "$package"
@@ -15,7 +15,7 @@ kernel_packages() {
 }
 
 kernel_dependencies() {
-	LC_ALL=C apt-cache depends "$@" 2>/dev/null | awk '$1 == "Depends:" { print $2 }' | sort -u
+	LC_ALL=C apt-cache "${apt_options[@]}" depends "$@" 2>/dev/null | awk '$1 == "Depends:" { print $2 }' | sort -u
 }
 
 # Downloads into the working directory. Status 77: there is no such kernel.
@@ -24,7 +24,7 @@ kernel_download() {
 	mapfile -t packages < <(kernel_packages "$1")
 	((${#packages[@]})) || return 77
 	echo "guest: fetching ${packages[*]}" >&2
-	apt-get -qq -o APT::Sandbox::User=root download "${packages[@]}" >&2
+	apt-get "${apt_options[@]}" -qq -o APT::Sandbox::User=root download "${packages[@]}" >&2
 }
 
 # QEMU boots the bare ELF (PVH), which saves decompressing under emulation. The boot header gives
@@ -53,22 +53,25 @@ kernel_unpack() {
 	for file in vmlinuz config; do # newer packages keep both beside the modules
 		mv "boot/$file-$release" "out/$file" 2>/dev/null || mv "$from/$file" out/
 	done
-	kernel_extract_elf out
+	[ "$arch" != x86_64 ] || kernel_extract_elf out
 
 	(cd "$from" && find kernel -type f | grep -E "^kernel/($wanted)" | cpio -pd --quiet "$to")
 	find "$to" -name '*.xz' -exec xz -d {} +
 	find "$to" -name '*.zst' -exec zstd -qd --rm {} +
 	"$busybox" depmod -b out "$release"
-	cp "$busybox" out/
+	cp "$sysroot$busybox" out/
 }
 
 # $1 is a kernel's name, or the absolute path of a directory of packages; $2 is where it goes.
 kernel_fetch() (
 	mkdir "$tmp/fetch" && cd "$tmp/fetch" || exit
+	apt_options=()
+	[[ $1 == /* || $arch == x86_64 ]] || apt_use_architecture "$debian_arch" "$tmp/apt"
 	if [[ $1 == /* ]]; then
 		cp "$1"/*.deb . || die "no packages in $1"
 	elif ! kernel_download "$1"; then
-		((EUID != 0)) || apt-get -qq update >&2 || true # the lists may be stale or absent
+		# The lists may be stale or absent.
+		((EUID != 0)) || apt-get "${apt_options[@]}" -qq update >&2 || true
 		kernel_download "$1" || case $? in
 		77) die "apt offers no $1 kernel" 77 ;;
 		*) die "cannot download the $1 kernel" ;;
@@ -82,7 +85,7 @@ kernel_fetch() (
 kernel_prepare() {
 	local source=$kernel name=$kernel
 	if [[ $kernel =~ ^([0-9]+\.[0-9]+|distribution)$ ]]; then
-		:
+		[ "$arch" = x86_64 ] || name+=-$arch
 	elif [ -d "$kernel" ]; then
 		source=$(realpath -- "$kernel")
 		name=debs-$(cd "$source" && echo ./*.deb | cksum | cut -d' ' -f1)

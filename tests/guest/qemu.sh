@@ -1,15 +1,26 @@
 # Describes the machine to QEMU, runs it, and relays the command's output. Part of ./boot.
 # shellcheck shell=bash disable=SC2054,SC2154
 
-qemu_add_machine() {
-	local cmdline='console=ttyS0 loglevel=5 panic=-1 reboot=t mitigations=off no_timer_check'
-	cmdline+=' tsc=reliable cryptomgr.notests'
-	((cgroup == 1)) || cmdline+=' cgroup_no_v1=all'
+# Each adds its board and what its kernel must be told.
+qemu_add_x86_64() {
+	cmdline+=' console=ttyS0 reboot=t no_timer_check tsc=reliable'
+	# Without ERMS the kernel copies by words: QEMU emulates `rep movsb` bytewise.
+	qemu+=(-machine pc,smm=off -cpu max,-erms,-fsrm)
+}
 
-	# Without ERMS the kernel copies by words: QEMU emulates `rep movsb` bytewise. One socket per
-	# processor, or the scheduler warns of a cache spanning nodes.
+qemu_add_arm64() {
+	cmdline+=' console=ttyAMA0'
+	qemu+=(-machine virt -cpu cortex-a72) # pointer authentication is slow to emulate
+}
+
+qemu_add_machine() {
+	local cmdline='loglevel=5 panic=-1 mitigations=off cryptomgr.notests'
+	((cgroup == 1)) || cmdline+=' cgroup_no_v1=all'
+	"qemu_add_$arch"
+
+	# One socket per processor, or the scheduler warns of a cache spanning nodes.
 	# One thread, since with several a guest was seen to crash while it patched in a tracepoint.
-	qemu+=(-accel tcg,thread=single -machine pc,smm=off -cpu max,-erms,-fsrm -smp "$cpus,sockets=$cpus"
+	qemu+=(-accel tcg,thread=single -smp "$cpus,sockets=$cpus"
 		-nodefaults -no-user-config -nic none -display none -no-reboot
 		-kernel "$image" -initrd "$tmp/initrd" -append "$cmdline$append"
 		-chardev "file,id=console,path=${log//,/,,}" -serial chardev:console
@@ -74,7 +85,8 @@ qemu_run() {
 	cat "$tmp/1" &
 	cat "$tmp/2" >&2 &
 	exec 3>"$tmp/1" 4>"$tmp/2"
-	timeout --foreground -k 5 "$limit" qemu-system-x86_64 "${qemu[@]}" </dev/null >"$tmp/qemu" 2>&1 &
+	timeout --foreground -k 5 "$limit" "qemu-system-${arch/arm64/aarch64}" "${qemu[@]}" \
+		</dev/null >"$tmp/qemu" 2>&1 &
 	qemu_pid=$!
 	wait "$qemu_pid" || status=$?
 	qemu_pid=''
