@@ -54,11 +54,19 @@ struct size_text change_time(int64_t epoch_ns)
 	return out;
 }
 
+const char *change_sparkline_cell(const struct style *style, const struct series *series,
+				  size_t count, size_t index)
+{
+	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char *const letters[] = { "_", ".", ",", "-", "=", "+", "*", "#" };
+	const int level = series_level(series, count, index, ARRAY_SIZE(blocks) - 1);
+
+	return level < 0 ? " " : (style->unicode ? blocks : letters)[level];
+}
+
 struct sparkline change_sparkline(const struct style *style, const int64_t *sizes, size_t count,
 				  size_t cells)
 {
-	static const char blocks[] = "▁▂▃▄▅▆▇█", letters[] = "_.,-=+*#";
-	const size_t glyph_bytes = style->unicode ? strlen("▁") : 1;
 	struct series series = { .count = MIN(MIN(cells, count), SPARKLINE_MAX_CELLS) };
 	struct sparkline out = { "" };
 	char *end = out.text;
@@ -69,15 +77,7 @@ struct sparkline change_sparkline(const struct style *style, const int64_t *size
 		     i++)
 			series.samples[cell] = MAX(series.samples[cell], sizes[i]);
 	}
-	for (size_t cell = 0; cell < series.count; cell++) {
-		const int level = series_level(&series, series.count, cell, sizeof(letters) - 2);
-
-		if (level < 0)
-			*end++ = ' ';
-		else
-			end = mempcpy(end,
-				      (style->unicode ? blocks : letters) + level * glyph_bytes,
-				      glyph_bytes);
-	}
+	for (size_t cell = 0; cell < series.count; cell++)
+		end = stpcpy(end, change_sparkline_cell(style, &series, series.count, cell));
 	return out;
 }

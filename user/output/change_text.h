@@ -15,6 +15,12 @@ struct size_text change_span(int64_t ns);
 /* "2023-11-14 22:13:20", in UTC. */
 struct size_text change_time(int64_t epoch_ns);
 
+struct series;
+
+/* The glyph of sample `index`, on the scale of the last `count`; blank if it is unknown. */
+const char *change_sparkline_cell(const struct style *style, const struct series *series,
+				  size_t count, size_t index);
+
 struct sparkline {
 	char text[SPARKLINE_MAX_CELLS * 3 + 1];
 };

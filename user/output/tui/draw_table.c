@@ -2,6 +2,7 @@
 /* The rows of a view, with as many columns as the screen has room for. */
 #include <string.h>
 
+#include "output/change_text.h"
 #include "output/text_table.h"
 #include "output/tui/draw.h"
 #include "output/tui/pen.h"
@@ -182,18 +183,13 @@ static void draw_headings(const struct table_layout *layout, struct pen line)
 
 static void draw_trend(struct pen pen, const struct series *series, int cells)
 {
-	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-	static const char *const letters[] = { "_", ".", ",", "-", "=", "+", "*", "#" };
 	const size_t count = series ? MIN(series->count, (size_t)cells) : 0;
 
 	pen.x += cells - (int)count;
-	for (size_t i = 0; i < count; i++) {
-		const int level = series_level(series, count, series->count - count + i,
-					       ARRAY_SIZE(blocks) - 1);
-
-		pen_text(&pen, pen.base ? A_NORMAL : pen_colour(pen.style, COLOUR_CYAN),
-			 level < 0 ? " " : (pen.style->unicode ? blocks : letters)[level]);
-	}
+	for (size_t i = 0; i < count; i++)
+		pen_text(
+			&pen, pen.base ? A_NORMAL : pen_colour(pen.style, COLOUR_CYAN),
+			change_sparkline_cell(pen.style, series, count, series->count - count + i));
 }
 
 /* The lines that pass by on their way to the later siblings of the entry and its ancestors. */
