@@ -32,6 +32,7 @@ class Doctor(LiveTest):
         self.assertEqual(statuses(document)["cgroup_v2"] == "ok",
                          not Path("/sys/fs/cgroup/memory").is_dir())
         self.assertEqual(len(statuses(document, "tracepoints")), len(document["tracepoints"]))
+        self.assertIn("percpu_alloc_percpu", statuses(document, "tracepoints"))
         btf = Path(BTF).read_bytes()
         for name, status in statuses(document, "tracepoints").items():
             self.assertEqual(status == "ok", f"\0btf_trace_{name}\0".encode() in btf, name)

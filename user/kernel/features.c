@@ -193,9 +193,10 @@ static bool lists_tracepoint(const struct diagnosis *diagnosis, const char *name
 }
 
 /* A tracepoint with several programs gets one row, which the first of them words. */
-static int diagnose_tracepoints(const struct types *types, struct diagnosis *diagnosis)
+static int diagnose_tracepoints(const struct types *types, const struct hook *table, size_t count,
+				struct diagnosis *diagnosis)
 {
-	for (const struct hook *hook = hooks; hook < hooks + hook_count; hook++) {
+	for (const struct hook *hook = table; hook < table + count; hook++) {
 		struct feature *row;
 		enum presence presence =
 			types ? present_if(hook_available(types_btf(types), hook)) :
@@ -224,7 +225,8 @@ int features_diagnose(const struct types *types, const struct trials *trials, st
 		*row = (struct feature){ fact->name, presence_names[fact->probe(&evidence)],
 					 fact->need == NEED_REQUIRED, fact->hides, fact->remedy };
 	}
-	return diagnose_tracepoints(types, out);
+	return diagnose_tracepoints(types, hooks, hook_count, out) ?:
+		       diagnose_tracepoints(types, leak_hooks, leak_hook_count, out);
 }
 
 int features_add_blind_spots(const struct types *types, struct snapshot *snapshot)
