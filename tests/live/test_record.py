@@ -94,6 +94,15 @@ class Files(RecordTest):
         self.assertIn("--dir", self.once("--textfile", self.prom, "--keep", "1d", status=2))
         self.assertEqual(names(self.root), [])
 
+    def test_a_recorder_that_cannot_start_leaves_nothing(self):
+        self.once("--dir", self.dir, "--db", self.db, "--textfile", self.prom, status=3,
+                  prefix=["setpriv", "--bounding-set=-all", "--inh-caps=-all"])
+        self.assertEqual(names(self.root), [])
+
+    def test_a_textfile_that_node_exporter_would_pass_over_is_named(self):
+        self.assertIn("*.prom", self.once("--textfile", self.root / "metrics.txt"))
+        self.assertNotIn("*.prom", self.once("--textfile", self.prom))
+
     def test_every_sink_gets_every_report(self):
         pid = self.start("anon", 16 * MIB).pid
         self.once("--count", 2, "--dir", self.dir, "--db", self.db, "--textfile", self.prom,

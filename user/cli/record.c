@@ -156,6 +156,8 @@ static int run(const struct options *options)
 		err = sinks_open(options, &recorder.sinks);
 	if (!err)
 		err = collector_open(&config, &recorder.collector);
+	if (!err)
+		err = sinks_create(recorder.sinks, options);
 	if (err)
 		return err;
 	start_sites(&recorder);
@@ -167,7 +169,7 @@ static int run(const struct options *options)
 
 const struct command record_command = {
 	.name = "record",
-	.summary = "Write a report every minute, and on memory pressure or an OOM kill",
+	.summary = "Write a report each minute, and on memory pressure or an OOM kill",
 	.options = OPTION(VERBOSE) | OPTION(FORMAT) | OPTION(DB) | OPTION(DIR) | OPTION(TEXTFILE) |
 		   OPTION(LISTEN) | OPTION(STATSD) | OPTION(KEEP) | OPTION(MAX_SIZE) |
 		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |

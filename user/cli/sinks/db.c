@@ -64,6 +64,7 @@ const struct sink_type db_sink = {
 	.option = "db",
 	.target_offset = offsetof(struct options, db),
 	.logs_failures = true,
+	.creates = true,
 	.open = db_open,
 	.deliver = db_deliver,
 	.memory_bytes = db_memory_bytes,

@@ -220,6 +220,7 @@ static int dir_open(const struct options *options, void **out)
 const struct sink_type dir_sink = {
 	.option = "dir",
 	.target_offset = offsetof(struct options, dir),
+	.creates = true,
 	.open = dir_open,
 	.deliver = dir_deliver,
 	.close = dir_close,

@@ -8,6 +8,7 @@ struct sink_type {
 	const char *option;   /* for messages */
 	size_t target_offset; /* of its text in struct options, which is NULL unless it is wanted */
 	bool logs_failures;   /* of deliver(); else the caller does */
+	bool creates;	      /* open() leaves a file or folder behind */
 
 	/* The options outlive the sink. Errors are logged. */
 	int (*open)(const struct options *options, void **out);

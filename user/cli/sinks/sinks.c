@@ -36,31 +36,50 @@ struct sinks {
 	struct sink room[ARRAY_SIZE(types)];
 };
 
+static const char *target_of(const struct options *options, const struct sink_type *type)
+{
+	return *(const char *const *)((const char *)options + type->target_offset);
+}
+
+static int open_some(struct sinks *sinks, const struct options *options, bool creating)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		struct sink sink = { .type = types[i], .target = target_of(options, types[i]) };
+		int err;
+
+		if (!sink.target || sink.type->creates != creating)
+			continue;
+		err = sink.type->open(options, &sink.state);
+		if (err)
+			return err;
+		sinks->items[sinks->count++] = sink;
+	}
+	return 0;
+}
+
 int sinks_open(const struct options *options, struct sinks **out)
 {
 	AUTO(sinks_close) struct sinks *sinks = calloc(1, sizeof(*sinks));
+	bool wanted = false;
+	int err;
 
 	if (!sinks)
 		return log_errno(-ENOMEM, "cannot start");
-	sinks->items = sinks->room;
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		struct sink sink = {
-			.type = types[i],
-			.target = *(const char *const *)((const char *)options +
-							 types[i]->target_offset),
-		};
-		int err = sink.target ? sink.type->open(options, &sink.state) : 0;
-
-		if (err)
-			return err;
-		if (sink.target)
-			sinks->items[sinks->count++] = sink;
-	}
-	if (!sinks->count)
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		wanted |= target_of(options, types[i]) != NULL;
+	if (!wanted)
 		return log_error(ERR_USAGE, "record needs somewhere to write: give --db FILE, "
 					    "--dir DIR, --textfile, --listen or --statsd");
-	*out = MOVE(sinks);
-	return 0;
+	sinks->items = sinks->room;
+	err = open_some(sinks, options, false);
+	if (!err)
+		*out = MOVE(sinks);
+	return err;
+}
+
+int sinks_create(struct sinks *sinks, const struct options *options)
+{
+	return open_some(sinks, options, true);
 }
 
 void sinks_close(struct sinks **sinks)

@@ -6,8 +6,12 @@
 
 struct sinks;
 
-/* Opens those that the options name; none is wrong usage. Errors are logged. */
+/*
+ * Opens those that the options name; none is wrong usage. Those that make a file or folder wait
+ * for sinks_create(), so that a recorder that cannot start leaves nothing. Errors are logged.
+ */
 int sinks_open(const struct options *options, struct sinks **out);
+int sinks_create(struct sinks *sinks, const struct options *options);
 void sinks_close(struct sinks **sinks);
 
 /*

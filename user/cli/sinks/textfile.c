@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* --textfile: the latest metrics, in a file for node_exporter. */
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -50,6 +51,9 @@ static int textfile_open(const struct options *options, void **out)
 		err = folder_open(textfile->folder_path, textfile->name, false, &textfile->folder);
 	if (!err)
 		err = check_replaceable(textfile, options->textfile);
+	if (!err && fnmatch("*.prom", textfile->name, 0) != 0)
+		log_message("node_exporter reads only files named *.prom, and will pass over %s",
+			    options->textfile);
 	if (err)
 		textfile_close(textfile);
 	else
