@@ -1,6 +1,7 @@
 """Runs build/memacct and reads its JSON."""
 
 import json
+import re
 import subprocess
 from typing import Any, Sequence
 
@@ -47,3 +48,12 @@ def output(*arguments: object, prefix: Sequence[str] = ()) -> str:
 
 def report(*arguments: object, prefix: Sequence[str] = ()) -> Report:
     return Report(json.loads(output(*arguments, "--format", "json", prefix=prefix)))
+
+
+def commands() -> list[str]:
+    """As --help lists them."""
+    section = output("--help").partition("\nCommands")[2].partition("\n\n")[0]
+    names = re.findall(r"^  (\w+)", section, re.M)
+    if "report" not in names:
+        raise AssertionError(f"--help lists the commands {names}")
+    return names

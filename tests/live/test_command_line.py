@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 
@@ -39,15 +40,46 @@ class Usage(LiveTest):
             self.assertIn(cause, done.stderr.decode())
             self.assertIn("--help", done.stderr.decode())
 
-    def test_full_disk_fails_and_closed_pipe_does_not(self):
-        reader, writer = os.pipe()
-        os.close(reader)
-        with open(writer, "wb") as pipe, open("/dev/full", "wb") as full:
-            closed, failed = (subprocess.run([MEMACCT, "--help"], stdout=out,
-                                             stderr=subprocess.PIPE) for out in (pipe, full))
-        self.assertEqual((closed.returncode, closed.stderr), (0, b""))
-        self.assertEqual(failed.returncode, 1)
-        self.assertIn(b"cannot write standard output", failed.stderr)
+    def test_a_slip_gets_a_hint(self):
+        for arguments, hint in (("wacth", "did you mean watch?"),
+                                ("help", "did you mean --help?"),
+                                ("812", "did you mean --pid 812?"),
+                                ("--json", "did you mean --format json?"),
+                                ("--fromat json", "did you mean --format?"),
+                                ("--format jsno", "did you mean json?"),
+                                ("--sort wieghted", "did you mean weighted?"),
+                                ("-p 812", "did you mean --pid?"),
+                                ("--t", "the start of terse, top, table, trace"),
+                                ("--bytes=1", "--bytes takes no value"),
+                                ("--by", "requires an argument: process, comm, user, cgroup"),
+                                ("-v files", "the command comes first"),
+                                ("--db a.db", "it is an option of record"),
+                                ("why pipes", "did you mean kernel.pipes?"),
+                                ("watch 5", "did you mean --interval 5"),
+                                ("history --from a.db", "write memacct history FILE"),
+                                ("leaks sleep --now", "put -- before a command"),
+                                ("diff - -", "only once")):
+            done = memacct.run(*arguments.split())
+            self.assertEqual((done.returncode, done.stdout), (2, b""), arguments)
+            self.assertIn(hint, done.stderr.decode())
+
+    def test_every_command_refuses_a_wrong_option_and_points_to_its_help(self):
+        for command in memacct.commands():
+            done = memacct.run(command, "--no-such-option")
+            self.assertEqual((done.returncode, done.stdout), (2, b""), command)
+            self.assertRegex(done.stderr.decode(), rf"'--no-such-option'.*\n.*{command} --help"
+                             if command != "report" else r"'--no-such-option'.*\n.* --help")
+
+    def test_every_help_fits_a_terminal_and_has_examples_that_parse(self):
+        for command in memacct.commands():
+            text = memacct.output(command, "--help")
+            self.assertLessEqual(max(map(len, text.splitlines())), 80, command)
+            section = text.partition("Examples:")[2]
+            examples = re.findall(r"^  memacct\b(.*?)(?:  |$)", section, re.M)
+            self.assertTrue(examples, command)
+            for example in examples:
+                # The options are read in full before --version is obeyed.
+                memacct.output(*example.partition(" -- ")[0].split(), "--version")
 
 
 @host_only
@@ -62,6 +94,42 @@ class Output(LiveTest):
         self.assertIn(f"no process has pid {NO_PID}", done.stderr.decode())
         self.assertEqual(path.read_text(), before)
         self.assertEqual(list(path.parent.iterdir()), [path])
+
+    def test_a_full_disk_fails_every_command_and_a_closed_pipe_none(self):
+        saved = self.scratch() / "report.json"
+        memacct.output("--format", "json", "-o", saved)
+        brief = ("--duration", "100ms", "--pid", str(os.getpid()))
+        runs = (["--help"], ["--version"], ["report"], ["why"], ["files"], ["allocators"],
+                ["doctor"], ["watch", "--count", "1", "--trace", "none"], ["history", saved],
+                ["diff", saved, saved], ["wss", *brief], ["leaks", *brief, "--kind", "percpu"])
+        self.assertEqual(set(memacct.commands()) - {run[0] for run in runs}, {"top", "record"})
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open(writer, "wb") as pipe, open("/dev/full", "wb") as full:
+            for arguments in runs:
+                closed, failed = (subprocess.run([MEMACCT, *arguments], stdout=out, text=True,
+                                                 stderr=subprocess.PIPE) for out in (pipe, full))
+                self.assertEqual((closed.returncode, failed.returncode), (0, 1), arguments)
+                self.assertNotIn("cannot", closed.stderr)
+                self.assertIn("cannot write standard output: No space", failed.stderr)
+
+    def test_a_dash_reads_standard_input_and_no_input_is_overwritten(self):
+        saved = self.scratch() / "report.json"
+        memacct.output("--format", "json", "-o", saved)
+        before = saved.read_text()
+        for arguments in ["--from"], ["why", "--from"], ["history"], ["diff", saved]:
+            piped = subprocess.run([MEMACCT, *arguments, "-", "--format", "json"], input=before,
+                                   text=True, capture_output=True, check=True)
+            self.assertEqual(piped.stdout, memacct.output(*arguments, saved, "--format", "json"))
+            self.assertEqual(memacct.run(*arguments, saved, "-o", saved).returncode, 2)
+        self.assertEqual(saved.read_text(), before)
+
+    def test_an_unknown_cgroup_fails_only_where_nothing_is_left_to_show(self):
+        for status, commands in (0, "report why files"), (1, "watch wss leaks"):
+            for command in commands.split():
+                done = memacct.run(command, "--cgroup", "/absent")
+                self.assertEqual(done.returncode, status, command)
+                self.assertIn(b"there is no cgroup /absent", done.stderr)
 
     def test_options_choose_the_csv_table(self):
         pid = str(os.getpid())

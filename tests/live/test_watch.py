@@ -226,6 +226,17 @@ class Processes(WatchTest):
         row = row_of(tick, brief)
         self.assert_near(row["peak"] - row["resident"], SIZE, SIZE * 0.05, "peak")
 
+    @host_only
+    def test_one_process_is_followed_until_it_ends(self):
+        workload = self.start("anon", SIZE)
+        watcher = self.watch("--pid", workload.pid, "--trace", "none")
+        row, = watcher.first["processes"]
+        self.assertEqual((row["pid"], list(watcher.first.cgroups)), (workload.pid, [row["cgroup"]]))
+        self.assert_near(row["anon"], SIZE, SIZE * 0.05, "anon")
+        workload.close()
+        watcher.until(lambda tick: not tick["processes"])
+        self.assertEqual((watcher.output.read(), watcher.process.wait(30)), (b"", 0))
+
 
 @host_only
 class Stream(WatchTest):
@@ -253,6 +264,7 @@ class Stream(WatchTest):
                                           (2, b"no column", "--sort", "resident"),
                                           (2, b"needs --format csv", "--table", "events"),
                                           (1, b"no cgroup /absent", "--cgroup", "/absent"),
+                                          (1, b"no process has pid", "--pid", 1 << 23),
                                           (1, b"No space left", "-o", "/dev/full")):
             done = memacct.run("watch", "--count", 1, *arguments)
             self.assertEqual(done.returncode, status, arguments)

@@ -17,17 +17,22 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 static int run(const struct options *options)
 {
 	const struct source_request request = { .live.allocators = true };
+	struct options chosen = *options;
 	int err = options_check_sort(options, &allocator_rows);
 
-	return err ? err : source_show(options, &request, render);
+	if (options->given & OPTION(VERBOSE) && !options->query.top)
+		chosen.query.top = SIZE_MAX;
+	return err ? err : source_show(&chosen, &request, render);
 }
 
 const struct command allocators_command = {
 	.name = "allocators",
 	.summary = "Show how full each of the kernel's allocators is",
-	.options = OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) |
-		   OPTION(FROM) | OPTION(MAX_MEMORY),
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) |
+		   OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) | OPTION(MAX_MEMORY),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
+	.option_help = { [OPTION_VERBOSE] = "List every row",
+			 [OPTION_TOP] = "List the first N rows of each kind" },
 	.columns = &allocator_rows,
 	.examples = "  memacct allocators                 The largest of each kind\n"
 		    "  memacct allocators --sort unused   Which slab caches are mostly empty?\n"

@@ -8,6 +8,8 @@
 #include "cli/command.h"
 #include "cli/deliver.h"
 #include "cli/destination.h"
+#include "cli/source.h"
+#include "cli/subject.h"
 #include "model/comparable.h"
 #include "output/csv.h"
 #include "output/html.h"
@@ -68,8 +70,10 @@ static int check_matches(const struct diff *diff)
 	if (filter->pid)
 		return log_error(-ESRCH, "neither snapshot has a process with pid %" PRId64 "%s",
 				 filter->pid, filter->cgroup ? " in that cgroup" : "");
-	if (filter->cgroup)
-		log_message("neither snapshot has a process in cgroup %s", filter->cgroup);
+	if (filter->cgroup && !diff->tables[TABLE_CGROUPS].selection.matched)
+		(void)subject_no_cgroup(filter->cgroup, " in either snapshot");
+	else if (filter->cgroup)
+		(void)subject_empty_cgroup(filter->cgroup, " in either snapshot");
 	return 0;
 }
 
@@ -98,6 +102,8 @@ static int run(const struct options *options)
 	AUTO(diff_free) struct diff *diff = NULL;
 	int err = check_table(options) ?: destination_check(options->output);
 
+	for (size_t i = 0; !err && i < options->operand_count; i++)
+		err = source_check_output(options, options->operands[i]);
 	if (!err)
 		err = store_read(options->operands[0], STORE_REPORT, &before);
 	if (!err)
@@ -111,12 +117,22 @@ static int run(const struct options *options)
 	return err ? err : deliver(options, render, diff);
 }
 
+static void offer(const struct options *options, enum option_id id, struct choices *out)
+{
+	if (id == OPTION_SORT)
+		choices_add_columns(out, table_type(chosen_table(options)));
+	if (id == OPTION_TABLE)
+		ARRAY_FOR_EACH(comparable, &comparables)
+			choices_add(out, table_type(comparable->table)->name, NULL, 0);
+}
+
 const struct command diff_command = {
 	.name = "diff",
-	.summary = "Show what grew and shrank between two snapshots",
+	.summary = "Show what grew and shrank between two reports or snapshots",
 	.operands = "A B",
 	.min_operands = 2,
 	.max_operands = 2,
+	.operand_kind = VALUE_FILE,
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(BY) |
 		   OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) |
 		   OPTION(OUTPUT),
@@ -129,5 +145,6 @@ const struct command diff_command = {
 		    "  memacct diff night.db@-61 night.db      The last 60 intervals\n"
 		    "  memacct diff a.json b.json --by comm    By program, also across a reboot\n"
 		    "  memacct diff a.json b.json --sort swap  Who went to swap?\n",
+	.offer = offer,
 	.run = run,
 };

@@ -66,6 +66,7 @@ const struct command files_command = {
 		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
 		   OPTION(MAX_MEMORY),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
+	.option_help = { [OPTION_VERBOSE] = "List every file" },
 	.columns = &file_rows,
 	.examples = "  memacct files                         The 20 largest\n"
 		    "  memacct files --sort dirty            What waits to be written\n"

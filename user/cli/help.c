@@ -2,27 +2,57 @@
 /* The help, put together from the tables of commands, options and columns. */
 #include "cli/help.h"
 
+#include <string.h>
+
 #include "base/cleanup.h"
 #include "cli/destination.h"
+#include "output/paragraph.h"
 
 #define VERSION "0.1.0"
+#define NAME_WIDTH 11
+#define OPTION_WIDTH 26
 
-static void write_commands(FILE *out, const struct command *const *commands)
+static void write_entry(FILE *out, int width, const char *name, const char *help)
 {
-	(void)fputs("\nCommands (each has its own --help):\n", out);
-	for (size_t i = 0; commands[i]; i++)
-		(void)fprintf(out, "  %-12s %s%s\n", commands[i]->name, commands[i]->summary,
-			      i ? "" : " (the default)");
+	const struct style style = { .width = STYLE_DEFAULT_WIDTH };
+	struct paragraph line = { out, &style, width + 3, width + 2 };
+
+	(void)fprintf(out, "  %-*s", width, name);
+	paragraph_words(&line, "%s", help);
+	paragraph_end(&line);
+}
+
+static void write_commands(FILE *out)
+{
+	(void)fprintf(out, "\nCommands (%s is the default; each has its own --help):\n",
+		      commands[0]->name);
+	for (const struct command *const *command = commands; *command; command++)
+		write_entry(out, NAME_WIDTH, (*command)->name, (*command)->summary);
+}
+
+static void write_option(FILE *out, const struct command *command, enum option_id id)
+{
+	const struct option_info *info = &option_infos[id];
+	const char letter[] = { '-', info->letter, ',', '\0' };
+	char name[OPTION_WIDTH + 1];
+
+	(void)snprintf(name, sizeof(name), "%3s --%s%s%s", info->letter ? letter : "", info->name,
+		       info->value ? "=" : "", info->value ?: "");
+	write_entry(out, OPTION_WIDTH, name, option_help(command, id).text);
 }
 
 static void write_columns(FILE *out, const struct row_type *type)
 {
+	int width = NAME_WIDTH;
+
+	ARRAY_FOR_EACH(column, &type->columns)
+		width = MAX(width, (int)strlen(column->name) + 1);
 	(void)fprintf(out, "\nColumns of %s:\n", type->name);
 	ARRAY_FOR_EACH(column, &type->columns)
-		(void)fprintf(out, "  %-12s %s\n", column->name, column->help);
+		write_entry(out, width, column->name, column->help);
 }
 
-int help_print(const struct command *command, const struct command *const *commands)
+int help_print(const struct command *command)
 {
 	AUTO(destination_close) struct destination *destination = NULL;
 	const bool is_default = command == commands[0];
@@ -36,14 +66,16 @@ int help_print(const struct command *command, const struct command *const *comma
 		      is_default ? "[COMMAND]" : command->name, command->operands ? " " : "",
 		      command->operands ? command->operands : "", command->summary);
 	if (is_default)
-		write_commands(out, commands);
+		write_commands(out);
 	(void)fprintf(out, "\nOptions of %s:\n", command->name);
-	options_write_help(out, command);
+	for (enum option_id id = 0; id < OPTION_END; id++)
+		if (command_takes(command, id))
+			write_option(out, command, id);
 	if (command->columns)
 		write_columns(out, command->columns);
 	(void)fprintf(out, "\nExamples:\n%s", command->examples);
 	(void)fputs("\nExit status: 0 done, 1 failed, 2 wrong usage,\n"
-		    "3 a capability or kernel feature is missing.\n",
+		    "3 a capability or kernel feature is missing. More: man memacct\n",
 		    out);
 	return destination_commit(destination);
 }

@@ -4,6 +4,6 @@
 
 #include "cli/command.h"
 
-/* `commands` ends with NULL. The help of its first, the default command, lists them all. */
-int help_print(const struct command *command, const struct command *const *commands);
+/* The help of the default command lists all the commands. */
+int help_print(const struct command *command);
 int help_print_version(void);

@@ -12,6 +12,8 @@
 #include "cli/command.h"
 #include "cli/deliver.h"
 #include "cli/destination.h"
+#include "cli/source.h"
+#include "cli/subject.h"
 #include "output/csv.h"
 #include "output/html.h"
 #include "store/store.h"
@@ -176,8 +178,7 @@ static int check_matches(const struct history *history)
 				 history->sampled.count, filter->pid,
 				 filter->cgroup ? " in that cgroup" : "");
 	if (filter->cgroup)
-		log_message("none of the %zu snapshots read has cgroup %s", history->sampled.count,
-			    filter->cgroup);
+		(void)subject_no_cgroup(filter->cgroup, " in the snapshots that were read");
 	return 0;
 }
 
@@ -191,6 +192,8 @@ static int run(const struct options *options)
 	if (options->given & OPTION(TABLE) && options->format != FORMAT_CSV)
 		return log_error(ERR_USAGE, "--table needs --format csv");
 	err = history ? destination_check(options->output) : -ENOMEM;
+	if (!err)
+		err = source_check_output(options, source);
 	if (!err && stat(source, &status) == 0 && S_ISDIR(status.st_mode))
 		err = read_folder(history, source);
 	else if (!err)
@@ -206,13 +209,13 @@ const struct command history_command = {
 	.operands = "FILE",
 	.min_operands = 1,
 	.max_operands = 1,
+	.operand_kind = VALUE_FILE,
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(HTML),
 	.tables = tables,
 	.option_help = { [OPTION_VERBOSE] = "List every snapshot, and all that grew",
-			 [OPTION_TOP] = "Rank only the first N",
-			 [OPTION_TABLE] = "Which table CSV holds: snapshots or growth" },
+			 [OPTION_TOP] = "Rank only the first N" },
 	.examples = "  memacct history night.db                 What grew overnight?\n"
 		    "  memacct history night.db@480             The same, up to snapshot 480\n"
 		    "  memacct history night.db --cgroup /db    Within one cgroup\n"

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* `memacct leaks`: the code that allocated what is still there. */
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -15,6 +13,7 @@
 #include "cli/kernel_sites.h"
 #include "cli/leaks_child.h"
 #include "cli/leaks_window.h"
+#include "cli/subject.h"
 #include "cli/user_sites.h"
 
 #define DEFAULT_DURATION_NS (10 * NS_PER_S)
@@ -33,35 +32,13 @@ struct tracers {
 	struct user_sites *user;
 };
 
-static int parse_kinds(const char *text, unsigned int *kinds)
-{
-	*kinds = 0;
-	for (const char *at = text;; at++) {
-		const size_t length = strcspn(at, ",");
-		enum site_kind kind = 0;
-
-		while (kind < SITE_KINDS && (strlen(site_kind_name(kind)) != length ||
-					     strncmp(site_kind_name(kind), at, length) != 0))
-			kind++;
-		if (kind == SITE_KINDS)
-			return log_error(
-				ERR_USAGE,
-				"--kind: '%.*s' is not one of pages, slab, vmalloc, percpu, user",
-				(int)length, at);
-		*kinds |= 1U << kind;
-		at += length;
-		if (!*at)
-			return 0;
-	}
-}
-
 static int choose_kinds(const struct options *options, unsigned int *kinds)
 {
 	const bool has_process = options->operand_count || options->query.filter.pid;
 
 	*kinds = options->cache ? KIND(SLAB) : KERNEL_KINDS | (has_process ? KIND(USER) : 0);
-	if (options->kind && parse_kinds(options->kind, kinds))
-		return ERR_USAGE;
+	if (options->kinds)
+		*kinds = options->kinds;
 	if (*kinds & KIND(USER) && !has_process)
 		return log_error(ERR_USAGE, "--kind user needs --pid or a command");
 	if (options->cache && *kinds != KIND(SLAB))
@@ -85,20 +62,6 @@ static int check_interval(const struct options *options)
 		return log_error(ERR_USAGE,
 				 "--interval must fit twice into the --duration, which is %g s",
 				 (double)duration_ns / NS_PER_S);
-	return 0;
-}
-
-static int check_pid(int64_t pid)
-{
-	AUTO(fd_close) int pidfd = -1;
-
-	if (!pid)
-		return 0;
-	if (pid <= INT_MAX)
-		pidfd = (int)syscall(SYS_pidfd_open, (pid_t)pid, 0);
-	if (pidfd < 0)
-		return log_error(-ESRCH,
-				 "no process has pid %" PRId64 "; a thread's id will not do", pid);
 	return 0;
 }
 
@@ -290,7 +253,7 @@ static int run(const struct options *options)
 		return ERR_USAGE;
 	err = check_destination(options);
 	if (!err)
-		err = check_pid(options->query.filter.pid);
+		err = subject_check(&options->query.filter);
 	if (err)
 		return err;
 	interrupt_hold(&interrupt);
@@ -312,6 +275,7 @@ const struct command leaks_command = {
 	.summary = "Find the code that allocated what is still there",
 	.operands = "[-- COMMAND...]",
 	.max_operands = SIZE_MAX,
+	.operand_kind = VALUE_COMMAND,
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) |
 		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) |
 		   OPTION(INTERVAL) | OPTION(DURATION) | OPTION(KIND) | OPTION(CACHE) |
@@ -325,10 +289,10 @@ const struct command leaks_command = {
 	},
 	.columns = &site_rows,
 	.examples = "  memacct leaks --duration 1m           What the kernel kept in a minute\n"
-"  memacct leaks --interval 1s           What keeps growing\n"
-"  memacct leaks --cache dentry --exact  Every object of one cache\n"
-"  memacct leaks --pid 812 --kind user   Which functions took its pages\n"
-"  memacct leaks --format svg -o f.svg   A flame graph\n"
-"  memacct leaks -- ./server --once      While a command runs\n",
+		    "  memacct leaks --interval 1s           What keeps growing\n"
+		    "  memacct leaks --cache dentry --exact  Every object of one cache\n"
+		    "  memacct leaks --pid 812 --kind user   Which functions took its pages\n"
+		    "  memacct leaks --format svg -o f.svg   A flame graph\n"
+		    "  memacct leaks -- ./server --once      While a command runs\n",
 	.run = run,
 };

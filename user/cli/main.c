@@ -4,7 +4,9 @@
 #include <signal.h>
 #include <string.h>
 
+#include "cli/complete.h"
 #include "cli/help.h"
+#include "cli/hint.h"
 
 enum exit_status {
 	STATUS_DONE = 0,
@@ -12,32 +14,6 @@ enum exit_status {
 	STATUS_USAGE = 2,
 	STATUS_UNSUPPORTED = 3,
 };
-
-/* The first is the default. */
-static const struct command *const commands[] = {
-	&report_command,
-	&why_command,
-	&files_command,
-	&allocators_command,
-	&doctor_command,
-	&watch_command,
-	&top_command,
-	&record_command,
-	&history_command,
-	&diff_command,
-	&wss_command,
-	&leaks_command,
-	NULL,
-};
-
-static const struct command *find_command(const char *name)
-{
-	const struct command *const *command = commands;
-
-	while (*command && strcmp((*command)->name, name) != 0)
-		command++;
-	return *command;
-}
 
 static int run_command(const struct command *command, int argc, char **argv)
 {
@@ -47,7 +23,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 	if (err)
 		return err;
 	if (options.given & OPTION(HELP))
-		return help_print(command, commands);
+		return help_print(command);
 	if (options.given & OPTION(VERSION))
 		return help_print_version();
 	log_set_debug(options.given & OPTION(DEBUG));
@@ -76,7 +52,7 @@ static enum exit_status exit_status(int err, const struct command *command)
 int main(int argc, char **argv)
 {
 	const int named = argc > 1 && argv[1][0] != '-';
-	const struct command *command = named ? find_command(argv[1]) : commands[0];
+	const struct command *command = named ? command_find(argv[1]) : commands[0];
 	int err;
 
 	/* Only the character set: numbers keep their decimal point in every locale. */
@@ -87,7 +63,9 @@ int main(int argc, char **argv)
 
 	if (command)
 		err = run_command(command, argc - named, argv + named);
+	else if (strcmp(argv[1], COMPLETE_COMMAND) == 0)
+		err = complete_print(argc - 1, argv + 1);
 	else
-		err = log_error(ERR_USAGE, "unknown command '%s'", argv[1]);
+		err = hint_unknown_command(argv[1]);
 	return exit_status(err, command);
 }

@@ -2,17 +2,14 @@
 /* The table of options, and their parsers. */
 #include "cli/options.h"
 
-#include <argp.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/quantity.h"
+#include "model/site.h"
 #include "model/tracing.h"
 
-#define COMMON_OPTIONS (OPTION(DEBUG) | OPTION(HELP) | OPTION(VERSION))
-#define FIRST_LONG_KEY 0x100
-#define ALL_WORDS (~0U)
 #define SHORTEST_INTERVAL_MS 100
 
 static const char *const format_names[FORMAT_COUNT] = {
@@ -22,32 +19,98 @@ static const char *const format_names[FORMAT_COUNT] = {
 	[FORMAT_PPROF] = "pprof", [FORMAT_SVG] = "svg",
 };
 
-struct word_list {
-	char text[512];
-};
-
-static void word_list_add(struct word_list *list, const char *word)
+static void add_tables(const struct command *command, struct choices *out)
 {
-	const size_t used = strlen(list->text);
-
-	(void)snprintf(list->text + used, sizeof(list->text) - used, "%s%s", used ? ", " : "",
-		       word);
+	for (int table = 0; command->tables && command->tables[table]; table++)
+		choices_add(out, command->tables[table], NULL, table);
+	for (int table = 0; !command->tables && table < TABLE_REPORT_END; table++)
+		choices_add(out, table_type(table)->name, NULL, table);
 }
 
-/* Returns the index of `text` among the words whose bits are in `allowed`, or ERR_USAGE. */
-static int choose(const char *option, const char *text, const char *const *words, int count,
-		  unsigned int allowed)
+/* All that the option's parser knows. */
+static void add_words(const struct command *command, enum option_id id, struct choices *out)
 {
-	struct word_list choices = { "" };
-
-	for (int i = 0; i < count; i++) {
-		if (!(allowed & 1U << i))
-			continue;
-		if (strcmp(text, words[i]) == 0)
-			return i;
-		word_list_add(&choices, words[i]);
+	switch (id) {
+	case OPTION_BY:
+		for (int by = 0; by < BY_COUNT; by++)
+			choices_add(out, grouping_names[by], NULL, by);
+		break;
+	case OPTION_SORT:
+		if (command->columns)
+			choices_add_columns(out, command->columns);
+		break;
+	case OPTION_FORMAT:
+		for (int format = 0; format < FORMAT_COUNT; format++)
+			if (command->formats & 1U << format)
+				choices_add(out, format_names[format], NULL, format);
+		break;
+	case OPTION_TABLE:
+		add_tables(command, out);
+		break;
+	case OPTION_TRACE:
+		choices_add(out, "faults", NULL, TRACE_FAULTS);
+		choices_add(out, "mmap", NULL, TRACE_MMAP);
+		choices_add(out, "pages", NULL, TRACE_PAGES);
+		choices_add(out, "slab", NULL, TRACE_SLAB);
+		choices_add(out, "none", NULL, 0);
+		break;
+	case OPTION_KIND:
+		for (int kind = 0; kind < SITE_KINDS; kind++)
+			choices_add(out, site_kind_name(kind), NULL, 1 << kind);
+		break;
+	case OPTION_METHOD:
+		choices_add(out, "idle", NULL, METHOD_IDLE);
+		choices_add(out, "referenced", NULL, METHOD_REFERENCED);
+		break;
+	default:
+		break;
 	}
-	return log_error(ERR_USAGE, "--%s: '%s' is not one of %s", option, text, choices.text);
+}
+
+void option_offer(const struct options *options, enum option_id id, struct choices *out)
+{
+	if (options->command->offer)
+		options->command->offer(options, id, out);
+	if (!out->count)
+		add_words(options->command, id, out);
+}
+
+/* Returns what the word stands for, or ERR_USAGE. */
+static int choose(const struct options *options, const char *option, const char *text)
+{
+	struct choices known = { 0 }, offered = { 0 };
+	const struct choice *choice;
+
+	add_words(options->command, option_by_name(option), &known);
+	choice = choices_find(&known, text);
+	if (choice)
+		return choice->value;
+	option_offer(options, option_by_name(option), &offered);
+	return log_error(ERR_USAGE, "--%s: '%s' is not one of %s%s", option, text,
+			 choices_join(&offered).text, choices_hint(&offered, text).text);
+}
+
+/* Adds each word's bits to the set. A word without any empties it, and must stand alone. */
+static int choose_list(const struct options *options, const char *option, const char *text,
+		       unsigned int *set)
+{
+	for (const char *at = text;; at++) {
+		const size_t length = strcspn(at, ",");
+		char word[64];
+		int bits;
+
+		(void)snprintf(word, sizeof(word), "%.*s", (int)length, at);
+		bits = choose(options, option, word);
+		if (bits < 0)
+			return bits;
+		if (!bits && strcmp(text, word) != 0)
+			return log_error(ERR_USAGE, "--%s: %s cannot be part of a list", option,
+					 word);
+		*set = bits ? *set | bits : 0;
+		at += length;
+		if (!*at)
+			return 0;
+	}
 }
 
 /* Turns the result of a quantity's parser into a message. Zero is of no use to any option. */
@@ -112,7 +175,7 @@ static int parse_cgroup(struct options *options, const char *option, const char 
 
 static int parse_by(struct options *options, const char *option, const char *text)
 {
-	int by = choose(option, text, grouping_names, BY_COUNT, ALL_WORDS);
+	int by = choose(options, option, text);
 
 	options->query.by = MAX(by, 0);
 	return MIN(by, 0);
@@ -136,7 +199,7 @@ static int parse_top(struct options *options, const char *option, const char *te
 
 static int parse_format(struct options *options, const char *option, const char *text)
 {
-	int format = choose(option, text, format_names, FORMAT_COUNT, options->command->formats);
+	int format = choose(options, option, text);
 
 	options->format = MAX(format, 0);
 	return MIN(format, 0);
@@ -144,21 +207,21 @@ static int parse_format(struct options *options, const char *option, const char 
 
 static int parse_table(struct options *options, const char *option, const char *text)
 {
-	const char *names[TABLE_REPORT_END];
-	const char *const *own = options->command->tables;
-	int table = 0;
+	int table = choose(options, option, text);
 
-	if (own) {
-		while (own[table])
-			table++;
-		options->own_table = choose(option, text, own, table, ALL_WORDS);
-		return MIN(options->own_table, 0);
-	}
-	for (table = 0; table < TABLE_REPORT_END; table++)
-		names[table] = table_type(table)->name;
-	table = choose(option, text, names, TABLE_REPORT_END, ALL_WORDS);
-	options->table = MAX(table, 0);
+	if (options->command->tables)
+		options->own_table = MAX(table, 0);
+	else
+		options->table = MAX(table, 0);
 	return MIN(table, 0);
+}
+
+static int parse_from(struct options *options, const char *option, const char *text)
+{
+	(void)option;
+	if (strcmp(text, "-") == 0)
+		options->from = STDIN_PATH;
+	return 0;
 }
 
 static int parse_keep(struct options *options, const char *option, const char *text)
@@ -193,26 +256,20 @@ static int parse_duration(struct options *options, const char *option, const cha
 
 static int parse_trace(struct options *options, const char *option, const char *text)
 {
-	static const char *const names[] = { "faults", "mmap", "pages", "slab", "none" };
-	static const unsigned int kinds[] = { TRACE_FAULTS, TRACE_MMAP, TRACE_PAGES, TRACE_SLAB,
-					      0 };
+	return choose_list(options, option, text, &options->trace);
+}
 
-	for (const char *at = text;; at++) {
-		const size_t length = strcspn(at, ",");
-		char word[64];
-		int index;
+static int parse_kind(struct options *options, const char *option, const char *text)
+{
+	return choose_list(options, option, text, &options->kinds);
+}
 
-		(void)snprintf(word, sizeof(word), "%.*s", (int)length, at);
-		index = choose(option, word, names, ARRAY_SIZE(names), ALL_WORDS);
-		if (index < 0)
-			return index;
-		if (!kinds[index] && strcmp(text, word) != 0)
-			return log_error(ERR_USAGE, "--%s: none cannot be part of a list", option);
-		options->trace = kinds[index] ? options->trace | kinds[index] : 0;
-		at += length;
-		if (!*at)
-			return 0;
-	}
+static int parse_method(struct options *options, const char *option, const char *text)
+{
+	int method = choose(options, option, text);
+
+	options->method = MAX(method, 0);
+	return MIN(method, 0);
 }
 
 static int parse_max_memory(struct options *options, const char *option, const char *text)
@@ -222,26 +279,20 @@ static int parse_max_memory(struct options *options, const char *option, const c
 
 #define STORED_IN(member) offsetof(struct options, member)
 
-static const struct option_info {
-	const char *name;
-	char letter;
-	const char *value; /* its name in --help; NULL if there is none */
-	int (*parse)(struct options *options, const char *option, const char *text);
-	const char *help;
-	size_t text_offset; /* where a value that needs no parser goes */
-} option_infos[OPTION_END] = {
+const struct option_info option_infos[OPTION_END] = {
 	[OPTION_TERSE] = { .name = "terse",
 			   't',
 			   NULL,
 			   parse_terse,
 			   "About one screen (the default)" },
 	[OPTION_VERBOSE] = { .name = "verbose", 'v', NULL, NULL, "Every row, and every mapping" },
-	[OPTION_PID] = { .name = "pid", 0, "N", parse_pid, "Only this process" },
+	[OPTION_PID] = { .name = "pid", 0, "N", parse_pid, "Only this process", .kind = VALUE_PID },
 	[OPTION_CGROUP] = { .name = "cgroup",
 			    0,
 			    "PATH",
 			    parse_cgroup,
-			    "Only this cgroup and those below it" },
+			    "Only this cgroup and those below it",
+			    .kind = VALUE_CGROUP },
 	[OPTION_BY] = { .name = "by", 0, "KEY", parse_by, "Sum by process, comm, user or cgroup" },
 	[OPTION_SORT] = { .name = "sort",
 			  0,
@@ -250,42 +301,43 @@ static const struct option_info {
 			  "Order the rows by this column" },
 	[OPTION_TOP] = { .name = "top", 0, "N", parse_top, "List only the first N rows" },
 	[OPTION_FORMAT] = { .name = "format", 0, "FORMAT", parse_format, NULL },
-	[OPTION_TABLE] = { .name = "table",
-			   0,
-			   "NAME",
-			   parse_table,
-			   "Which table CSV holds, such as lines or holdings" },
+	[OPTION_TABLE] = { .name = "table", 0, "NAME", parse_table, NULL },
 	[OPTION_BYTES] = { .name = "bytes", 0, NULL, NULL, "Show sizes in text as exact bytes" },
 	[OPTION_OUTPUT] = { .name = "output",
 			    'o',
 			    "FILE",
 			    NULL,
 			    "Write to FILE, which a failed run leaves alone",
-			    STORED_IN(output) },
+			    STORED_IN(output),
+			    VALUE_FILE },
 	[OPTION_FROM] = { .name = "from",
 			  0,
 			  "FILE[@N]",
-			  NULL,
-			  "Read a recording's last or Nth snapshot, or a JSON report",
-			  STORED_IN(from) },
+			  parse_from,
+			  "Read a recording's last or Nth snapshot, or a JSON report; - is standard input",
+			  STORED_IN(from),
+			  VALUE_FILE },
 	[OPTION_DB] = { .name = "db",
 			0,
 			"FILE",
 			NULL,
 			"Add each report to this recording",
-			STORED_IN(db) },
+			STORED_IN(db),
+			VALUE_FILE },
 	[OPTION_DIR] = { .name = "dir",
 			 0,
 			 "DIR",
 			 NULL,
 			 "Write each report to a file in this folder",
-			 STORED_IN(dir) },
+			 STORED_IN(dir),
+			 VALUE_FOLDER },
 	[OPTION_TEXTFILE] = { .name = "textfile",
 			      0,
 			      "FILE.prom",
 			      NULL,
 			      "Keep the latest metrics here, for node_exporter",
-			      STORED_IN(textfile) },
+			      STORED_IN(textfile),
+			      VALUE_FILE },
 	[OPTION_LISTEN] = { .name = "listen",
 			    0,
 			    "[ADDR:]PORT",
@@ -302,17 +354,17 @@ static const struct option_info {
 			  0,
 			  "TIME",
 			  parse_keep,
-			  "Remove our reports that are older: 7d" },
+			  "Remove reports that are older than this: 12h, 7d" },
 	[OPTION_MAX_SIZE] = { .name = "max-size",
 			      0,
 			      "SIZE",
 			      parse_max_size,
-			      "Remove our oldest reports beyond this size: 1G" },
+			      "Remove the oldest reports beyond this size: 1G" },
 	[OPTION_INTERVAL] = { .name = "interval",
 			      0,
 			      "TIME",
 			      parse_interval,
-			      "How often to look: 100ms or more" },
+			      "How often to look: 1s by default, 100ms at least" },
 	[OPTION_COUNT] = { .name = "count", 0, "N", parse_count, "End after looking N times" },
 	[OPTION_DURATION] = { .name = "duration",
 			      0,
@@ -323,19 +375,21 @@ static const struct option_info {
 			   0,
 			   "LIST",
 			   parse_trace,
-			   "Any of faults,mmap,pages,slab (the default), or none" },
+			   "Any of faults,mmap,pages,slab (the default), or none",
+			   .kind = VALUE_LIST },
 	[OPTION_KIND] = { .name = "kind",
 			  0,
 			  "LIST",
-			  NULL,
+			  parse_kind,
 			  "Only some of pages,slab,vmalloc,percpu,user",
-			  STORED_IN(kind) },
+			  .kind = VALUE_LIST },
 	[OPTION_CACHE] = { .name = "cache",
 			   0,
 			   "NAME",
 			   NULL,
 			   "Only objects of this slab cache",
-			   STORED_IN(cache) },
+			   STORED_IN(cache),
+			   VALUE_CACHE },
 	[OPTION_EXACT] = { .name = "exact",
 			   0,
 			   NULL,
@@ -349,9 +403,8 @@ static const struct option_info {
 	[OPTION_METHOD] = { .name = "method",
 			    0,
 			    "NAME",
-			    NULL,
-			    "idle or referenced; the default is the best that works",
-			    STORED_IN(method) },
+			    parse_method,
+			    "idle or referenced; the default is the best that works" },
 	[OPTION_MAX_MEMORY] = { .name = "max-memory",
 				0,
 				"SIZE",
@@ -366,12 +419,25 @@ static const struct option_info {
 	[OPTION_VERSION] = { .name = "version", 'V', NULL, NULL, "Show the version" },
 };
 
-static int option_key(enum option_id id)
+enum option_id option_by_name(const char *name)
 {
-	return option_infos[id].letter ? option_infos[id].letter : FIRST_LONG_KEY + (int)id;
+	enum option_id id = 0;
+
+	while (id < OPTION_END && strcmp(option_infos[id].name, name) != 0)
+		id++;
+	return id;
 }
 
-static int parse_option(struct options *options, enum option_id id, const char *text)
+enum option_id option_by_letter(char letter)
+{
+	enum option_id id = 0;
+
+	while (id < OPTION_END && option_infos[id].letter != letter)
+		id++;
+	return id;
+}
+
+int option_apply(struct options *options, enum option_id id, const char *text)
 {
 	const struct option_info *info = &option_infos[id];
 	int err = 0;
@@ -388,84 +454,23 @@ static int parse_option(struct options *options, enum option_id id, const char *
 	return err;
 }
 
-static error_t handle_key(int key, char *text, struct argp_state *state)
+struct choices_text option_help(const struct command *command, enum option_id id)
 {
-	/* Without this stream argp's hint is dropped, and getopt's message stays. */
-	if (key == ARGP_KEY_INIT)
-		state->err_stream = NULL;
-	for (enum option_id id = 0; id < OPTION_END; id++)
-		if (key == option_key(id))
-			return parse_option(state->input, id, text) ? EINVAL : 0;
-	return ARGP_ERR_UNKNOWN;
-}
+	const char *help = command->option_help[id] ?: option_infos[id].help;
+	struct choices_text out;
+	struct choices words = { 0 };
 
-static const char *option_help(const struct command *command, enum option_id id,
-			       struct word_list *formats)
-{
-	if (command->option_help[id])
-		return command->option_help[id];
-	if (id != OPTION_FORMAT)
-		return option_infos[id].help;
-	word_list_add(formats, "text (the default)");
-	for (enum format format = FORMAT_TEXT + 1; format < FORMAT_COUNT; format++)
-		if (command->formats & 1U << format)
-			word_list_add(formats, format_names[format]);
-	return formats->text;
-}
-
-struct argp_storage {
-	struct argp_option options[OPTION_END + 1];
-	struct word_list formats;
-};
-
-static struct argp command_argp(const struct command *command, struct argp_storage *storage)
-{
-	struct argp_option *next = storage->options;
-
-	for (enum option_id id = 0; id < OPTION_END; id++)
-		if ((command->options | COMMON_OPTIONS) & UINT64_C(1) << id)
-			*next++ = (struct argp_option){
-				.name = option_infos[id].name,
-				.key = option_key(id),
-				.arg = option_infos[id].value,
-				.doc = option_help(command, id, &storage->formats),
-				.group = 1 + (int)id, /* argp sorts within a group */
-			};
-	*next = (struct argp_option){ 0 };
-	return (struct argp){ .options = storage->options, .parser = handle_key };
-}
-
-static int check_operands(const struct options *options)
-{
-	const struct command *command = options->command;
-
-	if (options->given & (OPTION(HELP) | OPTION(VERSION)))
-		return 0;
-	if (options->operand_count > command->max_operands)
-		return log_error(ERR_USAGE, "unexpected argument '%s'",
-				 options->operands[command->max_operands]);
-	if (options->operand_count < command->min_operands)
-		return log_error(ERR_USAGE, "%s needs %s", command->name, command->operands);
-	return 0;
-}
-
-int options_parse(const struct command *command, int argc, char **argv, struct options *out)
-{
-	struct argp_storage storage = { 0 };
-	const struct argp argp = command_argp(command, &storage);
-	struct options options = { .command = command };
-	int first_operand = argc, err;
-
-	argv[0] = "memacct"; /* starts getopt's messages */
-	err = argp_parse(&argp, argc, argv, ARGP_NO_EXIT | ARGP_NO_HELP, &first_operand, &options);
-	if (err)
-		return err == EINVAL ? ERR_USAGE : log_errno(-err, "cannot read the options");
-	options.operands = argv + first_operand;
-	options.operand_count = argc - first_operand;
-	err = check_operands(&options);
-	if (!err)
-		*out = options;
-	return err;
+	if (help) {
+		(void)snprintf(out.text, sizeof(out.text), "%s", help);
+		return out;
+	}
+	option_offer(&(struct options){ .command = command }, id, &words);
+	if (id == OPTION_FORMAT)
+		words.items[0].word = "text (the default)";
+	(void)snprintf(out.text, sizeof(out.text), "%s%.700s",
+		       id == OPTION_TABLE ? "Which table CSV holds: " : "",
+		       choices_join(&words).text);
+	return out;
 }
 
 unsigned int options_tracers(const struct options *options)
@@ -473,23 +478,14 @@ unsigned int options_tracers(const struct options *options)
 	return options->given & OPTION(TRACE) ? options->trace : TRACE_ALL;
 }
 
-void options_write_help(FILE *out, const struct command *command)
-{
-	struct argp_storage storage = { 0 };
-	const struct argp argp = command_argp(command, &storage);
-
-	argp_help(&argp, out, ARGP_HELP_LONG, "memacct");
-}
-
 int options_check_sort(const struct options *options, const struct row_type *type)
 {
 	const char *sort = options->query.sort;
-	struct word_list choices = { "" };
+	struct choices columns = { 0 };
 
 	if (!sort || column_find(type, sort))
 		return 0;
-	ARRAY_FOR_EACH(column, &type->columns)
-		word_list_add(&choices, column->name);
-	return log_error(ERR_USAGE, "--sort: %s have no column '%s'; choose from %s", type->name,
-			 sort, choices.text);
+	choices_add_columns(&columns, type);
+	return log_error(ERR_USAGE, "--sort: %s have no column '%s'; choose from %s%s", type->name,
+			 sort, choices_join(&columns).text, choices_hint(&columns, sort).text);
 }

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "cli/choices.h"
 #include "model/view.h"
 
 struct command;
@@ -47,6 +48,28 @@ enum option_id {
 	OPTION_HELP,
 	OPTION_VERSION,
 	OPTION_END,
+	OPTION_OPERAND, /* stands for the operands in option_offer() */
+};
+
+/* What completion offers for an option's value, or for an operand. */
+enum value_kind {
+	VALUE_WORD, /* those of option_offer(), if there are any */
+	VALUE_LIST, /* several of them, with commas between */
+	VALUE_FILE,
+	VALUE_FOLDER,
+	VALUE_PID,
+	VALUE_CGROUP,
+	VALUE_CACHE,
+	VALUE_COMMAND, /* operands only */
+};
+
+/* What "-" stands for where a file is read. */
+#define STDIN_PATH "/dev/stdin"
+
+enum method {
+	METHOD_BEST,
+	METHOD_IDLE,
+	METHOD_REFERENCED,
 };
 
 enum format {
@@ -80,8 +103,8 @@ struct options {
 	const char *textfile;
 	const char *listen;
 	const char *statsd;
-	const char *kind; /* the command checks these two */
-	const char *method;
+	unsigned int kinds; /* a bit for each enum site_kind */
+	enum method method;
 	const char *cache;
 	int64_t keep_ns;
 	int64_t max_size_bytes;
@@ -94,14 +117,38 @@ struct options {
 	size_t operand_count;
 };
 
-/* argv[0] is skipped and replaced. Returns 0, ERR_USAGE or -ENOMEM. */
+struct option_info {
+	const char *name;
+	char letter;
+	const char *value; /* its name in --help; NULL if there is none */
+	int (*parse)(struct options *options, const char *option, const char *text);
+	const char *help;
+	size_t text_offset; /* where a value that needs no parser goes */
+	enum value_kind kind;
+};
+
+extern const struct option_info option_infos[OPTION_END];
+
+/* Both return OPTION_END if no command has it. */
+enum option_id option_by_name(const char *name);
+enum option_id option_by_letter(char letter);
+
+struct choices_text option_help(const struct command *command, enum option_id id);
+
+/* Adds the words that make sense for it after the options so far; none if its value is free. */
+void option_offer(const struct options *options, enum option_id id, struct choices *out);
+
+/* Stores an option; `text` is NULL if it has no value. Returns 0 or ERR_USAGE. */
+int option_apply(struct options *options, enum option_id id, const char *text);
+
+/* argv[0] is skipped, and the rest may be reordered. Returns 0 or ERR_USAGE. */
 int options_parse(const struct command *command, int argc, char **argv, struct options *out);
+
+/* The same without a look at the operands. After a failure `out` has what came before it. */
+int options_scan(const struct command *command, int argc, char **argv, struct options *out);
 
 /* The set of enum trace_kind for a command that keeps running: all, unless --trace chooses. */
 unsigned int options_tracers(const struct options *options);
-
-/* The command's options, for --help. */
-void options_write_help(FILE *out, const struct command *command);
 
 /* Returns ERR_USAGE, naming the columns there are, unless --sort fits rows of this type. */
 int options_check_sort(const struct options *options, const struct row_type *type);

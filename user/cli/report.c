@@ -114,6 +114,12 @@ static int run(const struct options *options)
 	return err ? err : source_show(options, &request, render);
 }
 
+static void offer(const struct options *options, enum option_id id, struct choices *out)
+{
+	if (id == OPTION_SORT)
+		choices_add_columns(out, sorted_type(options));
+}
+
 const struct command report_command = {
 	.name = "report",
 	.summary = "Account for every page of this machine's memory",
@@ -131,5 +137,6 @@ const struct command report_command = {
 		    "  memacct --format json -o now.json    Everything, for a script\n"
 		    "  memacct --from night.db@1            The first report of a recording\n"
 		    "  memacct --format csv --table lines   The balance sheet, for a spreadsheet\n",
+	.offer = offer,
 	.run = run,
 };

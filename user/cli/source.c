@@ -2,13 +2,13 @@
 /* Gets the snapshot that a command shows, and delivers what the command makes of it. */
 #include "cli/source.h"
 
-#include <inttypes.h>
-
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "cli/command.h"
 #include "cli/deliver.h"
 #include "cli/destination.h"
 #include "cli/interrupt.h"
+#include "cli/subject.h"
 #include "model/trim.h"
 #include "store/store.h"
 
@@ -96,15 +96,22 @@ static enum store_document document_for(const struct collector_request *request)
 	return request->files ? STORE_FILES : STORE_REPORT;
 }
 
+int source_check_output(const struct options *options, const char *source)
+{
+	if (store_is_at(source, options->output))
+		return log_error(ERR_USAGE, "-o would overwrite the file that %s reads",
+				 options->from ? "--from" : options->command->name);
+	return 0;
+}
+
 static int load_snapshot(const struct options *options, const struct source_request *request,
 			 struct snapshot **out)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
 	int err;
 
-	if (store_is_at(options->from, options->output))
-		return log_error(ERR_USAGE, "-o would overwrite the file that --from reads");
-	err = store_read(options->from, document_for(&request->live), &snapshot);
+	err = source_check_output(options, options->from) ?:
+		      store_read(options->from, document_for(&request->live), &snapshot);
 	if (!err)
 		err = check_stored(options, request, snapshot);
 	if (err)
@@ -116,7 +123,7 @@ static int load_snapshot(const struct options *options, const struct source_requ
 	return 0;
 }
 
-/* A cgroup without processes is worth a word but no failure: it can still hold memory. */
+/* A cgroup without processes is worth a word but no failure: even a removed one can hold memory. */
 static int check_matches(const struct view *view)
 {
 	const struct filter *filter = &view->query.filter;
@@ -124,15 +131,11 @@ static int check_matches(const struct view *view)
 	if (view->tables[TABLE_PROCESSES].matched)
 		return 0;
 	if (filter->pid)
-		return log_error(
-			-ESRCH,
-			"no process%s%s has pid %" PRId64
-			"; threads, kernel threads and processes that are hidden from us (see memacct doctor) are not listed",
-			filter->cgroup ? " in cgroup " : "", filter->cgroup ? filter->cgroup : "",
-			filter->pid);
-	if (filter->cgroup)
-		log_message("no process is in cgroup %s; memacct --by cgroup lists the paths",
-			    filter->cgroup);
+		return subject_no_process(filter->pid, filter->cgroup);
+	if (filter->cgroup && view->snapshot->cgroups.count && !view->tables[TABLE_CGROUPS].matched)
+		(void)subject_no_cgroup(filter->cgroup, "");
+	else if (filter->cgroup)
+		(void)subject_empty_cgroup(filter->cgroup, "");
 	return 0;
 }
 

@@ -22,6 +22,9 @@ struct source_request {
 /* The set of enum trace_kind that --trace and --duration ask for. */
 unsigned int source_tracers(const struct options *options);
 
+/* Returns ERR_USAGE if -o names the file of `source`, which is FILE or FILE@N. */
+int source_check_output(const struct options *options, const char *source);
+
 /*
  * Takes a snapshot, after tracing for --duration, or loads the one that --from names; applies the
  * filters, --sort and --top; and has it rendered to where -o says. A --pid that does not exist is

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* `memacct top`: the running machine, or a recording, on a full screen. */
-#include <inttypes.h>
-#include <signal.h>
-#include <string.h>
-
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/monitor.h"
+#include "cli/subject.h"
 #include "output/tui/terminal.h"
 #include "output/tui/tui.h"
 #include "store/store.h"
@@ -101,17 +98,25 @@ static int replay_seek(void *context, size_t number, struct frame *frame)
 	return 0;
 }
 
+static void offer(const struct options *options, enum option_id id, struct choices *out)
+{
+	(void)options;
+	if (id != OPTION_SORT)
+		return;
+	choices_add_columns(out, &tick_cgroup_rows);
+	choices_add_columns(out, &tick_process_rows);
+	choices_add_columns(out, &holding_rows);
+	choices_add_columns(out, &allocator_rows);
+}
+
 static int check_options(const struct options *options)
 {
-	static const struct row_type *const others[] = { &tick_process_rows, &holding_rows,
-							 &allocator_rows };
-	const int64_t pid = options->query.filter.pid;
-	bool sortable = !options->query.sort;
+	const char *sort = options->query.sort;
+	struct choices columns = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(others) && !sortable; i++)
-		sortable = column_find(others[i], options->query.sort);
-	if (!sortable && options_check_sort(options, &tick_cgroup_rows))
-		return ERR_USAGE;
+	offer(options, OPTION_SORT, &columns);
+	if (sort && !choices_find(&columns, sort))
+		return options_check_sort(options, &tick_cgroup_rows);
 	if (options->from &&
 	    options->given & (OPTION(INTERVAL) | OPTION(TRACE) | OPTION(MAX_MEMORY)))
 		return log_error(ERR_USAGE,
@@ -119,9 +124,7 @@ static int check_options(const struct options *options)
 	if (!terminal_is_usable())
 		return log_error(ERR_USAGE, "top needs a terminal, and a TERM that names it; "
 					    "memacct watch writes to pipes and files");
-	if (pid && !options->from && kill((pid_t)pid, 0) && errno == ESRCH)
-		return log_error(-ESRCH, "no process has pid %" PRId64, pid);
-	return 0;
+	return options->from ? 0 : subject_check(&options->query.filter);
 }
 
 /* A file that cannot be read is refused before the screen is taken. */
@@ -178,10 +181,12 @@ const struct command top_command = {
 	.summary = "Browse cgroups, processes, holdings and slab on a live screen",
 	.options = OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) | OPTION(BYTES) | OPTION(INTERVAL) |
 		   OPTION(TRACE) | OPTION(MAX_MEMORY) | OPTION(FROM),
+	.option_help = { [OPTION_FROM] = "Step through a recording, or browse a JSON report" },
 	.columns = &tick_cgroup_rows,
 	.examples = "  memacct top                      ? lists the keys, q quits\n"
 		    "  memacct top --sort growth        What is growing right now?\n"
 		    "  memacct top --cgroup /kubepods   One subtree\n"
 		    "  memacct top --from night.db@1    Step through a recording with [ and ]\n",
+	.offer = offer,
 	.run = run,
 };

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* `memacct watch`: a tick every interval, for as long as anyone reads. */
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio_ext.h>
+#include <string.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -10,6 +12,7 @@
 #include "cli/interrupt.h"
 #include "cli/monitor.h"
 #include "cli/outlet.h"
+#include "cli/subject.h"
 #include "output/tick.h"
 
 #define CENSUS_INTERVAL_NS (60 * NS_PER_S)
@@ -36,13 +39,23 @@ struct watch {
 	struct style style;
 	int signal_fd;
 	int64_t ticks;
+	int pidfd;	     /* of --pid */
+	bool ended;	     /* that process has */
+	char home[PATH_MAX]; /* the cgroup that it was last seen in */
 };
 
 static bool by_process(const struct options *options)
 {
 	if (options->given & OPTION(TABLE))
 		return options->own_table == STREAM_PROCESSES;
-	return options->given & OPTION(BY) && options->query.by == BY_PROCESS;
+	if (options->given & OPTION(BY))
+		return options->query.by == BY_PROCESS;
+	return options->given & OPTION(PID);
+}
+
+static const struct row_type *sorted_type(const struct options *options)
+{
+	return by_process(options) ? &tick_process_rows : &tick_cgroup_rows;
 }
 
 static int check_options(const struct options *options)
@@ -57,8 +70,7 @@ static int check_options(const struct options *options)
 		return log_error(ERR_USAGE, "give either --by or --table");
 	if (options->own_table == STREAM_EVENTS && options->given & (OPTION(SORT) | OPTION(TOP)))
 		return log_error(ERR_USAGE, "--sort and --top do not apply to events");
-	return options_check_sort(options,
-				  by_process(options) ? &tick_process_rows : &tick_cgroup_rows);
+	return options_check_sort(options, sorted_type(options));
 }
 
 static void view_release(struct tick_view *view)
@@ -68,6 +80,39 @@ static void view_release(struct tick_view *view)
 	selection_free(&view->events);
 }
 
+static bool is_home(const struct watch *watch, const char *path)
+{
+	return path && strcmp(path, watch->home) == 0;
+}
+
+/* --pid keeps the process, its cgroup, and the events of either. */
+static bool concerns_pid(const struct watch *watch, const struct row_type *type, const void *row)
+{
+	const int64_t pid = watch->options->query.filter.pid;
+	const struct tick_event *event = row;
+
+	if (type == &tick_process_rows)
+		return !watch->ended && ((const struct tick_process *)row)->pid == pid;
+	if (type == &tick_cgroup_rows)
+		return is_home(watch, ((const struct tick_cgroup *)row)->row.path);
+	return event->pid == pid || is_home(watch, event->cgroup);
+}
+
+static int select_rows(const struct watch *watch, struct selection *selection,
+		       const struct row_type *type, const struct array *source)
+{
+	int err = selection_fill(selection, type, source, NULL);
+
+	if (err || watch->pidfd < 0)
+		return err;
+	selection->matched = 0;
+	ARRAY_FOR_EACH(row, &selection->rows)
+		if (concerns_pid(watch, type, *row))
+			selection->rows.items[selection->matched++] = *row;
+	selection->rows.count = selection->matched;
+	return 0;
+}
+
 static int render(FILE *out, const struct watch *watch, const struct tick *tick)
 {
 	const struct options *options = watch->options;
@@ -75,10 +120,10 @@ static int render(FILE *out, const struct watch *watch, const struct tick *tick)
 	AUTO(view_release) struct tick_view view = { .tick = tick, .sort = query->sort };
 	struct selection *rows = by_process(options) ? &view.processes : &view.cgroups;
 
-	if (selection_fill(&view.cgroups, &tick_cgroup_rows, &tick->cgroups.any, NULL) ||
-	    selection_fill(&view.events, &tick_event_rows, &tick->events.any, NULL) ||
+	if (select_rows(watch, &view.cgroups, &tick_cgroup_rows, &tick->cgroups.any) ||
+	    select_rows(watch, &view.events, &tick_event_rows, &tick->events.any) ||
 	    (by_process(options) &&
-	     selection_fill(rows, &tick_process_rows, &tick->processes.any, NULL)))
+	     select_rows(watch, rows, &tick_process_rows, &tick->processes.any)))
 		return -ENOMEM;
 	selection_rank(rows, query->sort, query->top);
 	if (options->format == FORMAT_TEXT)
@@ -89,11 +134,29 @@ static int render(FILE *out, const struct watch *watch, const struct tick *tick)
 	return 0;
 }
 
+/* After the tick, so that no later owner of the pid is taken for the process. */
+static int follow_process(struct watch *watch, const struct tick *tick)
+{
+	const struct filter *filter = &watch->options->query.filter;
+	const struct tick_process *process = tick_process(tick, filter->pid);
+
+	watch->ended = poll(&(struct pollfd){ watch->pidfd, POLLIN, 0 }, 1, 0) > 0;
+	if (!watch->ticks && (!process || watch->ended))
+		return subject_no_process(filter->pid, filter->cgroup);
+	if (watch->ended)
+		log_message("process %" PRId64 " has ended", filter->pid);
+	else if (process && process->cgroup)
+		(void)snprintf(watch->home, sizeof(watch->home), "%s", process->cgroup);
+	return 0;
+}
+
 static int take_tick(struct watch *watch)
 {
 	const struct tick *tick;
 	int err = monitor_tick(watch->monitor, &tick);
 
+	if (!err && watch->pidfd >= 0)
+		err = follow_process(watch, tick);
 	if (err)
 		return err;
 	if (!watch->ticks++ && !tick->cgroups.count && !by_process(watch->options))
@@ -142,7 +205,7 @@ static int stream(struct watch *watch)
 	do {
 		const bool busy = outlet_is_busy(watch->outlet);
 
-		if (!busy && options->count && watch->ticks == options->count)
+		if (!busy && (watch->ended || (options->count && watch->ticks == options->count)))
 			return 0;
 		err = await(watch, fds, busy ? SOURCE_TICK : SOURCES, end_ns);
 		if (!err && fds[SOURCE_TICK].revents)
@@ -161,7 +224,7 @@ static struct monitor_config config_for(const struct options *options)
 		.collector.trace = options_tracers(options),
 		.collector.max_memory_bytes = options->max_memory_bytes,
 		.cgroup = options->query.filter.cgroup,
-		.processes = by_process(options),
+		.processes = by_process(options) || options->given & OPTION(PID),
 		.interval_ns = options->interval_ns ?: NS_PER_S,
 		.census = {
 			/* Processes need it for their weighted sizes; drift takes time. */
@@ -177,6 +240,7 @@ static void watch_release(struct watch *watch)
 	outlet_close(&watch->outlet);
 	monitor_close(&watch->monitor);
 	fd_close(&watch->signal_fd);
+	fd_close(&watch->pidfd);
 	stream_close(&watch->text);
 	memory_free(&watch->block);
 }
@@ -186,9 +250,16 @@ static int run(const struct options *options)
 	const struct monitor_config config = config_for(options);
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
 	AUTO(destination_close) struct destination *destination = NULL;
-	AUTO(watch_release) struct watch watch = { .options = options, .signal_fd = -1 };
+	AUTO(watch_release)
+	struct watch watch = { .options = options, .signal_fd = -1, .pidfd = -1 };
 	int err = check_options(options) ?: destination_check(options->output);
 
+	if (!err)
+		err = subject_check_cgroup(options->query.filter.cgroup);
+	if (!err && options->query.filter.pid) {
+		watch.pidfd = subject_open_process(options->query.filter.pid);
+		err = MIN(watch.pidfd, 0);
+	}
 	/* Before signals are held: opening a FIFO waits for its reader. */
 	if (!err)
 		err = destination_open(options->output, &destination);
@@ -216,17 +287,28 @@ static int run(const struct options *options)
 	return err ? err : stream(&watch);
 }
 
+static void offer(const struct options *options, enum option_id id, struct choices *out)
+{
+	if (id == OPTION_SORT)
+		choices_add_columns(out, sorted_type(options));
+	if (id == OPTION_BY) {
+		choices_add(out, grouping_names[BY_CGROUP], NULL, BY_CGROUP);
+		choices_add(out, grouping_names[BY_PROCESS], NULL, BY_PROCESS);
+	}
+}
+
 const struct command watch_command = {
 	.name = "watch",
 	.summary = "Print each cgroup's memory every second, with peaks and OOM kills",
-	.options = OPTION(CGROUP) | OPTION(BY) | OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) |
-		   OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(INTERVAL) |
-		   OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) | OPTION(MAX_MEMORY),
+	.options = OPTION(PID) | OPTION(CGROUP) | OPTION(BY) | OPTION(SORT) | OPTION(TOP) |
+		   OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) |
+		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
+		   OPTION(MAX_MEMORY),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.tables = table_names,
 	.option_help = {
+		[OPTION_PID] = "Only this process, until it ends",
 		[OPTION_BY] = "List by cgroup (the default) or by process",
-		[OPTION_TABLE] = "What CSV holds: cgroups, processes or events",
 		[OPTION_OUTPUT] = "Write to FILE, tick by tick",
 		[OPTION_DURATION] = "End after this long: 10s, 5m",
 	},
@@ -235,6 +317,8 @@ const struct command watch_command = {
 		    "  memacct watch --sort peak              Who spiked since the last tick?\n"
 		    "  memacct watch --cgroup /system.slice   One subtree\n"
 		    "  memacct watch --by process --top 5     The largest processes\n"
+		    "  memacct watch --pid 812                One process, until it ends\n"
 		    "  memacct watch --format json            One line a tick, for a collector\n",
+	.offer = offer,
 	.run = run,
 };

@@ -11,8 +11,25 @@ static const char *subject_of(const struct options *options)
 	return options->operand_count ? options->operands[0] : NULL;
 }
 
+static void offer(const struct options *options, enum option_id id, struct choices *out)
+{
+	(void)options;
+	if (id != OPTION_OPERAND)
+		return;
+	for (enum total total = 0; total < TOTAL_COUNT; total++)
+		choices_add(out, total_names[total], NULL, 0);
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		choices_add(out, line_infos[line].name, line_infos[line].meaning, 0);
+}
+
 static int refuse_subject(const char *subject)
 {
+	struct choices subjects = { 0 };
+
+	offer(NULL, OPTION_OPERAND, &subjects);
+	if (choices_nearest(&subjects, subject))
+		return log_error(ERR_USAGE, "'%s' is neither a line nor a total%s", subject,
+				 choices_hint(&subjects, subject).text);
 	log_message("'%s' is neither a line nor a total; choose from", subject);
 	for (enum total total = 0; total < TOTAL_COUNT; total++) {
 		(void)fprintf(stderr, "  %s\n", total_names[total]);
@@ -79,10 +96,12 @@ const struct command why_command = {
 		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
 		   OPTION(MAX_MEMORY),
 	.formats = FORMAT(TEXT) | FORMAT(JSON),
+	.option_help = { [OPTION_TOP] = "List only the first N rows under each" },
 	.examples = "  memacct why                   All memory that is in use\n"
 		    "  memacct why cache.shmem       One line of the report\n"
 		    "  memacct why kernel --top 20   One total, with 20 rows under each\n"
 		    "  memacct why --pid 812         What one process maps and holds\n"
 		    "  memacct why --cgroup /db      What fills a cgroup\n",
+	.offer = offer,
 	.run = run,
 };

@@ -10,6 +10,7 @@
 #include "cli/deliver.h"
 #include "cli/destination.h"
 #include "cli/interrupt.h"
+#include "cli/subject.h"
 #include "kernel/host.h"
 #include "kernel/idle_pages.h"
 #include "kernel/referenced.h"
@@ -41,22 +42,18 @@ static int check_options(const struct options *options)
 {
 	if (!(options->given & (OPTION(PID) | OPTION(CGROUP))))
 		return log_error(ERR_USAGE, "wss needs --pid N or --cgroup PATH");
-	if (options->method && strcmp(options->method, "idle") != 0 &&
-	    strcmp(options->method, "referenced") != 0)
-		return log_error(ERR_USAGE, "--method: '%s' is not one of idle, referenced",
-				 options->method);
 	return options_check_sort(options, &touched_process_rows);
 }
 
 static int choose_method(struct measurement *measurement)
 {
-	const char *method = measurement->options->method;
+	const enum method method = measurement->options->method;
 	int err;
 
-	if (method && strcmp(method, "referenced") == 0)
+	if (method == METHOD_REFERENCED)
 		return 0;
 	err = idle_pages_open(IDLE_BITMAP, &measurement->idle);
-	if (err && method)
+	if (err && method == METHOD_IDLE)
 		return log_error(
 			ERR_UNSUPPORTED,
 			"no idle-page tracking (" IDLE_BITMAP
@@ -94,12 +91,10 @@ static int begin(struct measurement *measurement)
 	if (err)
 		return err;
 	if (!set->processes.count && filter->pid)
-		return log_error(-ESRCH, "no process%s that can be seen has pid %" PRId64,
-				 filter->cgroup ? " in that cgroup" : "", filter->pid);
+		return subject_no_process(filter->pid, filter->cgroup);
 	if (!set->processes.count)
-		return log_error(-ESRCH,
-				 "no process is in cgroup %s; memacct --by cgroup lists the paths",
-				 filter->cgroup);
+		return subject_check_cgroup(filter->cgroup) ?:
+			       subject_empty_cgroup(filter->cgroup, "");
 	measurement->start_time = set->processes.items[0].start_time;
 	measurement->started_ns = clock_now_ns(CLOCK_MONOTONIC);
 	if (measurement->idle.fd >= 0)
@@ -233,7 +228,7 @@ const struct command wss_command = {
 		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) |
 		   OPTION(DURATION) | OPTION(METHOD) | OPTION(MAX_MEMORY),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
-	.option_help = { [OPTION_DURATION] = "Watch for this long; 10s unless given" },
+	.option_help = { [OPTION_DURATION] = "Watch for this long: 10s by default" },
 	.columns = &touched_process_rows,
 	.examples =
 		"  memacct wss --pid 812                      What it touches in 10 seconds\n"

@@ -76,7 +76,8 @@ static void test_a_command_takes_only_what_it_chose(UNUSED void **state)
 {
 	struct options options;
 
-	assert_refused(ARGUMENTS("--bytes"), "memacct: unrecognized option '--bytes'");
+	assert_refused(ARGUMENTS("--bytes"),
+		       "memacct: demo takes no --bytes; it is an option of report");
 	assert_refused(ARGUMENTS("--format=csv"), "'csv' is not one of text, json\n");
 	assert_refused(ARGUMENTS("a", "b"), "unexpected argument 'b'");
 	assert_refused(ARGUMENTS("-v"), "demo needs FILE");
