@@ -17,7 +17,7 @@ def print_row(cells: list[str]) -> None:
 def main(only: list[str]) -> None:
     processors = re.findall(r"^model name\s*: (.*)", kernel.read("/proc/cpuinfo"), re.M)
     print(f"Linux {os.uname().release}, {os.cpu_count()} × {(processors or ['CPU'])[0]}, "
-          f"{kernel.meminfo()['MemTotal'] / 2**30:.1f} GiB; medians of {ROUNDS} rounds\n")
+          f"{kernel.meminfo()['MemTotal'] / 2**30:.1f} GiB; medians of up to {ROUNDS} rounds\n")
     print_row(HEADINGS)
     print_row(["---"] * len(HEADINGS))
     for path in sorted(Path(__file__).parent.glob("bench_*.py")):
