@@ -23,6 +23,19 @@
 #define RECORD_SPAN_MAX 15U
 #define RECORD_EPOCH_SHIFT 29 /* the number of the last sweep begun when it was written */
 
+/* In their place, the record of a kernel page can say which stack allocated it; 0 for unknown. */
+#define RECORD_SITE_SHIFT RECORD_OFFSET_SHIFT
+#define SITE_SLOTS (1U << (RECORD_EPOCH_SHIFT - RECORD_SITE_SHIFT))
+
+/* Up to six frames are the tracer's and five the page allocator's; four more name a site. */
+#define SITE_FRAMES 16
+
+struct site_slot {
+	__u64 hash;
+	__u64 depth; /* written last */
+	__u64 frames[SITE_FRAMES];
+};
+
 struct section_records {
 	__u32 pages[TRACE_SECTION_PAGES];
 };
@@ -95,8 +108,10 @@ struct trace_settings {
 	__u32 mmap_lock_has_path; /* its tracepoints pass a cgroup path after the mm */
 	__u32 victim_is_task;	  /* mark_victim passes a task, not a pid */
 	__u32 nodes;		  /* 1 + the highest id of a node with RAM */
+	__u32 sites;		  /* keep the stacks of kernel pages */
+	__u32 pad;
 };
-_Static_assert(sizeof(struct trace_settings) == 40, "trace_settings layout");
+_Static_assert(sizeof(struct trace_settings) == 48, "trace_settings layout");
 
 /* Written rarely, by either side. */
 struct trace_shared {
@@ -106,9 +121,10 @@ struct trace_shared {
 	__u64 lost_owner;	  /* events charged to a cgroup, or to nobody, for want of a slot */
 	__u64 lost_section;	  /* allocations in memory that was added after the start */
 	__u64 lost_event;	  /* for want of room in the ring */
+	__u64 lost_site;	  /* allocations whose stack found no slot, or could not be taken */
 	__s64 machine_peak_pages; /* of anonymous memory and page cache, since the last tick */
 };
-_Static_assert(sizeof(struct trace_shared) == 104, "trace_shared layout");
+_Static_assert(sizeof(struct trace_shared) == 112, "trace_shared layout");
 
 /* Each CPU samples the peaks once for so many pages that it allocates, as often as it charges. */
 #define PEAK_SAMPLE_PAGES 64

@@ -13,6 +13,8 @@
 #include "bpf/arch_x86.bpf.h"
 #endif
 
+#define GFP_MOVABLE 0x08 /* of process pages and page cache */
+
 /* Before Linux 6.2 ("mm: convert mm's rss stats into percpu_counter") these were atomics. */
 struct mm_rss_stat___atomic {
 	struct {

@@ -4,7 +4,6 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-#define GFP_MOVABLE 0x08
 #define SLAB_OBJECT_BYTES_MAX (2U << TRACE_PAGE_SHIFT) /* of kmalloc; larger ones are pages */
 #define CGROUP_DEPTH_MAX 64
 

@@ -2,6 +2,7 @@
 /* The tracers' programs. user/kernel/hooks.c says which tracepoints each is attached to. */
 #include "bpf/trace_cgroups.bpf.h"
 #include "bpf/trace_records.bpf.h"
+#include "bpf/trace_sites.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -259,11 +260,14 @@ int on_page_alloc(struct bpf_raw_tracepoint_args *event)
 {
 	__u32 pages = 1U << event->args[1];
 	struct trace_cpu *cpu = this_cpu();
+	__u32 record;
 
 	if (!event->args[0] || !cpu)
 		return 0;
-	records_write(pfn_of_descriptor(event->args[0]), pages, allocation_record(COUNT_PAGE_ALLOC),
-		      0);
+	record = allocation_record(COUNT_PAGE_ALLOC);
+	if (settings.sites && !(event->args[2] & GFP_MOVABLE))
+		record |= site_field(event);
+	records_write(pfn_of_descriptor(event->args[0]), pages, record, 0);
 	cpu->unsampled_pages += pages;
 	if (cpu->unsampled_pages >= PEAK_SAMPLE_PAGES) {
 		cpu->unsampled_pages = 0;
@@ -341,7 +345,8 @@ static __always_inline void object_freed(__u64 object, enum trace_counter counte
 		return;
 	record = *record_in(section, pfn);
 	span = record >> RECORD_SPAN_SHIFT & RECORD_SPAN_MAX;
-	if ((record & RECORD_OFFSET_MASK) == offset_field(object) && span) {
+	if ((record & (RECORD_SLAB | RECORD_OFFSET_MASK)) == (RECORD_SLAB | offset_field(object)) &&
+	    span) {
 		count_event(counter);
 		records_write(pfn, span, 0, 0);
 	}

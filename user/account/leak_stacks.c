@@ -72,12 +72,12 @@ static enum leak_kind backed_kind(const struct named_stack *stack)
 	return LEAK_PAGES;
 }
 
-static void name_frames(struct leak_stacks *stacks, const struct leak_stack *raw,
-			struct named_stack *out)
+void leak_stacks_name_frames(struct leak_stacks *stacks, const uint64_t *addresses, size_t depth,
+			     struct named_stack *out)
 {
-	for (size_t i = 0; i < MIN(raw->depth, LEAK_STACK_FRAMES) && out->depth < LEAK_FRAMES;
-	     i++) {
-		const char *name = function_at(stacks, raw->frames[i]);
+	*out = (struct named_stack){ 0 };
+	for (size_t i = 0; i < depth && out->depth < LEAK_FRAMES; i++) {
+		const char *name = function_at(stacks, addresses[i]);
 
 		if (!out->depth && is_among(name, tracer_functions))
 			continue;
@@ -103,7 +103,8 @@ const struct named_stack *leak_stacks_name(struct leak_stacks *stacks, uint32_t 
 	known = calloc(1, sizeof(*known));
 	if (known) {
 		known->id = id;
-		name_frames(stacks, raw, &known->stack);
+		leak_stacks_name_frames(stacks, (const uint64_t *)raw->frames,
+					MIN(raw->depth, LEAK_STACK_FRAMES), &known->stack);
 		HASH_ADD(hh, stacks->known, id, sizeof(id), known);
 		if (HASH_ADDED(known))
 			return &known->stack;

@@ -25,4 +25,8 @@ struct leak_stacks {
 
 /* NULL if the stack was lost. */
 const struct named_stack *leak_stacks_name(struct leak_stacks *stacks, uint32_t id);
+
+/* Names a stack from elsewhere, for which `tables` need not be set. */
+void leak_stacks_name_frames(struct leak_stacks *stacks, const uint64_t *addresses, size_t depth,
+			     struct named_stack *out);
 void leak_stacks_free(struct leak_stacks *stacks);

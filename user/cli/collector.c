@@ -144,15 +144,6 @@ int collector_open(const struct collector_config *config, struct collector **out
 	return 0;
 }
 
-void collector_recount_bpf(struct collector *collector)
-{
-	int64_t bytes = footprint_bpf_bytes();
-
-	if (bytes != UNKNOWN && collector->bpf_bytes != UNKNOWN)
-		collector->tracer_bytes += bytes - collector->bpf_bytes;
-	collector->bpf_bytes = bytes;
-}
-
 void collector_close(struct collector **variable)
 {
 	struct collector *collector = *variable;
@@ -211,7 +202,7 @@ static int take_census(struct collector *collector, const struct collector_reque
 		.every_file = request->every_file,
 		.allocators = request->allocators,
 		.files = request->files,
-		.sites = request->sites,
+		.sites = collector->tracer ? tracer_page_sites(collector->tracer) : NULL,
 		.survey = request->survey,
 		.owners = collector->tracer ? tracer_page_owners(collector->tracer) : NULL,
 		.buffers = &collector->buffers,

@@ -2,7 +2,6 @@
 /* Wires the kernel readers to the accounting: the source of every live snapshot. */
 #pragma once
 
-#include "model/page_sites.h"
 #include "model/snapshot.h"
 #include "model/tracing.h"
 #include "model/working_set.h"
@@ -23,9 +22,8 @@ struct collector_request {
 	bool every_file; /* give even the smallest cached file a holding */
 	bool allocators; /* fill in the allocators */
 	size_t files;	 /* how many of the largest cached files to list; SIZE_MAX for all */
-	const struct page_sites *sites; /* NULL unless the stacks of kernel pages are traced */
-	struct touch_survey *survey;	/* NULL unless a working set is wanted */
-	int64_t store_bytes;		/* what the caller's sinks have allocated, for `self` */
+	struct touch_survey *survey; /* NULL unless a working set is wanted */
+	int64_t store_bytes;	     /* what the caller's sinks have allocated, for `self` */
 };
 
 /*
@@ -37,9 +35,6 @@ int collector_open(const struct collector_config *config, struct collector **out
 void collector_close(struct collector **collector);
 
 const struct geometry *collector_geometry(const struct collector *collector);
-
-/* After someone else has loaded maps, so that `self` and --max-memory cover them too. */
-void collector_recount_bpf(struct collector *collector);
 
 /* False if no tracer was asked for, or if memory was too short for them. */
 bool collector_is_tracing(const struct collector *collector);

@@ -215,20 +215,3 @@ int kernel_sites_collect(struct kernel_sites *sites, struct site_list *out)
 	out->trace.repaired += listing.check.stale;
 	return leak_tracer_report(sites->tracer, out);
 }
-
-uint32_t kernel_sites_page_site(const struct kernel_sites *sites, uint64_t pfn)
-{
-	const uint32_t id = leak_page_record(sites->stacks.tables, pfn).stack;
-
-	return id >= LEAK_STACK_FIRST ? id : 0;
-}
-
-size_t kernel_sites_stack(struct kernel_sites *sites, uint32_t id, struct names *names,
-			  const char *frames[LEAK_FRAMES])
-{
-	const struct named_stack *stack = leak_stacks_name(&sites->stacks, id);
-
-	for (size_t i = 0; stack && i < stack->depth; i++)
-		frames[i] = names_add(names, stack->frames[i]);
-	return stack ? stack->depth : 0;
-}

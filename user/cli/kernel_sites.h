@@ -15,10 +15,3 @@ void kernel_sites_stop(struct kernel_sites **sites);
 
 /* Appends the sites that are live now, and adds its losses and blind spots. Repeatable. */
 int kernel_sites_collect(struct kernel_sites *sites, struct site_list *out);
-
-/* The id of the site that holds a page now, or 0. Not checked against the page's descriptor. */
-uint32_t kernel_sites_page_site(const struct kernel_sites *sites, uint64_t pfn);
-
-/* Puts a site's functions, leaf first, into `frames` and `names`, and returns how many. */
-size_t kernel_sites_stack(struct kernel_sites *sites, uint32_t id, struct names *names,
-			  const char *frames[LEAK_FRAMES]);

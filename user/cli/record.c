@@ -8,7 +8,6 @@
 #include "cli/collector.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
-#include "cli/kernel_sites.h"
 #include "cli/own_memory.h"
 #include "cli/record_triggers.h"
 #include "cli/sinks/sinks.h"
@@ -22,8 +21,6 @@ struct recorder {
 	struct triggers *triggers;
 	struct sinks *sinks;
 	struct collector *collector;
-	struct kernel_sites *sites; /* NULL unless pages are traced */
-	bool sites_failed;
 	int64_t reports;
 	char own_memory[512]; /* as of the last report */
 };
@@ -49,37 +46,12 @@ static void describe_own_memory(const struct snapshot *snapshot, char *out, size
 		       style_size(&style, own_memory_total(snapshot)).text);
 }
 
-static uint32_t site_of(void *sites, uint64_t pfn)
-{
-	return kernel_sites_page_site(sites, pfn);
-}
-
-static size_t stack_of(void *sites, uint32_t site, struct names *names,
-		       const char *frames[LEAK_FRAMES])
-{
-	return kernel_sites_stack(sites, site, names, frames);
-}
-
-/* Stacks name the pages that no holder finds, such as a driver's. Reports go on without them. */
-static void start_sites(struct recorder *recorder)
-{
-	const struct leak_scope scope = { .kinds = LEAK_PAGES };
-
-	if (!collector_is_tracing(recorder->collector) ||
-	    !(options_tracers(recorder->options) & TRACE_PAGES))
-		return;
-	recorder->sites_failed = kernel_sites_start(recorder->collector, &scope, &recorder->sites);
-	collector_recount_bpf(recorder->collector);
-}
-
 /* Returns -EIO if a sink has missed it. */
 static int take_report(struct recorder *recorder, enum trigger trigger)
 {
 	const struct options *options = recorder->options;
 	const bool verbose = options->given & OPTION(VERBOSE);
-	const struct page_sites sites = { recorder->sites, site_of, stack_of };
 	const struct collector_request request = {
-		.sites = recorder->sites ? &sites : NULL,
 		.verbose = verbose,
 		.every_file = verbose,
 		.allocators = options->db,
@@ -92,11 +64,6 @@ static int take_report(struct recorder *recorder, enum trigger trigger)
 
 	if (err)
 		return err;
-	if (recorder->sites_failed &&
-	    snapshot_add_blind_spot(
-		    snapshot,
-		    "Stacks are not traced, so the pages in kernel.other are not named by their code."))
-		return log_errno(-ENOMEM, "cannot finish the report");
 	snapshot->trigger = trigger_name(trigger);
 	describe_own_memory(snapshot, recorder->own_memory, sizeof(recorder->own_memory));
 	if (!sinks_deliver(recorder->sinks, snapshot, last || trigger != TRIGGER_INTERVAL))
@@ -130,7 +97,6 @@ static int record(struct recorder *recorder)
 
 static void recorder_release(struct recorder *recorder)
 {
-	kernel_sites_stop(&recorder->sites);
 	collector_close(&recorder->collector);
 	sinks_close(&recorder->sinks);
 	triggers_close(&recorder->triggers);
@@ -138,8 +104,10 @@ static void recorder_release(struct recorder *recorder)
 
 static int run(const struct options *options)
 {
+	const unsigned int tracers = options_tracers(options);
 	const struct collector_config config = {
-		.trace = options_tracers(options),
+		/* Stacks name the pages that no holder finds, such as a driver's. */
+		.trace = tracers & TRACE_PAGES ? tracers | TRACE_SITES : tracers,
 		.max_memory_bytes = options->max_memory_bytes,
 		.resident = true,
 	};
@@ -160,7 +128,6 @@ static int run(const struct options *options)
 		err = sinks_create(recorder.sinks, options);
 	if (err)
 		return err;
-	start_sites(&recorder);
 	err = record(&recorder);
 	if (*recorder.own_memory)
 		log_message("own memory: %s", recorder.own_memory);

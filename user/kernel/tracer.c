@@ -95,6 +95,19 @@ static void end_sweep(void *context, uint64_t repaired)
 	__atomic_fetch_add(&((struct tracer *)context)->repaired, repaired, __ATOMIC_RELAXED);
 }
 
+static uint32_t site_of(void *context, uint64_t pfn)
+{
+	return tables_page_site(&((struct tracer *)context)->tables, pfn);
+}
+
+static const uint64_t *stack_of(void *context, uint32_t site, size_t *depth)
+{
+	const struct site_slot *slot = &((struct tracer *)context)->tables.sites[site];
+
+	*depth = __atomic_load_n(&slot->depth, __ATOMIC_ACQUIRE);
+	return (const uint64_t *)slot->frames;
+}
+
 int tracer_start(const struct geometry *geometry, const struct btf *vmlinux, unsigned int kinds,
 		 struct tracer **out)
 {
@@ -123,6 +136,7 @@ int tracer_start(const struct geometry *geometry, const struct btf *vmlinux, uns
 		.describe = describe_record,
 		.end = end_sweep,
 	};
+	tracer->page_sites = (struct page_sites){ tracer, site_of, stack_of };
 	*out = MOVE(tracer);
 	return 0;
 }
@@ -149,6 +163,11 @@ void tracer_stop(struct tracer **variable)
 const struct page_owners *tracer_page_owners(struct tracer *tracer)
 {
 	return tracer->kinds & TRACE_PAGES ? &tracer->page_owners : NULL;
+}
+
+const struct page_sites *tracer_page_sites(struct tracer *tracer)
+{
+	return tracer->kinds & TRACE_SITES ? &tracer->page_sites : NULL;
 }
 
 int tracer_read_summary(struct tracer *tracer, struct trace_summary *out)

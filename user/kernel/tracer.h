@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/geometry.h"
+#include "model/page_sites.h"
 #include "model/tick.h"
 #include "model/tracing.h"
 
@@ -38,6 +39,9 @@ void tracer_stop(struct tracer **tracer);
 
 /* NULL without the pages tracer. */
 const struct page_owners *tracer_page_owners(struct tracer *tracer);
+
+/* NULL without TRACE_SITES. */
+const struct page_sites *tracer_page_sites(struct tracer *tracer);
 
 /*
  * Call after the sweep, with the snapshot's processes filled in. Sets `traced`, `trace` and each

@@ -34,6 +34,8 @@ int64_t tracer_memory_need(const struct geometry *geometry, unsigned int kinds)
 			 section_limit(geometry) * sizeof(__u64);
 	if (kinds & TRACE_EVENTS)
 		bytes += EVENT_RING_BYTES;
+	if (kinds & TRACE_SITES)
+		bytes += SITE_SLOTS * sizeof(struct site_slot);
 	return kinds ? (int64_t)bytes : 0;
 }
 
@@ -62,6 +64,8 @@ static int choose_hooks(struct tracer *tracer, const struct btf *vmlinux)
 		if (hook->kinds & tracer->kinds)
 			tracer->used_hooks.items[kept++] = *hook;
 	tracer->used_hooks.count = kept;
+	if (!(tracer->kinds & TRACE_PAGES))
+		tracer->kinds &= ~TRACE_SITES;
 	return 0;
 }
 
@@ -105,7 +109,11 @@ static int configure(struct tracer *tracer, const struct geometry *geometry,
 		.mmap_lock_has_path = hook_arguments(vmlinux, "mmap_lock_acquire_returned") > 3,
 		.victim_is_task = hook_arguments(vmlinux, "mark_victim") > 1,
 		.nodes = node_limit(geometry),
+		.sites = !!(tracer->kinds & TRACE_SITES),
 	};
+	/* The verifier resolves even the maps of code that it then drops. */
+	if (!(tracer->kinds & TRACE_SITES))
+		bpf_map__set_max_entries(bpf->maps.sites, 1);
 	bpf_map__set_autocreate(bpf->maps.events, tracer->kinds & TRACE_EVENTS);
 
 	bpf_object__for_each_program(program, bpf->obj)
@@ -159,7 +167,11 @@ static int map_tables(struct tracer *tracer, const struct geometry *geometry)
 	if (!tables->sections)
 		return -ENOMEM;
 	geometry_number_sections(geometry, tables->sections);
-	return 0;
+	if (!(tracer->kinds & TRACE_SITES))
+		return 0;
+
+	tables->sites = map_memory(tracer->bpf->maps.sites);
+	return tables->sites ? 0 : -ENOMEM;
 }
 
 static int attach(struct tracer *tracer, const struct hook *hook)
@@ -228,6 +240,7 @@ void tracer_unload(struct tracer *tracer)
 	unmap_memory(tracer->tables.owners, tracer->bpf->maps.owners);
 	unmap_memory(tracer->tables.records, tracer->bpf->maps.records);
 	unmap_memory(tracer->tables.sections, tracer->bpf->maps.sections);
+	unmap_memory(tracer->tables.sites, tracer->bpf->maps.sites);
 	trace_bpf__destroy(tracer->bpf);
 }
 

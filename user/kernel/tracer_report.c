@@ -115,6 +115,11 @@ static int report_blind_spots(const struct tracer *tracer, struct snapshot *snap
 			snapshot,
 			"%llu allocations were not traced, as their memory was added after tracing began.",
 			shared->lost_section);
+	if (!err && shared->lost_site)
+		err = snapshot_add_blind_spot(
+			snapshot,
+			"The stacks of %llu allocations could not be taken or found no room, so their pages are not named by their code.",
+			shared->lost_site);
 	return err;
 }
 

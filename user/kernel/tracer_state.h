@@ -20,6 +20,7 @@ struct tracer {
 	int64_t tick_ns;
 
 	struct page_owners page_owners;
+	struct page_sites page_sites;
 	uint64_t repaired;
 
 	/* Held to read or release owner slots, and to change the two flags that follow. */

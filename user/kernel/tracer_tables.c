@@ -38,6 +38,16 @@ uint32_t *tables_section(const struct trace_tables *tables, uint64_t section)
 	return tables->records[tables->sections[section] - 1].pages;
 }
 
+uint32_t tables_page_site(const struct trace_tables *tables, uint64_t pfn)
+{
+	const uint32_t *records = tables_section(tables, pfn >> TRACE_SECTION_SHIFT);
+	const uint32_t record =
+		records ? __atomic_load_n(&records[pfn % TRACE_SECTION_PAGES], __ATOMIC_RELAXED) :
+			  0;
+
+	return record & RECORD_SLAB ? 0 : (record >> RECORD_SITE_SHIFT) % SITE_SLOTS;
+}
+
 static void count_record(struct trace_tables *tables, uint32_t record, int change)
 {
 	struct owner_slot *slot = &tables->owners[record & RECORD_OWNER_MASK];

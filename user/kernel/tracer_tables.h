@@ -20,6 +20,7 @@ struct trace_tables {
 	size_t present_sections;
 	__u64 *sections; /* by section number: 1 + its index in `records`, or 0 */
 	size_t section_limit;
+	struct site_slot *sites; /* NULL unless stacks are kept */
 	struct trace_shared *shared;
 
 	/* A tick has yet to read the removed cgroups, so twice as many owners may linger. */
@@ -47,6 +48,9 @@ uint32_t tables_heir(const struct trace_tables *tables, const struct owner_slot 
 void tables_begin_sweep(struct trace_tables *tables);
 uint32_t *tables_section(const struct trace_tables *tables, uint64_t section);
 bool tables_drop_record(struct trace_tables *tables, uint64_t pfn, uint32_t record);
+
+/* The slot of the stack that allocated a page, or 0. */
+uint32_t tables_page_site(const struct trace_tables *tables, uint64_t pfn);
 
 /*
  * Releases the slots of ended processes and removed cgroups, and passes their figures on to the

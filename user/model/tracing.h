@@ -14,6 +14,8 @@ enum trace_kind {
 	TRACE_ALL = TRACE_FAULTS | TRACE_MMAP | TRACE_PAGES | TRACE_SLAB,
 	/* No choice of the user: a reader that drains events adds it to the others. */
 	TRACE_EVENTS = 1 << 4,
+	/* Nor is this: with TRACE_PAGES, it keeps the stack that allocated each kernel page. */
+	TRACE_SITES = 1 << 5,
 };
 
 enum owner_kind {

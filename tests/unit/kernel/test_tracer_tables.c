@@ -190,6 +190,30 @@ static void test_a_process_that_outlives_many_cgroups_needs_one_slot(void **stat
 	assert_int_equal(world->cgroups.rows.count, 1);
 }
 
+static void test_a_page_keeps_its_site_when_its_owner_is_evicted(void **state)
+{
+	struct world *world = *state;
+	struct trace_tables *tables = &world->tracer.tables;
+
+	world->shared.epoch = 7U << RECORD_EPOCH_SHIFT;
+	for (uint32_t page = 0; page < LINGERING_OWNERS_MAX; page++) {
+		uint32_t owner = add_owner(world, SLOT_PROCESS, 100 + page, world->root);
+
+		world->owners[owner].ended = true;
+		fault(world, owner);
+		world->records.pages[page] |= (SITE_SLOTS - 1 - page) << RECORD_SITE_SHIFT;
+	}
+	tables_reclaim(tables);
+	assert_int_equal(slots_in_use(world), 1);
+	for (uint32_t page = 0; page < LINGERING_OWNERS_MAX; page++)
+		assert_int_equal(tables_page_site(tables, FIRST_PFN + page), SITE_SLOTS - 1 - page);
+
+	/* In a slab record the same bits place an object. */
+	world->records.pages[0] |= RECORD_SLAB;
+	assert_int_equal(tables_page_site(tables, FIRST_PFN), 0);
+	assert_int_equal(tables_page_site(tables, FIRST_PFN - 1), 0);
+}
+
 #define WORLD_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -199,6 +223,7 @@ int main(void)
 		WORLD_TEST(test_an_ended_process_leaves_every_cgroup_it_was_in),
 		WORLD_TEST(test_pages_of_many_ended_processes_stay_with_their_cgroup),
 		WORLD_TEST(test_a_process_that_outlives_many_cgroups_needs_one_slot),
+		WORLD_TEST(test_a_page_keeps_its_site_when_its_owner_is_evicted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,9 +3,16 @@
 #include <string.h>
 
 #include "account/holders/holder.h"
+#include "account/leak_stacks.h"
 
 /* Enough to tell one caller from another, and still a name. */
 #define NAMED_FRAMES 4
+
+struct site_hunt {
+	struct hunt *hunt;
+	const struct page_sites *sites;
+	struct leak_stacks stacks;
+};
 
 static bool is_allocator(const char *function)
 {
@@ -14,24 +21,27 @@ static bool is_allocator(const char *function)
 	       strstr(function, "get_zeroed_page");
 }
 
-static void name_site(struct hunt *hunt, entry_id id, uint32_t site)
+static void name_site(struct site_hunt *search, entry_id id, uint32_t site)
 {
-	const struct page_sites *sites = hunt->census->options->sites;
-	const char *frames[LEAK_FRAMES], *name = "code without a name";
-	size_t count = sites->stack_of(sites->context, site, hunt->names, frames), first = 0;
+	struct hunt *hunt = search->hunt;
+	size_t depth, first = 0;
+	const uint64_t *addresses = search->sites->stack_of(search->sites->context, site, &depth);
+	const char *name = "code without a name";
+	struct named_stack stack;
 
-	while (first + 1 < count && is_allocator(frames[first]))
+	leak_stacks_name_frames(&search->stacks, addresses, depth, &stack);
+	while (first + 1 < stack.depth && is_allocator(stack.frames[first]))
 		first++;
-	for (size_t i = first; i < MIN(count, first + NAMED_FRAMES); i++)
-		name = i == first ? frames[i] :
-				    names_format(hunt->names, "%s < %s", name, frames[i]);
+	for (size_t i = first; i < MIN(stack.depth, first + NAMED_FRAMES); i++)
+		name = i == first ? stack.frames[i] :
+				    names_format(hunt->names, "%s < %s", name, stack.frames[i]);
 	hold_as(hunt, id, "site", names_format(hunt->names, "pages from %s", name), "%s", name);
 }
 
 static int claim_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
 {
-	struct hunt *hunt = context;
-	const struct page_sites *sites = hunt->census->options->sites;
+	struct site_hunt *search = context;
+	struct hunt *hunt = search->hunt;
 	enum pool pool = ledger_entry(hunt->ledger, from)->pool;
 	uint32_t site;
 	entry_id id;
@@ -39,18 +49,27 @@ static int claim_block(void *context, entry_id from, uint64_t pfn, uint64_t page
 	(void)pages;
 	if (pool != POOL_UNTYPED && pool != POOL_CHARGED && pool != POOL_TRACED)
 		return 0;
-	site = sites->site_of(sites->context, pfn);
+	site = search->sites->site_of(search->sites->context, pfn);
 	if (!site)
 		return 0;
 	id = ledger_pool(hunt->ledger, POOL_SITE, site);
 	if (!holding_of(hunt, id)->kind)
-		name_site(hunt, id, site);
+		name_site(search, id, site);
 	ledger_claim(hunt->ledger, id, pfn);
 	return 0;
 }
 
 int hold_sites(struct hunt *hunt)
 {
-	return hunt->census->options->sites ? ledger_each_block(hunt->ledger, claim_block, hunt) :
-					      0;
+	struct site_hunt search = {
+		.hunt = hunt,
+		.sites = hunt->census->options->sites,
+		.stacks.kmem = hunt->reader->kmem,
+	};
+	int err = search.sites ? ledger_each_block(hunt->ledger, claim_block, &search) : 0;
+
+	if (!err && search.stacks.names.exhausted)
+		err = -ENOMEM;
+	leak_stacks_free(&search.stacks);
+	return err;
 }
