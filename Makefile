@@ -3,6 +3,7 @@
 # sudo make run   install what building needs, build, and print the report (ARGS=... for options)
 # sudo make test  install what testing needs, and run every test (see tests/rules.mk)
 # make lint       check formatting and run the linters (see .ci/lint.mk)
+# make install, uninstall, deb, portable   (see .dist/rules.mk)
 
 include .ci/arch.mk
 
@@ -86,5 +87,5 @@ tidy/user/output/html/flame.c: $(BUILD)/embedded/flame.js.h
 clean:
 	rm -rf $(BUILD)
 
-include tests/rules.mk .ci/lint.mk
+include tests/rules.mk .ci/lint.mk .dist/rules.mk
 -include $(call find,$(BUILD),%.d)

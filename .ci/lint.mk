@@ -1,10 +1,10 @@
 # make lint     every check on every file; FILES='a.c b.py' narrows it
 # make format   rewrite the C files in the project's format
 
-FILES ?= $(call find,bpf user vmlinux tests .ci,%.c %.h %.js %.py %.sh) $(SCRIPTS)
-SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba|busybox )?sh' .ci tests)
+FILES ?= $(call find,bpf user vmlinux tests .ci .dist,%.c %.h %.js %.py %.sh %.bash) $(SCRIPTS)
+SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba|busybox )?sh' .ci .dist tests)
 C_FILES = $(filter %.c %.h,$(FILES))
-SHELL_FILES = $(sort $(filter %.sh $(SCRIPTS),$(FILES)))
+SHELL_FILES = $(sort $(filter %.sh %.bash $(SCRIPTS),$(FILES)))
 JS_FILES = $(filter %.js,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_FILES = $(strip $(foreach path,$(PYTHON_FILES), \

@@ -24,7 +24,7 @@ WORKLOAD_SOURCES := $(wildcard tests/live/workload/*.c)
 
 test:
 	$(Q)$(PACKAGES) install build unit live guest
-	+$(Q)$(call build,unit-programs live-programs)
+	+$(Q)$(call build,unit-programs live-programs portable-program)
 	$(Q)$(RUN_TESTS) unit live guest
 
 test-unit:
@@ -33,7 +33,7 @@ test-unit:
 
 test-live test-guest: test-%:
 	$(Q)$(PACKAGES) check live $*
-	+$(Q)$(call build,live-programs)
+	+$(Q)$(call build,live-programs portable-program)
 	$(Q)$(RUN_TESTS) $*
 
 bench:

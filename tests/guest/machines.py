@@ -17,6 +17,7 @@ MACHINES = {
     "6.1": Machine(f"-k 6.1 {EQUIPMENT} -a movablecore=256M", general=True),
     "cgroup-v1": Machine(f"-k 6.1 {EQUIPMENT} -1"),
     "lockdown": Machine("-k 6.12 -a lockdown=confidentiality"),
+    "systemd": Machine("-k 6.1"),
     "distribution": Machine(f"-k distribution {EQUIPMENT}", general=True),
 }
 
