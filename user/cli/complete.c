@@ -41,7 +41,7 @@ static void write_values(FILE *out, const struct options *options, enum option_i
 	if (kind == VALUE_CGROUP && !cgroup_paths_read(&cgroups))
 		ARRAY_FOR_EACH(cgroup, &cgroups.list)
 			write_word(out, cgroup->path, NULL);
-	if (kind == VALUE_CACHE && !slab_usage_read(&slab))
+	if (kind == VALUE_CACHE && !slab_usage_read("", &slab))
 		ARRAY_FOR_EACH(cache, &slab.caches)
 			write_word(out, cache->name, NULL);
 }

@@ -35,7 +35,7 @@ static int check_cache_exists(const char *name)
 {
 	AUTO(slab_usage_free) struct slab_usage usage = { 0 };
 
-	if (slab_usage_read(&usage) || slab_usage_objects(&usage, name) != UNKNOWN)
+	if (slab_usage_read("", &usage) || slab_usage_objects(&usage, name) != UNKNOWN)
 		return 0;
 	return log_error(-ENOENT,
 			 "/proc/slabinfo lists no cache named %s; a merged cache goes by the name "
@@ -118,7 +118,7 @@ static int total_caches(struct listing *listing)
 		cache->objects += sum->count;
 	}
 	/* Without the file, the slabs' own counts are the only cap. */
-	if (listing->caches.count && slab_usage_read(&usage) == -ENOMEM)
+	if (listing->caches.count && slab_usage_read("", &usage) == -ENOMEM)
 		return -ENOMEM;
 	ARRAY_FOR_EACH(cache, &listing->caches) {
 		int64_t in_use;

@@ -30,6 +30,7 @@ struct survey {
 	struct caller *callers;
 	int64_t zsmalloc_pages;
 	int64_t zswap;
+	int64_t listed; /* the figures of the current kind added up, which bounds every sum */
 };
 
 static void survey_free(struct survey *survey)
@@ -75,6 +76,11 @@ static int64_t number(const char *word)
 	return strtoll(word, NULL, 10);
 }
 
+static bool is_possible(struct survey *survey, int64_t count, int64_t unit)
+{
+	return textfile_tally(&survey->listed, count, unit);
+}
+
 /* `sum` is what the rows have of the counter. A source that could not be read gives `err`. */
 static int add_total(struct survey *survey, enum allocator_kind kind, int err,
 		     struct allocator_total total)
@@ -83,6 +89,7 @@ static int add_total(struct survey *survey, enum allocator_kind kind, int err,
 
 	if (err == -ENOMEM || !(row = ARRAY_PUSH(&survey->allocators->totals)))
 		return -ENOMEM;
+	survey->listed = 0;
 	*row = total;
 	row->kind = allocator_kinds[kind];
 	row->fill = err ? fill_opaque(UNKNOWN) : allocators_sum(survey->allocators, kind);
@@ -114,8 +121,11 @@ static int parse_buddies(char *line, void *context)
 	size_t count = split_words(line, words);
 
 	for (size_t i = FIRST_ORDER; i < count; i++) {
-		struct free_blocks *row = ARRAY_PUSH(&survey->allocators->free_blocks);
+		struct free_blocks *row;
 
+		if (!is_possible(survey, number(words[i]), PAGE << (i - FIRST_ORDER)))
+			return -ERANGE;
+		row = ARRAY_PUSH(&survey->allocators->free_blocks);
 		if (!row)
 			return -ENOMEM;
 		row->zone = zone_name(survey, number(words[NODE]), words[ZONE]);
@@ -183,7 +193,7 @@ static int parse_cache(char *line, void *context)
 	struct survey *survey = context;
 	char *words[WORDS_MAX];
 	size_t count = line[0] == '#' ? 0 : split_words(line, words);
-	int64_t figures[FIGURES];
+	int64_t figures[FIGURES], pages = 0;
 	struct fill fill = { 0 };
 
 	if (count <= AFTER_NAME)
@@ -194,9 +204,15 @@ static int parse_cache(char *line, void *context)
 		words[i][strlen(words[i])] = ' ';
 	if (figures[PER_SLAB] <= 0)
 		return 0;
+	if (figures[ACTIVE] < 0 || !textfile_is_figure(figures[PER_SLAB]) ||
+	    !textfile_tally(&pages, figures[OBJECTS], figures[PAGES_PER_SLAB]))
+		return -ERANGE;
 	/* By objects, not by slabs: a slab is smaller than usual if memory was fragmented. */
-	fill.committed =
-		howmany(figures[OBJECTS] * figures[PAGES_PER_SLAB], figures[PER_SLAB]) * PAGE;
+	pages = howmany(pages, figures[PER_SLAB]);
+	if (!is_possible(survey, pages, PAGE) ||
+	    !is_possible(survey, figures[OBJECTS], figures[SIZE] ?: 1))
+		return -ERANGE;
+	fill.committed = pages * PAGE;
 	fill.reserved = fill.committed;
 	fill.blocks = MIN(figures[ACTIVE], figures[OBJECTS]);
 	fill.used = fill.blocks * figures[SIZE];
@@ -257,6 +273,8 @@ static int parse_area(char *line, void *context)
 
 	if (count <= SIZE)
 		return 0;
+	if (!is_possible(survey, number(words[SIZE]), 1))
+		return -ERANGE;
 	caller = find_caller(survey, caller_name(survey, words[CALLER] ?: "", words[MODULE]));
 	if (!caller)
 		return -ENOMEM;
@@ -265,8 +283,11 @@ static int parse_area(char *line, void *context)
 	for (size_t i = CALLER; i < count && words[i]; i++) {
 		if (strncmp(words[i], "pages=", strlen("pages=")) == 0)
 			pages = number(words[i] + strlen("pages="));
-		else if (strcmp(words[i], "vmalloc") == 0) /* other areas map others' pages */
-			caller->fill.committed += pages * PAGE;
+		if (strcmp(words[i], "vmalloc") != 0) /* other areas map others' pages */
+			continue;
+		if (!is_possible(survey, pages, PAGE))
+			return -ERANGE;
+		caller->fill.committed += pages * PAGE;
 	}
 	caller->fill.used = caller->fill.committed;
 	return 0;
@@ -300,25 +321,42 @@ static int describe_percpu(struct survey *survey)
 			 (struct allocator_total){ .counter = "Percpu", .kernel = all });
 }
 
+/* UNKNOWN also if no machine can have so many. */
+static int64_t read_pages(struct survey *survey, const char *directory, const char *name,
+			  int64_t page_bytes)
+{
+	const int64_t pages = textfile_number("%s/%s", directory, name);
+
+	return is_possible(survey, pages, page_bytes) ? pages : UNKNOWN;
+}
+
+/* Overcommit can be set to any number. */
+static int64_t reserved_bytes(struct survey *survey, const char *directory, int64_t pages,
+			      int64_t size)
+{
+	const int64_t allowed = textfile_number("%s/nr_overcommit_hugepages", directory);
+	const int64_t surplus = read_pages(survey, directory, "surplus_hugepages", size);
+	const int64_t growth = surplus != UNKNOWN && allowed > surplus ? allowed - surplus : 0;
+
+	return is_possible(survey, growth, size) ? value_scale(value_add(pages, growth), size) :
+						   UNKNOWN;
+}
+
 static int add_huge_pool(struct survey *survey, const char *directory)
 {
 	const char *name = strrchr(directory, '/') + 1;
-	int64_t size = number(name + strlen("hugepages-")) * 1024;
-	int64_t pages = textfile_number("%s/nr_hugepages", directory);
-	int64_t free = textfile_number("%s/free_hugepages", directory);
-	int64_t growth = value_subtract(textfile_number("%s/nr_overcommit_hugepages", directory),
-					textfile_number("%s/surplus_hugepages", directory));
-	struct fill fill = {
-		.committed = value_scale(pages, size),
-		.unused = value_scale(free, size),
-		.blocks = value_subtract(pages, free),
-	};
+	int64_t size = 0, pages, free;
+	struct fill fill = { 0 };
 
+	if (!textfile_tally(&size, number(name + strlen("hugepages-")), 1024) || !size)
+		return -ERANGE;
+	pages = read_pages(survey, directory, "nr_hugepages", size);
+	free = read_pages(survey, directory, "free_hugepages", size);
+	fill.reserved = reserved_bytes(survey, directory, pages, size);
+	fill.committed = value_scale(pages, size);
+	fill.unused = value_scale(free, size);
+	fill.blocks = value_subtract(pages, free);
 	fill.used = value_scale(fill.blocks, size);
-	/* Overcommit can be set to any number. */
-	if (pages == UNKNOWN ||
-	    __builtin_mul_overflow((__int128)pages + MAX(growth, 0), size, &fill.reserved))
-		fill.reserved = UNKNOWN;
 	return allocators_add(survey->allocators, ALLOCATOR_HUGETLB,
 			      names_add(&survey->snapshot->names, name), fill, size);
 }
@@ -347,6 +385,11 @@ static int add_zram(struct survey *survey, const char *directory)
 	(void)snprintf(path, sizeof(path), "%s/mm_stat", directory);
 	if (!textfile_first_line(path, line, sizeof(line)) &&
 	    split_words(line, words) > SAME_PAGES) {
+		for (size_t i = 0; i <= POOL; i++)
+			if (!is_possible(survey, number(words[i]), 1))
+				return -ERANGE;
+		if (!is_possible(survey, number(words[SAME_PAGES]), PAGE))
+			return -ERANGE;
 		fill = fill_opaque(number(words[POOL]));
 		fill.used = MIN(number(words[COMPRESSED]), fill.committed);
 		fill.unused = fill.committed - fill.used;
@@ -379,18 +422,19 @@ static int names_other_pool(char *line, __attribute__((unused)) void *survey)
 static int describe_zsmalloc(struct survey *survey)
 {
 	int err = each_match(survey, "/sys/block/zram*", add_zram);
+	int64_t counted = 0;
 
 	each_line(survey, "/proc/vmstat", parse_pool_counter);
 	each_line(survey, "/proc/meminfo", parse_pool_counter);
+	if (!textfile_tally(&counted, survey->zsmalloc_pages, PAGE))
+		counted = UNKNOWN;
 	/* Kernels without the parameter have only zsmalloc. */
 	if (!err && survey->zswap > 0 &&
 	    each_line(survey, "/sys/module/zswap/parameters/zpool", names_other_pool) <= 0)
 		err = allocators_add(survey->allocators, ALLOCATOR_ZSMALLOC, "zswap",
 				     fill_opaque(survey->zswap), UNKNOWN);
-	return add_total(
-		survey, ALLOCATOR_ZSMALLOC, err,
-		(struct allocator_total){ .counter = "nr_zspages",
-					  .kernel = value_scale(survey->zsmalloc_pages, PAGE) });
+	return add_total(survey, ALLOCATOR_ZSMALLOC, err,
+			 (struct allocator_total){ .counter = "nr_zspages", .kernel = counted });
 }
 
 int allocators_describe_from(const char *root, struct snapshot *snapshot)

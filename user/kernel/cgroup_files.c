@@ -97,9 +97,15 @@ static void parse_lines(const char *text, const struct line_key *keys, struct fi
 		count++;
 	while (found < count && *text) {
 		for (const struct line_key *key = keys; key < keys + count; key++) {
+			int64_t *figure = (int64_t *)((char *)figures + key->offset);
+
 			if (!skip_prefix(&text, key->prefix))
 				continue;
-			*(int64_t *)((char *)figures + key->offset) = parse_number(&text);
+			*figure = parse_number(&text);
+			/* Users choose a limit freely. A counter that has wrapped around is huge.
+			 */
+			if (figure != &figures->row.limit && !textfile_is_figure(*figure))
+				*figure = UNKNOWN;
 			found++;
 			break;
 		}
@@ -111,16 +117,17 @@ static void parse_lines(const char *text, const struct line_key *keys, struct fi
 /* The kernel always writes two decimals. */
 static double parse_pressure(const char *text)
 {
-	int64_t hundredths;
+	int64_t whole, hundredths;
 
 	if (!skip_prefix(&text, "some avg10="))
 		return UNKNOWN_PERCENT;
-	hundredths = parse_number(&text);
-	if (hundredths > 100 || *text++ != '.')
+	whole = parse_number(&text);
+	if (whole == UNKNOWN || whole > 100 || *text++ != '.')
 		return UNKNOWN_PERCENT;
-	hundredths = value_scale(hundredths, 100);
-	hundredths = value_add(hundredths, parse_number(&text));
-	return hundredths == UNKNOWN ? UNKNOWN_PERCENT : (double)hundredths / 100;
+	hundredths = parse_number(&text);
+	if (hundredths == UNKNOWN || hundredths > 99)
+		return UNKNOWN_PERCENT;
+	return (double)(whole * 100 + hundredths) / 100;
 }
 
 static int read_text(int fd, char text[FILE_BYTES])

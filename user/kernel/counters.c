@@ -8,6 +8,7 @@
 
 #include "base/cleanup.h"
 #include "kernel/textfile.h"
+#include "model/geometry.h"
 
 #define DISKS "/sys/block"
 #define MM_STAT_BYTES 256
@@ -74,9 +75,14 @@ static int parse_counter(char *line, void *context)
 	if (!textfile_split_pair(line, &key, &value))
 		return 0;
 	if (strncmp(key, "pgalloc_", strlen("pgalloc_")) == 0)
-		counters->pages_allocated += value;
+		(void)textfile_tally(&counters->pages_allocated, value, 1);
 	textfile_store(counter_fields, ARRAY_SIZE(counter_fields), key, value, counters);
 	return 0;
+}
+
+static int64_t *zone_field(struct zone *zone, size_t index)
+{
+	return (int64_t *)((char *)zone + zone_fields[index].offset);
 }
 
 static int parse_zone(char *line, void *context)
@@ -102,8 +108,9 @@ static int parse_zone(char *line, void *context)
 	if (!per_cpu && strcmp(key, "high") == 0)
 		zone->high_watermark = value;
 	for (size_t i = 0; i < ARRAY_SIZE(zone_fields); i++)
-		if (strcmp(key, zone_fields[i].key) == 0)
-			*(int64_t *)((char *)zone + zone_fields[i].offset) += value;
+		if (strcmp(key, zone_fields[i].key) == 0 &&
+		    !textfile_tally(zone_field(zone, i), value, 1))
+			return -ERANGE;
 	return 0;
 }
 
@@ -116,6 +123,21 @@ static int parse_pressure(char *line, void *context)
 		*(line[0] == 's' ? &counters->pressure_some : &counters->pressure_full) =
 			strtod(average + strlen("avg10="), NULL);
 	return 0;
+}
+
+/* Then no sum over them overflows, in pages or in bytes. */
+static bool zones_are_possible(const struct counters *counters)
+{
+	int64_t bytes = 0;
+
+	ARRAY_FOR_EACH(zone, &counters->zones) {
+		if (!textfile_tally(&bytes, zone->high_watermark, PAGE_BYTES))
+			return false;
+		for (size_t i = 0; i < ARRAY_SIZE(zone_fields); i++)
+			if (!textfile_tally(&bytes, *zone_field(zone, i), PAGE_BYTES))
+				return false;
+	}
+	return true;
 }
 
 static void drop_empty_zones(struct counters *counters)
@@ -159,6 +181,8 @@ int counters_read_from(const char *proc, struct counters *out)
 			return log_errno(err, "cannot read %s", path);
 	}
 	drop_empty_zones(&counters);
+	if (!zones_are_possible(&counters))
+		return log_errno(-ERANGE, "cannot read %s/zoneinfo", proc);
 	if (!counters.zones.count || counters.mem_total == UNKNOWN || counters.mem_free == UNKNOWN)
 		return log_error(-ENODATA, "%s/meminfo or %s/zoneinfo lists no memory", proc, proc);
 	*out = counters;
@@ -190,7 +214,7 @@ static int read_zram(struct counters *counters)
 		int64_t bytes = is_zram ? zram_pool_bytes(disk->d_name) : 0;
 		struct zram_device *device;
 
-		if (bytes <= 0)
+		if (!bytes || !textfile_is_figure(bytes))
 			continue;
 		device = ARRAY_PUSH(&counters->zram);
 		if (!device)

@@ -30,7 +30,7 @@ static int find_stat(char *line, void *context)
 
 	if (!textfile_split_pair(line, &key, &value) || strcmp(key, query->key) != 0)
 		return 0;
-	query->value = value;
+	query->value = textfile_is_figure(value) ? value : 0;
 	return 1;
 }
 
@@ -46,7 +46,7 @@ static int64_t room_in(const char *directory, const struct limit_files *files)
 	if (high != UNKNOWN && (limit == UNKNOWN || high < limit))
 		limit = high;
 	/* v1 spells "no limit" as a number near the largest. */
-	if (limit == UNKNOWN || usage == UNKNOWN || limit > INT64_MAX / 2)
+	if (limit < 0 || limit > INT64_MAX / 2 || !textfile_is_figure(usage))
 		return INT64_MAX;
 	if (snprintf(path, sizeof(path), "%s/memory.stat", directory) < (int)sizeof(path))
 		textfile_each_line(path, find_stat, &inactive);

@@ -11,6 +11,9 @@
 
 #define BLOCKS "/sys/devices/system/memory"
 
+/* All RAM has a block, but for one that is being unplugged. */
+#define ABSENT_BLOCKS_MAX 4096
+
 struct survey {
 	const char *root;
 	const struct counters *counters;
@@ -18,6 +21,7 @@ struct survey {
 	struct pfn_range image;
 	uint64_t code_end;
 	uint64_t block_pages; /* 0 while the blocks need not be asked */
+	size_t absent_blocks;
 	struct geometry found;
 };
 
@@ -76,18 +80,21 @@ static bool block_has(const struct survey *survey, uint64_t block, uint32_t node
 	return !access(link, F_OK);
 }
 
+static bool block_is_online(struct survey *survey, uint64_t block)
+{
+	const int64_t online =
+		textfile_number("%s" BLOCKS "/memory%" PRIu64 "/online", survey->root, block);
+
+	survey->absent_blocks += online == UNKNOWN;
+	return online == 1;
+}
+
 /* The node whose zones hold `pfn`, or -1. Lowers `end` to where the answer may change. */
-static int64_t node_at(const struct survey *survey, uint64_t pfn, uint64_t *end)
+static int64_t node_at(struct survey *survey, uint64_t pfn, uint64_t *end)
 {
 	uint64_t block = survey->block_pages ? pfn / survey->block_pages : 0;
 	int64_t node = -1;
 
-	if (survey->block_pages) {
-		*end = MIN(*end, (block + 1) * survey->block_pages);
-		if (textfile_number("%s" BLOCKS "/memory%" PRIu64 "/online", survey->root, block) !=
-		    1)
-			return -1;
-	}
 	ARRAY_FOR_EACH(zone, &survey->counters->zones) {
 		uint64_t zone_start = zone->start_pfn, zone_end = zone_start + zone->spanned;
 
@@ -100,7 +107,10 @@ static int64_t node_at(const struct survey *survey, uint64_t pfn, uint64_t *end)
 				node = zone->node;
 		}
 	}
-	return node;
+	if (node < 0 || !survey->block_pages)
+		return node;
+	*end = MIN(*end, (block + 1) * survey->block_pages);
+	return block_is_online(survey, block) ? node : -1;
 }
 
 static int add_ram(struct geometry *found, uint64_t start, uint64_t end, uint32_t node)
@@ -128,6 +138,8 @@ static int intersect(struct survey *survey)
 			uint64_t end = range->end;
 			int64_t node = node_at(survey, pfn, &end);
 
+			if (survey->absent_blocks > ABSENT_BLOCKS_MAX)
+				return -ERANGE;
 			if (node >= 0 && add_ram(&survey->found, pfn, end, node))
 				return -ENOMEM;
 			pfn = end;
@@ -171,6 +183,8 @@ int ram_read(const char *root, const struct counters *counters, struct geometry 
 		survey.block_pages = strtoull(block_bytes, NULL, 16) >> PAGE_SHIFT;
 		err = intersect(&survey);
 	}
+	if (err == -ERANGE)
+		return log_error(err, BLOCKS " lacks much of the RAM that /proc/iomem lists");
 	if (err)
 		return log_errno(err, "cannot read /proc/iomem");
 	if (!survey.found.ram.count)

@@ -2,6 +2,7 @@
 /* How many objects of each slab cache are in use, from /proc/slabinfo. */
 #include "kernel/slab_usage.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ static int add_cache(char *line, void *context)
 	char *end = line;
 	const int64_t objects = line ? strtoll(line, &end, 10) : 0;
 
-	if (end == line) /* a heading */
+	if (end == line || !textfile_is_figure(objects)) /* a heading, or nonsense */
 		return 0;
 	cache = ARRAY_PUSH(&usage->caches);
 	if (!cache)
@@ -26,9 +27,12 @@ static int add_cache(char *line, void *context)
 	return 0;
 }
 
-int slab_usage_read(struct slab_usage *out)
+int slab_usage_read(const char *root, struct slab_usage *out)
 {
-	return textfile_each_line("/proc/slabinfo", add_cache, out);
+	char path[PATH_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s/proc/slabinfo", root);
+	return textfile_each_line(path, add_cache, out);
 }
 
 int64_t slab_usage_objects(const struct slab_usage *usage, const char *name)
@@ -37,7 +41,7 @@ int64_t slab_usage_objects(const struct slab_usage *usage, const char *name)
 
 	ARRAY_FOR_EACH(cache, &usage->caches)
 		if (strcmp(cache->name, name) == 0)
-			objects = MAX(objects, 0) + cache->objects;
+			objects = MIN(MAX(objects, 0) + cache->objects, TEXTFILE_FIGURE_MAX);
 	return objects;
 }
 

@@ -18,8 +18,8 @@ struct slab_usage {
 	ARRAY(struct slab_cache_usage) caches;
 };
 
-/* Does not log. */
-int slab_usage_read(struct slab_usage *out);
+/* `root` is "" but in tests. Does not log. */
+int slab_usage_read(const char *root, struct slab_usage *out);
 /* Of all caches with this name, or UNKNOWN if there is none. */
 int64_t slab_usage_objects(const struct slab_usage *usage, const char *name);
 void slab_usage_free(struct slab_usage *usage);

@@ -74,9 +74,20 @@ bool textfile_split_pair(char *line, const char **key, int64_t *value)
 	return true;
 }
 
+bool textfile_tally(int64_t *sum, int64_t count, int64_t unit)
+{
+	if (!textfile_is_figure(count) || !textfile_is_figure(unit) ||
+	    (__int128)count * unit > TEXTFILE_FIGURE_MAX - *sum)
+		return false;
+	*sum += count * unit;
+	return true;
+}
+
 void textfile_store(const struct keyed_field *fields, size_t count, const char *key, int64_t value,
 		    void *record)
 {
+	if (!textfile_is_figure(value))
+		value = UNKNOWN;
 	for (size_t i = 0; i < count; i++)
 		if (key[0] == fields[i].key[0] && strcmp(key, fields[i].key) == 0)
 			memcpy((char *)record + fields[i].offset, &value, sizeof(value));

@@ -20,12 +20,23 @@ PRINTF_LIKE(1) int64_t textfile_number(const char *path_format, ...);
 /* Reads "key value", "key: value" or "key: value kB", the last as bytes. Cuts `line`. */
 bool textfile_split_pair(char *line, const char **key, int64_t *value);
 
+/* No machine has a larger size or count, and no recording can hold one. */
+#define TEXTFILE_FIGURE_MAX (INT64_C(1) << 56)
+
+static inline bool textfile_is_figure(int64_t value)
+{
+	return value >= 0 && value <= TEXTFILE_FIGURE_MAX;
+}
+
+/* Adds `count` times `unit` if they and the new sum are possible figures, or else returns false. */
+bool textfile_tally(int64_t *sum, int64_t count, int64_t unit);
+
 /* Where the value of a key goes in a struct of int64_t. */
 struct keyed_field {
 	const char *key;
 	size_t offset;
 };
 
-/* Stores the value if the key is in the table. */
+/* Stores the value if the key is in the table; an impossible one as UNKNOWN. */
 void textfile_store(const struct keyed_field *fields, size_t count, const char *key, int64_t value,
 		    void *record);

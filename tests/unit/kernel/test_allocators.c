@@ -120,6 +120,38 @@ static void test_missing_list_is_unknown_and_a_blind_spot(void **state)
 	assert_contains(snapshot->blind_spots.items[0], "slab");
 }
 
+static void test_impossible_list_is_unknown_and_a_blind_spot(void **state)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+
+	fake_file(*state, "a 1 4294967296 4294967296 1 1" SLAB_TAIL, "/proc/slabinfo");
+	fake_file(*state, "0x1-0x2 8192 f+0x1/0x9 pages=4503599627370496 vmalloc\n",
+		  "/proc/vmallocinfo");
+	fake_file(*state, "0 0 0 0 0 18446744073709551615\n", "/sys/block/zram0/mm_stat");
+	snapshot = describe(*state);
+	assert_true(TOTAL(SLAB).sum == UNKNOWN && TOTAL(VMALLOC).sum == UNKNOWN &&
+		    TOTAL(ZSMALLOC).sum == UNKNOWN);
+	assert_int_equal(snapshot->blind_spots.count, 3);
+	assert_contains(snapshot->blind_spots.items[0], "out of range");
+}
+
+static void test_overcommit_beyond_what_a_recording_holds_is_unknown(void **state)
+{
+	static const char *const files[][2] = {
+		{ "nr_hugepages", "1" },
+		{ "free_hugepages", "1" },
+		{ "surplus_hugepages", "0" },
+		{ "nr_overcommit_hugepages", "1000000000" },
+	};
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		fake_file(*state, files[i][1], "/sys/kernel/mm/hugepages/hugepages-1048576kB/%s",
+			  files[i][0]);
+	snapshot = describe(*state);
+	ASSERT_ROW("hugepages-1048576kB", UNKNOWN, GIB, 0, GIB, 0, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -128,6 +160,8 @@ int main(void)
 		IN_FAKE_ROOT(test_vmalloc_is_summed_by_caller_and_shows_no_address),
 		IN_FAKE_ROOT(test_pools),
 		IN_FAKE_ROOT(test_missing_list_is_unknown_and_a_blind_spot),
+		IN_FAKE_ROOT(test_impossible_list_is_unknown_and_a_blind_spot),
+		IN_FAKE_ROOT(test_overcommit_beyond_what_a_recording_holds_is_unknown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -262,6 +262,23 @@ static void test_traced_figures_pass_to_ancestors_and_heirs(void **state)
 	assert_true(row_of(reader, "/ab")->faults == 0 && row_of(reader, "/ab")->mmaps == UNKNOWN);
 }
 
+static void test_impossible_figures_are_unknown(void **state)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+	const struct cgroup *rows;
+
+	make_v2(*state);
+	fake_file(*state, "anon 9223372036854775807\nfile 1\nkernel 1\nsock 1\n",
+		  "/cg/memory.stat");
+	fake_file(*state, "some avg10=1.9223372036854775807\n", "/cg/a/memory.pressure");
+	fake_file(*state, "1152921504606846976\n", "/cg/a/memory.max");
+	snapshot = describe(*state);
+	rows = snapshot->cgroups.items;
+	assert_true(rows[0].anon == UNKNOWN && rows[0].usage == UNKNOWN);
+	assert_true(isnan(rows[1].pressure));
+	assert_int_equal(rows[1].limit, INT64_C(1) << 60);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -273,6 +290,7 @@ int main(void)
 		IN_FAKE_ROOT(test_updates_follow_changes_within_the_descriptors_allowed),
 		IN_FAKE_ROOT(test_subtree_is_read_alone),
 		IN_FAKE_ROOT(test_traced_figures_pass_to_ancestors_and_heirs),
+		IN_FAKE_ROOT(test_impossible_figures_are_unknown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

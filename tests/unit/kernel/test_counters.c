@@ -108,6 +108,30 @@ static void test_an_unreadable_file_is_refused(void **state)
 	assert_refused(*state, -EISDIR);
 }
 
+static void test_impossible_figures(void **state)
+{
+	static const char *const zones[] = {
+		"Node 0, zone A\n present 1\n managed 18446744073709551615\n",
+		"Node 0, zone A\n present 1\n count: -1\n",
+		"Node 0, zone A\n present 17592186044416\nNode 1, zone A\n present 1\n",
+	};
+	AUTO(counters_free) struct counters counters = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(zones); i++) {
+		AUTO(capture_close) struct capture errors;
+		int err;
+
+		write_proc(*state, MEMINFO, zones[i]);
+		capture_open_stderr(&errors);
+		err = counters_read_from(*state, &counters);
+		assert_contains(capture_text(&errors), "zoneinfo");
+		assert_int_equal(err, -ERANGE);
+	}
+	write_proc(*state, MEMINFO "Slab: 9007199254740991 kB\nCached: -4 kB\n", zoneinfo);
+	assert_int_equal(counters_read_from(*state, &counters), 0);
+	assert_true(counters.slab == UNKNOWN && counters.cached == UNKNOWN);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -115,6 +139,7 @@ int main(void)
 		IN_FAKE_ROOT(test_zones_and_pressure),
 		IN_FAKE_ROOT(test_missing_and_cut_files_are_refused),
 		IN_FAKE_ROOT(test_an_unreadable_file_is_refused),
+		IN_FAKE_ROOT(test_impossible_figures),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -75,6 +75,15 @@ static void test_missing_and_cut_files_set_no_limit(void **state)
 	assert_int_equal(headroom_in(*state, V2, "0::/\n"), INT64_MAX);
 }
 
+static void test_impossible_figures_are_left_out(void **state)
+{
+	limit(*state, "cg", "100\n", "-9223372036854775807\n");
+	assert_int_equal(headroom_in(*state, V2, "0::/\n"), INT64_MAX);
+	limit(*state, "cg", "100\n", "30\n");
+	fake_file(*state, "inactive_file 9223372036854775807\n", "cg/memory.stat");
+	assert_int_equal(headroom_in(*state, V2, "0::/\n"), 70);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -82,6 +91,7 @@ int main(void)
 		IN_FAKE_ROOT(test_v1_has_the_controller_on_a_hybrid_machine),
 		IN_FAKE_ROOT(test_a_mounted_subtree),
 		IN_FAKE_ROOT(test_missing_and_cut_files_set_no_limit),
+		IN_FAKE_ROOT(test_impossible_figures_are_left_out),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,7 +35,8 @@ static struct pfn_range assert_ram(const char *root, const char *iomem, const st
 		assert_int_equal(range->start, expected->start);
 		assert_int_equal(range->end, expected->end);
 		assert_int_equal(range->node, expected->node);
-		expected++;
+		if (expected->end)
+			expected++;
 	}
 	assert_int_equal(expected->end, 0);
 	return geometry.image;
@@ -108,6 +109,28 @@ static void test_hidden_addresses_name_the_capability(void **state)
 	assert_int_equal(err, ERR_UNSUPPORTED);
 }
 
+static void test_a_petabyte_without_blocks_is_refused(void **state)
+{
+	AUTO(capture_close) struct capture errors;
+	struct geometry geometry = { 0 };
+	int err;
+
+	write_blocks(*state, "0");
+	capture_open_stderr(&errors);
+	err = read_ram(*state, "0-3ffffffffffff : System RAM\n",
+		       (struct zone[]){ ZONE(0, 0, INT64_C(1) << 38, BLOCK), { 0 } }, &geometry);
+	assert_contains(capture_text(&errors), "lacks much of the RAM");
+	assert_int_equal(err, -ERANGE);
+}
+
+static void test_no_block_is_asked_for_beyond_the_zones(void **state)
+{
+	write_blocks(*state, "0-0-");
+	assert_ram(*state, "0-7fffffffffffffff : System RAM\n",
+		   (struct zone[]){ ZONE(0, 0, 4 * BLOCK, 2 * BLOCK), { 0 } },
+		   (struct ram_range[]){ { 0, BLOCK, 0 }, { 2 * BLOCK, 3 * BLOCK, 0 }, { 0 } });
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -115,6 +138,8 @@ int main(void)
 		IN_FAKE_ROOT(test_offline_blocks_are_left_out),
 		IN_FAKE_ROOT(test_interleaved_nodes),
 		IN_FAKE_ROOT(test_hidden_addresses_name_the_capability),
+		IN_FAKE_ROOT(test_a_petabyte_without_blocks_is_refused),
+		IN_FAKE_ROOT(test_no_block_is_asked_for_beyond_the_zones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
