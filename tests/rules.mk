@@ -77,3 +77,5 @@ $(BUILD)/workload: $(WORKLOAD_SOURCES:%.c=$(BUILD)/%.o)
 $(BUILD)/faulter: tests/live/faulter.c | need-build
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(C_FLAGS) -O0 -fno-builtin -fno-omit-frame-pointer -fPIE -pie -pthread -o $@ $<
+
+include tests/fuzz/rules.mk

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* The text files of /proc, /sys and cgroupfs. An input holds several, each after "==> PATH". */
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "kernel/allocators.h"
+#include "kernel/cgroup_mount.h"
+#include "kernel/cgroups.h"
+#include "kernel/counters.h"
+#include "kernel/headroom.h"
+#include "kernel/ram.h"
+#include "kernel/slab_usage.h"
+#include "scratch.h"
+#include "target.h"
+
+#define MARK "==> "
+#define ROOT "machine"
+#define PATH_CHARACTERS "abcdefghijklmnopqrstuvwxyzBN0123456789_-./"
+
+/* No path may lead out of the root. */
+static void write_file(const char *section, size_t bytes)
+{
+	const size_t path_bytes = strspn(section, PATH_CHARACTERS);
+	char name[NAME_MAX];
+
+	if (path_bytes >= bytes || section[path_bytes] != '\n' ||
+	    snprintf(name, sizeof(name), ROOT "/%.*s", (int)path_bytes, section) >= NAME_MAX ||
+	    strstr(name, ".."))
+		return;
+	(void)scratch_try_write(name, section + path_bytes + 1, bytes - path_bytes - 1);
+}
+
+static struct scratch_path unpack(const struct input *input)
+{
+	scratch_remove(ROOT);
+	for (const char *at = strstr(input->text, MARK), *next; at; at = next) {
+		at += strlen(MARK);
+		next = strstr(at, MARK);
+		write_file(at, next ? (size_t)(next - at) : strlen(at));
+	}
+	return scratch_path(ROOT);
+}
+
+static bool read_ram(const char *root)
+{
+	AUTO(counters_free) struct counters counters = { 0 };
+	AUTO(geometry_free) struct geometry geometry = { 0 };
+	uint64_t end = 0;
+
+	if (counters_read_from(scratch_path(ROOT "/proc").text, &counters) ||
+	    ram_read(root, &counters, &geometry))
+		return false;
+	ARRAY_FOR_EACH(range, &geometry.ram) {
+		REQUIRE(end <= range->start && range->start < range->end);
+		end = range->end;
+	}
+	return true;
+}
+
+static bool read_allocators(const char *root)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
+
+	if (allocators_describe_from(root, snapshot))
+		return false;
+	REQUIRE(snapshot->allocators.totals.count == ALLOCATOR_KIND_COUNT);
+	return true;
+}
+
+static bool run_proc(const struct input *input)
+{
+	const struct scratch_path root = unpack(input);
+	AUTO(slab_usage_free) struct slab_usage usage = { 0 };
+	const bool has_ram = read_ram(root.text), has_allocators = read_allocators(root.text);
+
+	REQUIRE((has_ram && has_allocators) || target_message_bytes());
+	if (slab_usage_read(root.text, &usage) == 0)
+		(void)slab_usage_objects(&usage, "dentry");
+	return has_ram && has_allocators;
+}
+
+static bool stays_within(const char *root)
+{
+	struct cgroup_mount mount;
+	char own[PATH_MAX];
+
+	return cgroup_mount_find(root, &mount) ||
+	       (!strstr(mount.directory, "..") &&
+		(cgroup_mount_own_directory(root, &mount, own) || !strstr(own, "..")));
+}
+
+static bool run_cgroups(const struct input *input)
+{
+	const struct scratch_path root = unpack(input);
+	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
+
+	if (!stays_within(root.text))
+		return false;
+	REQUIRE(headroom_bytes(root.text) >= 0);
+	REQUIRE(cgroups_describe_from(root.text, snapshot, NULL) == 0);
+	ARRAY_FOR_EACH(cgroup, &snapshot->cgroups) {
+		REQUIRE(cgroup->path[0] == '/');
+		REQUIRE(cgroup->usage == UNKNOWN || cgroup->usage >= 0);
+		REQUIRE(isnan(cgroup->pressure) || cgroup->pressure < 101);
+	}
+	return snapshot->cgroups.count;
+}
+
+const struct target proc_target = { "proc", run_proc, 1000 };
+const struct target cgroups_target = { "cgroups", run_cgroups, 1000 };
