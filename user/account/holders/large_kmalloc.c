@@ -11,6 +11,7 @@ struct shortfall {
 	struct hunt *hunt;
 	entry_id id;
 	int64_t bytes;
+	int64_t lag_bytes; /* how far the counter may be behind */
 };
 
 static int take_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
@@ -19,8 +20,10 @@ static int take_block(void *context, entry_id from, uint64_t pfn, uint64_t pages
 	struct hunt *hunt = shortfall->hunt;
 	enum line line = ledger_entry(hunt->ledger, from)->line;
 	int64_t bytes = (int64_t)(pages * PAGE_BYTES);
+	/* A block may overshoot by the lag, if that brings the line closer to the counter. */
+	int64_t room = shortfall->bytes + MIN(shortfall->lag_bytes, shortfall->bytes);
 
-	if (pages >= LARGE_KMALLOC_PAGES_MIN && bytes <= shortfall->bytes &&
+	if (pages >= LARGE_KMALLOC_PAGES_MIN && bytes <= room &&
 	    (line == LINE_UNACCOUNTED_UNTYPED || line == LINE_KERNEL_OTHER) &&
 	    (read_word(hunt->reader, geometry_descriptor(hunt->reader->geometry, pfn)) &
 	     hunt->census->layout.flags.head) &&
@@ -38,6 +41,8 @@ int hold_large_kmalloc(struct hunt *hunt)
 		return 0;
 	shortfall.bytes = MIN(census->before.slab, census->after.slab) -
 			  ledger_line_bytes(hunt->ledger, LINE_KERNEL_SLAB);
+	ARRAY_FOR_EACH(zone, &census->after.zones)
+		shortfall.lag_bytes += zone->drift * (int64_t)PAGE_BYTES;
 	shortfall.id = ledger_open(hunt->ledger, LINE_KERNEL_SLAB);
 	hold_as(hunt, shortfall.id, "large_kmalloc", "large kmalloc", "counted");
 	holding_of(hunt, shortfall.id)->estimated = true;
