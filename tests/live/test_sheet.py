@@ -112,6 +112,10 @@ class Sheet(LiveTest):
             self.assertEqual(sum(node["totals"][name] for node in report["nodes"]), size, name)
 
     def test_memory_is_shown_on_its_node(self):
+        # On one CPU, or memacct's own memory could change nodes between the two reports.
+        cpus = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cpus)
+        os.sched_setaffinity(0, {max(cpus)})
         before = self.report()
         workload = self.start("anon", SIZE)
         after = self.report()

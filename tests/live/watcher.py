@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import signal
 import subprocess
 import time
@@ -12,6 +13,9 @@ from typing import Callable, Iterator
 from tests.live import kernel
 from tests.live.memacct import TIME_LIMIT_SECONDS, Row
 from tests.paths import MEMACCT
+
+# The numbers of poll, or ppoll, and of restart_syscall.
+POLL_CALLS = {"x86_64": ("7", "219"), "aarch64": ("73", "128")}
 
 
 class Tick(Row):
@@ -82,8 +86,7 @@ class Watcher:
             self.process.send_signal(signal.SIGCONT)
 
     def stopped_in_poll(self) -> bool:
-        poll, restart = "7", "219"
-        return kernel.read(f"/proc/{self.pid}/syscall").split()[0] in (poll, restart)
+        return kernel.read(f"/proc/{self.pid}/syscall").split()[0] in POLL_CALLS[os.uname().machine]
 
     def after_pause(self) -> Tick:
         return self.until(lambda tick: tick.seconds_since_epoch >= self.resumed - 0.001)
