@@ -1,10 +1,12 @@
 # Chooses the compiler for ARCH. Without ARCH, the build is for whatever CC compiles for.
 
 arch_name = $(patsubst amd64,x86_64,$(patsubst aarch64,arm64,$1))
+require_handled = $(if $(filter x86_64 arm64,$1),,$(error memacct supports x86-64 and arm64 only, not $1))
 
 ifneq ($(filter-out $(call arch_name,$(shell uname -m)),$(call arch_name,$(ARCH))),)
+$(call require_handled,$(call arch_name,$(ARCH)))
 ifneq ($(call arch_name,$(ARCH)),arm64)
-$(error cannot cross-build for ARCH=$(ARCH): only arm64 is handled)
+$(error ARCH cross-builds for arm64 only: for $(ARCH), set CC and PKG_CONFIG instead)
 endif
 BUILD ?= build/arm64
 ifndef SYSROOT
@@ -22,7 +24,5 @@ endif
 # Before the compiler is installed, this machine's own.
 TARGET_ARCH_NAME := $(call arch_name,$(or $(ARCH), \
 	$(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))))
-ifeq ($(filter x86_64 arm64,$(TARGET_ARCH_NAME)),)
-$(error memacct supports x86-64 and arm64 only, not $(TARGET_ARCH_NAME))
-endif
+$(call require_handled,$(TARGET_ARCH_NAME))
 BPF_ARCH := $(TARGET_ARCH_NAME:x86_64=x86)

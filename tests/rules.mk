@@ -2,6 +2,7 @@
 # make test-live   on this kernel      GUESTS=6.1     choose among tests/guest/machines.py
 # make test-guest  in QEMU
 # make test        all three, after installing what they need
+# make test-arm64  every test in the arm64 guests, where test-guest runs a sample
 # make bench       memacct beside its peers
 
 PYTHON ?= /usr/bin/python3
@@ -35,6 +36,11 @@ test-live test-guest: test-%:
 	$(Q)$(PACKAGES) check live $*
 	+$(Q)$(call build,live-programs portable-program)
 	$(Q)$(RUN_TESTS) $*
+
+.PHONY: test-arm64
+test-arm64:
+	$(Q)$(PACKAGES) check live guest
+	$(Q)$(RUN_TESTS) guest $(addprefix --guest=arm64-,6.12 6.1 16k 52bit nolva)
 
 bench:
 	$(Q)$(PACKAGES) install build bench

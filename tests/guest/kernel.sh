@@ -3,9 +3,10 @@
 
 # Prints the packages of kernel $1, or nothing if apt has none.
 kernel_packages() {
-	local meta package prefix=linux-image-$1.
+	local version=${1%-*} meta package
+	local prefix=linux-image-$version. flavour=$debian_arch${1#"$version"}
 	[ "$1" != distribution ] || prefix=linux-image-
-	for meta in "linux-image-$1-$debian_arch" "linux-image-$debian_arch" linux-image-generic; do
+	for meta in "linux-image-$version-$flavour" "linux-image-$flavour" "linux-image-generic${1#"$version"}"; do
 		package=$(kernel_dependencies "$meta" | grep -m1 '^linux-image-[0-9]') || continue
 		[[ $package == "$prefix"* ]] || continue
 		echo "$package"
@@ -84,7 +85,7 @@ kernel_fetch() (
 # Turns $image into a path, and sets $kernel_dir, which is empty for a bare image.
 kernel_prepare() {
 	local source=$kernel name=$kernel
-	if [[ $kernel =~ ^([0-9]+\.[0-9]+|distribution)$ ]]; then
+	if [[ $kernel =~ ^([0-9]+\.[0-9]+(-16k)?|distribution)$ ]]; then
 		[ "$arch" = x86_64 ] || name+=-$arch
 	elif [ -d "$kernel" ]; then
 		source=$(realpath -- "$kernel")

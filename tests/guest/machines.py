@@ -8,9 +8,19 @@ MEMORY_MIB = 1024
 class Machine(NamedTuple):
     options: str  # of ./boot
     general: bool = False  # runs every test; otherwise only those that name it
+    arch: str = "x86_64"
+    # If given, then unless the guest is chosen by name it runs only tests that hold one of these.
+    sample: tuple[str, ...] | None = None
 
 
 EQUIPMENT = f"-m {MEMORY_MIB} -d 512 -b -t 1800"
+# Has 52-bit addresses and pointer authentication, in the form that is quick to emulate.
+NEWEST_ARM64 = "max,pauth-impdef=on,sve=off"
+
+# Each of these depends on something that arm64 does its own way.
+ARM64_SAMPLE = ("Sheet.test_quiet_machine", "Sheet.test_agrees_with_meminfo",
+                "Cases.test_cow", "Cases.test_protnone", "Tracing.test_touched_memory",
+                "Tracing.test_mappings_fixed", "test_two_functions_of_a_running_process")
 
 MACHINES = {
     "6.12": Machine(f"-k 6.12 {EQUIPMENT} -z -n 2", general=True),
@@ -19,6 +29,14 @@ MACHINES = {
     "lockdown": Machine("-k 6.12 -a lockdown=confidentiality"),
     "systemd": Machine("-k 6.1"),
     "distribution": Machine(f"-k distribution {EQUIPMENT}", general=True),
+    "arm64-6.12": Machine(f"-k 6.12 {EQUIPMENT} -t 3600 -p neoverse-n1 -n 2", general=True,
+                          arch="arm64", sample=ARM64_SAMPLE),
+    "arm64-6.1": Machine(f"-k 6.1 {EQUIPMENT} -t 3600", general=True,
+                         arch="arm64", sample=ARM64_SAMPLE),
+    "arm64-16k": Machine("-k 6.12-16k -p neoverse-n1", arch="arm64", sample=()),
+    # Without KASLR the direct map starts at the bottom of the 52 bits.
+    "arm64-52bit": Machine(f"-k 6.12 -p {NEWEST_ARM64} -a nokaslr", arch="arm64", sample=()),
+    "arm64-nolva": Machine(f"-k 6.12 -p {NEWEST_ARM64} -a arm64.nolva", arch="arm64", sample=()),
 }
 
 # Runs only when asked for, or when no other general guest has a kernel.

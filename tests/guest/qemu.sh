@@ -10,7 +10,7 @@ qemu_add_x86_64() {
 
 qemu_add_arm64() {
 	cmdline+=' console=ttyAMA0'
-	qemu+=(-machine virt -cpu cortex-a72) # pointer authentication is slow to emulate
+	qemu+=(-machine virt -cpu "$processor")
 }
 
 qemu_add_machine() {

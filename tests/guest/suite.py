@@ -32,9 +32,24 @@ def kernel_trouble(console: str) -> str:
     return ""
 
 
+def build_folder(name: str) -> Path:
+    return BUILD if MACHINES[name].arch == "x86_64" else BUILD / MACHINES[name].arch
+
+
+def build_for_arm64() -> bool:
+    """False if it failed. Where apt has no arm64 packages there is nothing to do: guests skip."""
+    if subprocess.run([ROOT / "tests/guest/sysroot"],
+                      stdout=subprocess.DEVNULL).returncode == NO_SUCH_KERNEL:
+        return True
+    environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
+    return not subprocess.run(["make", "-s", "guest-programs", "ARCH=arm64",
+                               f"BUILD={BUILD / 'arm64'}"], cwd=ROOT, env=environment).returncode
+
+
 def boot_command(name: str, only: list[str], console: str) -> list[str]:
-    return [str(ROOT / "tests/guest/boot"), *MACHINES[name].options.split(), "-l", console, "--",
-            "env", f"MEMACCT_BUILD={BUILD}", f"MEMACCT_GUEST={name}",
+    return [str(ROOT / "tests/guest/boot"), *MACHINES[name].options.split(), "-l", console,
+            "-A", MACHINES[name].arch, "--",
+            "env", f"MEMACCT_BUILD={build_folder(name)}", f"MEMACCT_GUEST={name}",
             sys.executable, "-B", "-S", "-m", "tests.live.suite", *only]
 
 
@@ -65,14 +80,29 @@ def run_machine(name: str, only: list[str]) -> Tally | None:
     return result
 
 
+def plan(only: list[str], chosen: list[str]) -> dict[str, list[str]]:
+    """The guests that have something to run, each with the words that select its tests."""
+    planned = {}
+    for name in chosen or [name for name in MACHINES if name != FALLBACK]:
+        sample = None if chosen else MACHINES[name].sample
+        tests = [test.id() for test in live.select(only, name)
+                 if sample is None or any(word in test.id() for word in sample)]
+        if tests:
+            planned[name] = only if sample is None else tests
+    return planned
+
+
 def run(only: list[str], chosen: list[str]) -> Tally:
-    names = [name for name in chosen or MACHINES
-             if (chosen or name != FALLBACK) and live.select(only, name)]
+    planned = plan(only, chosen)
+    if any(MACHINES[name].arch == "arm64" for name in planned) and not build_for_arm64():
+        print("FAIL  arm64  the cross-build failed", flush=True)
+        return Tally(failed=1)
     # A guest keeps about one core busy.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = dict(zip(names, pool.map(lambda name: run_machine(name, only), names)))
+        results = dict(zip(planned, pool.map(run_machine, planned, planned.values())))
 
-    general = [result for name, result in results.items() if MACHINES[name].general]
+    general = [result for name, result in results.items()
+               if MACHINES[name].general and MACHINES[name].arch == MACHINES[FALLBACK].arch]
     if not chosen and general and not any(general):
         results[FALLBACK] = run_machine(FALLBACK, only)
     return reduce(Tally.plus, (result or Tally(skipped=1) for result in results.values()), Tally())

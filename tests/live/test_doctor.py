@@ -35,7 +35,11 @@ class Doctor(LiveTest):
         self.assertIn("percpu_alloc_percpu", statuses(document, "tracepoints"))
         btf = Path(BTF).read_bytes()
         for name, status in statuses(document, "tracepoints").items():
-            self.assertEqual(status == "ok", f"\0btf_trace_{name}\0".encode() in btf, name)
+            if name == "page-faults":  # arm64's perf event
+                there = Path("/sys/bus/event_source/devices/software").exists()
+            else:
+                there = f"\0btf_trace_{name}\0".encode() in btf
+            self.assertEqual(status == "ok", there, name)
         self.assertNotIn("namespace", " ".join(document["blind_spots"]))
 
     def test_pid_namespace(self):

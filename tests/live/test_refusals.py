@@ -1,6 +1,7 @@
 """Where memacct cannot work, it says why and what to do in one sentence, with status 3."""
 
 import json
+import os
 import struct
 from pathlib import Path
 
@@ -78,6 +79,21 @@ class Refusals(LiveTest):
         self.assert_refused(memacct.run(), "lockdown", "boot")
         without_securityfs = with_mount("-t", "tmpfs", "none", "/sys/kernel/security")
         self.assert_refused(memacct.run(prefix=without_securityfs), "lockdown", "boot")
+
+    @runs_on("arm64-16k")
+    def test_pages_of_16_kib(self):
+        self.assertEqual(os.sysconf("SC_PAGESIZE"), 16384)
+        self.assert_refused(memacct.run(), "pages of 16384 bytes", "4 KiB")
+        self.assertEqual(memacct.run("doctor").returncode, 3)
+
+    @runs_on("arm64-52bit")
+    def test_addresses_of_52_bits(self):
+        self.assert_refused(memacct.run(), "52 bits", "arm64.nolva")
+
+    def test_types_of_another_architecture(self):
+        """Each architecture fills mm_struct.context in its own way."""
+        done = self.run_with_btf(Path(BTF).read_bytes().replace(b"\0context\0", b"\0foreign\0"))
+        self.assert_refused(done, "is built for", "a build for this machine")
 
     def test_wrong_descriptor_size_fails_calibration(self):
         layout = PageLayout()

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from tests.live import kernel, machine, memacct
 from tests.live.case import SIZE, LiveTest
 from tests.live.kernel import MIB, PAGE
-from tests.live.places import guest_only
+from tests.live.places import EVERYWHERE, guest_only, runs_on
 
 LINES = {
     "process": "anon file shmem hugetlb unseen",
@@ -81,6 +81,7 @@ class Sheet(LiveTest):
         self.assertIn(line - before.lines("kernel.page_tables"),
                       range(low - old_high, high - old_low + 1))
 
+    @runs_on(*EVERYWHERE, "arm64-nolva")
     def test_quiet_machine(self):
         report = self.report()
         with self.subTest("every line is there"):

@@ -69,6 +69,20 @@ class Tracing(LiveTest):
         self.assert_near(held["faults"], SIZE // PAGE, 100, "faults")
         self.assertEqual(held["mapped"] - freed["mapped"], SIZE)
 
+    @runs_on("arm64-6.12", "arm64-6.1")
+    def test_a_cpu_without_a_fault_event_is_a_blind_spot(self):
+        online = "/sys/devices/system/cpu/cpu1/online"
+        undisturbed = self.trace("--trace", "faults")
+        self.assertNotIn("CPU came online", " ".join(undisturbed()["blind_spots"]))
+        machine.change(self, online, 0, afterwards=1)
+        started_without = self.trace("--trace", "faults")
+        machine.write(online, 1)
+        lost_on_the_way = self.trace("--trace", "faults")
+        machine.write(online, 0)
+        machine.write(online, 1)
+        for finish in (started_without, lost_on_the_way):
+            self.assertIn("CPU came online", " ".join(finish()["blind_spots"]))
+
     def test_pipes(self):
         self.assert_pages(*self.charged("traced_pipes", SIZE), SIZE)
 

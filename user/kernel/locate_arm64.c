@@ -40,12 +40,14 @@ static int find_direct_map(const struct kmem *kmem, const struct calibration *ca
 {
 	uint64_t root = kmem_follow(kmem, calibration->self.mm, "mm_struct.pgd");
 
-	if (root && (root < DIRECT_REGION_START || root >= DIRECT_REGION_END))
+	if (root && root < DIRECT_REGION_START)
 		return log_error(
 			ERR_UNSUPPORTED,
-			"this kernel's addresses %s, which is not handled; run a kernel with 48-bit virtual addresses (CONFIG_ARM64_VA_BITS_48)",
-			root < DIRECT_REGION_START ? "have 52 bits or carry tags" :
-						     "have fewer than 48 bits");
+			"kernel addresses that have 52 bits or carry tags are not handled; boot with arm64.nolva, on a kernel without KASAN's tags");
+	if (root >= DIRECT_REGION_END)
+		return log_error(
+			ERR_UNSUPPORTED,
+			"kernel addresses of fewer than 48 bits are not handled; run a kernel with CONFIG_ARM64_VA_BITS_48");
 	for (size_t i = 0; i < ARRAY_SIZE(descriptor_region_ends); i++) {
 		uint64_t frames = (descriptor_region_ends[i] - geometry->vmemmap) /
 				  geometry->descriptor_bytes;

@@ -14,7 +14,7 @@
 #pragma once
 
 /* The unit tests' made-up machines are x86-64 on every host. */
-#if defined(__x86_64__) || defined(MADE_UP_MACHINES)
+#if (defined(__x86_64__) && defined(__LP64__)) || defined(MADE_UP_MACHINES)
 #include "model/arch_x86.h"
 #elif defined(__aarch64__) && !defined(__AARCH64EB__)
 #include "model/arch_arm64.h"

@@ -76,6 +76,22 @@ static void test_holes_partial_pages_and_hotplugged_ram(void **state)
 	assert_int_equal(image.end, 0x2500);
 }
 
+static void test_arm64_counts_what_the_firmware_keeps(void **state)
+{
+	struct pfn_range image = assert_ram(
+		*state,
+		"40000000-47ffffff : System RAM\n"
+		"  40210000-4186ffff : Kernel code\n"
+		"  41870000-41ebffff : reserved\n"
+		"  41ec0000-4221ffff : Kernel data\n"
+		"50000000-500fffff : reserved\n",
+		(struct zone[]){ ZONE(0, 0x40000, 0x10100, BLOCK + 0x100), { 0 } },
+		(struct ram_range[]){ { 0x40000, 0x48000, 0 }, { 0x50000, 0x50100, 0 }, { 0 } });
+
+	assert_int_equal(image.start, 0x40210);
+	assert_int_equal(image.end, 0x42220);
+}
+
 static void test_offline_blocks_are_left_out(void **state)
 {
 	write_blocks(*state, "0-0-");
@@ -135,6 +151,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		IN_FAKE_ROOT(test_holes_partial_pages_and_hotplugged_ram),
+		IN_FAKE_ROOT(test_arm64_counts_what_the_firmware_keeps),
 		IN_FAKE_ROOT(test_offline_blocks_are_left_out),
 		IN_FAKE_ROOT(test_interleaved_nodes),
 		IN_FAKE_ROOT(test_hidden_addresses_name_the_capability),
