@@ -47,10 +47,15 @@ static __always_inline void count_records(__u32 record, __s64 change)
 		__sync_fetch_and_add(record & RECORD_SLAB ? &slot->slab : &slot->pages, change);
 }
 
-/* Userspace changes only records that are set, so an empty one needs no atomic exchange. */
-static __always_inline __u32 record_exchange(__u32 *place, __u32 record)
+static __always_inline bool record_is_set(const __u32 *place)
 {
-	if (*(volatile __u32 *)place)
+	return *(const volatile __u32 *)place;
+}
+
+/* Userspace changes only records that are set, so an empty one needs no atomic exchange. */
+static __always_inline __u32 record_exchange(__u32 *place, bool is_set, __u32 record)
+{
+	if (is_set)
 		return __sync_lock_test_and_set(place, record);
 	if (record)
 		*place = record;
@@ -67,9 +72,9 @@ struct rewrite {
 
 static long rewrite_step(__u32 step, struct rewrite *run)
 {
-	__u32 old = record_exchange(record_in(run->section, run->pfn + step), run->record);
+	__u32 *place = record_in(run->section, run->pfn + step);
+	__u32 old = record_exchange(place, record_is_set(place), run->record) & RECORD_ACCOUNT_MASK;
 
-	old &= RECORD_ACCOUNT_MASK;
 	if (old != run->displaced) {
 		count_records(run->displaced, -run->displaced_count);
 		run->displaced = old;
@@ -87,14 +92,20 @@ static long rewrite_step(__u32 step, struct rewrite *run)
 __noinline int records_write(__u64 pfn, __u32 pages, __u32 record, __u32 first_extra)
 {
 	struct section_records *section = section_of(pfn);
+	__u32 *first;
+	bool is_set;
 
 	if (!section) {
 		if (record)
 			__sync_fetch_and_add(&shared.lost_section, 1);
 		return 0;
 	}
+	/* The record is rarely in the cache, and a load after the atomic count could not overlap
+	 * it. */
+	first = record_in(section, pfn);
+	is_set = record_is_set(first);
 	count_records(record, pages);
-	count_records(record_exchange(record_in(section, pfn), record | first_extra), -1);
+	count_records(record_exchange(first, is_set, record | first_extra), -1);
 	if (pages > 1) {
 		struct rewrite run = { .section = section, .pfn = pfn + 1, .record = record };
 
