@@ -6,13 +6,12 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <inttypes.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 
 #include "base/cleanup.h"
 #include "kernel/cgroup_paths.h"
 #include "kernel/hooks.h"
+#include "kernel/shared_map.h"
 
 #include "leaks.skel.h"
 
@@ -32,6 +31,11 @@
 #define PROGRAMS_BYTES (256 << 10)
 #define MAPPED_TABLES 5
 
+struct mapped_table {
+	const struct bpf_map *map;
+	void *memory;
+};
+
 struct leak_tracer {
 	struct leaks_bpf *bpf;
 	struct leak_tables tables;
@@ -39,7 +43,7 @@ struct leak_tracer {
 	ARRAY(int) links;
 	ARRAY(const struct hook *) used;
 	ARRAY(const char *) hidden; /* what the missing tracepoints hide */
-	struct iovec mappings[MAPPED_TABLES];
+	struct mapped_table mappings[MAPPED_TABLES];
 	size_t mapping_count;
 };
 
@@ -144,13 +148,11 @@ static int choose_programs(struct leak_tracer *tracer, const struct btf *vmlinux
 
 static void *share(struct leak_tracer *tracer, const struct bpf_map *map)
 {
-	const size_t bytes = (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
-	void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	void *memory = shared_map_open(map);
 
-	if (start == MAP_FAILED)
-		return NULL;
-	tracer->mappings[tracer->mapping_count++] = (struct iovec){ start, bytes };
-	return start;
+	if (memory)
+		tracer->mappings[tracer->mapping_count++] = (struct mapped_table){ map, memory };
+	return memory;
 }
 
 static int share_tables(struct leak_tracer *tracer, const struct geometry *geometry)
@@ -253,7 +255,7 @@ void leak_tracer_stop(struct leak_tracer **variable)
 	ARRAY_FOR_EACH(link, &tracer->links)
 		fd_close(link);
 	for (size_t i = 0; i < tracer->mapping_count; i++)
-		munmap(tracer->mappings[i].iov_base, tracer->mappings[i].iov_len);
+		shared_map_close(tracer->mappings[i].map, tracer->mappings[i].memory);
 	leaks_bpf__destroy(tracer->bpf);
 	ARRAY_FREE(&tracer->links);
 	ARRAY_FREE(&tracer->used);

@@ -2,10 +2,10 @@
 /* The tracers' BPF object: sizing, loading, attaching, and its counters. */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "kernel/shared_map.h"
 #include "kernel/tracer_state.h"
 
 #include "trace.skel.h"
@@ -133,20 +133,13 @@ static int configure(struct tracer *tracer, const struct geometry *geometry,
 	return 0;
 }
 
-static size_t map_bytes(const struct bpf_map *map)
-{
-	return (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
-}
-
 static void *map_memory(const struct bpf_map *map)
 {
-	void *memory =
-		mmap(NULL, map_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	void *memory = shared_map_open(map);
 
-	if (memory != MAP_FAILED)
-		return memory;
-	log_cause(-errno, "cannot map the tracers' table of %s", bpf_map__name(map));
-	return NULL;
+	if (!memory)
+		log_cause(-errno, "cannot map the tracers' table of %s", bpf_map__name(map));
+	return memory;
 }
 
 static int map_tables(struct tracer *tracer, const struct geometry *geometry)
@@ -220,12 +213,6 @@ int tracer_load(struct tracer *tracer, const struct geometry *geometry, const st
 	return err;
 }
 
-static void unmap_memory(void *memory, const struct bpf_map *map)
-{
-	if (memory)
-		munmap(memory, map_bytes(map));
-}
-
 void tracer_unload(struct tracer *tracer)
 {
 	fault_events_close(&tracer->fault_events);
@@ -237,10 +224,10 @@ void tracer_unload(struct tracer *tracer)
 	ARRAY_FREE(&tracer->missing_hooks);
 	if (!tracer->bpf)
 		return;
-	unmap_memory(tracer->tables.owners, tracer->bpf->maps.owners);
-	unmap_memory(tracer->tables.records, tracer->bpf->maps.records);
-	unmap_memory(tracer->tables.sections, tracer->bpf->maps.sections);
-	unmap_memory(tracer->tables.sites, tracer->bpf->maps.sites);
+	shared_map_close(tracer->bpf->maps.owners, tracer->tables.owners);
+	shared_map_close(tracer->bpf->maps.records, tracer->tables.records);
+	shared_map_close(tracer->bpf->maps.sections, tracer->tables.sections);
+	shared_map_close(tracer->bpf->maps.sites, tracer->tables.sites);
 	trace_bpf__destroy(tracer->bpf);
 }
 
