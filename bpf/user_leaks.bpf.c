@@ -163,7 +163,7 @@ int memacct_user_teardown(struct bpf_raw_tracepoint_args *context)
 	walk = walk_at(true);
 	if (!walk || __sync_val_compare_and_swap(&shared.exit, 0, USER_EXIT_COUNTING))
 		return 0;
-	walk_space(walk, mm, true);
+	walk_at_exit(walk, mm);
 	__sync_lock_test_and_set(&shared.exit, USER_EXIT_COUNTED);
 	return 0;
 }
@@ -196,9 +196,10 @@ int memacct_user_count(struct iterator_context *context)
 	mm = task->mm;
 	if (!pid || !mm || (task->pid != task->tgid && task->group_leader->mm))
 		return 0;
+	set_owner(walk, task, *pid);
+	if (!walk_slice(walk, (void *)mm, task->pid))
+		return 1; /* the read ends with EAGAIN, and the next begins with this task */
 	if (*pid == settings.pid)
 		shared.found = true;
-	set_owner(walk, task, *pid);
-	walk_space(walk, (void *)mm, false);
 	return 0;
 }

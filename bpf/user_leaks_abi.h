@@ -55,7 +55,7 @@ struct user_shared {
 	__u32 files;
 	__u32 round;
 	__u32 exit;  /* enum user_exit */
-	__u32 found; /* the last iteration met the process */
+	__u32 found; /* the last iteration met the process, and counted all of it */
 	__u32 pad;
 };
 

@@ -12,6 +12,7 @@
 #define TABLE_LEVELS_MAX 5
 
 #define WALK_STEPS_MAX (1 << 23)
+#define WALK_SLICE_NS 250000
 
 /* By frame number; sized at loading, like `tallies`. */
 struct {
@@ -32,6 +33,8 @@ struct walk {
 	__u64 root; /* the top table's address */
 	__u64 page; /* the virtual page to look at next */
 	__u64 huge_pfn;
+	__u64 pause_ns; /* when a collection's slice is over */
+	__u64 paused;	/* the round and the task whose walk is not finished, else 0 */
 	struct user_tally_key key;
 	struct user_tally run; /* pages of key.stack that are not yet in `tallies` */
 	__u64 entries[TABLE_ENTRIES];
@@ -154,19 +157,45 @@ __noinline int walk_advance(__u32 at_exit)
 	return 0;
 }
 
-static long walk_step(__u32 step __attribute__((unused)), __u32 *at_exit)
+static long exit_step(__u32 step __attribute__((unused)), void *nothing __attribute__((unused)))
 {
-	return walk_advance(*at_exit) ? 1 : 0;
+	return walk_advance(true) ? 1 : 0;
 }
 
-/* The caller has filled in the owner. */
-static __always_inline void walk_space(struct walk *walk, struct mm_struct___user *mm,
-				       __u32 at_exit)
+/* In one go, since the page tables are about to be freed. The caller has filled in the owner. */
+static __always_inline void walk_at_exit(struct walk *walk, struct mm_struct___user *mm)
 {
 	walk->root = (__u64)BPF_CORE_READ(mm, pgd);
-	walk->page = 0;
-	walk->key.at_exit = at_exit;
-	if (bpf_loop(WALK_STEPS_MAX, walk_step, &at_exit, 0) == WALK_STEPS_MAX)
+	walk->key.at_exit = true;
+	if (bpf_loop(WALK_STEPS_MAX, exit_step, NULL, 0) == WALK_STEPS_MAX)
 		__sync_fetch_and_add(&shared.lost_events, 1);
 	end_run(walk);
+}
+
+static long slice_step(__u32 step __attribute__((unused)), void *nothing __attribute__((unused)))
+{
+	struct walk *walk = walk_at(false);
+
+	if (!walk)
+		return 1;
+	if (walk_advance(false)) {
+		walk->paused = 0;
+		return 1;
+	}
+	return bpf_ktime_get_ns() >= walk->pause_ns ? 1 : 0;
+}
+
+/* Goes on where this task's last slice ended. Returns whether the walk is finished. */
+static __always_inline bool walk_slice(struct walk *walk, struct mm_struct___user *mm, __u32 thread)
+{
+	__u64 root = (__u64)BPF_CORE_READ(mm, pgd), turn = (__u64)shared.round << 32 | thread;
+
+	if (walk->paused != turn || walk->root != root)
+		walk->page = 0;
+	walk->root = root;
+	walk->paused = turn;
+	walk->pause_ns = bpf_ktime_get_ns() + WALK_SLICE_NS;
+	bpf_loop(WALK_STEPS_MAX, slice_step, NULL, 0);
+	end_run(walk);
+	return !walk->paused;
 }

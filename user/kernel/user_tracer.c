@@ -54,7 +54,7 @@ static int configure(struct user_leaks_bpf *bpf, const struct geometry *geometry
 	return 0;
 }
 
-/* The programs write nothing, so a read ends only after the last task. */
+/* The programs write nothing, so only the read that reaches the last task succeeds. */
 static int visit_tasks(struct user_tracer *tracer, const struct bpf_link *link)
 {
 	AUTO(fd_close) int iterator = bpf_iter_create(bpf_link__fd(link));
