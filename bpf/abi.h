@@ -113,6 +113,8 @@ struct trace_settings {
 };
 _Static_assert(sizeof(struct trace_settings) == 48, "trace_settings layout");
 
+#define BIRTH_COUNTERS 256
+
 /* Written rarely, by either side. */
 struct trace_shared {
 	__u32 epoch; /* already shifted into its place in a record */
@@ -123,8 +125,9 @@ struct trace_shared {
 	__u64 lost_event;	  /* for want of room in the ring */
 	__u64 lost_site;	  /* allocations whose stack found no slot, or could not be taken */
 	__s64 machine_peak_pages; /* of anonymous memory and page cache, since the last tick */
+	__u32 births[BIRTH_COUNTERS]; /* of cgroups in any hierarchy, by the parent's id */
 };
-_Static_assert(sizeof(struct trace_shared) == 112, "trace_shared layout");
+_Static_assert(sizeof(struct trace_shared) == 1136, "trace_shared layout");
 
 /* Each CPU samples the peaks once for so many pages that it allocates, as often as it charges. */
 #define PEAK_SAMPLE_PAGES 64

@@ -94,7 +94,11 @@ int on_cgroup_rmdir(struct bpf_raw_tracepoint_args *event)
 SEC("raw_tp")
 int on_cgroup_created(struct bpf_raw_tracepoint_args *event)
 {
-	cgroup_event((void *)event->args[0], TRACE_EVENT_CREATED);
+	struct cgroup *cgroup = (void *)event->args[0];
+	__u64 parent_id = BPF_CORE_READ(cgroup, self.parent, cgroup, kn, id);
+
+	__sync_fetch_and_add(&shared.births[parent_id % BIRTH_COUNTERS], 1);
+	cgroup_event(cgroup, TRACE_EVENT_CREATED);
 	return 0;
 }
 

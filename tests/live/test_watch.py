@@ -133,6 +133,17 @@ class Figures(WatchTest):
         self.assertEqual((list(later.cgroups), later["events"]), (["/outer"], []))
         self.assertEqual(later.cgroups["/outer"]["faults"], row["faults"])
 
+    def test_the_first_child_of_a_cgroup_is_found(self):
+        leaf = make_cgroup(self, "/outer/leaf")
+        watcher = self.watch("--cgroup", "/outer")
+        (leaf / "child").mkdir()
+        self.addCleanup((leaf / "child").rmdir)
+        if not ON_V1:  # where it becomes a memory cgroup only later, and without an event
+            self.assertNotIn("/outer/leaf/child", watcher.fresh().cgroups)
+            machine.write(leaf / "cgroup.subtree_control", "+memory")
+        self.assertEqual(watcher.fresh().cgroups["/outer/leaf/child"]["usage"],
+                         usage(leaf / "child"))
+
     def test_a_subtree_is_followed_when_it_comes_back(self):
         folder = make_cgroup(self, "/service")
         watcher = self.watch("--cgroup", "/service", "--trace", "none")

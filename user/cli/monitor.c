@@ -102,6 +102,7 @@ int monitor_open(const struct monitor_config *config, struct monitor **out)
 	if (err)
 		return err;
 	monitor->tracer = collector_tracer(monitor->collector);
+	monitor->reading.births = monitor->tracer ? tracer_cgroup_births(monitor->tracer) : NULL;
 	err = open_cgroups(monitor);
 	if (!err && config->processes)
 		err = residents_open(&monitor->residents);

@@ -8,6 +8,7 @@
 
 #include "base/cleanup.h"
 #include "base/hash.h"
+#include "bpf/abi.h"
 #include "kernel/cgroup_files.h"
 #include "kernel/cgroup_mount.h"
 #include "kernel/tracer.h"
@@ -15,15 +16,21 @@
 
 #define LINKS_OF_A_LEAF 2
 
+/* What stat() tells of a directory. */
+struct sighting {
+	uint64_t inode;
+	uint32_t births; /* as counted before it */
+	bool is_leaf;
+};
+
 struct directory {
 	struct cgroup_node node; /* first, so that a node is its directory */
 	UT_hash_handle hh;
-	uint64_t inode;
+	struct sighting seen;
 	char *relative; /* "." or "./a/b", as raw bytes */
 	struct names names;
 	struct cgroup_files files;
 	uint64_t update; /* the last that listed it */
-	bool is_leaf;
 };
 
 struct cgroup_reader {
@@ -32,6 +39,7 @@ struct cgroup_reader {
 	char prefix[PATH_MAX]; /* the top's path; "" for "/" */
 	bool top_is_root;
 	bool shares_our_paths;
+	const uint32_t *births;
 	struct directory *directories; /* by inode */
 	struct cgroup_node *first, *last;
 	uint64_t update;
@@ -107,6 +115,7 @@ int cgroup_reader_open(const struct cgroup_reader_config *config, struct cgroup_
 		return -ENODEV;
 	reader->hierarchy.unified = mount.unified;
 	reader->hierarchy.spare_descriptors = config->descriptors;
+	reader->births = config->births;
 	(void)snprintf(reader->root, sizeof(reader->root), "%s", config->root);
 	err = open_top(reader, &mount, config->subtree);
 	if (!err)
@@ -156,10 +165,10 @@ static struct directory *add_directory(struct cgroup_reader *reader, uint64_t in
 
 	if (!directory)
 		return NULL;
-	directory->inode = inode;
+	directory->seen.inode = inode;
 	directory->node.row.id = (int64_t)inode;
 	cgroup_files_init(&directory->files);
-	HASH_ADD(hh, reader->directories, inode, sizeof(inode), directory);
+	HASH_ADD(hh, reader->directories, seen.inode, sizeof(inode), directory);
 	return HASH_ADDED(directory) ? MOVE(directory) : NULL;
 }
 
@@ -184,12 +193,37 @@ static void note_failure(struct cgroup_reader *reader, int err)
 	reader->unread += err != -ENOENT && err != -ENODEV;
 }
 
+static uint32_t births_under(const struct cgroup_reader *reader, uint64_t inode)
+{
+	if (!reader->births)
+		return 0;
+	return __atomic_load_n(&reader->births[inode % BIRTH_COUNTERS], __ATOMIC_ACQUIRE);
+}
+
+/* A stat() for each cgroup would take as long as one more of its files. */
+static int sight_child(const struct cgroup_reader *reader, int parent, const struct dirent *entry,
+		       struct sighting *out)
+{
+	const struct directory *known = find_directory(reader, entry->d_ino);
+	const uint32_t births = births_under(reader, entry->d_ino);
+	struct stat status;
+
+	if (reader->births && known && known->seen.is_leaf && known->seen.births == births) {
+		*out = known->seen;
+		return 0;
+	}
+	if (fstatat(parent, entry->d_name, &status, 0))
+		return -errno;
+	*out = (struct sighting){ status.st_ino, births, status.st_nlink == LINKS_OF_A_LEAF };
+	return 0;
+}
+
 /* Reads a cgroup, and puts it at the end of the list. */
 static int visit(struct cgroup_reader *reader, struct cgroup_node *parent, const char *relative,
-		 const struct stat *status)
+		 const struct sighting *seen)
 {
 	struct directory *directory =
-		find_directory(reader, status->st_ino) ?: add_directory(reader, status->st_ino);
+		find_directory(reader, seen->inode) ?: add_directory(reader, seen->inode);
 	int err;
 
 	if (!directory || name_directory(reader, directory, relative))
@@ -203,7 +237,7 @@ static int visit(struct cgroup_reader *reader, struct cgroup_node *parent, const
 		return 0;
 	}
 	directory->update = reader->update;
-	directory->is_leaf = status->st_nlink == LINKS_OF_A_LEAF;
+	directory->seen = *seen;
 	directory->node.pages = directory->node.slab = UNKNOWN;
 	directory->node.parent = parent;
 	directory->node.next = NULL;
@@ -226,18 +260,19 @@ static int visit_children(struct cgroup_reader *reader, struct directory *parent
 	}
 	while (!err && (entry = readdir(listing))) {
 		char relative[PATH_MAX];
-		struct stat status;
+		struct sighting seen = { 0 };
+		int failure = -ENAMETOOLONG;
 
 		if (entry->d_type != DT_DIR || strcmp(entry->d_name, ".") == 0 ||
 		    strcmp(entry->d_name, "..") == 0)
 			continue;
-		if (snprintf(relative, sizeof(relative), "%s/%s", parent->relative,
-			     entry->d_name) >= (int)sizeof(relative))
-			note_failure(reader, -ENAMETOOLONG);
-		else if (fstatat(fd, entry->d_name, &status, 0))
-			note_failure(reader, -errno);
+		if (snprintf(relative, sizeof(relative), "%s/%s", parent->relative, entry->d_name) <
+		    (int)sizeof(relative))
+			failure = sight_child(reader, fd, entry, &seen);
+		if (failure)
+			note_failure(reader, failure);
 		else
-			err = visit(reader, &parent->node, relative, &status);
+			err = visit(reader, &parent->node, relative, &seen);
 	}
 	return err;
 }
@@ -277,9 +312,11 @@ int cgroup_reader_update(struct cgroup_reader *reader)
 	reader->first = reader->last = NULL;
 	reader->unread = 0;
 	if (!fstat(reader->hierarchy.top, &status))
-		err = visit(reader, NULL, ".", &status);
+		err = visit(reader, NULL, ".",
+			    &(struct sighting){ .inode = status.st_ino,
+						.is_leaf = status.st_nlink == LINKS_OF_A_LEAF });
 	for (struct cgroup_node *node = reader->first; node && !err; node = node->next)
-		if (!((struct directory *)node)->is_leaf)
+		if (!((struct directory *)node)->seen.is_leaf)
 			err = visit_children(reader, (struct directory *)node);
 	if (!reader->hierarchy.unified)
 		pass_up_oom_kills(reader->first);

@@ -27,6 +27,11 @@ struct cgroup_reader_config {
 	 * Each open file keeps a page of kernel memory.
 	 */
 	size_t descriptors;
+	/*
+	 * BIRTH_COUNTERS counters, or NULL. A cgroup's own, at its id modulo their number, moves
+	 * when it gets a child. Until then, one without children is not asked for any.
+	 */
+	const uint32_t *births;
 };
 
 /* Returns -ENODEV if no memory controller is mounted, and -ENOENT if the subtree is not. */

@@ -73,3 +73,6 @@ typedef int (*event_visitor)(void *context, const struct trace_event *event, int
 /* Hands over the events since the last call, oldest first. There are none without TRACE_EVENTS. */
 int tracer_take_events(struct tracer *tracer, event_visitor visit, void *context);
 bool tracer_sees_oom_kills(const struct tracer *tracer);
+
+/* Counters of new cgroups, for struct cgroup_reader_config; NULL if they are not traced. */
+const uint32_t *tracer_cgroup_births(const struct tracer *tracer);

@@ -68,3 +68,8 @@ bool tracer_sees_oom_kills(const struct tracer *tracer)
 {
 	return tracer_uses(tracer, "mark_victim");
 }
+
+const uint32_t *tracer_cgroup_births(const struct tracer *tracer)
+{
+	return tracer_uses(tracer, "cgroup_mkdir") ? tracer->tables.shared->births : NULL;
+}
