@@ -82,14 +82,19 @@ static int is_report(const struct dirent *entry)
 static int folder_read(const struct folder *folder, size_t index, struct snapshot **out)
 {
 	AUTO(memory_free) char *path = NULL;
+	struct stat status;
 
 	if (asprintf(&path, "%s/%s", folder->path, folder->entries[index]->d_name) < 0) {
 		path = NULL;
 		return -ENOMEM;
 	}
 	/* A recorder may have pruned it since the listing. */
-	if (access(path, F_OK) != 0 && errno == ENOENT)
-		return log_error(-ESTALE, "%s is no longer there", path);
+	if (stat(path, &status) != 0)
+		return errno == ENOENT ? log_error(-ESTALE, "%s is no longer there", path) :
+					 log_errno(-errno, "cannot read %s", path);
+	/* A FIFO would wait for ever. */
+	if (!S_ISREG(status.st_mode))
+		return log_error(-EINVAL, "%s is not a regular file", path);
 	return store_read(path, STORE_REPORT, out);
 }
 

@@ -2,6 +2,7 @@
 /* The report for people: the order of its sections, and the notes at its end. */
 #include <string.h>
 
+#include "base/cleanup.h"
 #include "base/clock.h"
 #include "output/paragraph.h"
 #include "output/report.h"
@@ -37,6 +38,7 @@ static void write_findings(FILE *out, const struct style *style, const struct sn
 	const struct finding *findings = snapshot->findings.items;
 	const size_t count = snapshot->findings.count;
 	const size_t shown = snapshot->verbose ? count : MIN(count, TERSE_FINDINGS);
+	AUTO(names_free) struct names named = { 0 };
 	struct paragraph text;
 
 	for (size_t i = 0; i < shown; i++)
@@ -45,11 +47,10 @@ static void write_findings(FILE *out, const struct style *style, const struct sn
 		return;
 	text = paragraph_begin(out, style, COLOUR_WARNING, "More findings (-v shows them):");
 	for (size_t i = shown; i < count; i++) {
-		size_t first = shown;
+		const size_t known_bytes = named.bytes;
 
-		while (strcmp(findings[first].id, findings[i].id) != 0)
-			first++;
-		if (first == i)
+		names_add(&named, findings[i].id);
+		if (named.bytes > known_bytes || named.exhausted)
 			paragraph_phrase(&text, "%s", findings[i].id);
 	}
 	paragraph_end(&text);

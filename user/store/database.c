@@ -15,6 +15,9 @@
 #define OFFSET_APPLICATION_ID 68
 
 #define VALUE_MAX_BYTES (1 << 20)
+/* Reading a sound file whole takes fewer than 10 steps for each byte. */
+#define STEPS_PER_BYTE_MAX 100
+#define STEPS_PER_CALL 1000
 #define READER_WAIT_MS 30000
 #define WRITER_WAIT_MS 5000
 
@@ -104,6 +107,9 @@ static void check(struct database *db, int status)
 	case SQLITE_BUSY:
 		db->err = log_error(-EBUSY, "another program keeps %s locked", db->path);
 		break;
+	case SQLITE_INTERRUPT:
+		database_damaged(db, "reading it takes more work than a file of its size can need");
+		break;
 	default:
 		database_damaged(db, sqlite3_errmsg(db->handle));
 	}
@@ -123,6 +129,48 @@ static void distrust(struct database *db)
 	sqlite3_limit(db->handle, SQLITE_LIMIT_LENGTH, VALUE_MAX_BYTES);
 	sqlite3_limit(db->handle, SQLITE_LIMIT_SQL_LENGTH, VALUE_MAX_BYTES);
 	database_run(db, "PRAGMA cell_size_check = ON");
+}
+
+/* Pages that are linked to many times give a small file any number of rows. */
+static int is_overworked(void *context)
+{
+	struct database *db = context;
+
+	db->steps += STEPS_PER_CALL;
+	return db->steps / STEPS_PER_BYTE_MAX > db->file_bytes;
+}
+
+static void limit_work(struct database *db, const char *file)
+{
+	struct stat status;
+
+	if (stat(file, &status)) {
+		fail(db, -errno);
+		return;
+	}
+	db->file_bytes = status.st_size;
+	sqlite3_progress_handler(db->handle, STEPS_PER_CALL, is_overworked, db);
+}
+
+/* One step of such a column can take minutes. */
+static void refuse_computed_columns(struct database *db)
+{
+	enum {
+		HIDDEN = 6
+	};
+	AUTO(statement_close)
+	sqlite3_stmt *tables = database_prepare(
+		db, "SELECT name FROM sqlite_master WHERE sql NOT LIKE 'CREATE VIEW %%'");
+
+	while (database_step(db, tables)) {
+		AUTO(statement_close)
+		sqlite3_stmt *columns = database_prepare(db, "PRAGMA table_xinfo(%Q)",
+							 sqlite3_column_text(tables, 0));
+
+		while (database_step(db, columns))
+			if (sqlite3_column_int(columns, HIDDEN))
+				database_damaged(db, "a column is computed, not stored");
+	}
 }
 
 /* SQLite would call a file without its last pages malformed, and pad a last page that is cut. */
@@ -148,7 +196,7 @@ static bool is_truncated(struct database *db, const char *file)
 /* The lock of the transaction keeps a recorder from growing the file meanwhile. */
 static void read_first(struct database *db, const char *file)
 {
-	const int status = sqlite3_exec(db->handle, "BEGIN; SELECT count(*) FROM sqlite_master",
+	const int status = sqlite3_exec(db->handle, "BEGIN; SELECT 1 FROM sqlite_master LIMIT 1",
 					NULL, NULL, NULL);
 
 	if (status == SQLITE_READONLY_ROLLBACK && !db->writable)
@@ -170,6 +218,10 @@ int database_open(struct database *db, const char *file)
 	}
 	if (!db->err)
 		read_first(db, file);
+	if (!db->err && !db->writable) {
+		limit_work(db, file);
+		refuse_computed_columns(db);
+	}
 	return database_end(db);
 }
 
@@ -180,6 +232,7 @@ void database_close(struct database *db)
 
 void database_begin(struct database *db)
 {
+	db->steps = 0;
 	database_run(db, db->writable ? "BEGIN IMMEDIATE" : "BEGIN");
 }
 

@@ -21,6 +21,8 @@ struct database {
 	const char *path; /* for messages */
 	bool writable;
 	int err;
+	int64_t file_bytes; /* when it was opened */
+	int64_t steps;	    /* of SQLite's machine, in this transaction */
 };
 
 /* Whether the first bytes of a file are SQLite's, even if it is cut short among them. */

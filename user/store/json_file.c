@@ -14,6 +14,10 @@
 #define FILE_MAX_BYTES ((size_t)FILE_MAX_MIB << 20)
 #define DEPTH_MAX 32
 
+/* json-c takes 780 bytes for a "{}". A report's densest rows have one in 36 bytes. */
+#define BYTES_PER_CONTAINER_MIN 16
+#define CONTAINERS_ALLOWED 10000
+
 #define UTF8_MARK "\xef\xbb\xbf"
 #define SPACES " \t\r\n"
 
@@ -30,7 +34,9 @@ static void text_free(struct text *text)
 
 static int refuse_foreign(const char *path)
 {
-	return log_error(-EBADMSG, "%s is neither a memacct recording nor a JSON report", path);
+	return log_error(
+		-EBADMSG,
+		"%s is neither a memacct recording nor a JSON report, which starts with '{'", path);
 }
 
 static int refuse_truncated(const char *path)
@@ -122,6 +128,26 @@ static size_t line_at(const char *text, size_t offset)
 	return line;
 }
 
+/* Objects and arrays. After a comment or a single quote, which json-c allows, it counts too many.
+ */
+static size_t count_containers(const char *text, size_t bytes)
+{
+	bool quoted = false, plain = true;
+	size_t count = 0;
+
+	for (size_t i = 0; i < bytes; i++) {
+		if (text[i] == '"')
+			quoted = plain && !quoted;
+		else if (quoted)
+			i += text[i] == '\\';
+		else if (text[i] == '/' || text[i] == '\'')
+			plain = false;
+		else
+			count += text[i] == '{' || text[i] == '[';
+	}
+	return count;
+}
+
 static int parse(const char *path, const char *text, size_t bytes, struct json_object **out)
 {
 	AUTO(json_file_free) struct json_object *document = NULL;
@@ -172,6 +198,13 @@ int json_file_parse(const char *path, int fd, const void *start, size_t start_by
 		json += strlen(UTF8_MARK);
 	if (json[strspn(json, SPACES)] != '{')
 		return refuse_foreign(path);
+	if (count_containers(text.bytes, text.count) >
+	    CONTAINERS_ALLOWED + text.count / BYTES_PER_CONTAINER_MIN)
+		return log_error(
+			-EBADMSG,
+			"%s is no report: it has more objects and arrays than the limit of "
+			"one in %d bytes",
+			path, BYTES_PER_CONTAINER_MIN);
 	return parse(path, json, text.count - (json - text.bytes), out);
 }
 

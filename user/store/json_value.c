@@ -91,7 +91,7 @@ const char *json_value_expected(const struct column *column)
 {
 	switch (column->type) {
 	case COLUMN_TEXT:
-		return "text";
+		return "text without a NUL";
 	case COLUMN_FLAG:
 		return "true or false";
 	case COLUMN_REAL:

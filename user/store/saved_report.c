@@ -222,10 +222,14 @@ static const struct {
 
 static int check_kind(const char *path, struct json_object *root, enum store_document document)
 {
+	struct json_object *value;
 	int64_t schema;
 
-	if (!json_value_integer(json_object_object_get(root, "schema"), &schema) || schema < 1)
+	if (!json_object_object_get_ex(root, "schema", &value))
 		return log_error(-EBADMSG, "%s is JSON, but not a memacct report: it has no schema",
+				 path);
+	if (!json_value_integer(value, &schema) || schema < 1)
+		return log_error(-EBADMSG, "%s is damaged: schema should be a whole number above 0",
 				 path);
 	if (schema > SCHEMA_KNOWN)
 		return log_error(-EBADMSG,

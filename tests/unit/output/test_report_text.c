@@ -137,6 +137,21 @@ static void test_cgroups_by_their_own_figures(void **state)
 		      FIXTURES "/report/cgroups.txt");
 }
 
+static void test_many_findings_are_named_once(void **state)
+{
+	struct snapshot *snapshot = ((struct sample *)*state)->snapshot;
+	AUTO(capture_close) struct capture out;
+	const char *last;
+
+	for (int i = 0; i < 200000; i++)
+		*ARRAY_PUSH(&snapshot->findings) =
+			(struct finding){ names_format(&snapshot->names, "kind%d", i / 2),
+					  "Text." };
+	last = strstr(render(&out, *state, ascii, (struct query){ 0 }), "kind99999");
+	assert_non_null(last);
+	assert_lacks(last + 1, "kind99999");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -160,6 +175,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_top_does_not_cut_what_a_row_gathers,
 						sample_setup, sample_teardown),
 		cmocka_unit_test_setup_teardown(test_cgroups_by_their_own_figures, sample_setup,
+						sample_teardown),
+		cmocka_unit_test_setup_teardown(test_many_findings_are_named_once, sample_setup,
 						sample_teardown),
 	};
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Files that are no sound recording get a message with the cause, and stay as they are. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "cli/command.h"
 #include "store/recording.h"
 #include "stored.h"
 
@@ -100,6 +102,58 @@ static void test_impossible_contents(void **state)
 	}
 }
 
+#define PAGE_SIZE 1024
+
+static void put_number(char *at, size_t bytes, uint32_t value)
+{
+	while (bytes--)
+		*at++ = (char)(value >> (8 * bytes));
+}
+
+/* A page of an index, whose 100 cells are all one. Without a child it is a leaf. */
+static void fill_page(char *page, uint32_t child)
+{
+	/* Its length, six types, and the values 2, 0, 0, 0, 1, 0: a reference of no process. */
+	static const char record[] = { 8, 7, 1, 8, 8, 8, 9, 8, 2 };
+	const size_t cells = 100, cell = PAGE_SIZE - 16, header = child ? 12 : 8;
+
+	memset(page, 0, PAGE_SIZE);
+	page[0] = child ? 2 : 10;
+	put_number(page + 3, 2, cells);
+	put_number(page + 5, 2, cell);
+	put_number(page + 8, 4, child);
+	for (size_t i = 0; i < cells; i++)
+		put_number(page + header + 2 * i, 2, cell);
+	put_number(page + cell, 4, child);
+	memcpy(page + cell + (child ? 4 : 0), record, sizeof(record));
+}
+
+static void test_a_trillion_rows_in_six_pages(void **state)
+{
+	size_t count, page;
+	AUTO(memory_free) char *sound = stored_contents(FIXTURES "/store/format-1.db", &count);
+	const size_t pages = count / PAGE_SIZE + 5;
+	AUTO(memory_free) char *bytes = calloc(pages, PAGE_SIZE);
+
+	make_recording(FILE_PATH);
+	page = stored_sql(FILE_PATH, "SELECT rootpage FROM sqlite_master "
+				     "WHERE name = 'stored_holding_references'");
+	memcpy(bytes, sound, count);
+	put_number(bytes + 28, 4, pages);
+	for (size_t child = count / PAGE_SIZE + 1; child <= pages; page = child++)
+		fill_page(bytes + (page - 1) * PAGE_SIZE, child);
+	fill_page(bytes + (page - 1) * PAGE_SIZE, 0);
+	stored_write(FILE_PATH, bytes, pages * PAGE_SIZE);
+	assert_unreadable(FILE_PATH, "more work than a file of its size");
+}
+
+static void test_a_computed_column(void **state)
+{
+	make_recording(FILE_PATH);
+	stored_sql(FILE_PATH, "ALTER TABLE stored_holdings ADD COLUMN c AS (abs(position))");
+	assert_unreadable(FILE_PATH, "a column is computed");
+}
+
 static void test_a_link_or_a_second_recorder(void **state)
 {
 	AUTO(recording_close) struct recording *first = NULL;
@@ -111,6 +165,19 @@ static void test_a_link_or_a_second_recorder(void **state)
 	assert_unwritable(FILE_PATH, "another recorder is already writing");
 }
 
+static void test_a_fifo_among_the_reports_of_a_folder(void **state)
+{
+	const struct options options = { .operands = (char *[]){ *state } };
+	AUTO(capture_close) struct capture messages;
+	int err;
+
+	assert_int_equal(mkfifo(stored_path(state, "memacct-1.json").text, 0600), 0);
+	capture_open_stderr(&messages);
+	err = history_command.run(&options);
+	assert_contains(capture_text(&messages), "memacct-1.json is not a regular file");
+	assert_true(err < 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -118,7 +185,10 @@ int main(void)
 		IN_FAKE_ROOT(test_foreign_and_newer),
 		IN_FAKE_ROOT(test_overwritten_pages),
 		IN_FAKE_ROOT(test_impossible_contents),
+		IN_FAKE_ROOT(test_a_trillion_rows_in_six_pages),
+		IN_FAKE_ROOT(test_a_computed_column),
 		IN_FAKE_ROOT(test_a_link_or_a_second_recorder),
+		IN_FAKE_ROOT(test_a_fifo_among_the_reports_of_a_folder),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -105,6 +105,9 @@ static void test_broken_reports_name_the_cause(void **state)
 	static const char *const cases[][3] = {
 		{ "\"schema\": 1", "\"schema\": 2", "newer schema 2" },
 		{ "\"schema\": 1", "\"scheme\": 1", "not a memacct report" },
+		{ "\"schema\": 1", "\"schema\": \"1\"", "schema should be a whole number" },
+		{ "{", "memacct: tracing\n{", "which starts with '{'" },
+		{ "\"comm\":\"", "\"comm\":\"\\u0000", "should be text without a NUL" },
 		{ "\"time\": \"", "\"time\": \"at ", "time should be like" },
 		{ "\"processes\"", "\"gone\"", "processes should be there" },
 		{ "\"kernel.slab\":", "\"gone\":", "lines.kernel.slab should be there" },
@@ -130,6 +133,32 @@ static void test_broken_reports_name_the_cause(void **state)
 	assert_unreadable(FILE_PATH, "limit of 256 MiB");
 }
 
+static void write_flooded(const char *path, const char *start, const char *flood, const char *end)
+{
+	AUTO(memory_free) char *member = NULL;
+
+	assert_true(asprintf(&member, "{%s%s%s", start, flood, end) > 0);
+	write_edited(path, "{", member);
+}
+
+static void test_a_flood_of_objects_is_refused_before_it_is_parsed(void **state)
+{
+	/* The last two would hide the flood from a search that knew only double quotes. */
+	static const char *const starts[] = { "\"a\":[", "'\"':[", "/*\"*/\"a\":[" };
+	AUTO(memory_free) char *text = report_text();
+	AUTO(capture_close) struct capture flood;
+
+	capture_open(&flood);
+	for (int i = 0; i < 200000; i++)
+		(void)fputs("{},", flood.stream);
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
+		write_flooded(FILE_PATH, starts[i], capture_text(&flood), "{}],");
+		assert_unreadable(FILE_PATH, "more objects and arrays than");
+	}
+	write_flooded(FILE_PATH, "\"a\":\"\\\"", capture_text(&flood), "\",");
+	assert_loads_as(FILE_PATH, text);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -138,6 +167,7 @@ int main(void)
 		IN_FAKE_ROOT(test_an_absent_key_is_unknown),
 		cmocka_unit_test(test_a_filtered_report_says_so),
 		IN_FAKE_ROOT(test_broken_reports_name_the_cause),
+		IN_FAKE_ROOT(test_a_flood_of_objects_is_refused_before_it_is_parsed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
