@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Command lines, a word in each line. Only commands that read a stored snapshot are run. */
+#include <fcntl.h>
 #include <netdb.h>
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "cli/complete.h"
 #include "cli/endpoint.h"
 #include "cli/hint.h"
 #include "offline.h"
+#include "scratch.h"
 #include "target.h"
 
 #define WORDS_MAX 32
@@ -55,6 +58,20 @@ static void check_quantities(const struct options *options)
 								!quantities[i].value);
 }
 
+/* As the shells' scripts ask while the last word is being typed. */
+static void complete(int count, char **words)
+{
+	const struct scratch_path path = scratch_write("offer", "", 0);
+	AUTO(fd_close) int file = open(path.text, O_WRONLY | O_CLOEXEC);
+	AUTO(fd_close) int real_stdout = dup(STDOUT_FILENO);
+	char *argv[WORDS_MAX + 2] = { COMPLETE_COMMAND };
+
+	memcpy(argv + 1, words, count * sizeof(*words));
+	REQUIRE(dup2(file, STDOUT_FILENO) >= 0);
+	REQUIRE(complete_print(count + 1, argv) == 0);
+	REQUIRE(dup2(real_stdout, STDOUT_FILENO) >= 0);
+}
+
 static bool run(const struct input *input)
 {
 	AUTO(memory_free) char *text = strdup(input->text);
@@ -69,6 +86,7 @@ static bool run(const struct input *input)
 		argv[argc++] = strsep(&rest, "\n");
 	if (!argc)
 		return false;
+	complete(1 + (int)(input->bytes % argc), argv);
 	command = command_find(argv[0]);
 	if (!command) {
 		REQUIRE(hint_unknown_command(argv[0]) == ERR_USAGE);
