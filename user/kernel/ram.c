@@ -80,13 +80,17 @@ static bool block_has(const struct survey *survey, uint64_t block, uint32_t node
 	return !access(link, F_OK);
 }
 
+/* Reading `online` instead would wait for a block that is going offline, which may never end. */
 static bool block_is_online(struct survey *survey, uint64_t block)
 {
-	const int64_t online =
-		textfile_number("%s" BLOCKS "/memory%" PRIu64 "/online", survey->root, block);
+	char path[PATH_MAX], state[32];
 
-	survey->absent_blocks += online == UNKNOWN;
-	return online == 1;
+	(void)snprintf(path, sizeof(path), "%s" BLOCKS "/memory%" PRIu64 "/state", survey->root,
+		       block);
+	if (!textfile_first_line(path, state, sizeof(state)))
+		return strcmp(state, "offline") != 0;
+	survey->absent_blocks++;
+	return false;
 }
 
 /* The node whose zones hold `pfn`, or -1. Lowers `end` to where the answer may change. */
