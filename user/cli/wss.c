@@ -103,6 +103,12 @@ static int begin(struct measurement *measurement)
 	measurement->flushed = referenced_can_flush();
 	ARRAY_FOR_EACH(process, &set->processes) {
 		err = referenced_clear(process->pid, measurement->flushed);
+		if (err == -ETIMEDOUT)
+			return log_error(
+				err,
+				"process %" PRId64
+				" did not give up its mmap lock within %d s; if it is stuck, its threads' /proc/PID/stack says where",
+				process->pid, REFERENCED_PATIENCE_S);
 		if (err && err != -ESRCH)
 			return log_errno(err, "cannot clear the accessed bits of process %" PRId64,
 					 process->pid);

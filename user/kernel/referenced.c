@@ -7,6 +7,8 @@
 #include <limits.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/thread.h"
 #include "kernel/textfile.h"
 #include "model/geometry.h"
 
@@ -40,7 +42,7 @@ static int clear_through(const char *threads, const char *thread, bool flush)
 	return 0;
 }
 
-int referenced_clear(int64_t pid, bool flush)
+static int clear_process(int64_t pid, bool flush)
 {
 	AUTO(directory_close) DIR *listing = NULL;
 	const struct dirent *thread;
@@ -56,5 +58,41 @@ int referenced_clear(int64_t pid, bool flush)
 		if (thread->d_name[0] != '.' &&
 		    textfile_number("%s/%s/statm", threads, thread->d_name) > 0)
 			err = clear_through(threads, thread->d_name, flush);
+	return err;
+}
+
+struct clearing {
+	int64_t pid;
+	bool flush;
+	int err;
+};
+
+static void *run_clearing(void *context)
+{
+	struct clearing *clearing = context;
+
+	clearing->err = clear_process(clearing->pid, clearing->flush);
+	return NULL;
+}
+
+/* The write waits for the process's mmap lock, and only a fatal signal ends that wait. */
+int referenced_clear(int64_t pid, bool flush)
+{
+	const struct timespec deadline =
+		clock_timespec(clock_now_ns(CLOCK_MONOTONIC) + REFERENCED_PATIENCE_S * NS_PER_S);
+	struct clearing *clearing = malloc(sizeof(*clearing));
+	pthread_t thread;
+	int err;
+
+	if (!clearing)
+		return -ENOMEM;
+	*clearing = (struct clearing){ .pid = pid, .flush = flush };
+	err = thread_start(&thread, run_clearing, clearing);
+	if (!err && pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline)) {
+		pthread_detach(thread); /* it keeps `clearing`, and ends with the program */
+		return -ETIMEDOUT;
+	}
+	err = err ?: clearing->err;
+	free(clearing);
 	return err;
 }

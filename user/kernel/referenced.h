@@ -11,5 +11,7 @@
  */
 bool referenced_can_flush(void);
 
-/* Returns -ESRCH if the process has ended. */
+#define REFERENCED_PATIENCE_S 20
+
+/* Returns -ESRCH if the process has ended, and -ETIMEDOUT after that many seconds. */
 int referenced_clear(int64_t pid, bool flush);
