@@ -2,6 +2,8 @@
 /* Holds the census against the kernel's own counters. */
 #include "account/state.h"
 
+#define PAGEBLOCK_BYTES ((int64_t)2 << 20)
+
 struct comparison {
 	const char *name;
 	int64_t measured;
@@ -35,6 +37,27 @@ static int64_t common_tolerance(const struct counters *before, const struct coun
 	return MAX(pages, 0) * (int64_t)PAGE_BYTES;
 }
 
+/* While a range is being unplugged, its free pages stay in the buddy lists but leave MemFree. */
+static int64_t withdrawn_bytes(struct census *census)
+{
+	struct reader *reader = &census->reader;
+	uint64_t blocks = 0;
+
+	if (!has_field(reader, "zone.nr_isolate_pageblock") ||
+	    !has_field(reader, "mem_cgroup_per_node.lruvec.pgdat"))
+		return 0;
+	ARRAY_FOR_EACH(node, &census->snapshot->nodes) {
+		uint64_t zones = field_address(reader, census_find_node(census, node->id),
+					       "pglist_data.node_zones");
+
+		for (uint64_t at = 0; zones && at < field_bytes(reader, "pglist_data.node_zones");
+		     at += field_bytes(reader, "zone"))
+			blocks += (uint32_t)read_field(reader, zones + at,
+						       "zone.nr_isolate_pageblock");
+	}
+	return (int64_t)blocks * PAGEBLOCK_BYTES;
+}
+
 int checks_run(struct census *census)
 {
 	const struct counters *before = &census->before, *after = &census->after;
@@ -44,7 +67,7 @@ int checks_run(struct census *census)
 	int64_t isolated = lines[LINE_FREE_ISOLATED];
 	const struct comparison comparisons[] = {
 		{ "free", sheet_total(sheet, TOTAL_FREE) - isolated, free_bytes(before),
-		  free_bytes(after), isolated },
+		  free_bytes(after), isolated + withdrawn_bytes(census) },
 		{ "anon", tallies->anon_mapped, before->anon, after->anon,
 		  lines[LINE_KERNEL_THP_WASTE] },
 		{ "cache", tallies->cached, cache_bytes(before), cache_bytes(after), 0 },

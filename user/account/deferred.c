@@ -59,9 +59,10 @@ static int post_node(struct census *census, struct node *node, struct boundary b
  * Memory cgroups lead to the nodes, where no symbol does. One learns of a node only when it first
  * uses it, so its ancestors may have to be asked.
  */
-static uint64_t find_node(struct reader *reader, const struct task *self, int64_t id)
+uint64_t census_find_node(struct census *census, int64_t id)
 {
-	uint64_t memcg = memcg_of_task(reader, self), node = 0;
+	struct reader *reader = &census->reader;
+	uint64_t memcg = memcg_of_task(reader, census->machine->self), node = 0;
 
 	for (int depth = 0; memcg && !node && depth < CGROUP_DEPTH_MAX; depth++) {
 		uint64_t per_node = field_address(reader, memcg, "mem_cgroup.nodeinfo");
@@ -80,7 +81,7 @@ int deferred_find(struct census *census)
 	if (!has_field(reader, "pglist_data.deferred_pages"))
 		return 0;
 	ARRAY_FOR_EACH(node, &census->snapshot->nodes) {
-		uint64_t data = find_node(reader, census->machine->self, node->id);
+		uint64_t data = census_find_node(census, node->id);
 		int err;
 
 		if (!data)

@@ -95,6 +95,9 @@ static inline const char *census_shortage(const struct census *census)
 /* False if it is being torn down, or its memory has gone to another process's by now. */
 bool space_exists(struct reader *reader, const struct space *space);
 
+/* The address of a node's pglist_data, or 0. */
+uint64_t census_find_node(struct census *census, int64_t id);
+
 /* The steps, in order. Each returns 0 or a negative errno, and does not log. */
 int processes_list(struct census *census);
 int spaces_mark(struct census *census);
