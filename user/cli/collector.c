@@ -24,6 +24,8 @@
 /* The program, its libraries, the kernel's types and the snapshot, whatever else is dropped. */
 #define BASE_BYTES ((int64_t)12 << 20)
 
+#define CENSUS_ATTEMPTS 3
+
 struct collector {
 	struct collector_config config;
 	struct types *types;
@@ -192,10 +194,21 @@ int collector_lend_kernel(const struct collector *collector, struct collector_ke
 	return 0;
 }
 
+static int64_t present_pages(const struct counters *counters)
+{
+	int64_t pages = 0;
+
+	ARRAY_FOR_EACH(zone, &counters->zones)
+		pages += zone->present;
+	return pages;
+}
+
+/* `replugged` says whether memory came or went meanwhile. */
 static int take_census(struct collector *collector, const struct collector_request *request,
-		       struct snapshot *snapshot)
+		       struct snapshot *snapshot, bool *replugged)
 {
 	AUTO(counters_free) struct counters counters = { 0 };
+	AUTO(counters_free) struct counters afterwards = { 0 };
 	AUTO(tasks_free) struct tasks tasks = { 0 };
 	struct census_options options = {
 		.verbose = request->verbose,
@@ -232,7 +245,31 @@ static int take_census(struct collector *collector, const struct collector_reque
 	budget = budget_now(collector, &counters);
 	options.budget_bytes = budget.bytes;
 	options.shortage = budget.shortage;
-	return census_take(&machine, &options, snapshot);
+	err = census_take(&machine, &options, snapshot) ?: counters_read(&afterwards);
+	*replugged = present_pages(&afterwards) != present_pages(&counters) ||
+		     snapshot->sheet.physical != present_pages(&counters) * (int64_t)PAGE_BYTES;
+	return err;
+}
+
+/* A survey of working sets adds up as it goes, so it is not repeated. */
+static int take_steady_census(struct collector *collector, const struct collector_request *request,
+			      struct snapshot **snapshot)
+{
+	bool replugged = true;
+	int err = 0;
+
+	for (int left = request->survey ? 1 : CENSUS_ATTEMPTS; left && replugged && !err; left--) {
+		snapshot_free(snapshot);
+		*snapshot = snapshot_new();
+		err = *snapshot ? take_census(collector, request, *snapshot, &replugged) :
+				  log_errno(-ENOMEM, "cannot take a snapshot");
+	}
+	if (err || !replugged)
+		return err;
+	err = snapshot_add_blind_spot(
+		*snapshot,
+		"Memory was plugged or unplugged during the census: that much may be on a wrong line.");
+	return err ? log_errno(err, "cannot finish the report") : 0;
 }
 
 /* The census, with `census_bytes`, and the tracers have reported theirs. */
@@ -265,15 +302,14 @@ static int describe_ourselves(const struct collector *collector,
 static int take_snapshot(struct collector *collector, const struct collector_request *request,
 			 struct snapshot **out)
 {
-	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+	int err = take_steady_census(collector, request, &snapshot);
 	int64_t census_bytes;
-	int err;
 
-	if (!snapshot)
-		return log_errno(-ENOMEM, "cannot take a snapshot");
-	err = take_census(collector, request, snapshot);
+	if (err)
+		return err;
 	census_bytes = own_memory_total(snapshot);
-	if (!err && collector->tracer)
+	if (collector->tracer)
 		err = tracer_report(collector->tracer, snapshot);
 	if (!err)
 		err = cgroups_describe(snapshot, collector->tracer);
