@@ -22,6 +22,13 @@ static inline struct timespec clock_timespec(int64_t ns)
 	return (struct timespec){ ns / NS_PER_S, ns % NS_PER_S };
 }
 
+static inline void clock_pause(int64_t ns)
+{
+	const struct timespec time = clock_timespec(ns);
+
+	nanosleep(&time, NULL);
+}
+
 struct clock_text {
 	char text[48];
 };

@@ -6,6 +6,7 @@
 
 #include "account/census.h"
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "cli/own_memory.h"
 #include "kernel/allocators.h"
 #include "kernel/calibrate.h"
@@ -227,6 +228,7 @@ static int take_census(struct collector *collector, const struct collector_reque
 		.self = &collector->self,
 		.tasks = &tasks,
 		.read_counters = counters_read,
+		.pause = clock_pause,
 	};
 	int err = counters_read(&counters);
 	struct budget budget;

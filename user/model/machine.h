@@ -64,4 +64,6 @@ struct machine {
 	const struct bpf_objects *bpf;
 	/* The census reads the counters itself, on both sides of its sweep. */
 	int (*read_counters)(struct counters *out);
+	/* Lets the machine run on for so long. NULL if it never changes by itself. */
+	void (*pause)(int64_t ns);
 };

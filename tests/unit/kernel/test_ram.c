@@ -47,7 +47,8 @@ static void write_blocks(const char *root, const char *blocks)
 {
 	fake_file(root, "8000000\n", BLOCKS "block_size_bytes");
 	for (int i = 0; blocks[i]; i++) {
-		fake_file(root, blocks[i] == '-' ? "offline\n" : "online\n", BLOCKS "memory%d/state", i);
+		fake_file(root, blocks[i] == '-' ? "offline\n" : "online\n",
+			  BLOCKS "memory%d/state", i);
 		fake_file(root, "", BLOCKS "memory%d/node%c", i, blocks[i]);
 	}
 }

@@ -109,6 +109,7 @@ int hold_devices(struct hunt *hunt);
 int hold_socket_tables(struct hunt *hunt);
 int hold_kernel_mappings(struct hunt *hunt);
 int hold_bpf_percpu(struct hunt *hunt);
+int hold_transient(struct hunt *hunt);
 int hold_large_kmalloc(struct hunt *hunt);
 int hold_sites(struct hunt *hunt);
 int hold_compressed(struct hunt *hunt);

@@ -28,6 +28,7 @@ static const struct holder holders[] = {
 	{ "socket hash tables", hold_socket_tables, true },
 	{ "the kernel's own mappings", hold_kernel_mappings, true },
 	{ "per-CPU BPF maps", hold_bpf_percpu, true },
+	{ "pages that changed meanwhile", hold_transient, true },
 	{ "large kmalloc", hold_large_kmalloc, true },
 	{ "the code behind kernel pages", hold_sites, true },
 	{ "zram and zswap", hold_compressed, false },
