@@ -87,5 +87,5 @@ tidy/user/output/html/flame.c: $(BUILD)/embedded/flame.js.h
 clean:
 	rm -rf $(BUILD)
 
-include tests/rules.mk .ci/lint.mk .dist/rules.mk
+include tests/rules.mk tests/stress/rules.mk .ci/lint.mk .dist/rules.mk
 -include $(call find,$(BUILD),%.d)

@@ -6,13 +6,14 @@ import sys
 from tests.guest import suite as guest
 from tests.guest.machines import MACHINES
 from tests.live import suite as live
+from tests.stress import suite as stress
 from tests.tally import Tally
 from tests.unit import suite as unit
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="+", choices=["unit", "live", "guest"])
+    parser.add_argument("suites", nargs="+", choices=["unit", "live", "guest", "stress"])
     parser.add_argument("--only", action="append", default=[], metavar="WORD",
                         help="keep the tests whose name holds WORD")
     parser.add_argument("--guest", action="append", default=[], choices=MACHINES)
@@ -26,6 +27,8 @@ def main() -> int:
         total = total.plus(live.run(options.only))
     if "guest" in options.suites:
         total = total.plus(guest.run(options.only, options.guest))
+    if "stress" in options.suites:
+        total = total.plus(stress.run(options.only, options.guest))
     print(total)
     return int(total.failed > 0 or total == Tally())
 

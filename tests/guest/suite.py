@@ -8,6 +8,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
+from itertools import repeat
 from pathlib import Path
 
 from tests import tally
@@ -46,19 +47,20 @@ def build_for_arm64() -> bool:
                                f"BUILD={BUILD / 'arm64'}"], cwd=ROOT, env=environment).returncode
 
 
-def boot_command(name: str, only: list[str], console: str) -> list[str]:
+def boot_command(name: str, only: list[str], console: str, folder: str) -> list[str]:
+    settings = [f"{key}={value}" for key, value in os.environ.items() if key.startswith("STRESS_")]
     return [str(ROOT / "tests/guest/boot"), *MACHINES[name].options.split(), "-l", console,
             "-A", MACHINES[name].arch, "--",
-            "env", f"MEMACCT_BUILD={build_folder(name)}", f"MEMACCT_GUEST={name}",
-            sys.executable, "-B", "-S", "-m", "tests.live.suite", *only]
+            "env", f"MEMACCT_BUILD={build_folder(name)}", f"MEMACCT_GUEST={name}", *settings,
+            sys.executable, "-B", "-S", "-m", f"tests.{folder}.suite", *only]
 
 
-def run_machine(name: str, only: list[str]) -> Tally | None:
+def run_machine(name: str, only: list[str], folder: str) -> Tally | None:
     """None if this distribution does not offer the guest's kernel."""
     started = time.monotonic()
     result = None
     with tempfile.NamedTemporaryFile() as console:
-        with subprocess.Popen(boot_command(name, only, console.name), cwd=ROOT, text=True,
+        with subprocess.Popen(boot_command(name, only, console.name, folder), cwd=ROOT, text=True,
                               errors="backslashreplace", stdout=subprocess.PIPE) as guest:
             for line in guest.stdout or ():
                 if closing := tally.parse(line):
@@ -80,29 +82,30 @@ def run_machine(name: str, only: list[str]) -> Tally | None:
     return result
 
 
-def plan(only: list[str], chosen: list[str]) -> dict[str, list[str]]:
+def plan(only: list[str], chosen: list[str], folder: str) -> dict[str, list[str]]:
     """The guests that have something to run, each with the words that select its tests."""
     planned = {}
     for name in chosen or [name for name in MACHINES if name != FALLBACK]:
         sample = None if chosen else MACHINES[name].sample
-        tests = [test.id() for test in live.select(only, name)
+        tests = [test.id() for test in live.select(only, name, folder)
                  if sample is None or any(word in test.id() for word in sample)]
         if tests:
             planned[name] = only if sample is None else tests
     return planned
 
 
-def run(only: list[str], chosen: list[str]) -> Tally:
-    planned = plan(only, chosen)
+def run(only: list[str], chosen: list[str], folder: str = "live") -> Tally:
+    planned = plan(only, chosen, folder)
     if any(MACHINES[name].arch == "arm64" for name in planned) and not build_for_arm64():
         print("FAIL  arm64  the cross-build failed", flush=True)
         return Tally(failed=1)
     # A guest keeps about one core busy.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = dict(zip(planned, pool.map(run_machine, planned, planned.values())))
+        results = dict(zip(planned, pool.map(run_machine, planned, planned.values(),
+                                             repeat(folder))))
 
     general = [result for name, result in results.items()
                if MACHINES[name].general and MACHINES[name].arch == MACHINES[FALLBACK].arch]
     if not chosen and general and not any(general):
-        results[FALLBACK] = run_machine(FALLBACK, only)
+        results[FALLBACK] = run_machine(FALLBACK, only, folder)
     return reduce(Tally.plus, (result or Tally(skipped=1) for result in results.values()), Tally())

@@ -103,11 +103,25 @@ def inflate_balloon(test: LiveTest, size: int) -> None:
     set_balloon(size)
 
 
-def offline_block(test: LiveTest) -> int:
-    """Takes one memory block offline, and returns its size."""
+def unplug_any_block() -> tuple[Path, int]:
+    """Returns the block's state file and its size."""
     folder = Path("/sys/devices/system/memory")
     for state in sorted(folder.glob("memory*/state"), reverse=True):
         with contextlib.suppress(OSError):  # it holds pages that cannot move
-            change(test, str(state), "offline", afterwards="online")
-            return int((folder / "block_size_bytes").read_text(), 16)
+            write(state, "offline")
+            return state, int((folder / "block_size_bytes").read_text(), 16)
     raise SkipTest("this kernel has no memory block that can go offline")
+
+
+def offline_block(test: LiveTest) -> int:
+    """Takes one memory block offline, and returns its size."""
+    state, size = unplug_any_block()
+    test.addCleanup(write, state, "online")
+    return size
+
+
+def movable_block() -> tuple[Path, int]:
+    """A block that can go offline at any time. It stays in the movable zone, which does no harm."""
+    state, size = unplug_any_block()
+    write(state, "online_movable")
+    return state, size

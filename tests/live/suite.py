@@ -12,7 +12,7 @@ from tests.tally import Tally
 
 
 def short_name(test: unittest.TestCase) -> str:
-    return test.id().removeprefix("tests.live.")
+    return test.id().removeprefix("tests.").removeprefix("live.")
 
 
 def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
@@ -28,10 +28,10 @@ def places_of(test: unittest.TestCase) -> tuple[str, ...]:
     return getattr(method, "places", getattr(test, "places", EVERYWHERE))
 
 
-def select(only: list[str], place: str) -> list[unittest.TestCase]:
+def select(only: list[str], place: str, folder: str = "live") -> list[unittest.TestCase]:
     suite = unittest.TestSuite(
-        unittest.defaultTestLoader.loadTestsFromName(f"tests.live.{path.stem}")
-        for path in sorted(ROOT.glob("tests/live/test_*.py")))
+        unittest.defaultTestLoader.loadTestsFromName(f"tests.{folder}.{path.stem}")
+        for path in sorted(ROOT.glob(f"tests/{folder}/test_*.py")))
     # A module that cannot be imported becomes a failing test of unittest's own: always keep it.
     return [test for test in flatten(suite) if test.id().startswith("unittest.") or (
         place in places_of(test) and (not only or any(word in test.id() for word in only)))]
@@ -74,12 +74,13 @@ class Progress(unittest.TestResult):
         self.flush(test)
 
 
-def run(only: list[str]) -> Tally:
+def run(only: list[str], folder: str = "live", second_try: bool = True) -> Tally:
     if os.geteuid() != 0:
         print(f"FAIL  {HERE}  the live tests need root: run them with sudo", flush=True)
         return Tally(failed=1)
     progress = Progress()
-    unittest.TestSuite(select(only, HERE)).run(progress)
+    progress.again = [] if second_try else None
+    unittest.TestSuite(select(only, HERE, folder)).run(progress)
     progress.flush()
     # The tests measure a whole machine, which other work can disturb once but hardly twice.
     second = Progress()

@@ -49,10 +49,14 @@ class Workload:
             self.notes.setdefault(key, []).append(int(value))
         raise RuntimeError(f"workload {self.name} ended before it was ready")
 
-    def step(self) -> None:
+    def nudge(self) -> None:
+        """Starts a step that may never end."""
         assert self.process.stdin
         self.process.stdin.write(b"\n")
         self.process.stdin.flush()
+
+    def step(self) -> None:
+        self.nudge()
         self.await_ready()
 
     def close(self) -> None:

@@ -1,0 +1,97 @@
+"""Reports and `watch` under stress-ng."""
+
+import os
+import re
+import signal
+import subprocess
+from contextlib import suppress
+
+from tests.live import kernel
+from tests.live.kernel import MIB, PAGE
+from tests.live.places import EVERYWHERE, HOST, IN_GUEST, runs_on
+from tests.stress.churned import ChurnedTest, counted
+from tests.stress.form import short_form_on
+
+# In a network namespace of its own, as nobody, and with few enough sockets to bound their memory.
+CONFINED = ("unshare", "--net", "sh", "-ec", 'ip link set lo up; exec "$@"', "sh",
+            "prlimit", f"--nofile={256 if IN_GUEST else 4096}",
+            "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--pdeathsig=INT")
+BYTES = (96 if IN_GUEST else 768) * MIB
+MANY = 20 if IN_GUEST else 500
+
+
+def forks():
+    return int(re.search(r"^processes (\d+)", kernel.read("/proc/stat"), re.M)[1])
+
+
+def dentries():
+    return int(kernel.read("/proc/sys/fs/dentry-state").split()[0])
+
+
+def tcp_segments(pid):
+    names, values = (line.split() for line in kernel.read(f"/proc/{pid}/net/snmp").splitlines()
+                     if line.startswith("Tcp:"))
+    return int(values[names.index("InSegs")])
+
+
+@runs_on(*EVERYWHERE)
+class Stressors(ChurnedTest):
+    def stress(self, options):
+        self.prepare()
+        folder = self.scratch()
+        folder.chmod(0o777)
+        self.stressor = subprocess.Popen(
+            [*CONFINED, "stress-ng", "--timeout", "10m", "--seed", str(self.dice.getrandbits(31)),
+             "--temp-path", folder, "--no-oom-adjust", *options.split()],
+            cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            start_new_session=True)
+        self.addCleanup(self.end_stressor)
+        for line in self.stressor.stdout:
+            if b"dispatching hogs" in line:
+                return
+        self.fail("stress-ng did not start")
+
+    def end_stressor(self):
+        ended_early = self.stressor.poll() is not None
+        with suppress(ProcessLookupError):
+            os.killpg(self.stressor.pid, signal.SIGKILL)
+        said = self.stressor.communicate()[0].decode(errors="replace")
+        self.assertFalse(ended_early or "fail:" in said, said)
+
+    def endure_faults(self):
+        self.endure({"pgfree": (counted("pgfree"), 2 * BYTES // PAGE)})
+
+    @short_form_on(HOST)
+    def test_fork(self):
+        self.stress("--fork 2 --fork-max 32")
+        self.endure({"forks": (forks, MANY)})
+
+    @short_form_on(HOST)
+    def test_exec(self):
+        self.stress("--exec 2 --exec-max 4")
+        self.endure({"forks": (forks, MANY // 4)})
+
+    @short_form_on(HOST)
+    def test_mmap(self):
+        self.stress(f"--mmap 2 --mmap-bytes {BYTES // 4}")
+        self.endure_faults()
+
+    @short_form_on(HOST)
+    def test_mremap(self):
+        self.stress(f"--mremap 2 --mremap-bytes {BYTES}")
+        self.endure_faults()
+
+    @short_form_on(HOST)
+    def test_vm(self):
+        self.stress(f"--vm 2 --vm-bytes {BYTES} --vm-method write64 --vm-madvise hugepage")
+        self.endure_faults()
+
+    @short_form_on(HOST)
+    def test_sockets(self):
+        self.stress("--sock 1 --udp 1 --sockpair 1")
+        self.endure({"TCP segments": (lambda: tcp_segments(self.stressor.pid), 10 * MANY)})
+
+    @short_form_on(HOST)
+    def test_dentries(self):
+        self.stress("--dentry 2 --dentries 8192")
+        self.endure({"dentries": (dentries, 10 * MANY)})
