@@ -158,6 +158,15 @@ static int add_up_nodes(struct census *census)
 	return 0;
 }
 
+static int note_replugging(struct census *census)
+{
+	int64_t pages = census->snapshot->sheet.physical / (int64_t)PAGE_BYTES;
+
+	census->snapshot->replugged = counters_present_pages(&census->before) != pages ||
+				      counters_present_pages(&census->after) != pages;
+	return 0;
+}
+
 /* Undoes the division in prepare(), and leaves room for the tables to double. */
 static int note_budget(struct census *census)
 {
@@ -187,10 +196,11 @@ int census_take(const struct machine *machine, const struct census_options *opti
 		struct snapshot *snapshot)
 {
 	static int (*const steps[])(struct census *) = {
-		prepare,	 processes_list, spaces_mark,	   deferred_find,
-		count_before,	 sweep_pages,	 count_after,	   holders_run,
-		touched_measure, usage_settle,	 holdings_publish, add_up_nodes,
-		system_describe, checks_run,	 note_budget,	   report_own_memory,
+		prepare,	   processes_list, spaces_mark,	     deferred_find,
+		count_before,	   sweep_pages,	   count_after,	     holders_run,
+		touched_measure,   usage_settle,   holdings_publish, add_up_nodes,
+		system_describe,   checks_run,	   note_replugging,  note_budget,
+		report_own_memory,
 	};
 	AUTO(census_buffers_free) struct census_buffers own_buffers = { 0 };
 	struct census_options with_buffers = *options;

@@ -195,18 +195,8 @@ int collector_lend_kernel(const struct collector *collector, struct collector_ke
 	return 0;
 }
 
-static int64_t present_pages(const struct counters *counters)
-{
-	int64_t pages = 0;
-
-	ARRAY_FOR_EACH(zone, &counters->zones)
-		pages += zone->present;
-	return pages;
-}
-
-/* `replugged` says whether memory came or went meanwhile. */
 static int take_census(struct collector *collector, const struct collector_request *request,
-		       struct snapshot *snapshot, bool *replugged)
+		       struct snapshot *snapshot)
 {
 	AUTO(counters_free) struct counters counters = { 0 };
 	AUTO(counters_free) struct counters afterwards = { 0 };
@@ -232,6 +222,7 @@ static int take_census(struct collector *collector, const struct collector_reque
 	};
 	int err = counters_read(&counters);
 	struct budget budget;
+	int64_t pages;
 
 	/* Memory can be plugged and unplugged between two snapshots, and we can change cgroup. */
 	if (!err)
@@ -248,8 +239,9 @@ static int take_census(struct collector *collector, const struct collector_reque
 	options.budget_bytes = budget.bytes;
 	options.shortage = budget.shortage;
 	err = census_take(&machine, &options, snapshot) ?: counters_read(&afterwards);
-	*replugged = present_pages(&afterwards) != present_pages(&counters) ||
-		     snapshot->sheet.physical != present_pages(&counters) * (int64_t)PAGE_BYTES;
+	pages = snapshot->sheet.physical / (int64_t)PAGE_BYTES;
+	snapshot->replugged |= counters_present_pages(&counters) != pages ||
+			       counters_present_pages(&afterwards) != pages;
 	return err;
 }
 
@@ -257,17 +249,16 @@ static int take_census(struct collector *collector, const struct collector_reque
 static int take_steady_census(struct collector *collector, const struct collector_request *request,
 			      struct snapshot **snapshot)
 {
-	bool replugged = true;
-	int err = 0;
+	int left = request->survey ? 1 : CENSUS_ATTEMPTS, err;
 
-	for (int left = request->survey ? 1 : CENSUS_ATTEMPTS; left && replugged && !err; left--) {
+	do {
 		snapshot_free(snapshot);
 		*snapshot = snapshot_new();
-		err = *snapshot ? take_census(collector, request, *snapshot, &replugged) :
+		err = *snapshot ? take_census(collector, request, *snapshot) :
 				  log_errno(-ENOMEM, "cannot take a snapshot");
-	}
-	if (err || !replugged)
-		return err;
+		if (err || !(*snapshot)->replugged)
+			return err;
+	} while (--left);
 	err = snapshot_add_blind_spot(
 		*snapshot,
 		"Memory was plugged or unplugged during the census: that much may be on a wrong line.");

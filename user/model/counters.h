@@ -68,6 +68,15 @@ struct counters {
 	ARRAY(struct zram_device) zram; /* likewise */
 };
 
+static inline int64_t counters_present_pages(const struct counters *counters)
+{
+	int64_t pages = 0;
+
+	ARRAY_FOR_EACH(zone, &counters->zones)
+		pages += zone->present;
+	return pages;
+}
+
 static inline void counters_free(struct counters *counters)
 {
 	ARRAY_FREE(&counters->zones);

@@ -78,6 +78,7 @@ struct snapshot {
 	const char *trigger; /* interval, signal, pressure or oom; NULL for a single report */
 	bool trimmed;	     /* the smaller holdings or files are summed up: see trim.h */
 	bool partial;	     /* saved with --pid, --cgroup or --top, so rows are missing */
+	bool replugged;	     /* memory came or went during the census; is not saved */
 	bool verbose;	     /* processes carry their mappings */
 	bool traced;	     /* `trace` and each process's `traced` are filled in */
 
