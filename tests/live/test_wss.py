@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tests.live import machine, memacct
 from tests.live.case import LiveTest
-from tests.live.kernel import MIB
-from tests.live.places import guest_only, host_only
+from tests.live.kernel import KIB, MIB
+from tests.live.places import guest_only, host_only, runs_on
 from tests.paths import MEMACCT
 
 SIZE = 256 * MIB
@@ -42,6 +42,13 @@ class WorkingSet(LiveTest):
         if not any("TLB" in spot for spot in result["blind_spots"]):
             self.assert_hot(result)
         self.assertLessEqual(result["working_set"], HOT * 1.05)
+
+    @runs_on("arm64-6.12", "arm64-nolva")
+    def test_a_contiguous_run_is_touched_as_a_whole(self):
+        folder = "/sys/kernel/mm/transparent_hugepage"
+        machine.change(self, f"{folder}/hugepages-2048kB/enabled", "never", afterwards="inherit")
+        machine.change(self, f"{folder}/hugepages-64kB/enabled", "always", afterwards="never")
+        self.assert_hot(self.measure("--pid", self.start("busy", SIZE, 1, 0, 64 * KIB).pid))
 
     @host_only
     def test_an_idle_process_whose_leader_has_ended(self):

@@ -177,6 +177,8 @@ static void walk_children(struct table_walker *walker, unsigned int level, size_
 		chosen[wanted++] = child;
 	}
 	kmem->read(kmem->context, copies, 2 * wanted);
+	for (size_t i = 0; visitor->only_accessed && level == 1 && i < wanted; i++)
+		entries_spread_accessed(chosen[i]->entries);
 
 	for (size_t i = 0; i < wanted && !walker->stopped; i++)
 		if (!copies[2 * i].failed && is_table(walker, &copies[2 * i + 1], level))

@@ -26,9 +26,11 @@
 #define ENTRY_PRESENT (1ULL << 0)
 #define ENTRY_NOT_BLOCK (1ULL << 1)
 #define ENTRY_ACCESSED (1ULL << 10)
+#define ENTRY_CONTIGUOUS (1ULL << 52)
 #define ENTRY_SPECIAL (1ULL << 56) /* the zero page, or a frame that no process is charged for */
 
 #define SWAP_TYPE_MASK 31
+#define CONTIGUOUS_ENTRIES 16
 
 static inline uint64_t arch_kernel_start(unsigned int levels)
 {
@@ -52,4 +54,19 @@ static inline enum entry_kind entry_decode(uint64_t entry, unsigned int level,
 		return ENTRY_KIND_NONE;
 	*pfn &= ~0ULL << (TABLE_SHIFT * (level - 1));
 	return ENTRY_KIND_PAGE;
+}
+
+/* A CPU may mark any one entry of a contiguous run as accessed, on behalf of them all. */
+static inline void entries_spread_accessed(uint64_t entries[TABLE_ENTRIES])
+{
+	const uint64_t marked = ENTRY_PRESENT | ENTRY_CONTIGUOUS | ENTRY_ACCESSED;
+
+	for (uint64_t *run = entries; run < entries + TABLE_ENTRIES; run += CONTIGUOUS_ENTRIES) {
+		bool accessed = false;
+
+		for (int i = 0; i < CONTIGUOUS_ENTRIES; i++)
+			accessed |= (run[i] & marked) == marked;
+		for (int i = 0; accessed && i < CONTIGUOUS_ENTRIES; i++)
+			run[i] |= run[i] & ENTRY_PRESENT ? ENTRY_ACCESSED : 0;
+	}
 }

@@ -60,3 +60,9 @@ static inline enum entry_kind entry_decode(uint64_t entry, unsigned int level,
 	*pfn &= ~0ULL << (TABLE_SHIFT * (level - 1));
 	return ENTRY_KIND_PAGE;
 }
+
+/* Each entry has its own accessed bit. */
+static inline void entries_spread_accessed(uint64_t entries[TABLE_ENTRIES])
+{
+	(void)entries;
+}

@@ -8,12 +8,14 @@
 static struct {
 	char *region;
 	size_t bytes;
+	size_t stride;
 } hot;
 
 static void *keep_reading(void *unused)
 {
 	for (;;)
-		workload_read(hot.region, hot.bytes);
+		for (size_t offset = 0; offset < hot.bytes; offset += hot.stride)
+			workload_read(hot.region + offset, 1);
 	return unused;
 }
 
@@ -26,7 +28,10 @@ static void start_reading(char *region, size_t bytes)
 	workload_check(!pthread_create(&thread, NULL, keep_reading, NULL), "pthread_create");
 }
 
-/* busy BYTES HUGE CHILDREN: it and its children share the memory, and read its first quarter. */
+/*
+ * busy BYTES HUGE CHILDREN [STRIDE]: it and its children share the memory, and read its first
+ * quarter, a byte in each page or in each stride.
+ */
 WORKLOAD(busy)
 {
 	size_t bytes = workload_number(argv[0]);
@@ -35,6 +40,7 @@ WORKLOAD(busy)
 	if (workload_number(argv[1]) && madvise(region, bytes, MADV_HUGEPAGE))
 		workload_unsupported("transparent huge pages");
 	workload_touch(region, bytes);
+	hot.stride = argv[3] ? workload_number(argv[3]) : PAGE_BYTES;
 	for (size_t i = 0; i < workload_number(argv[2]); i++)
 		workload_fork(start_reading, region, bytes);
 	start_reading(region, bytes);
