@@ -40,7 +40,7 @@ test-live test-guest: test-%:
 .PHONY: test-arm64
 test-arm64:
 	$(Q)$(PACKAGES) check live guest
-	$(Q)$(RUN_TESTS) guest $(addprefix --guest=arm64-,6.12 6.1 16k 52bit nolva)
+	$(Q)$(RUN_TESTS) guest $(addprefix --guest=arm64-,6.12 6.1 systemd 16k 52bit nolva)
 
 bench:
 	$(Q)$(PACKAGES) install build bench

@@ -33,6 +33,7 @@ MACHINES = {
                           arch="arm64", sample=ARM64_SAMPLE),
     "arm64-6.1": Machine(f"-k 6.1 {EQUIPMENT} -t 3600", general=True,
                          arch="arm64", sample=ARM64_SAMPLE),
+    "arm64-systemd": Machine("-k 6.1", arch="arm64", sample=()),
     "arm64-16k": Machine("-k 6.12-16k -p neoverse-n1", arch="arm64", sample=()),
     # Without KASLR the direct map starts at the bottom of the 52 bits.
     "arm64-52bit": Machine(f"-k 6.12 -p {NEWEST_ARM64} -a nokaslr", arch="arm64", sample=()),

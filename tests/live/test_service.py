@@ -77,7 +77,7 @@ exec env container=test SYSTEMD_UNIT_PATH=/etc/systemd/system SYSTEMD_GENERATOR_
 """
 
 
-@runs_on("systemd")
+@runs_on("systemd", "arm64-systemd")
 class Sandbox(LiveTest):
     def boot(self, root):
         for name in "state", "units", "sbin":
