@@ -109,7 +109,7 @@ struct trace_settings {
 	__u32 victim_is_task;	  /* mark_victim passes a task, not a pid */
 	__u32 nodes;		  /* 1 + the highest id of a node with RAM */
 	__u32 sites;		  /* keep the stacks of kernel pages */
-	__u32 pad;
+	__u32 has_cast;		  /* the kernel has bpf_rdonly_cast() */
 };
 _Static_assert(sizeof(struct trace_settings) == 48, "trace_settings layout");
 

@@ -57,6 +57,18 @@ static __always_inline __s64 compat_resident_pages(struct mm_struct *mm)
 	       mm->rss_stat[MM_SHMEMPAGES].count;
 }
 
+/* Linux 6.2 ("bpf: Add a kfunc for generic type cast"). No call: it only tells the verifier. */
+extern void *bpf_rdonly_cast(void *object, __u32 type) __ksym __weak;
+
+/* One load with the cast; without, a helper that takes as long as the rest of a slab program. */
+static __always_inline __u32 compat_object_bytes(struct kmem_cache *cache, bool has_cast)
+{
+	if (!has_cast)
+		return BPF_CORE_READ(cache, size);
+	cache = bpf_rdonly_cast(cache, bpf_core_type_id_kernel(struct kmem_cache));
+	return cache->size;
+}
+
 /* Controllers are numbered by the kernel's configuration. */
 static __always_inline struct cgroup_subsys_state **compat_memory_css(struct css_set *set)
 {

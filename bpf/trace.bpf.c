@@ -328,13 +328,14 @@ int on_kmalloc(struct bpf_raw_tracepoint_args *event)
 	return 0;
 }
 
-/* Not tp_btf, which would make the size one load: 6.12 and earlier deny it the object's address. */
+/* Not tp_btf, which would need no cast: 6.12 and earlier deny it the object's address. */
 SEC("raw_tp")
 int on_cache_alloc(struct bpf_raw_tracepoint_args *event)
 {
 	struct kmem_cache *cache = (void *)event->args[2];
 
-	object_allocated(event->args[1], BPF_CORE_READ(cache, size), COUNT_CACHE_ALLOC);
+	object_allocated(event->args[1], compat_object_bytes(cache, settings.has_cast),
+			 COUNT_CACHE_ALLOC);
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The tracers' BPF object: sizing, loading, attaching, and its counters. */
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <sys/stat.h>
 
@@ -110,6 +111,7 @@ static int configure(struct tracer *tracer, const struct geometry *geometry,
 		.victim_is_task = hook_arguments(vmlinux, "mark_victim") > 1,
 		.nodes = node_limit(geometry),
 		.sites = !!(tracer->kinds & TRACE_SITES),
+		.has_cast = btf__find_by_name_kind(vmlinux, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0,
 	};
 	/* The verifier resolves even the maps of code that it then drops. */
 	if (!(tracer->kinds & TRACE_SITES))
