@@ -15,37 +15,20 @@
 #include "output/html.h"
 #include "store/store.h"
 
-/* The table that CSV holds. */
-static enum table chosen_table(const struct options *options)
-{
-	if (options->given & OPTION(TABLE))
-		return options->table;
-	if (options->query.by == BY_CGROUP)
-		return TABLE_CGROUPS;
-	return options->query.by == BY_PROCESS ? TABLE_PROCESSES : TABLE_GROUPS;
-}
-
 static int check_table(const struct options *options)
 {
-	const enum table table = chosen_table(options);
+	const enum table table = options_table(options);
 
-	if (options->given & OPTION(TABLE) && options->format != FORMAT_CSV)
-		return log_error(ERR_USAGE, "--table needs --format csv");
-	if (table == TABLE_GROUPS && options->query.by == BY_PROCESS)
-		return log_error(ERR_USAGE, "--table groups needs --by comm, user or cgroup");
-	if (!table_type(table)->order[0] && options->given & (OPTION(SORT) | OPTION(TOP)))
-		return log_error(ERR_USAGE, "--sort and --top do not apply to %s",
-				 table_type(table)->name);
 	ARRAY_FOR_EACH(comparable, &comparables)
 		if (comparable->table == table)
-			return 0;
+			return options_check_table(options);
 	return log_error(ERR_USAGE, "--table: a diff has no %s", table_type(table)->name);
 }
 
 /* Where several tables are written, the column of any will do. */
 static int check_sort(const struct options *options, const struct diff *diff)
 {
-	const struct row_type *type = &diff->tables[chosen_table(options)].type;
+	const struct row_type *type = &diff->tables[options_table(options)].type;
 	const char *sort = options->query.sort;
 
 	if (!sort)
@@ -91,7 +74,7 @@ static int render(FILE *out, const struct style *style, const void *data,
 	/* A table has no room for them. */
 	ARRAY_FOR_EACH(note, &diff->notes)
 		log_message("%s", *note);
-	csv_write_rows(out, &diff->tables[chosen_table(options)].selection, diff->traced);
+	csv_write_rows(out, &diff->tables[options_table(options)].selection, diff->traced);
 	return 0;
 }
 
@@ -120,7 +103,7 @@ static int run(const struct options *options)
 static void offer(const struct options *options, enum option_id id, struct choices *out)
 {
 	if (id == OPTION_SORT)
-		choices_add_columns(out, table_type(chosen_table(options)));
+		choices_add_columns(out, table_type(options_table(options)));
 	if (id == OPTION_TABLE)
 		ARRAY_FOR_EACH(comparable, &comparables)
 			choices_add(out, table_type(comparable->table)->name, NULL, 0);

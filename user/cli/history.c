@@ -192,11 +192,10 @@ static int run(const struct options *options)
 	AUTO(history_delete) struct history *history = history_new(&options->query);
 	const char *source = options->operands[0];
 	struct stat status;
-	int err;
+	int err = options_check_table(options);
 
-	if (options->given & OPTION(TABLE) && options->format != FORMAT_CSV)
-		return log_error(ERR_USAGE, "--table needs --format csv");
-	err = history ? destination_check(options->output) : -ENOMEM;
+	if (!err)
+		err = history ? destination_check(options->output) : -ENOMEM;
 	if (!err)
 		err = source_check_output(options, source);
 	if (!err && stat(source, &status) == 0 && S_ISDIR(status.st_mode))

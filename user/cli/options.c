@@ -478,6 +478,32 @@ unsigned int options_tracers(const struct options *options)
 	return options->given & OPTION(TRACE) ? options->trace : TRACE_ALL;
 }
 
+enum table options_table(const struct options *options)
+{
+	if (options->given & OPTION(TABLE))
+		return options->table;
+	if (options->query.by == BY_CGROUP)
+		return TABLE_CGROUPS;
+	return options->query.by == BY_PROCESS ? TABLE_PROCESSES : TABLE_GROUPS;
+}
+
+int options_check_table(const struct options *options)
+{
+	const enum table table = options_table(options);
+
+	if (options->given & OPTION(TABLE) && options->format != FORMAT_CSV)
+		return log_error(ERR_USAGE, "--table needs --format csv");
+	if (options->command->tables)
+		return 0;
+	if (table == TABLE_GROUPS && options->query.by == BY_PROCESS)
+		return log_error(ERR_USAGE, "--table groups needs --by comm, user or cgroup");
+	if (table != TABLE_MAPPINGS && !table_type(table)->order[0] &&
+	    options->given & (OPTION(SORT) | OPTION(TOP)))
+		return log_error(ERR_USAGE, "--sort and --top do not apply to %s",
+				 table_type(table)->name);
+	return 0;
+}
+
 int options_check_sort(const struct options *options, const struct row_type *type)
 {
 	const char *sort = options->query.sort;

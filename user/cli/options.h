@@ -150,5 +150,11 @@ int options_scan(const struct command *command, int argc, char **argv, struct op
 /* The set of enum trace_kind for a command that keeps running: all, unless --trace chooses. */
 unsigned int options_tracers(const struct options *options);
 
+/* The report's table that --table or --by chooses. */
+enum table options_table(const struct options *options);
+
+/* Returns ERR_USAGE unless --table fits the other options. */
+int options_check_table(const struct options *options);
+
 /* Returns ERR_USAGE, naming the columns there are, unless --sort fits rows of this type. */
 int options_check_sort(const struct options *options, const struct row_type *type);

@@ -11,13 +11,10 @@
 /* The table that CSV holds. */
 static enum table chosen_table(const struct options *options)
 {
-	if (options->given & OPTION(TABLE))
-		return options->table;
-	if (options->query.by == BY_CGROUP)
-		return TABLE_CGROUPS;
-	if (options->query.by != BY_PROCESS)
-		return TABLE_GROUPS;
-	return options->given & OPTION(VERBOSE) ? TABLE_MAPPINGS : TABLE_PROCESSES;
+	const enum table table = options_table(options);
+	const bool verbose = options->given & OPTION(VERBOSE) && !(options->given & OPTION(TABLE));
+
+	return verbose && table == TABLE_PROCESSES ? TABLE_MAPPINGS : table;
 }
 
 static const struct row_type *sorted_type(const struct options *options)
@@ -37,12 +34,8 @@ static bool sorts_by_trace(const struct options *options)
 
 static int check_sort(const struct options *options)
 {
-	const struct row_type *type = sorted_type(options);
-	int err;
+	int err = options_check_sort(options, sorted_type(options));
 
-	if (!type->order[0] && options->given & (OPTION(SORT) | OPTION(TOP)))
-		return log_error(ERR_USAGE, "--sort and --top do not apply to %s", type->name);
-	err = options_check_sort(options, type);
 	if (!err && sorts_by_trace(options) && !options->from && !source_tracers(options))
 		return log_error(ERR_USAGE, "--sort %s needs tracing; add --duration 10s",
 				 options->query.sort);
@@ -58,17 +51,13 @@ static int check_options(const struct options *options)
 	if (options->trace && !options->duration_ns)
 		return log_error(ERR_USAGE,
 				 "--trace needs a time to trace for; add --duration 10s");
-	if (options->given & OPTION(TABLE) && options->format != FORMAT_CSV)
-		return log_error(ERR_USAGE, "--table needs --format csv");
 	if (options->format == FORMAT_PROMETHEUS &&
 	    options->given &
 		    (OPTION(PID) | OPTION(CGROUP) | OPTION(BY) | OPTION(SORT) | OPTION(TOP)))
 		return log_error(
 			ERR_USAGE,
 			"metrics are of the whole machine; drop --pid, --cgroup, --by, --sort and --top");
-	if (chosen_table(options) == TABLE_GROUPS && options->query.by == BY_PROCESS)
-		return log_error(ERR_USAGE, "--table groups needs --by comm, user or cgroup");
-	return check_sort(options);
+	return options_check_table(options) ?: check_sort(options);
 }
 
 static int render(FILE *out, const struct style *style, const struct view *view,

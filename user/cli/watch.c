@@ -64,8 +64,8 @@ static int check_options(const struct options *options)
 
 	if (has_by && options->query.by != BY_PROCESS && options->query.by != BY_CGROUP)
 		return log_error(ERR_USAGE, "--by: watch lists by cgroup or by process");
-	if (options->given & OPTION(TABLE) && options->format != FORMAT_CSV)
-		return log_error(ERR_USAGE, "--table needs --format csv");
+	if (options_check_table(options))
+		return ERR_USAGE;
 	if (has_by && options->given & OPTION(TABLE))
 		return log_error(ERR_USAGE, "give either --by or --table");
 	if (options->own_table == STREAM_EVENTS && options->given & (OPTION(SORT) | OPTION(TOP)))

@@ -10,18 +10,11 @@
 #include "kernel/tracer.h"
 
 /* By path, and a live cgroup before the removed ones that had its name. */
-static int compare_paths(const void *left, const void *right)
-{
-	const struct cgroup *a = left, *b = right;
-
-	return strcmp(a->path, b->path) ?: COMPARE(a->dead, b->dead);
-}
-
 static int compare_rows(const void *left, const void *right)
 {
 	const struct cgroup *a = left, *b = right;
 
-	return compare_paths(a, b) ?: COMPARE(a->id, b->id);
+	return cgroup_compare_paths(a, b) ?: COMPARE(a->id, b->id);
 }
 
 /* On v2 a process can be in a cgroup that has no memory controller, and so no row. */
@@ -36,7 +29,7 @@ static void weigh_upwards(struct snapshot *snapshot, const struct process *proce
 	do {
 		struct cgroup wanted = { .path = *path ? path : "/" };
 		struct cgroup *row = bsearch(&wanted, snapshot->cgroups.items,
-					     snapshot->cgroups.count, sizeof(*row), compare_paths);
+					     snapshot->cgroups.count, sizeof(*row), cgroup_compare_paths);
 
 		if (row)
 			row->weighted = value_add(row->weighted, process->usage.weighted);

@@ -31,3 +31,6 @@ struct cgroup {
 	int64_t mmaps;
 	int64_t peak;
 };
+
+/* For qsort() and bsearch(). A removed cgroup follows the living one of the same path. */
+int cgroup_compare_paths(const void *left, const void *right);

@@ -9,20 +9,26 @@ struct ranking {
 	size_t count;
 };
 
+int selection_add(struct selection *selection, const void *row)
+{
+	const void **slot = ARRAY_PUSH(&selection->rows);
+
+	if (!slot)
+		return -ENOMEM;
+	*slot = row;
+	selection->matched++;
+	return 0;
+}
+
 int selection_fill(struct selection *selection, const struct row_type *type,
 		   const struct array *source, const struct filter *filter)
 {
 	selection->type = type;
 	for (size_t i = 0; i < source->count; i++) {
-		const void *row = row_at(type, source, i), **slot;
+		const void *row = row_at(type, source, i);
 
-		if (type->matches && !type->matches(row, filter))
-			continue;
-		slot = ARRAY_PUSH(&selection->rows);
-		if (!slot)
+		if ((!type->matches || type->matches(row, filter)) && selection_add(selection, row))
 			return -ENOMEM;
-		*slot = row;
-		selection->matched++;
 	}
 	return 0;
 }

@@ -11,6 +11,9 @@ struct selection {
 	size_t matched; /* how many passed the filter, listed or not */
 };
 
+/* Returns 0 or -ENOMEM. */
+int selection_add(struct selection *selection, const void *row);
+
 /* Selects the rows of `source` that pass the filter. Returns 0 or -ENOMEM. */
 int selection_fill(struct selection *selection, const struct row_type *type,
 		   const struct array *source, const struct filter *filter);

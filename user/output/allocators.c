@@ -31,17 +31,9 @@ static int select_kind(struct selection *selection, const struct view *view,
 		       enum allocator_kind kind)
 {
 	selection->type = &allocator_rows;
-	ARRAY_FOR_EACH(row, &view->snapshot->allocators.rows) {
-		const void **slot;
-
-		if (!allocator_is(row, kind))
-			continue;
-		slot = ARRAY_PUSH(&selection->rows);
-		if (!slot)
+	ARRAY_FOR_EACH(row, &view->snapshot->allocators.rows)
+		if (allocator_is(row, kind) && selection_add(selection, row))
 			return -ENOMEM;
-		*slot = row;
-		selection->matched++;
-	}
 	selection_rank(selection, view->query.sort, view->query.top);
 	return 0;
 }
@@ -54,14 +46,10 @@ static int select_every_kind(struct selection *selection, const struct view *vie
 
 		if (select_kind(&part, view, kind))
 			return -ENOMEM;
-		ARRAY_FOR_EACH(row, &part.rows) {
-			const void **slot = ARRAY_PUSH(&selection->rows);
-
-			if (!slot)
+		ARRAY_FOR_EACH(row, &part.rows)
+			if (selection_add(selection, *row))
 				return -ENOMEM;
-			*slot = *row;
-		}
-		selection->matched += part.matched;
+		selection->matched += part.matched - part.rows.count; /* those beyond --top */
 	}
 	return 0;
 }

@@ -54,19 +54,12 @@ static bool has_changed(const struct row_type *type, const void *row)
 static int select_changed(struct selection *changed, const struct selection *all)
 {
 	changed->type = all->type;
-	ARRAY_FOR_EACH(row, &all->rows) {
-		const void **slot;
-
-		if (!has_changed(all->type, *row))
-			continue;
-		slot = ARRAY_PUSH(&changed->rows);
-		if (!slot)
+	ARRAY_FOR_EACH(row, &all->rows)
+		if (has_changed(all->type, *row) && selection_add(changed, *row))
 			return -ENOMEM;
-		*slot = *row;
-	}
 	/* Rows beyond --top may have changed too. */
-	changed->matched =
-		changed->rows.count < all->rows.count ? changed->rows.count : all->matched;
+	if (changed->rows.count == all->rows.count)
+		changed->matched = all->matched;
 	return 0;
 }
 

@@ -10,13 +10,6 @@
 _Static_assert(offsetof(struct tick_cgroup, row) == 0, "one row serves both types");
 
 /* A living cgroup comes before its children, and before removed ones of its name. */
-static int compare_paths(const void *a, const void *b)
-{
-	const struct cgroup *first = a, *second = b;
-
-	return strcmp(first->path, second->path) ?: COMPARE(first->dead, second->dead);
-}
-
 /* The nearest living ancestor among the first `count` rows. */
 static const struct tick_cgroup *find_parent(const struct tick_cgroup *rows, size_t count,
 					     const char *path)
@@ -28,7 +21,7 @@ static const struct tick_cgroup *find_parent(const struct tick_cgroup *rows, siz
 	while (!found && (slash = strrchr(above, '/'))) {
 		*slash = '\0';
 		found = bsearch(&(struct cgroup){ .path = *above ? above : "/" }, rows, count,
-				sizeof(*rows), compare_paths);
+				sizeof(*rows), cgroup_compare_paths);
 	}
 	return found;
 }
@@ -83,7 +76,7 @@ static size_t gather(struct tick_cgroup *rows, const struct frame *frame,
 				rows[count++] =
 					(struct tick_cgroup){ *cgroup, .growth = UNKNOWN,
 							      .pages = UNKNOWN, .slab = UNKNOWN };
-	qsort(rows, count, sizeof(*rows), compare_paths);
+	qsort(rows, count, sizeof(*rows), cgroup_compare_paths);
 	return count;
 }
 
