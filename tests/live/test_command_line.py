@@ -55,6 +55,11 @@ class Usage(LiveTest):
                                 ("-v files", "the command comes first"),
                                 ("--db a.db", "it is an option of record"),
                                 ("why pipes", "did you mean kernel.pipes?"),
+                                ("why 812", "did you mean --pid 812?"),
+                                ("--sort pss", "did you mean weighted?"),
+                                ("record a.db", "did you mean --db a.db?"),
+                                ("record /", "did you mean --dir /?"),
+                                ("files /", "unexpected argument '/'\n"),
                                 ("watch 5", "did you mean --interval 5"),
                                 ("history --from a.db", "write memacct history FILE"),
                                 ("leaks sleep --now", "put -- before a command"),
@@ -94,6 +99,11 @@ class Output(LiveTest):
         self.assertIn(f"no process has pid {NO_PID}", done.stderr.decode())
         self.assertEqual(path.read_text(), before)
         self.assertEqual(list(path.parent.iterdir()), [path])
+
+    def test_text_in_a_file_named_for_another_format_is_pointed_out(self):
+        path = self.scratch() / "a.json"
+        self.assertIn(b"add --format json", memacct.run("doctor", "-o", path).stderr)
+        self.assertEqual(memacct.run("doctor", "-o", path, "--format", "text").stderr, b"")
 
     def test_a_full_disk_fails_every_command_and_a_closed_pipe_none(self):
         saved = self.scratch() / "report.json"

@@ -3,7 +3,7 @@
 #include "cli/hint.h"
 
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #define NAME_BYTES 64
 #define refuse(...) log_error(ERR_USAGE, __VA_ARGS__)
@@ -33,12 +33,18 @@ static const char *option_with_value(const struct command *command, const char *
 /* The name of the option that was probably left out before `word`, or NULL. */
 static const char *option_left_out(const struct command *command, const char *word)
 {
-	if (*word && !word[strspn(word, "0123456789")] && command_takes(command, OPTION_PID))
-		return option_infos[OPTION_PID].name;
+	struct stat status;
+
+	if (*word && !word[strspn(word, "0123456789")])
+		return command_takes(command, OPTION_PID) ? option_infos[OPTION_PID].name : NULL;
 	if (option_with_value(command, word))
 		return option_with_value(command, word);
-	if (command_takes(command, OPTION_FROM) && access(word, F_OK) == 0)
+	if (command_takes(command, OPTION_FROM) && !stat(word, &status) && S_ISREG(status.st_mode))
 		return option_infos[OPTION_FROM].name;
+	if (command_takes(command, OPTION_DB))
+		return !stat(word, &status) && S_ISDIR(status.st_mode) ?
+			       option_infos[OPTION_DIR].name :
+			       option_infos[OPTION_DB].name;
 	return NULL;
 }
 

@@ -27,6 +27,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 	if (options.given & OPTION(VERSION))
 		return help_print_version();
 	log_set_debug(options.given & OPTION(DEBUG));
+	options_note_ending(&options);
 	return command->run(&options);
 }
 

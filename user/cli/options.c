@@ -478,6 +478,18 @@ unsigned int options_tracers(const struct options *options)
 	return options->given & OPTION(TRACE) ? options->trace : TRACE_ALL;
 }
 
+void options_note_ending(const struct options *options)
+{
+	const char *dot = options->output ? strrchr(options->output, '.') : NULL;
+	struct choices formats = { 0 };
+
+	add_words(options->command, OPTION_FORMAT, &formats);
+	if (dot && !(options->given & OPTION(FORMAT)) && strcmp(dot, ".text") != 0 &&
+	    choices_find(&formats, dot + 1))
+		log_message("%s gets text, whatever its name; add --format %s", options->output,
+			    dot + 1);
+}
+
 enum table options_table(const struct options *options)
 {
 	if (options->given & OPTION(TABLE))
@@ -504,6 +516,22 @@ int options_check_table(const struct options *options)
 	return 0;
 }
 
+/* What ps and smem call a column. */
+static const char *own_column_name(const char *foreign)
+{
+	static const char *const names[][2] = {
+		{ "pss", "weighted" },
+		{ "rss", "weighted" },
+		{ "uss", "unique" },
+		{ "vsz", "virtual" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strcasecmp(foreign, names[i][0]) == 0)
+			return names[i][1];
+	return foreign;
+}
+
 int options_check_sort(const struct options *options, const struct row_type *type)
 {
 	const char *sort = options->query.sort;
@@ -513,5 +541,6 @@ int options_check_sort(const struct options *options, const struct row_type *typ
 		return 0;
 	choices_add_columns(&columns, type);
 	return log_error(ERR_USAGE, "--sort: %s have no column '%s'; choose from %s%s", type->name,
-			 sort, choices_join(&columns).text, choices_hint(&columns, sort).text);
+			 sort, choices_join(&columns).text,
+			 choices_hint(&columns, own_column_name(sort)).text);
 }

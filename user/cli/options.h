@@ -150,6 +150,9 @@ int options_scan(const struct command *command, int argc, char **argv, struct op
 /* The set of enum trace_kind for a command that keeps running: all, unless --trace chooses. */
 unsigned int options_tracers(const struct options *options);
 
+/* Says so if -o names a file such as a.json, and no --format goes with it. */
+void options_note_ending(const struct options *options);
+
 /* The report's table that --table or --by chooses. */
 enum table options_table(const struct options *options);
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* `memacct why`: the references that keep memory alive, as a tree. */
 #include "base/cleanup.h"
-#include "cli/command.h"
+#include <ctype.h>
+
+#include "cli/hint.h"
 #include "cli/source.h"
 #include "model/trim.h"
 #include "output/why_tree.h"
@@ -22,11 +24,14 @@ static void offer(const struct options *options, enum option_id id, struct choic
 		choices_add(out, line_infos[line].name, line_infos[line].meaning, 0);
 }
 
-static int refuse_subject(const char *subject)
+static int refuse_subject(const struct options *options)
 {
+	const char *subject = subject_of(options);
 	struct choices subjects = { 0 };
 
-	offer(NULL, OPTION_OPERAND, &subjects);
+	if (isdigit((unsigned char)*subject))
+		return hint_extra_operand(options, subject);
+	offer(options, OPTION_OPERAND, &subjects);
 	if (choices_nearest(&subjects, subject))
 		return log_error(ERR_USAGE, "'%s' is neither a line nor a total%s", subject,
 				 choices_hint(&subjects, subject).text);
@@ -84,7 +89,7 @@ static int run(const struct options *options)
 		.explain = explain,
 	};
 
-	return lines ? source_show(options, &request, render) : refuse_subject(subject_of(options));
+	return lines ? source_show(options, &request, render) : refuse_subject(options);
 }
 
 const struct command why_command = {

@@ -28,8 +28,9 @@ static void weigh_upwards(struct snapshot *snapshot, const struct process *proce
 	(void)snprintf(path, sizeof(path), "%s", process->cgroup[1] ? process->cgroup : "");
 	do {
 		struct cgroup wanted = { .path = *path ? path : "/" };
-		struct cgroup *row = bsearch(&wanted, snapshot->cgroups.items,
-					     snapshot->cgroups.count, sizeof(*row), cgroup_compare_paths);
+		struct cgroup *row =
+			bsearch(&wanted, snapshot->cgroups.items, snapshot->cgroups.count,
+				sizeof(*row), cgroup_compare_paths);
 
 		if (row)
 			row->weighted = value_add(row->weighted, process->usage.weighted);
