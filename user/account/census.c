@@ -5,6 +5,7 @@
 #include "account/cgroup_name.h"
 #include "account/state.h"
 #include "base/cleanup.h"
+#include "base/stopwatch.h"
 
 /* Beside the marks: the least that the logs of shared pages and the table of files get. */
 #define TABLES_MIN_BYTES ((int64_t)4 << 20)
@@ -195,13 +196,30 @@ static int report_own_memory(struct census *census)
 int census_take(const struct machine *machine, const struct census_options *options,
 		struct snapshot *snapshot)
 {
-	static int (*const steps[])(struct census *) = {
-		prepare,	   processes_list, spaces_mark,	     deferred_find,
-		count_before,	   sweep_pages,	   count_after,	     holders_run,
-		touched_measure,   usage_settle,   holdings_publish, add_up_nodes,
-		system_describe,   checks_run,	   note_replugging,  note_budget,
-		report_own_memory,
+	static const struct {
+		const char *name;
+		int (*run)(struct census *census);
+	} steps[] = {
+		{ "preparing", prepare },
+		{ "listing processes", processes_list },
+		{ "the walk", spaces_mark },
+		{ "finding uninitialised memory", deferred_find },
+		{ "the counters before", count_before },
+		{ "the sweep", sweep_pages },
+		{ "the counters after", count_after },
+		{ "reading cached files' inodes", file_table_finish },
+		{ "all holders", holders_run },
+		{ "working sets", touched_measure },
+		{ "dividing shared pages", usage_settle },
+		{ "publishing holdings", holdings_publish },
+		{ "adding up", add_up_nodes },
+		{ "describing the system", system_describe },
+		{ "the checks", checks_run },
+		{ "looking for hotplug", note_replugging },
+		{ "budgeting", note_budget },
+		{ "measuring ourselves", report_own_memory },
 	};
+	struct stopwatch watch = stopwatch_start();
 	AUTO(census_buffers_free) struct census_buffers own_buffers = { 0 };
 	struct census_options with_buffers = *options;
 	AUTO(census_destroy)
@@ -214,8 +232,9 @@ int census_take(const struct machine *machine, const struct census_options *opti
 	with_buffers.buffers = options->buffers ?: &own_buffers;
 	snapshot->verbose = options->verbose;
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		int err = steps[i](&census);
+		int err = steps[i].run(&census);
 
+		stopwatch_lap(&watch, steps[i].name);
 		if (census.reader.missing)
 			return log_error(
 				ERR_UNSUPPORTED,

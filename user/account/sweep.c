@@ -283,5 +283,5 @@ int sweep_pages(struct census *census)
 	}
 	if (reconciler)
 		reconcile_finish(reconciler);
-	return file_table_finish(census);
+	return 0;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The table of holders, and the loop that runs them. */
 #include "account/holders/holder.h"
+#include "base/stopwatch.h"
 
 struct holder {
 	const char *subject; /* completes "Cannot name ..." */
@@ -49,11 +50,13 @@ static int run_holder(struct hunt *hunt, const struct holder *holder)
 {
 	struct snapshot *snapshot = hunt->census->snapshot;
 	struct reader *reader = hunt->reader;
+	struct stopwatch watch = stopwatch_start();
 	int err;
 
 	reader_forget(reader);
 	reader->failures = reader->oversized = 0;
 	err = holder->run(hunt);
+	stopwatch_lap(&watch, holder->subject);
 	if (reader->failures)
 		log_debug("%s: %llu failed reads", holder->subject,
 			  (unsigned long long)reader->failures);
