@@ -9,6 +9,18 @@
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 const volatile struct window_layout layout;
+/* A struct that starts with SCAN_VIEW_BYTES of integers; 0 if the kernel has no cast. */
+const volatile __u32 view_type;
+
+static void *(*const read_only_cast)(__u64 address, __u32 type) = (void *)WINDOW_CAST_HELPER;
+
+#define scan_view(address) ((const volatile __u64 *)read_only_cast(address, view_type))
+#define scan_repeat(times, step, context) bpf_loop(times, step, context, 0)
+#include "bpf/scan.bpf.h"
+
+#define CACHE_LINE_WORDS 8
+
+struct page_scan scan;
 
 __u32 copy_count;
 struct window_copy copies[WINDOW_COPIES];
@@ -20,6 +32,30 @@ __u8 window[3 * WINDOW_BYTES];
 
 __u64 symbol_address;
 char symbol_name[WINDOW_SYMBOL_BYTES];
+
+/*
+ * The kernel copies word by word, and so waits for each cache line in turn. One load for each
+ * line beforehand has many of them under way at once.
+ */
+static long touch_one(__u32 index, void *unused)
+{
+	const struct window_copy *copy = &copies[index & (WINDOW_COPIES - 1)];
+	const __u64 address = copy->address & ~7ULL, bytes = copy->bytes;
+
+	(void)unused;
+#pragma unroll
+	for (__u64 view = 0; view < 4096; view += SCAN_VIEW_BYTES) {
+		const volatile __u64 *words = scan_view(address + view);
+
+#pragma unroll
+		for (__u64 i = 0; i < SCAN_VIEW_BYTES / 8; i += CACHE_LINE_WORDS) {
+			if (view + i * 8 >= bytes)
+				return 0;
+			(void)words[i];
+		}
+	}
+	return 0;
+}
 
 static long copy_one(__u32 index, void *unused)
 {
@@ -35,10 +71,35 @@ static long copy_one(__u32 index, void *unused)
 	return 0;
 }
 
-SEC("syscall")
+SEC(WINDOW_READING)
 int memacct_copy(void)
 {
+	if (view_type)
+		bpf_loop(copy_count, touch_one, NULL, 0);
 	return bpf_loop(copy_count, copy_one, NULL, 0) < 0;
+}
+
+static long scan_one(__u32 index, void *unused)
+{
+	(void)index;
+	(void)unused;
+	return scan_step(&scan);
+}
+
+static bool is_readable(__u64 address)
+{
+	__u64 word;
+
+	return !bpf_probe_read_kernel(&word, sizeof(word), (const void *)address);
+}
+
+/* A load that faults reads as 0, so the descriptors must be there both before and after. */
+SEC(WINDOW_READING)
+int memacct_scan(void)
+{
+	scan.done_pages = scan.count = 0;
+	return !view_type || !is_readable(scan.request.address) ||
+	       bpf_loop(SCAN_RUNS, scan_one, NULL, 0) < 0 || !is_readable(scan.request.address);
 }
 
 /* Reading /proc/kallsyms for a few dozen names would cost more than the whole census. */

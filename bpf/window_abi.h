@@ -2,12 +2,21 @@
 /* What the copy window and the task iterator exchange with userspace. */
 #pragma once
 
+#include "bpf/scan_abi.h"
+
 #define WINDOW_BYTES (128 * 1024)
 #define WINDOW_COPIES 512
 #define WINDOW_SYMBOL_BYTES 128
 
 /* The section of the iterators, which the loader ties to their targets itself. */
 #define WINDOW_LISTING "listing"
+
+/*
+ * From Linux 6.2, bpf_rdonly_cast() lets a program load from any address, with faults caught. The
+ * loader turns calls of this made-up helper into calls of that, in the programs of this section.
+ */
+#define WINDOW_CAST_HELPER 0x6ca57
+#define WINDOW_READING "reading"
 
 /* Offsets from BTF: in task_struct, then in cred and pid. */
 struct window_layout {

@@ -125,15 +125,41 @@ void page_decode(const struct page_layout *layout, const uint8_t *descriptors, u
 	out->kind = (flags & layout->flags.poisoned) && !out->order ? PAGE_POISONED : kind;
 }
 
+/* The flags that bear on what the census makes of a single page. */
+static uint64_t telling_flags(const struct page_layout *layout, bool anon)
+{
+	return layout->flags.head | layout->flags.lru | layout->flags.reserved |
+	       layout->flags.swap_backed | layout->flags.poisoned | layout->flags.slab |
+	       (anon ? 0 : layout->flags.dirty | layout->flags.uptodate);
+}
+
+bool page_scan_rules(const struct page_layout *layout, struct scan_request *out)
+{
+	const uint32_t word = sizeof(uint64_t);
+
+	if (layout->descriptor_bytes != SCAN_WORDS * word ||
+	    layout->mapping != SCAN_MAPPING * word || layout->private != SCAN_PRIVATE * word ||
+	    layout->type != SCAN_TYPE * word || layout->memcg_data != SCAN_CHARGE * word)
+		return false;
+	*out = (struct scan_request){
+		.head_flag = layout->flags.head,
+		/* No tail has these, which spares the scan a look at the link. */
+		.run_flags = layout->flags.lru | layout->flags.reserved,
+		.anon_flags = telling_flags(layout, true),
+		.other_flags = telling_flags(layout, false),
+		.buddy_mask = layout->types[PAGE_BUDDY].mask,
+		.buddy_type = layout->types[PAGE_BUDDY].value,
+		.order_byte = layout->order,
+	};
+	return true;
+}
+
 uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *descriptors,
 			  const struct page *first, uint64_t count)
 {
 	/* Whose a mapped anonymous page is, its mark says. */
 	const bool anon = first->kind == PAGE_ANON;
-	const uint64_t flag_mask = layout->flags.head | layout->flags.lru | layout->flags.reserved |
-				   layout->flags.swap_backed | layout->flags.poisoned |
-				   layout->flags.slab |
-				   (anon ? 0 : layout->flags.dirty | layout->flags.uptodate);
+	const uint64_t flag_mask = telling_flags(layout, anon);
 	const uint64_t mapping_mask = anon ? MAPPING_ANON : ~0ULL;
 	const uint64_t flags = word_at(descriptors, 0) & flag_mask;
 	const uint64_t mapping = word_at(descriptors, layout->mapping) & mapping_mask;

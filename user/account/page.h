@@ -80,11 +80,14 @@ void page_decode(const struct page_layout *layout, const uint8_t *descriptors, u
 		 struct page *out);
 
 /*
- * `first` is a single page of a process or a file. Returns how many of the `count` descriptors
- * from its own on are alike in all that the census asks, so that they can be posted together.
+ * `first` is a single page: a process's, a file's or reserved. Returns how many of the `count`
+ * descriptors from its own on are alike in all that the census asks, so that they can be posted together.
  */
 uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *descriptors,
 			  const struct page *first, uint64_t count);
+
+/* Fills in how a scan tells blocks and runs. False if it cannot read this layout. */
+bool page_scan_rules(const struct page_layout *layout, struct scan_request *out);
 
 /* Whether one page has an entry of its own in some page table. */
 bool page_is_mapped(const struct page_layout *layout, const uint8_t *descriptor);

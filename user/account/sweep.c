@@ -2,41 +2,15 @@
 /* The sweep: reads every page descriptor, and posts each block by its kind. */
 #include "account/sweep.h"
 
-#include <string.h>
-
 #include "account/reconcile.h"
 #include "base/cleanup.h"
 
-/* After a large block the next is likely large too, and then its head is all that we need. */
-#define LARGE_BLOCK_PAGES 128
-#define READ_AHEAD_MIN 4
-#define READ_AHEAD_MAX 512
-_Static_assert((READ_AHEAD_MAX + 1) * (size_t)DESCRIPTOR_BYTES_MAX <= KMEM_READ_MAX_BYTES,
-	       "one read");
+/* After a failed read, so many pages are given up. */
+#define UNREAD_PAGES 512
 
 /* The largest block that the allocator hands out whole, and that a per-CPU list holds. */
 #define PLAIN_BLOCK_PAGES_MAX (1U << BUDDY_ORDER_MAX)
 #define PERCPU_BLOCK_PAGES_MAX 512
-
-const uint8_t *sweep_fetch(struct sweep *sweep, uint64_t pfn)
-{
-	const struct machine *machine = sweep->census->machine;
-	uint64_t bytes = sweep->census->layout.descriptor_bytes;
-	/* Descriptors come and go by section, so a failed read must not span two. */
-	uint64_t limit = MIN(sweep->end, (pfn | (SECTION_PAGES - 1)) + 1);
-	uint64_t count = MIN(sweep->read_ahead, limit - pfn);
-	bool next_too = pfn + count < limit;
-
-	sweep->first = sweep->beyond = pfn;
-	if (!kmem_copy(machine->kmem, geometry_descriptor(machine->geometry, pfn),
-		       sweep->descriptors, (count + next_too) * bytes))
-		return NULL;
-	if (!next_too)
-		memset(sweep->descriptors + count * bytes, 0, bytes);
-	sweep->beyond = pfn + count;
-	sweep->read_ahead = MIN(sweep->read_ahead * 16, READ_AHEAD_MAX);
-	return sweep->descriptors;
-}
 
 void sweep_post_line(struct sweep *sweep, enum line line, uint64_t pfn, uint64_t pages)
 {
@@ -132,14 +106,28 @@ static void post_kernel_page(struct sweep *sweep, const struct page *page, uint6
 		open_block(sweep, pfn, PLAIN_BLOCK_PAGES_MAX, LINE_COUNT, id);
 }
 
-void sweep_post_unmapped(struct sweep *sweep, const struct page *page, uint64_t pfn, uint64_t pages)
+/* Each page of a run is a block of its own, as holders claim them one by one. */
+static void post_reserved(struct sweep *sweep, const struct page *page, uint64_t pfn,
+			  uint64_t pages)
 {
 	const struct pfn_range *image = &sweep->census->machine->geometry->image;
+	const uint64_t block_pages = page->order ? pages : 1;
+	entry_id id = 0;
 
-	if (page->kind == PAGE_RESERVED && pfn >= image->start && pfn < image->end)
-		sweep_post_line(sweep, LINE_KERNEL_IMAGE, pfn, pages);
-	else if (page->kind == PAGE_RESERVED)
-		sweep_post_pool(sweep, POOL_RESERVED, 0, page, pfn, pages);
+	for (uint64_t end = pfn + pages; pfn < end; pfn += block_pages) {
+		if (pfn >= image->start && pfn < image->end)
+			sweep_post_line(sweep, LINE_KERNEL_IMAGE, pfn, block_pages);
+		else if (id)
+			post_entry(sweep, id, pfn, block_pages, MARK_HEAD);
+		else
+			id = sweep_post_pool(sweep, POOL_RESERVED, 0, page, pfn, block_pages);
+	}
+}
+
+void sweep_post_unmapped(struct sweep *sweep, const struct page *page, uint64_t pfn, uint64_t pages)
+{
+	if (page->kind == PAGE_RESERVED)
+		post_reserved(sweep, page, pfn, pages);
 	else if (page->kind == PAGE_POOL)
 		sweep_post_pool(sweep, POOL_PAGE_POOL, page->owner, page, pfn, pages);
 	else
@@ -196,10 +184,8 @@ static void post_block(struct sweep *sweep, const struct page *page, uint64_t he
 	}
 }
 
-static bool decode_at(struct sweep *sweep, uint64_t pfn, struct page *page)
+static bool decode(struct sweep *sweep, const uint8_t *descriptors, uint64_t pfn, struct page *page)
 {
-	const uint8_t *descriptors = sweep_descriptor(sweep, pfn);
-
 	if (!descriptors)
 		return false;
 	page_decode(&sweep->census->layout, descriptors,
@@ -212,14 +198,12 @@ static bool decode_at(struct sweep *sweep, uint64_t pfn, struct page *page)
 /* We are inside a compound page that formed after we had passed its head. */
 static uint64_t find_head(struct sweep *sweep, uint64_t start, uint64_t pfn, struct page *page)
 {
-	/* The copy at hand may show the head as it was before. */
-	sweep->beyond = sweep->first;
 	for (uint64_t head = pfn & (pfn - 1); head >= start && pfn - head < 1 << PAGE_ORDER_MAX;
 	     head &= head - 1) {
 		struct page found;
 
-		sweep->read_ahead = READ_AHEAD_MIN;
-		if (decode_at(sweep, head, &found) && pfn - head < 1ULL << found.order) {
+		/* The copy at hand may show the head as it was before. */
+		if (decode(sweep, descriptors_reread(sweep->descriptors, head), head, &found) && pfn - head < 1ULL << found.order) {
 			*page = found;
 			return head;
 		}
@@ -229,39 +213,40 @@ static uint64_t find_head(struct sweep *sweep, uint64_t start, uint64_t pfn, str
 	return pfn;
 }
 
-static void sweep_range(struct sweep *sweep, uint64_t start)
+static bool comes_in_runs(const struct page *page)
 {
-	for (uint64_t pfn = start, pages; pfn < sweep->end; pfn += pages) {
+	return !page->order && (page->kind == PAGE_ANON || page->kind == PAGE_FILE ||
+				page->kind == PAGE_SHMEM || page->kind == PAGE_RESERVED);
+}
+
+static void sweep_range(struct sweep *sweep, uint64_t start, uint64_t end)
+{
+	descriptors_limit(sweep->descriptors, end);
+	for (uint64_t pfn = start, pages; pfn < end; pfn += pages) {
 		uint64_t head = pfn;
 		struct page page;
 
-		if (!decode_at(sweep, pfn, &page)) {
-			pages = MIN(sweep->end, (pfn | (READ_AHEAD_MAX - 1)) + 1) - pfn;
+		if (!decode(sweep, descriptors_advance(sweep->descriptors, pfn), pfn, &page)) {
+			pages = MIN(end, (pfn | (UNREAD_PAGES - 1)) + 1) - pfn;
 			sweep_post_line(sweep, LINE_UNACCOUNTED_UNREAD, pfn, pages);
 			continue;
 		}
 		if (page.kind == PAGE_TAIL)
 			head = find_head(sweep, start, pfn, &page);
-		pages = MIN(sweep->end, head + (1ULL << page.order)) - pfn;
-		if (!page.order &&
-		    (page.kind == PAGE_ANON || page.kind == PAGE_FILE || page.kind == PAGE_SHMEM))
-			pages = page_count_alike(&sweep->census->layout,
-						 sweep_descriptor(sweep, pfn), &page,
-						 sweep->beyond - pfn);
+		pages = comes_in_runs(&page) ?
+				descriptors_count_alike(sweep->descriptors, pfn, &page) :
+				MIN(end, head + (1ULL << page.order)) - pfn;
+		descriptors_expect(sweep->descriptors, page.order);
 		post_block(sweep, &page, head, pfn, pages);
-		if (1ULL << page.order >= LARGE_BLOCK_PAGES)
-			sweep->read_ahead = READ_AHEAD_MIN;
 	}
 }
 
 int sweep_pages(struct census *census)
 {
 	AUTO(reconciler_free) struct reconciler *reconciler = NULL;
-	uint8_t *landing = census->machine->kmem->landing;
-	AUTO(memory_free) uint8_t *own = landing ? NULL : malloc(KMEM_READ_MAX_BYTES);
-	uint8_t *descriptors = landing ? landing : own;
+	AUTO(descriptors_destroy) struct descriptors descriptors = { 0 };
 
-	if (!descriptors ||
+	if (descriptors_init(&descriptors, &census->reader, &census->layout) ||
 	    (census->options->owners && reconciler_new(census->options->owners, &reconciler)))
 		return -ENOMEM;
 
@@ -271,15 +256,14 @@ int sweep_pages(struct census *census)
 			.reconciler = reconciler,
 			.sheet = ledger_sheet(&census->ledger, range->node),
 			.node = range->node,
-			.end = range->end,
-			.descriptors = descriptors,
-			.read_ahead = READ_AHEAD_MAX,
+			.descriptors = &descriptors,
 		};
+		uint64_t end = range->end;
 
 		ARRAY_FOR_EACH(deferred, &census->deferred)
 			if (deferred->end == range->end)
-				sweep.end = deferred->start;
-		sweep_range(&sweep, range->start);
+				end = deferred->start;
+		sweep_range(&sweep, range->start, end);
 	}
 	if (reconciler)
 		reconcile_finish(reconciler);

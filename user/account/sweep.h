@@ -2,6 +2,7 @@
 /* The state of the sweep, which sweep.c and sweep_user.c share. */
 #pragma once
 
+#include "account/descriptors.h"
 #include "account/state.h"
 
 struct sweep {
@@ -9,13 +10,7 @@ struct sweep {
 	struct reconciler *reconciler;
 	struct sheet *sheet;
 	uint32_t node;
-	uint64_t end; /* of the range being swept */
-
-	/* The descriptors at hand: those of `first` up to `beyond`, and one more. */
-	uint8_t *descriptors;
-	uint64_t first;
-	uint64_t beyond;
-	uint64_t read_ahead;
+	struct descriptors *descriptors;
 
 	/* Unreferenced pages up to `end` continue the block before them. */
 	struct {
@@ -25,16 +20,6 @@ struct sweep {
 		entry_id entry;
 	} open_block;
 };
-
-const uint8_t *sweep_fetch(struct sweep *sweep, uint64_t pfn);
-
-/* The descriptor of `pfn` and the next, valid until the next call; NULL if unreadable. */
-static inline const uint8_t *sweep_descriptor(struct sweep *sweep, uint64_t pfn)
-{
-	if (pfn < sweep->first || pfn >= sweep->beyond)
-		return sweep_fetch(sweep, pfn);
-	return sweep->descriptors + (pfn - sweep->first) * sweep->census->layout.descriptor_bytes;
-}
 
 void sweep_post_line(struct sweep *sweep, enum line line, uint64_t pfn, uint64_t pages);
 entry_id sweep_post_pool(struct sweep *sweep, enum pool pool, uint64_t key, const struct page *page,

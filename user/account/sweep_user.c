@@ -38,7 +38,7 @@ static enum fate fate_of(struct sweep *sweep, const struct folio *folio, uint64_
 	if (!mapped && is_walked(mark) && is_user_kind(folio->page->kind))
 		return FATE_WALKED;
 	if (!mapped) {
-		const uint8_t *descriptor = sweep_descriptor(sweep, pfn);
+		const uint8_t *descriptor = descriptors_at(sweep->descriptors, pfn);
 
 		mapped = descriptor && page_is_mapped(&sweep->census->layout, descriptor);
 	}
@@ -129,7 +129,7 @@ static void post_runs(struct sweep *sweep, struct folio *folio, uint64_t pfn, ui
 static enum folio_mapping mapping_of(struct sweep *sweep, const struct page *page, uint64_t head)
 {
 	const struct page_layout *layout = &sweep->census->layout;
-	const uint8_t *descriptors = sweep_descriptor(sweep, head);
+	const uint8_t *descriptors = descriptors_at(sweep->descriptors, head);
 	enum folio_mapping mapping;
 
 	if (!descriptors)

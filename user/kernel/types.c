@@ -37,9 +37,12 @@ static void index_types(struct types *types)
 		const char *name;
 		uint32_t *first;
 
-		if (!btf_is_any_enum(type) && !(btf_is_composite(type) && type->name_off))
+		if (!btf_is_any_enum(type) && !btf_is_func(type) &&
+		    !(btf_is_composite(type) && type->name_off))
 			continue;
 		name = btf__name_by_offset(types->btf, type->name_off);
+		if (btf_is_func(type) && strncmp(name, "bpf_", 4) != 0)
+			continue;
 		first = &types->first[bucket_of(name, strlen(name))];
 		types->next[id] = *first;
 		*first = id;
@@ -220,4 +223,40 @@ bool types_constant(const struct types *types, const char *path, int64_t *out)
 			return true;
 	}
 	return false;
+}
+
+int types_function(const struct types *types, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (uint32_t id = types->first[bucket_of(name, length)]; id; id = types->next[id]) {
+		const struct btf_type *type = btf__type_by_id(types->btf, id);
+
+		if (btf_is_func(type) && is_named(types->btf, type->name_off, name, length))
+			return (int)id;
+	}
+	return 0;
+}
+
+static bool is_integer_array(const struct btf *btf, uint32_t id, uint32_t bytes)
+{
+	const struct btf_type *array = btf__type_by_id(btf, id), *element;
+
+	if (!array || !btf_is_array(array))
+		return false;
+	element = btf__type_by_id(btf, btf_array(array)->type);
+	return element && btf_is_int(element) && btf__resolve_size(btf, id) >= bytes;
+}
+
+uint32_t types_plain_struct(const struct types *types, uint32_t bytes)
+{
+	for (uint32_t id = 1; id < btf__type_cnt(types->btf); id++) {
+		const struct btf_type *type = btf__type_by_id(types->btf, id);
+
+		if (btf_is_struct(type) && btf_vlen(type) && type->size >= bytes &&
+		    !btf_member_bit_offset(type, 0) &&
+		    is_integer_array(types->btf, btf_members(type)->type, bytes))
+			return id;
+	}
+	return 0;
 }

@@ -18,3 +18,8 @@ int64_t types_memory_bytes(const struct types *types);
 /* As struct kmem describes them. */
 bool types_field(const struct types *types, const char *path, struct kmem_field *out);
 bool types_constant(const struct types *types, const char *path, int64_t *out);
+
+/* The id of a function whose name starts with "bpf_", or 0. */
+int types_function(const struct types *types, const char *name);
+/* The id of some struct that starts with an array of integers of at least that size, or 0. */
+uint32_t types_plain_struct(const struct types *types, uint32_t bytes);

@@ -67,6 +67,14 @@ static void read_memory(void *context, struct kmem_read *reads, size_t count)
 		done += read_some(context, reads + done, count - done);
 }
 
+static const struct page_scan *scan(void *context, const struct scan_request *request)
+{
+	struct window_bpf *bpf = ((struct window *)context)->bpf;
+
+	bpf->bss->scan.request = *request;
+	return run(bpf->progs.memacct_scan) ? &bpf->bss->scan : NULL;
+}
+
 static bool find_field(void *context, const char *path, struct kmem_field *out)
 {
 	return types_field(((struct window *)context)->types, path, out);
@@ -107,6 +115,7 @@ int window_open(const struct types *types, struct window **out)
 	err = window_load(types, &window->bpf);
 	if (err)
 		return err;
+	window->kmem.scan = window->bpf->rodata->view_type ? scan : NULL;
 	window->kmem.landing = window->bpf->bss->window + (size_t)WINDOW_BYTES;
 	*out = MOVE(window);
 	return 0;

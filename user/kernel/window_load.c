@@ -10,6 +10,7 @@
 #include <bpf/btf.h>
 
 #include "base/array.h"
+#include "base/cleanup.h"
 #include "base/log.h"
 #include "kernel/calibrate.h"
 #include "kernel/privilege.h"
@@ -17,6 +18,7 @@
 struct targets {
 	const struct types *types;
 	struct window_bpf *bpf;
+	int cast; /* the id of bpf_rdonly_cast, or 0 to do without */
 };
 
 static int aim_iterator(struct bpf_program *program, struct bpf_prog_load_opts *options,
@@ -26,11 +28,32 @@ static int aim_iterator(struct bpf_program *program, struct bpf_prog_load_opts *
 	const char *name = program == targets->bpf->progs.memacct_tasks ? "bpf_iter_task" :
 			   program == targets->bpf->progs.memacct_maps	? "bpf_iter_bpf_map" :
 									  "bpf_iter_bpf_prog";
-	int id = btf__find_by_name_kind(types_btf(targets->types), name, BTF_KIND_FUNC);
+	int id = types_function(targets->types, name);
 
 	options->attach_prog_fd = 0;
 	options->attach_btf_id = id;
-	return MIN(id, 0);
+	return id ? 0 : -ENOENT;
+}
+
+static int aim_casts(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
+{
+	const struct targets *targets = (const struct targets *)cookie;
+	const size_t count = bpf_program__insn_cnt(program);
+	AUTO(memory_free) struct bpf_insn *code = calloc(count, sizeof(*code));
+
+	if (!code)
+		return -ENOMEM;
+	options->prog_flags |= BPF_F_SLEEPABLE;
+	memcpy(code, bpf_program__insns(program), count * sizeof(*code));
+	/* Without the cast, the verifier finds these calls unreachable. */
+	for (struct bpf_insn *call = code; targets->cast && call < code + count; call++) {
+		if (call->code == (BPF_JMP | BPF_CALL) && !call->src_reg &&
+		    call->imm == WINDOW_CAST_HELPER) {
+			call->src_reg = BPF_PSEUDO_KFUNC_CALL;
+			call->imm = targets->cast;
+		}
+	}
+	return bpf_program__set_insns(program, code, count);
 }
 
 static int fill_layout(const struct types *types, struct window_layout *layout)
@@ -77,13 +100,22 @@ static int open_and_load(struct targets *targets)
 	err = fill_layout(targets->types, &targets->bpf->rodata->layout);
 	if (err)
 		return err;
+	if (targets->cast)
+		targets->bpf->rodata->view_type = types_plain_struct(targets->types, SCAN_VIEW_BYTES);
 	/* Any descriptor makes libbpf leave the target to us; aim_iterator() takes it away again.
 	 */
 	bpf_object__for_each_program(program, targets->bpf->obj)
 		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
 			bpf_program__set_attach_target(program, STDERR_FILENO, NULL);
 	err = window_bpf__load(targets->bpf);
-	return err ? privilege_explain_load_failure(err) : 0;
+	if (!err || !targets->cast)
+		return err ? privilege_explain_load_failure(err) : 0;
+
+	/* The cast only saves time. */
+	log_debug("loading the window again, without direct loads");
+	window_bpf__destroy(targets->bpf);
+	targets->cast = 0;
+	return open_and_load(targets);
 }
 
 /* libbpf 1.1 keeps a pointer to its list of handlers after freeing it, so never empty that. */
@@ -92,20 +124,28 @@ static int keep_a_handler(void)
 	return libbpf_register_prog_handler("memacct/unused", BPF_PROG_TYPE_UNSPEC, 0, NULL);
 }
 
+static int add_handler(const char *section, enum bpf_prog_type type, enum bpf_attach_type attach,
+		       libbpf_prog_prepare_load_fn_t aim, const struct targets *targets)
+{
+	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .cookie = (long)targets,
+		    .prog_prepare_load_fn = aim);
+
+	return libbpf_register_prog_handler(section, type, attach, &options);
+}
+
 int window_load(const struct types *types, struct window_bpf **out)
 {
-	struct targets targets = { .types = types };
-	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .cookie = (long)&targets,
-		    .prog_prepare_load_fn = aim_iterator);
-	int handler = keep_a_handler(), err;
+	struct targets targets = { .types = types, .cast = types_function(types, "bpf_rdonly_cast") };
+	const int kept = keep_a_handler();
+	const int listing = add_handler(WINDOW_LISTING, BPF_PROG_TYPE_TRACING, BPF_TRACE_ITER,
+					aim_iterator, &targets);
+	const int reading =
+		add_handler(WINDOW_READING, BPF_PROG_TYPE_SYSCALL, 0, aim_casts, &targets);
+	int err = MIN(kept, MIN(listing, reading));
 
-	if (handler >= 0)
-		handler = libbpf_register_prog_handler(WINDOW_LISTING, BPF_PROG_TYPE_TRACING,
-						       BPF_TRACE_ITER, &options);
-	if (handler < 0)
-		return log_errno(handler, "cannot load the BPF programs");
-	err = open_and_load(&targets);
-	libbpf_unregister_prog_handler(handler);
+	err = err < 0 ? log_errno(err, "cannot load the BPF programs") : open_and_load(&targets);
+	libbpf_unregister_prog_handler(reading);
+	libbpf_unregister_prog_handler(listing);
 	if (err)
 		window_bpf__destroy(targets.bpf);
 	else

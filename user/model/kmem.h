@@ -5,9 +5,12 @@
  */
 #pragma once
 
+#include <linux/types.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "bpf/scan_abi.h"
 
 #define KMEM_READ_MAX_BYTES ((size_t)128 * 1024)
 
@@ -31,6 +34,8 @@ struct kmem {
 	uint8_t *landing;
 	/* Copies in the order given. The caller vouches that the addresses are safe to touch. */
 	void (*read)(void *context, struct kmem_read *reads, size_t count);
+	/* May be absent. Its result is valid until the next scan, and NULL if the memory is not. */
+	const struct page_scan *(*scan)(void *context, const struct scan_request *request);
 	/* `path` is "type.member.member", or "type" for the whole of it. */
 	bool (*field)(void *context, const char *path, struct kmem_field *out);
 	/* `path` is "enum.NAME", or ".NAME" if the enum has no name. */

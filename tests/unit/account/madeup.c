@@ -83,6 +83,42 @@ static void read_memory(void *context, struct kmem_read *reads, size_t count)
 	}
 }
 
+/* The steps of the real scan, on the descriptors of `scanned`. */
+static struct madeup *scanned;
+
+#define scan_view(address) ((const volatile __u64 *)madeup_at(scanned, address))
+
+static void scan_repeat(__u32 times, long (*step)(__u32, void *), void *context)
+{
+	for (__u32 i = 0; i < times && !step(i, context);)
+		i++;
+}
+
+#include "bpf/scan.bpf.h"
+
+static const struct page_scan *scan_descriptors(void *context, const struct scan_request *request)
+{
+	static struct page_scan scan;
+	const uint64_t last = request->pfn + request->pages - 1;
+
+	scanned = context;
+	assert_in_range(request->pages, 1, SCAN_PAGES_MAX);
+	assert_int_equal(request->pfn / SECTION_PAGES, last / SECTION_PAGES);
+	if (scanned->meddle)
+		scanned->meddle(scanned, &(struct kmem_read){
+						 .address = request->address,
+						 .bytes = request->pages * MADEUP_DESCRIPTOR_BYTES,
+					 });
+	if (last >= described_pages(&scanned->geometry) ||
+	    overlaps(scanned->unreadable, request->pfn, last))
+		return NULL;
+	scan.request = *request;
+	scan.done_pages = scan.count = 0;
+	while (!scan_step(&scan))
+		;
+	return &scan;
+}
+
 static bool no_symbol(UNUSED void *context, UNUSED uint64_t address, UNUSED char *name,
 		      UNUSED size_t name_bytes)
 {
@@ -156,6 +192,7 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 		},
 		.options.budget_bytes = GIB,
 	};
+	machine->kmem.scan = dialect == LINUX_6_1 ? NULL : scan_descriptors;
 	add_ram(machine, ram);
 
 	slab = madeup_block(machine, USE_SLAB, MADEUP_SLAB_ORDER);
