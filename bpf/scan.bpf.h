@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The steps of a scan. They are plain C, so that the unit tests run them too. The includer gives
- * scan_view(), which makes SCAN_VIEW_BYTES at an address readable, and scan_repeat(), a loop.
+ * scan_view(), which makes SCAN_VIEW_BYTES at an address readable, and scan_strides(), which
+ * repeats scan_stride() until that returns 1.
  */
 #pragma once
 
@@ -15,74 +16,61 @@
 #define SCAN_UNMAPPED 0xffffffffULL
 #define SCAN_NEGATIVE 0x80000000ULL
 
-/* What the next descriptors must show to join a run. */
-struct scan_pattern {
-	__u64 address;
-	__u64 left;
-	__u64 flag_mask, flags, mapping, type_mask, type, charge;
-};
-
 static __always_inline bool scan_differs(const struct scan_pattern *pattern,
-					 const volatile __u64 *words, bool anon)
+					 const volatile __u64 *words)
 {
-	__u64 difference = (words[SCAN_FLAGS] ^ pattern->flags) & pattern->flag_mask;
-
-	if (anon)
-		return difference | (~words[SCAN_MAPPING] & SCAN_MAPPING_ANON) |
-		       (words[SCAN_TYPE] & SCAN_NEGATIVE);
-	return difference | (words[SCAN_MAPPING] ^ pattern->mapping) |
+	return ((words[SCAN_FLAGS] ^ pattern->flags) & pattern->flag_mask) |
+	       ((words[SCAN_MAPPING] ^ pattern->mapping) &
+		(pattern->owner_mask | SCAN_MAPPING_ANON)) |
 	       ((words[SCAN_TYPE] ^ pattern->type) & pattern->type_mask) |
-	       (words[SCAN_CHARGE] ^ pattern->charge);
+	       ((words[SCAN_CHARGE] ^ pattern->charge) & pattern->owner_mask);
 }
 
 /* Passes up to SCAN_STRIDE descriptors that match. Returns 1 if the run has ended. */
-static __always_inline long scan_stride(struct scan_pattern *pattern, bool anon)
+static __always_inline long scan_stride(struct scan_pattern *pattern)
 {
 	const volatile __u64 *words = scan_view(pattern->address);
-	const __u64 left = pattern->left;
-	__u64 passed;
+	volatile __u64 *passed = &pattern->passed;
 
+	/* So few go as runs of their own, which saves a test for each descriptor. */
+	if (pattern->address + SCAN_VIEW_BYTES > pattern->end)
+		return 1;
 #pragma GCC unroll 16
-	for (passed = 0; passed < SCAN_STRIDE; passed++)
-		if (passed == left || scan_differs(pattern, words + passed * SCAN_WORDS, anon))
-			break;
-	pattern->address += passed * SCAN_DESCRIPTOR_BYTES;
-	pattern->left = left - passed;
-	return passed < SCAN_STRIDE;
+	for (__u64 i = 0; i < SCAN_STRIDE; i++) {
+		if (scan_differs(pattern, words + i * SCAN_WORDS)) {
+			*passed += i;
+			return 1;
+		}
+	}
+	*passed += SCAN_STRIDE;
+	pattern->address += SCAN_VIEW_BYTES;
+	return 0;
 }
 
-static long scan_anon_stride(__attribute__((unused)) __u32 index, void *pattern)
+/* The run's first descriptor lies at `address`. Whose a mapped anonymous page is, its mark says. */
+static __always_inline __u64 scan_count_alike(struct page_scan *scan, const __u64 *first,
+					      __u64 address)
 {
-	return scan_stride(pattern, true);
-}
+	const struct scan_request *request = &scan->request;
+	const __u64 unmapped = -((first[SCAN_TYPE] & SCAN_NEGATIVE) / SCAN_NEGATIVE);
+	const __u64 anon = -(first[SCAN_MAPPING] & SCAN_MAPPING_ANON);
 
-static long scan_other_stride(__attribute__((unused)) __u32 index, void *pattern)
-{
-	return scan_stride(pattern, false);
-}
-
-/* The run's first descriptor lies at `address`, and `left` more may be read. */
-static __always_inline __u64 scan_count_alike(const struct scan_request *request,
-					      const __u64 *first, __u64 address, __u64 left)
-{
-	const bool mapped = !(first[SCAN_TYPE] & SCAN_NEGATIVE);
-	const bool anon = first[SCAN_MAPPING] & SCAN_MAPPING_ANON;
-	struct scan_pattern pattern = {
+	if (anon & unmapped)
+		return 1;
+	scan->pattern = (struct scan_pattern){
 		.address = address + SCAN_DESCRIPTOR_BYTES,
-		.left = left,
-		.flag_mask = anon ? request->anon_flags : request->other_flags,
+		.end = request->address + request->pages * SCAN_DESCRIPTOR_BYTES,
+		.passed = 1,
+		.flag_mask = request->anon_flags | (request->other_flags & ~anon),
 		.flags = first[SCAN_FLAGS],
+		.owner_mask = ~anon,
 		.mapping = first[SCAN_MAPPING],
-		.type_mask = mapped ? SCAN_NEGATIVE : SCAN_UNMAPPED,
-		.type = first[SCAN_TYPE],
 		.charge = first[SCAN_CHARGE],
+		.type_mask = SCAN_NEGATIVE | (SCAN_UNMAPPED & unmapped),
+		.type = first[SCAN_TYPE],
 	};
-
-	if (!anon)
-		scan_repeat(SCAN_PAGES_MAX / SCAN_STRIDE, scan_other_stride, &pattern);
-	else if (mapped)
-		scan_repeat(SCAN_PAGES_MAX / SCAN_STRIDE, scan_anon_stride, &pattern);
-	return 1 + left - pattern.left;
+	scan_strides(scan, SCAN_PAGES_MAX / SCAN_STRIDE);
+	return scan->pattern.passed;
 }
 
 /* An order that cannot be, which a race can show, must skip nothing. */
@@ -123,7 +111,7 @@ static __always_inline long scan_step(struct page_scan *scan)
 	} else if ((run->words[SCAN_TYPE] & request->buddy_mask) == request->buddy_type) {
 		pages = scan_block_pages(pfn, run->words[SCAN_PRIVATE], SCAN_BUDDY_ORDER_MAX);
 	} else if (run->words[SCAN_FLAGS] & request->run_flags) {
-		pages = scan_count_alike(request, run->words, address, request->pages - done - 1);
+		pages = scan_count_alike(scan, run->words, address);
 		run->alike = pages;
 	}
 	scan->done_pages = done + pages;

@@ -35,13 +35,22 @@ _Static_assert(sizeof(struct scan_request) == 72, "scan_request layout");
 struct scan_run {
 	__u32 first; /* counted from the request's `pfn` */
 	__u32 alike; /* at least 1 */
-	/* The second descriptor is there only for a folio. It is zero past the last of the request. */
+	/* The second descriptor is there only for a folio. It is zero past the last of the request.
+	 */
 	__u64 words[2 * SCAN_WORDS];
+};
+
+/* What the next descriptors must show to join a run. */
+struct scan_pattern {
+	__u64 address, end;
+	__u64 passed;
+	__u64 flag_mask, flags, owner_mask, mapping, charge, type_mask, type;
 };
 
 struct page_scan {
 	struct scan_request request;
-	__u64 done_pages; /* can exceed the request, by the rest of a block */
+	struct scan_pattern pattern; /* on the stack, the verifier would follow each value */
+	__u64 done_pages;	     /* can exceed the request, by the rest of a block */
 	__u64 count;
 	struct scan_run runs[SCAN_RUNS];
 };

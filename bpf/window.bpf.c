@@ -15,7 +15,8 @@ const volatile __u32 view_type;
 static void *(*const read_only_cast)(__u64 address, __u32 type) = (void *)WINDOW_CAST_HELPER;
 
 #define scan_view(address) ((const volatile __u64 *)read_only_cast(address, view_type))
-#define scan_repeat(times, step, context) bpf_loop(times, step, context, 0)
+static long stride_once(__u32 index, void *unused);
+#define scan_strides(scan, times) bpf_loop(times, stride_once, NULL, 0)
 #include "bpf/scan.bpf.h"
 
 #define CACHE_LINE_WORDS 8
@@ -77,6 +78,13 @@ int memacct_copy(void)
 	if (view_type)
 		bpf_loop(copy_count, touch_one, NULL, 0);
 	return bpf_loop(copy_count, copy_one, NULL, 0) < 0;
+}
+
+static long stride_once(__u32 index, void *unused)
+{
+	(void)index;
+	(void)unused;
+	return scan_stride(&scan.pattern);
 }
 
 static long scan_one(__u32 index, void *unused)

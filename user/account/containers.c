@@ -26,17 +26,12 @@ int addresses_add(struct addresses *addresses, uint64_t address)
 	return 0;
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 void addresses_make_set(struct addresses *addresses)
 {
 	uint64_t previous = 0;
 	size_t kept = 0;
 
-	ARRAY_SORT(&addresses->list, compare_addresses);
+	ARRAY_SORT_BY_FIRST_WORD(&addresses->list);
 	ARRAY_FOR_EACH(address, &addresses->list) {
 		if (*address != previous)
 			addresses->list.items[kept++] = previous = *address;

@@ -48,7 +48,8 @@ const uint8_t *descriptors_reread(struct descriptors *descriptors, uint64_t pfn)
 
 const uint8_t *descriptors_copy(struct descriptors *descriptors, uint64_t pfn);
 
-/* The descriptor of `pfn`, and for a folio the next. Valid until another call; NULL if unreadable. */
+/* The descriptor of `pfn`, and for a folio the next. Valid until another call; NULL if unreadable.
+ */
 static inline const uint8_t *descriptors_at(struct descriptors *descriptors, uint64_t pfn)
 {
 	if (pfn < descriptors->first || pfn >= descriptors->beyond)

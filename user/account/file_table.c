@@ -43,11 +43,15 @@ static bool same_part(const struct file_part *a, const struct file_part *b)
 	       (a->mapping || (a->class == b->class && a->super == b->super));
 }
 
+static size_t first_slot(const struct file_table *table, const struct file_part *part)
+{
+	return ((part->mapping ^ part->memcg_data >> 3) * 0x9e3779b97f4a7c15ULL) >> 32 &
+	       (table->index_slots - 1);
+}
+
 static uint32_t *slot_for(const struct file_table *table, const struct file_part *part)
 {
-	size_t slot = ((part->mapping ^ part->memcg_data >> 3) * 0x9e3779b97f4a7c15ULL) >> 32;
-
-	for (;; slot++) {
+	for (size_t slot = first_slot(table, part);; slot++) {
 		uint32_t *place = &table->index[slot & (table->index_slots - 1)];
 
 		if (!*place || same_part(&table->parts.items[*place - 1], part))
@@ -84,7 +88,6 @@ static bool rebuild(struct file_table *table, size_t slots)
 		}
 	}
 	table->parts.count = kept;
-	table->recent = 0;
 	return true;
 }
 
@@ -152,66 +155,79 @@ static bool merge_small_files(struct census *census)
 	return true;
 }
 
-static struct file_part *find_part(struct census *census, const struct file_part *key)
+static bool insert(struct census *census, const struct file_part *part)
 {
 	struct file_table *table = &census->files;
 	uint32_t *place;
 
-	if (table->recent && same_part(&table->parts.items[table->recent - 1], key))
-		return &table->parts.items[table->recent - 1];
 	if (table->parts.count >= table->parts_max && !merge_small_files(census))
-		return NULL;
-	if (2 * table->parts.count >= table->index_slots &&
+		return false;
+	if ((!table->index || 2 * table->parts.count >= table->index_slots) &&
 	    !rebuild(table, MAX(2 * table->index_slots, FIRST_SLOTS)))
-		return NULL;
+		return false;
 
-	place = slot_for(table, key);
-	if (!*place) {
-		struct file_part *part = ARRAY_PUSH(&table->parts);
-
-		if (!part)
-			return NULL;
-		*part = *key;
-		*place = table->parts.count;
+	place = slot_for(table, part);
+	if (*place) {
+		absorb(&table->parts.items[*place - 1], part);
+		return true;
 	}
-	table->recent = *place;
-	return &table->parts.items[*place - 1];
+	if (!ARRAY_PUSH(&table->parts))
+		return false;
+	*place = table->parts.count;
+	table->parts.items[*place - 1] = *part;
+	return true;
+}
+
+static void insert_waiting(struct census *census)
+{
+	struct file_table *table = &census->files;
+
+	for (size_t i = 0; table->index && i < table->waiting_count; i++) {
+		const uint32_t place = table->index[first_slot(table, &table->waiting[i])];
+
+		if (place) {
+			__builtin_prefetch(&table->parts.items[place - 1].mapping, 1);
+			__builtin_prefetch(&table->parts.items[place - 1].class, 1);
+		}
+	}
+	for (size_t i = 0; i < table->waiting_count; i++)
+		table->exhausted |= !insert(census, &table->waiting[i]);
+	table->waiting_count = 0;
 }
 
 void file_table_count(struct census *census, const struct page *page, uint32_t node, uint64_t pages,
 		      uint64_t mapped_pages)
 {
-	const struct file_part key = {
+	struct file_table *table = &census->files;
+	const struct file_part part = {
 		.mapping = page->owner,
 		.memcg_data = page->memcg_data,
+		.unmapped_pages = pages - mapped_pages,
+		.mapped_pages = mapped_pages,
+		/* Shared memory is nearly always flagged dirty, but is never written back. */
+		.dirty_pages = page->dirty && page->kind == PAGE_FILE ? pages : 0,
 		.node = node,
 		.class = page->kind == PAGE_SHMEM ? FILE_SHMEM : FILE_DISK,
 	};
-	struct file_part *part = find_part(census, &key);
 
 	census->tallies.cached += (int64_t)(pages * PAGE_BYTES);
-	if (!part) {
-		census->files.exhausted = true;
+	if (table->waiting_count && same_part(&table->waiting[table->waiting_count - 1], &part)) {
+		absorb(&table->waiting[table->waiting_count - 1], &part);
 		return;
 	}
-	part->unmapped_pages += pages - mapped_pages;
-	part->mapped_pages += mapped_pages;
-	/* Shared memory is nearly always flagged dirty, but is never written back. */
-	if (page->dirty && page->kind == PAGE_FILE)
-		part->dirty_pages += pages;
-}
-
-static int compare_parts(const void *a, const void *b)
-{
-	return COMPARE(((const struct file_part *)a)->mapping,
-		       ((const struct file_part *)b)->mapping);
+	if (table->waiting_count == FILE_PARTS_WAITING)
+		insert_waiting(census);
+	table->waiting[table->waiting_count++] = part;
+	if (table->index)
+		__builtin_prefetch(&table->index[first_slot(table, &part)]);
 }
 
 int file_table_finish(struct census *census)
 {
 	struct file_table *table = &census->files;
 
-	ARRAY_SORT(&table->parts, compare_parts);
+	insert_waiting(census);
+	ARRAY_SORT_BY_FIRST_WORD(&table->parts);
 	classify(census);
 	ARRAY_FOR_EACH(part, &table->parts) {
 		struct sheet *sheet = ledger_sheet(&census->ledger, part->node);

@@ -31,12 +31,16 @@ static inline uint64_t file_part_pages(const struct file_part *part)
 	return (uint64_t)part->unmapped_pages + part->mapped_pages;
 }
 
+/* Files come in no order. Looking up many at once lets their cache misses overlap. */
+#define FILE_PARTS_WAITING 64
+
 struct file_table {
+	struct file_part waiting[FILE_PARTS_WAITING];
+	size_t waiting_count;
 	ARRAY(struct file_part) parts; /* in the end, by ascending mapping */
 	uint32_t *index;	       /* open addressing; places in `parts`, counted from 1 */
 	size_t index_slots;
 	size_t parts_max;
-	size_t recent;
 	/* Not 0 once the table has been full: any file may lack up to this many pages. */
 	uint64_t lost_pages_max;
 	bool exhausted;

@@ -81,7 +81,8 @@ void page_decode(const struct page_layout *layout, const uint8_t *descriptors, u
 
 /*
  * `first` is a single page: a process's, a file's or reserved. Returns how many of the `count`
- * descriptors from its own on are alike in all that the census asks, so that they can be posted together.
+ * descriptors from its own on are alike in all that the census asks, so that they can be posted
+ * together.
  */
 uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *descriptors,
 			  const struct page *first, uint64_t count);

@@ -70,8 +70,9 @@ const char *census_prove(const struct kmem *kmem, const struct geometry *geometr
 	struct page page;
 	uint64_t pfn;
 
-	proof.walker = table_walker_new(&proof.reader, &proof.layout);
-	if (reader_init(&proof.reader, kmem, geometry) || !proof.walker)
+	if (!reader_init(&proof.reader, kmem, geometry))
+		proof.walker = table_walker_new(&proof.reader, &proof.layout);
+	if (!proof.walker)
 		return "no memory for the proof";
 	if (!page_layout_read(&proof.reader, &proof.layout))
 		return proof.reader.missing;

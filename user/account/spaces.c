@@ -8,8 +8,8 @@
 /* A process can add tables during the walk. Far beyond its count, we are following garbage. */
 #define SPARE_TABLES 1024
 
-/* Frames come in no order, so a run waits this long for its marks to reach the CPU's cache. */
-#define PENDING_RUNS 16
+/* Frames come in no order, so their marks are asked for this many pages before they are needed. */
+#define LOOK_AHEAD 48
 
 struct marking {
 	struct census *census;
@@ -17,8 +17,6 @@ struct marking {
 	struct vmas vmas;
 	size_t next_vma;
 	int64_t tables_left;
-	struct share_run pending[PENDING_RUNS];
-	size_t runs;
 };
 
 /* The account for `address`. Lowers `pages` to those that belong to it too. */
@@ -40,48 +38,60 @@ static uint32_t account_at(struct marking *marking, uint64_t address, uint64_t *
 	return space->first_account + 1 + marking->next_vma;
 }
 
-static void mark_run(struct census *census, uint32_t account, uint64_t pfn, uint64_t pages)
+static void mark_again(struct census *census, uint32_t account, uint64_t pfn, uint32_t *mark)
 {
-	uint32_t *mark = marks_at(&census->ledger.marks, pfn);
-
-	for (uint64_t end = pfn + pages; pfn < end; pfn++, mark++) {
-		if (mark_tag(*mark) == MARK_UNIQUE) {
-			share_log_add(&census->first_mappers, mark_value(*mark), pfn);
-			*mark = mark_make(MARK_SHARED, 1);
-		}
-		if (mark_tag(*mark) != MARK_SHARED) {
-			*mark = mark_make(MARK_UNIQUE, account);
-		} else if (mark_value(*mark) < MARK_VALUE_MAX) {
-			share_log_add(&census->later_mappers, account, pfn);
-			++*mark;
-		}
+	if (mark_tag(*mark) == MARK_UNIQUE) {
+		share_log_add(&census->first_mappers, mark_value(*mark), pfn);
+		*mark = mark_make(MARK_SHARED, 1);
+	}
+	if (mark_tag(*mark) != MARK_SHARED) {
+		*mark = mark_make(MARK_UNIQUE, account);
+	} else if (mark_value(*mark) < MARK_VALUE_MAX) {
+		share_log_add(&census->later_mappers, account, pfn);
+		++*mark;
 	}
 }
 
-/* Marks the oldest pending run, and puts `run` in its place. */
-static void queue_run(struct marking *marking, struct share_run run)
+static inline void mark_page(struct census *census, uint32_t account, uint64_t pfn, uint32_t *mark)
 {
-	struct share_run *slot = &marking->pending[marking->runs++ % PENDING_RUNS];
-
-	if (run.pages)
-		__builtin_prefetch(marks_at(&marking->census->ledger.marks, run.pfn), 1);
-	if (slot->pages)
-		mark_run(marking->census, slot->account, slot->pfn, slot->pages);
-	*slot = run;
+	if (*mark)
+		mark_again(census, account, pfn, mark);
+	else
+		*mark = mark_make(MARK_UNIQUE, account);
 }
 
 static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t count)
 {
 	struct marking *marking = context;
+	uint32_t *marks = marks_at(&marking->census->ledger.marks, pfn);
 
-	while (count && census_has_marks(marking->census)) {
-		uint64_t pages = count;
-		uint32_t account = account_at(marking, address, &pages);
+	for (uint64_t i = 0; marks && i < count;) {
+		uint64_t pages = count - i;
+		const uint32_t account = account_at(marking, address + i * PAGE_BYTES, &pages);
 
-		queue_run(marking, (struct share_run){ account, pfn, pages });
-		address += pages * PAGE_BYTES;
-		pfn += pages;
-		count -= pages;
+		for (; pages; pages--, i++)
+			mark_page(marking->census, account, pfn + i, marks + i);
+	}
+}
+
+static void visit_frames(void *context, uint64_t address, const uint64_t *pfns, uint64_t count)
+{
+	struct marking *marking = context;
+	const struct marks marks = marking->census->ledger.marks;
+
+	if (!marks.words)
+		return;
+	for (uint64_t i = 0; i < MIN(count, LOOK_AHEAD); i++)
+		__builtin_prefetch(marks_at(&marks, pfns[i]), 1);
+	for (uint64_t i = 0; i < count;) {
+		uint64_t pages = count - i;
+		const uint32_t account = account_at(marking, address + i * PAGE_BYTES, &pages);
+
+		for (; pages; pages--, i++) {
+			if (i + LOOK_AHEAD < count)
+				__builtin_prefetch(marks_at(&marks, pfns[i + LOOK_AHEAD]), 1);
+			mark_page(marking->census, account, pfns[i], marks_at(&marks, pfns[i]));
+		}
 	}
 }
 
@@ -162,6 +172,7 @@ static int mark_space(struct census *census, struct space *space)
 		.context = &marking,
 		.table = visit_table,
 		.pages = visit_pages,
+		.frames = visit_frames,
 		.swapped = visit_swapped,
 	};
 	int err;
@@ -184,8 +195,6 @@ static int mark_space(struct census *census, struct space *space)
 	err = read_mappings(census, space, &marking.vmas);
 	if (!err)
 		space->walked = table_walk_user(census->walker, space->mm, &visitor);
-	for (size_t i = 0; i < PENDING_RUNS; i++)
-		queue_run(&marking, (struct share_run){ 0 });
 	vmas_free(&marking.vmas);
 	return err;
 }

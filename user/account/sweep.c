@@ -203,7 +203,8 @@ static uint64_t find_head(struct sweep *sweep, uint64_t start, uint64_t pfn, str
 		struct page found;
 
 		/* The copy at hand may show the head as it was before. */
-		if (decode(sweep, descriptors_reread(sweep->descriptors, head), head, &found) && pfn - head < 1ULL << found.order) {
+		if (decode(sweep, descriptors_reread(sweep->descriptors, head), head, &found) &&
+		    pfn - head < 1ULL << found.order) {
 			*page = found;
 			return head;
 		}

@@ -47,18 +47,23 @@ static enum fate fate_of(struct sweep *sweep, const struct folio *folio, uint64_
 	return is_walked(mark) || !mark ? FATE_WALKED : FATE_UNSEEN;
 }
 
-static void credit_mappers(struct census *census, uint32_t *marks, uint64_t pages)
+/* Goes up to the first page that the walk did not mark, and returns how many came before. */
+static uint64_t credit_mappers(struct census *census, uint32_t *marks, uint64_t most)
 {
-	for (uint64_t i = 0, same; marks && i < pages; i += same) {
-		same = 1;
-		while (mark_tag(marks[i]) == MARK_UNIQUE && i + same < pages &&
-		       marks[i + same] == marks[i])
-			same++;
-		if (mark_tag(marks[i]) == MARK_UNIQUE)
-			census->accounts.items[mark_value(marks[i])].unique_pages += same;
+	struct account *accounts = census->accounts.items;
+	uint64_t i;
+
+	for (i = 0; i < most; i++) {
+		const uint32_t mark = marks[i];
+
+		if (mark_tag(mark) == MARK_UNIQUE)
+			accounts[mark_value(mark)].unique_pages++;
+		else if (mark_tag(mark) == MARK_SHARED)
+			marks[i] = mark_make(MARK_CONFIRMED, mark_value(mark));
 		else
-			marks[i] = mark_make(MARK_CONFIRMED, mark_value(marks[i]));
+			break;
 	}
+	return i;
 }
 
 static enum line mapped_line(enum page_kind kind)
@@ -105,19 +110,19 @@ static void post_runs(struct sweep *sweep, struct folio *folio, uint64_t pfn, ui
 		uint32_t *mark = marks ? marks + i : NULL;
 		enum fate fate = fate_of(sweep, folio, pfn + i, mark);
 
-		run = 1;
-		while (fate == FATE_WALKED && mark && is_user_kind(folio->page->kind) &&
-		       i + run < pages && is_walked(mark + run))
-			run++;
-		for (; i + run < pages; run++)
-			if (fate_of(sweep, folio, pfn + i + run, mark ? mark + run : NULL) != fate)
-				break;
+		if (fate == FATE_WALKED && mark) {
+			run = credit_mappers(sweep->census, mark,
+					     is_user_kind(folio->page->kind) ? pages - i : 1);
+		} else {
+			for (run = 1; i + run < pages; run++)
+				if (fate_of(sweep, folio, pfn + i + run,
+					    mark ? mark + run : NULL) != fate)
+					break;
+		}
 		if (fate == FATE_UNMAPPED) {
 			post_unmapped(sweep, folio, pfn + i, run);
 			continue;
 		}
-		if (fate == FATE_WALKED)
-			credit_mappers(sweep->census, mark, run);
 		sweep_post_line(sweep,
 				fate == FATE_WALKED ? mapped_line(folio->page->kind) :
 						      LINE_PROCESS_UNSEEN,

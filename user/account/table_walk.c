@@ -19,6 +19,7 @@ struct table_walker {
 	struct reader *reader;
 	const struct page_layout *layout;
 	const struct table_visitor *visitor;
+	struct ram_range largest_range;
 	const struct ram_range *recent_range;
 	struct entry_format format;
 	uint64_t required_bits;
@@ -32,10 +33,14 @@ struct table_walker *table_walker_new(struct reader *reader, const struct page_l
 {
 	struct table_walker *walker = calloc(1, sizeof(*walker));
 
-	if (walker) {
-		walker->reader = reader;
-		walker->layout = layout;
-	}
+	if (!walker)
+		return NULL;
+	walker->reader = reader;
+	walker->layout = layout;
+	ARRAY_FOR_EACH(range, &reader->geometry->ram)
+		if (range->end - range->start >
+		    walker->largest_range.end - walker->largest_range.start)
+			walker->largest_range = *range;
 	return walker;
 }
 
@@ -79,20 +84,26 @@ static bool is_table(const struct table_walker *walker, const struct kmem_read *
 	return kind == PAGE_TABLE || (kind == PAGE_KERNEL && level > 2 && !walker->all_typed);
 }
 
+static inline const struct ram_range *range_of(struct table_walker *walker, uint64_t pfn)
+{
+	const struct ram_range *recent = walker->recent_range;
+
+	if (!recent || pfn < recent->start || pfn >= recent->end)
+		walker->recent_range = geometry_range(walker->reader->geometry, pfn);
+	return walker->recent_range;
+}
+
 static void report_pages(struct table_walker *walker, uint64_t address, uint64_t pfn,
 			 uint64_t count)
 {
 	const struct table_visitor *visitor = walker->visitor;
 
 	while (count) {
-		const struct ram_range *range = walker->recent_range;
+		const struct ram_range *range = range_of(walker, pfn);
 		uint64_t part;
 
-		if (!range || pfn < range->start || pfn >= range->end)
-			range = geometry_range(walker->reader->geometry, pfn);
 		if (!range)
 			return;
-		walker->recent_range = range;
 		part = MIN(count, range->end - pfn);
 		visitor->pages(visitor->context, address, pfn, part);
 		address += part * PAGE_BYTES;
@@ -119,26 +130,48 @@ static inline enum entry_kind decode(const struct table_walker *walker, uint64_t
 	return kind == ENTRY_KIND_PAGE && (~entry & walker->required_bits) ? ENTRY_KIND_NONE : kind;
 }
 
+static void report_frames(struct table_walker *walker, uint64_t address, const uint64_t *pfns,
+			  uint64_t count)
+{
+	if (walker->visitor->frames) {
+		walker->visitor->frames(walker->visitor->context, address, pfns, count);
+		return;
+	}
+	for (uint64_t i = 0, run; i < count; i += run) {
+		for (run = 1; i + run < count && pfns[i + run] == pfns[i] + run;)
+			run++;
+		report_pages(walker, address + i * PAGE_BYTES, pfns[i], run);
+	}
+}
+
+/* Decodes entries up to the first that maps no page of RAM, and returns how many came before. */
+static uint64_t decode_frames(struct table_walker *walker, const uint64_t *entries, uint64_t most,
+			      uint64_t *pfns)
+{
+	const struct ram_range largest = walker->largest_range;
+	uint64_t count = 0, pfn;
+
+	while (count < most && decode(walker, entries[count], 1, &pfn) == ENTRY_KIND_PAGE &&
+	       (pfn - largest.start < largest.end - largest.start || range_of(walker, pfn)))
+		pfns[count++] = pfn;
+	return count;
+}
+
 static void walk_last_level(struct table_walker *walker, const struct child *table)
 {
+	const struct table_visitor *visitor = walker->visitor;
 	const uint64_t *entries = table->entries;
+	uint64_t pfns[TABLE_ENTRIES];
 
-	for (uint64_t i = 0; (i = next_entry(entries, i, TABLE_ENTRIES)) < TABLE_ENTRIES; i++) {
-		uint64_t address = table->address + i * PAGE_BYTES, count = 1, pfn, next;
-		enum entry_kind kind;
+	for (uint64_t i = 0; (i = next_entry(entries, i, TABLE_ENTRIES)) < TABLE_ENTRIES;) {
+		const uint64_t address = table->address + i * PAGE_BYTES;
+		const uint64_t count = decode_frames(walker, entries + i, TABLE_ENTRIES - i, pfns);
 
-		kind = decode(walker, entries[i], 1, &pfn);
-		if (kind == ENTRY_KIND_SWAP && walker->visitor->swapped)
-			walker->visitor->swapped(walker->visitor->context, address);
-		if (kind != ENTRY_KIND_PAGE)
-			continue;
-		while (i + 1 < TABLE_ENTRIES &&
-		       decode(walker, entries[i + 1], 1, &next) == ENTRY_KIND_PAGE &&
-		       next == pfn + count) {
-			count++;
-			i++;
-		}
-		report_pages(walker, address, pfn, count);
+		if (count)
+			report_frames(walker, address, pfns, count);
+		else if (visitor->swapped && decode(walker, entries[i], 1, pfns) == ENTRY_KIND_SWAP)
+			visitor->swapped(visitor->context, address);
+		i += MAX(count, 1);
 	}
 }
 

@@ -28,12 +28,16 @@ struct array {
 void *array_push(struct array *array, size_t item_bytes);
 void array_free(struct array *array);
 void array_sort(struct array *array, size_t item_bytes, int (*compare)(const void *, const void *));
+/* For items that start with a uint64_t. Takes linear time. */
+void array_sort_by_first_word(struct array *array, size_t item_bytes);
 
 #define ARRAY_ITEM_BYTES(array) sizeof(__typeof__(*(array)->items))
 #define ARRAY_PUSH(array)                                                                          \
 	((__typeof__((array)->items))array_push(&(array)->any, ARRAY_ITEM_BYTES(array)))
 #define ARRAY_FREE(array) array_free(&(array)->any)
 #define ARRAY_SORT(array, compare) array_sort(&(array)->any, ARRAY_ITEM_BYTES(array), compare)
+#define ARRAY_SORT_BY_FIRST_WORD(array)                                                            \
+	array_sort_by_first_word(&(array)->any, ARRAY_ITEM_BYTES(array))
 #define ARRAY_FOR_EACH(item, array)                                                                \
 	for (__auto_type item = (array)->items;                                                    \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)

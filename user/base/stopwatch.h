@@ -12,7 +12,8 @@ struct stopwatch {
 static inline struct stopwatch stopwatch_start(void)
 {
 	/* This clock takes a system call. */
-	return (struct stopwatch){ log_debug_enabled() ? clock_now_ns(CLOCK_THREAD_CPUTIME_ID) : 0 };
+	return (struct stopwatch){ log_debug_enabled() ? clock_now_ns(CLOCK_THREAD_CPUTIME_ID) :
+							 0 };
 }
 
 /* Logs what this thread has used since the start or the last lap. */

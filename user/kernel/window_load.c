@@ -101,7 +101,8 @@ static int open_and_load(struct targets *targets)
 	if (err)
 		return err;
 	if (targets->cast)
-		targets->bpf->rodata->view_type = types_plain_struct(targets->types, SCAN_VIEW_BYTES);
+		targets->bpf->rodata->view_type =
+			types_plain_struct(targets->types, SCAN_VIEW_BYTES);
 	/* Any descriptor makes libbpf leave the target to us; aim_iterator() takes it away again.
 	 */
 	bpf_object__for_each_program(program, targets->bpf->obj)
@@ -135,7 +136,8 @@ static int add_handler(const char *section, enum bpf_prog_type type, enum bpf_at
 
 int window_load(const struct types *types, struct window_bpf **out)
 {
-	struct targets targets = { .types = types, .cast = types_function(types, "bpf_rdonly_cast") };
+	struct targets targets = { .types = types,
+				   .cast = types_function(types, "bpf_rdonly_cast") };
 	const int kept = keep_a_handler();
 	const int listing = add_handler(WINDOW_LISTING, BPF_PROG_TYPE_TRACING, BPF_TRACE_ITER,
 					aim_iterator, &targets);

@@ -87,13 +87,8 @@ static void read_memory(void *context, struct kmem_read *reads, size_t count)
 static struct madeup *scanned;
 
 #define scan_view(address) ((const volatile __u64 *)madeup_at(scanned, address))
-
-static void scan_repeat(__u32 times, long (*step)(__u32, void *), void *context)
-{
-	for (__u32 i = 0; i < times && !step(i, context);)
-		i++;
-}
-
+#define scan_strides(scan, times)                                                                  \
+	for (__u64 left = times; left-- && !scan_stride(&(scan)->pattern);)
 #include "bpf/scan.bpf.h"
 
 static const struct page_scan *scan_descriptors(void *context, const struct scan_request *request)

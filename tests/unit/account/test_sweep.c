@@ -162,10 +162,14 @@ static void test_an_impossible_order_swallows_nothing(void **state)
 	ASSERT_SHEET(machine, [LINE_CACHE_FILE] = 1);
 }
 
+static uint64_t first_pfn_after_forming;
+
 static void form_folio_behind_the_sweep(struct madeup *machine, const struct kmem_read *read)
 {
 	if (read->address > geometry_descriptor(&machine->geometry, machine->victim)) {
 		madeup_describe(machine, machine->victim, USE_FILE, 10);
+		first_pfn_after_forming =
+			(read->address - machine->geometry.vmemmap) / MADEUP_DESCRIPTOR_BYTES;
 		machine->meddle = NULL;
 	}
 }
@@ -178,7 +182,8 @@ static void test_a_folio_that_forms_under_the_sweep_is_recognised(void **state)
 	machine->victim = 4096;
 	machine->meddle = form_folio_behind_the_sweep;
 	lines = madeup_census(machine)->sheet.lines;
-	assert_in_range(lines[LINE_CACHE_FILE], bytes_of(512), bytes_of(1023));
+	assert_in_range(first_pfn_after_forming, 4096 + 1, 4096 + 1023);
+	assert_int_equal(lines[LINE_CACHE_FILE], bytes_of(4096 + 1024 - first_pfn_after_forming));
 	assert_int_equal(lines[LINE_UNACCOUNTED_UNREAD], 0);
 }
 
