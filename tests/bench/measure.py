@@ -5,11 +5,17 @@ import statistics
 import subprocess
 from typing import Callable, Mapping, NamedTuple, Sequence
 
+from tests.live import kernel
+
 ROUNDS = 11
 
 
 # How a unit is printed, and how many of it make a second or a byte.
 UNITS = {"s": 1.0, "ms": 1e3, "µs": 1e6, "ns": 1e9, "MiB": 2.0 ** -20}
+
+
+def ratio(value: float) -> str:
+    return f"{value:.2f}" if value >= 0.1 else f"{value:.3f}"
 
 
 class Row(NamedTuple):
@@ -31,10 +37,15 @@ class Row(NamedTuple):
         if self.target is not None:
             verdict = f"≤ {self.target:g}×, {'met' if median <= self.target else 'MISSED'}"
         return [self.work, self.amount(self.ours), f"{self.peer} {self.amount(self.theirs)}",
-                f"{median:.2f}×", f"{low:.2f}–{high:.2f}", verdict]
+                f"{ratio(median)}×", f"{ratio(low)}–{ratio(high)}", verdict]
 
 
 HEADINGS = ["Work", "memacct", "Peer", "Ratio", "Quartiles", "Target"]
+
+
+def need_memory(gib: int) -> None:
+    if kernel.meminfo()["MemAvailable"] < gib << 30:
+        raise SystemExit(f"this benchmark needs {gib} GiB of available memory")
 
 
 def cpu_seconds(command: Sequence[str]) -> float:
