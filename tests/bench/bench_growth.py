@@ -40,7 +40,8 @@ def cost_beside(copies: int, workload: tuple[Any, ...], *options: str) -> Cost:
     with ExitStack() as stack:
         for _ in range(copies):
             stack.enter_context(Workload(*workload))
-        return cost(*options)
+        result = cost(*options)
+    return result
 
 
 def cost_in_guest(*options: str) -> Cost:
