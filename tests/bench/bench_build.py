@@ -8,7 +8,7 @@ from tests.bench.measure import Row, cpu_seconds, take_turns
 from tests.live.watcher import Watcher
 from tests.paths import ROOT
 
-ROUNDS = 3
+ROUNDS = 5
 
 
 def build() -> float:

@@ -1,6 +1,7 @@
 """The cost of a tick beside that of reading the cgroups' files, in a guest."""
 
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -55,5 +56,7 @@ def rows() -> list[Row]:
 
 
 if __name__ == "__main__":
+    # The emulator runs its CPUs in turn, so a task would be charged for the work of the other too.
+    os.sched_setaffinity(0, {0})
     resource.setrlimit(resource.RLIMIT_NOFILE, (1 << 16, 1 << 16))
     print(json.dumps([measure(count) for count in SIZES]))
