@@ -2,6 +2,8 @@
 /* The page-table walk, in batches of tables. */
 #include "account/table_walk.h"
 
+#include <string.h>
+
 #include "account/root_table.h"
 #include "base/cleanup.h"
 #include "model/arch.h"
@@ -27,6 +29,7 @@ struct table_walker {
 	bool all_typed; /* the root has a page type, which the kernel gave it last of all levels */
 	bool stopped;
 	struct child children[TABLE_LEVELS_MAX][BATCH_TABLES]; /* by their level, less 1 */
+	size_t waiting[TABLE_LEVELS_MAX]; /* how many of them; one batch serves several parents */
 };
 
 struct table_walker *table_walker_new(struct reader *reader, const struct page_layout *layout)
@@ -178,15 +181,19 @@ static void walk_last_level(struct table_walker *walker, const struct child *tab
 static void walk_entries(struct table_walker *walker, const struct child *table, unsigned int level,
 			 uint64_t first, uint64_t end);
 
-/* Checks, copies, checks again and walks the first `count` children of that level. */
-static void walk_children(struct table_walker *walker, unsigned int level, size_t count)
+/* Checks, copies, checks again and walks the waiting tables of that level. */
+static void walk_children(struct table_walker *walker, unsigned int level)
 {
+	const size_t count = walker->waiting[level - 1];
 	const struct kmem *kmem = walker->reader->kmem;
 	const struct table_visitor *visitor = walker->visitor;
 	struct child *children = walker->children[level - 1], *chosen[BATCH_TABLES];
 	struct kmem_read before[BATCH_TABLES], copies[2 * BATCH_TABLES];
 	size_t wanted = 0;
 
+	walker->waiting[level - 1] = 0;
+	if (!count || walker->stopped)
+		return;
 	for (size_t i = 0; i < count; i++)
 		before[i] = descriptor_read(walker, &children[i]);
 	kmem->read(kmem->context, before, count);
@@ -216,18 +223,21 @@ static void walk_children(struct table_walker *walker, unsigned int level, size_
 	for (size_t i = 0; i < wanted && !walker->stopped; i++)
 		if (!copies[2 * i].failed && is_table(walker, &copies[2 * i + 1], level))
 			walk_entries(walker, chosen[i], level, 0, TABLE_ENTRIES);
+	if (level > 1)
+		walk_children(walker, level - 1);
 }
 
 static void walk_entries(struct table_walker *walker, const struct child *table, unsigned int level,
 			 uint64_t first, uint64_t end)
 {
 	const struct geometry *geometry = walker->reader->geometry;
-	size_t waiting = 0;
+	size_t *waiting;
 
 	if (level <= 1) {
 		walk_last_level(walker, table);
 		return;
 	}
+	waiting = &walker->waiting[level - 2];
 	for (uint64_t i = first; (i = next_entry(table->entries, i, end)) < end && !walker->stopped;
 	     i++) {
 		uint64_t address = table->address + (i << level_shift(level)), pfn;
@@ -235,19 +245,24 @@ static void walk_entries(struct table_walker *walker, const struct child *table,
 
 		kind = decode(walker, table->entries[i], level, &pfn);
 		if (kind == ENTRY_KIND_TABLE && geometry_range(geometry, pfn)) {
-			walker->children[level - 2][waiting].address = address;
-			walker->children[level - 2][waiting++].pfn = pfn;
+			walker->children[level - 2][*waiting].address = address;
+			walker->children[level - 2][(*waiting)++].pfn = pfn;
 		}
-		if (waiting == BATCH_TABLES || (waiting && kind == ENTRY_KIND_PAGE)) {
-			walk_children(walker, level - 1, waiting);
-			waiting = 0;
-		}
+		if (*waiting == BATCH_TABLES || (*waiting && kind == ENTRY_KIND_PAGE))
+			walk_children(walker, level - 1);
 		if (kind == ENTRY_KIND_PAGE)
 			report_pages(walker, address, pfn,
 				     1ULL << (level_shift(level) - PAGE_SHIFT));
 	}
-	if (waiting)
-		walk_children(walker, level - 1, waiting);
+}
+
+static void walk_root(struct table_walker *walker, const struct child *root, uint64_t first,
+		      uint64_t end)
+{
+	const unsigned int levels = walker->reader->geometry->table_levels;
+
+	walk_entries(walker, root, levels, first, end);
+	walk_children(walker, levels - 1);
 }
 
 static struct child *start(struct table_walker *walker, const struct table_visitor *visitor,
@@ -258,6 +273,7 @@ static struct child *start(struct table_walker *walker, const struct table_visit
 	walker->required_bits = visitor->only_accessed ? ENTRY_ACCESSED : 0;
 	walker->kernel = kernel;
 	walker->stopped = false;
+	memset(walker->waiting, 0, sizeof(walker->waiting));
 	return walker->children[walker->reader->geometry->table_levels - 1];
 }
 
@@ -291,7 +307,7 @@ bool table_walk_user(struct table_walker *walker, uint64_t mm, const struct tabl
 	    !is_root_of(walker, root, mm))
 		return false;
 	if (visitor->table(visitor->context, 0, levels, root->pfn) == TABLE_ENTER)
-		walk_entries(walker, root, levels, 0, USER_ROOT_END);
+		walk_root(walker, root, 0, USER_ROOT_END);
 	return true;
 }
 
@@ -305,6 +321,6 @@ bool table_walk_kernel(struct table_walker *walker, const struct table_visitor *
 	root->pfn = geometry->root_table_pfn;
 	if (!copy_entries(walker, root))
 		return false;
-	walk_entries(walker, root, geometry->table_levels, KERNEL_ROOT_FIRST, TABLE_ENTRIES);
+	walk_root(walker, root, KERNEL_ROOT_FIRST, TABLE_ENTRIES);
 	return true;
 }
