@@ -4,13 +4,18 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/heap.h"
 #include "cli/command.h"
 #include "cli/deliver.h"
 #include "cli/destination.h"
 #include "cli/interrupt.h"
 #include "cli/subject.h"
+#include "kernel/headroom.h"
 #include "model/trim.h"
 #include "store/store.h"
+
+/* With less room in our cgroup, a half-used huge page is too much to waste. */
+#define AMPLE_BYTES ((int64_t)256 << 20)
 
 unsigned int source_tracers(const struct options *options)
 {
@@ -44,6 +49,8 @@ static int take_snapshot(const struct options *options, const struct collector_r
 	AUTO(collector_close) struct collector *collector = NULL;
 	int err;
 
+	if (!config.trace && !config.max_memory_bytes && headroom_bytes("") >= AMPLE_BYTES)
+		heap_start_with_huge_pages();
 	if (options->duration_ns)
 		interrupt_hold(&interrupt);
 	err = collector_open(&config, &collector);
