@@ -167,7 +167,8 @@ static void test_a_link_or_a_second_recorder(void **state)
 
 static void test_a_fifo_among_the_reports_of_a_folder(void **state)
 {
-	const struct options options = { .operands = (char *[]){ *state } };
+	const struct options options = { .command = &history_command,
+					 .operands = (char *[]){ *state } };
 	AUTO(capture_close) struct capture messages;
 	int err;
 
