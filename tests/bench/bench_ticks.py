@@ -28,9 +28,10 @@ def measure(count: int) -> dict[str, list[float]]:
     with Workload("read_files", *patterns) as peer, \
             Watcher(interval=f"{INTERVAL_SECONDS}s") as watcher:
         def tick() -> float:
-            before = watcher.cpu_seconds()
-            watcher.next()
-            return watcher.cpu_seconds() - before
+            while True:  # a tick that was waiting in the pipe would seem to cost nothing
+                before, now = watcher.cpu_seconds(), time.time()
+                if watcher.next().seconds_since_epoch >= now:
+                    return watcher.cpu_seconds() - before
 
         def read() -> float:
             time.sleep(INTERVAL_SECONDS / 2)  # so that neither finds the other's work still warm
