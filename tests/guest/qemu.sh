@@ -4,6 +4,9 @@
 # Each adds its board and what its kernel must be told.
 qemu_add_x86_64() {
 	cmdline+=' console=ttyS0 reboot=t no_timer_check tsc=reliable'
+	# The guest reads the host's TSC. On a busy host it measures the rate wrongly, and its clock
+	# then runs several times too fast. BogoMIPS are twice that rate in MHz.
+	cmdline+=$(awk '$1 == "bogomips" { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo)
 	# Without ERMS the kernel copies by words: QEMU emulates `rep movsb` bytewise.
 	qemu+=(-machine pc,smm=off -cpu max,-erms,-fsrm)
 }
