@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.live import memacct
+from tests.live import kernel, memacct
 from tests.live.kernel import MIB
 from tests.live.places import EVERYWHERE, HOST, runs_on
 from tests.stress.churned import ChurnedTest
@@ -10,6 +10,7 @@ from tests.stress.form import short_form_on
 from tests.stress.running import Running, under
 
 SIZE = 64 * MIB
+OWNER_TABLE = 4 * MIB  # as docs/tracing.md states it
 
 
 @runs_on(*EVERYWHERE)
@@ -40,6 +41,8 @@ class SideBySide(ChurnedTest):
             self.assert_near(report.process(early.pid)["traced"]["pages"], expected, MIB, "early")
             self.assert_near(report.process(late.pid)["traced"]["pages"], SIZE // 2, MIB, "late")
         self.assert_near(under(sites, "pipe_write"), SIZE // 2, MIB, "listed by leaks")
-        maps = sum(row["bytes"] for row in reports[0]["holdings"]
-                   if row["kind"] == "bpf_map" and watcher.pid in row["pids"])
-        self.assertGreater(maps, 4 * MIB, "the maps of watch, in another's report")
+        # The pages of a map that watch has mapped are its own, and the others a holding.
+        seen = reports[0].process(watcher.pid)["unique"] - kernel.status(watcher.pid)["RssAnon"]
+        seen += sum(row["bytes"] for row in reports[0]["holdings"]
+                    if row["kind"] == "bpf_map" and watcher.pid in row["pids"])
+        self.assertGreater(seen, OWNER_TABLE, "the maps of watch, in another's report")
