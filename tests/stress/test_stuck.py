@@ -156,4 +156,4 @@ class HungMount(StuckTest):
         kernel.wait_until(lambda: any("request_wait_answer" in stack.read_text()
                                       for stack in tasks.glob("*/stack")), "leaks to block")
         os.kill(self.server.pid, signal.SIGCONT)
-        self.assert_near(under(leaks.finish(), "touch_both"), 128 * MIB, MIB, "pages of faulter")
+        self.assert_near(under(leaks.finish(), "touch_large"), 96 * MIB, MIB, "pages of faulter")
