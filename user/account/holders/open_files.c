@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "account/path.h"
+#include "model/arch.h"
 
 #define ANON_NAME_BYTES 64
 
@@ -31,9 +32,14 @@ static int read_table(struct hunt *hunt, const struct task *task)
 
 	for (uint64_t fd = 0; fd < count && array && !err &&
 			      read_bytes(reader, array + fd * sizeof(file), &file, sizeof(file));
-	     fd++)
-		if (file)
-			err = open_files_add(hunt, file, task->pid, (int32_t)fd, "descriptor");
+	     fd++) {
+		if (!file)
+			continue;
+		/* The process has ended, and what was its table may lead to millions of words. */
+		if (file < arch_kernel_start(TABLE_LEVELS_MAX))
+			break;
+		err = open_files_add(hunt, file, task->pid, (int32_t)fd, "descriptor");
+	}
 	return err;
 }
 
