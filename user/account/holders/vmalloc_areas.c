@@ -4,6 +4,7 @@
 
 #define TREE_DEPTH_MAX 64
 #define TREE_COLOUR_BITS 3ULL
+#define TREE_ATTEMPTS 3
 
 /* A purge drops a whole tree at once, and leaves its nodes' links as they were. */
 static bool is_in_a_tree(struct reader *reader, uint64_t node)
@@ -75,10 +76,18 @@ static int compare_areas(const void *a, const void *b)
 		       ((const struct vmalloc_area *)b)->start);
 }
 
-/*
- * Of areas that overlap, all but one are dead. Only those are put to the test of the tree, which
- * a live area can fail while the tree changes.
- */
+/* A live area can fail the test of the tree while that changes, or on older copies of its nodes. */
+static bool is_live(struct reader *reader, const struct vmalloc_area *area)
+{
+	if (!maps_its_pages(reader, area))
+		return false;
+	for (int left = TREE_ATTEMPTS; !is_in_a_tree(reader, area->node); reader_forget(reader))
+		if (!--left)
+			return false;
+	return true;
+}
+
+/* Of areas that overlap, all but one are dead. Only those are put to the test. */
 static void drop_dead_areas(struct hunt *hunt)
 {
 	struct vmalloc_area *areas = hunt->areas.items;
@@ -88,9 +97,7 @@ static void drop_dead_areas(struct hunt *hunt)
 	for (size_t i = 0; i < hunt->areas.count; i++) {
 		bool overlaps = i + 1 < hunt->areas.count && areas[i + 1].start < areas[i].end;
 
-		if (areas[i].start < reached ||
-		    (overlaps && !(is_in_a_tree(hunt->reader, areas[i].node) &&
-				   maps_its_pages(hunt->reader, &areas[i]))))
+		if (areas[i].start < reached || (overlaps && !is_live(hunt->reader, &areas[i])))
 			continue;
 		reached = areas[i].end;
 		areas[kept++] = areas[i];
