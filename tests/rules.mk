@@ -1,7 +1,7 @@
 # make test-unit   no root needed      ONLY=text      keep the tests whose name holds a word
 # make test-live   on this kernel      GUESTS=6.1     choose among tests/guest/machines.py
 # make test-guest  in QEMU
-# make test        all three, after installing what they need
+# make test        these three and test-stress, after installing what they need
 # make test-arm64  every test in the arm64 guests, where test-guest runs a sample
 # make bench       memacct beside its peers
 
@@ -24,9 +24,9 @@ WORKLOAD_SOURCES := $(wildcard tests/live/workload/*.c)
 .PHONY: test test-unit test-live test-guest bench unit-programs live-programs guest-programs need-unit
 
 test:
-	$(Q)$(PACKAGES) install build unit live guest
+	$(Q)$(PACKAGES) install build unit live guest stress
 	+$(Q)$(call build,unit-programs live-programs portable-program)
-	$(Q)$(RUN_TESTS) unit live guest
+	$(Q)$(RUN_TESTS) unit live guest stress
 
 test-unit:
 	+$(Q)$(call build,unit-programs)

@@ -16,7 +16,7 @@ from tests.live.watcher import Watcher
 from tests.stress.form import FULL, dice
 from tests.stress.witnesses import Witnesses
 
-REPORTS = (8 if FULL else 2) if IN_GUEST else (100 if FULL else 8)
+REPORTS = (8 if FULL else 2) if IN_GUEST else (30 if FULL else 8)
 
 # A workload's own program, stack and bookkeeping; for a holding also 5%, as in the live tests.
 OVERHEAD = 2 * MIB

@@ -1,5 +1,5 @@
 # make stress        the full form; ONLY= and GUESTS= as for the tests, SEED=n repeats a run
-# make test-stress   the short form
+# make test-stress   the short form, which `make test` includes
 
 .PHONY: stress test-stress
 

@@ -98,5 +98,7 @@ class Soak(LiveTest):
                   f"{mib(last.anon)}, BPF {mib(first.bpf)} to {mib(last.bpf)}, "
                   f"descriptors {first.descriptors} to {last.descriptors}", flush=True)
             with self.subTest(name):
-                self.assertLessEqual(last.anon, first.anon + MIB)
+                # Steps are bursts of other work on the machine, and a slope is a leak.
+                course = " ".join(mib(use.anon) for use in uses[::len(uses) // 24])
+                self.assertLessEqual(last.anon, first.anon + MIB, course)
                 self.assertEqual(last[1:], first[1:])

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from tests.live import kernel
 from tests.live.kernel import MIB, PAGE
-from tests.live.places import EVERYWHERE, HOST, IN_GUEST, runs_on
+from tests.live.places import EVERYWHERE, IN_GUEST, host_only, runs_on
 from tests.stress.churned import ChurnedTest, counted
-from tests.stress.form import short_form_on
+from tests.stress.form import full_only
 
 # In a network namespace of its own, as nobody, and with few enough sockets to bound their memory.
 CONFINED = ("unshare", "--net", "sh", "-ec", 'ip link set lo up; exec "$@"', "sh",
@@ -61,37 +61,46 @@ class Stressors(ChurnedTest):
     def endure_faults(self):
         self.endure({"pgfree": (counted("pgfree"), 2 * BYTES // PAGE)})
 
-    @short_form_on(HOST)
+    @full_only
     def test_fork(self):
         self.stress("--fork 2 --fork-max 32")
         self.endure({"forks": (forks, MANY)})
 
-    @short_form_on(HOST)
+    @full_only
     def test_exec(self):
         self.stress("--exec 2 --exec-max 4")
         self.endure({"forks": (forks, MANY // 4)})
 
-    @short_form_on(HOST)
+    @full_only
     def test_mmap(self):
         self.stress(f"--mmap 2 --mmap-bytes {BYTES // 4}")
         self.endure_faults()
 
-    @short_form_on(HOST)
+    @full_only
     def test_mremap(self):
         self.stress(f"--mremap 2 --mremap-bytes {BYTES}")
         self.endure_faults()
 
-    @short_form_on(HOST)
+    @full_only
     def test_vm(self):
         self.stress(f"--vm 2 --vm-bytes {BYTES} --vm-method write64 --vm-madvise hugepage")
         self.endure_faults()
 
-    @short_form_on(HOST)
+    @full_only
     def test_sockets(self):
         self.stress("--sock 1 --udp 1 --sockpair 1")
         self.endure({"TCP segments": (lambda: tcp_segments(self.stressor.pid), 10 * MANY)})
 
-    @short_form_on(HOST)
+    @full_only
     def test_dentries(self):
         self.stress("--dentry 2 --dentries 8192")
         self.endure({"dentries": (dentries, 10 * MANY)})
+
+    @host_only
+    def test_all_at_once(self):
+        self.stress(f"--fork 1 --exec 1 --exec-max 4 --mmap 1 --mmap-bytes {BYTES // 8} "
+                    f"--mremap 1 --mremap-bytes {BYTES // 4} --vm 1 --vm-bytes {BYTES // 4} "
+                    "--vm-method write64 --sock 1 --udp 1 --dentry 1")
+        self.endure({"forks": (forks, MANY // 4), "pgfree": (counted("pgfree"), BYTES // PAGE),
+                     "TCP segments": (lambda: tcp_segments(self.stressor.pid), MANY),
+                     "dentries": (dentries, MANY)})
