@@ -8,11 +8,13 @@
 
 /*
  * munmap() and exit() unmap many pages before they free any, and can lose the CPU in between. Only
- * time tells those from pinned ones, so for this much the census waits: 155 ms at most.
+ * time tells those from pinned ones, so the census waits: 155 ms at most, and for much 1.3 s.
  */
 #define WORTH_WAITING_BYTES ((int64_t)4 << 20)
+#define WORTH_WAITING_LONG_BYTES ((int64_t)16 << 20)
 #define PAUSE_FIRST_NS (5 * NS_PER_MS)
-#define PAUSE_LAST_NS (80 * NS_PER_MS)
+#define PAUSE_LONG_NS (160 * NS_PER_MS)
+#define PAUSE_LAST_NS (640 * NS_PER_MS)
 
 struct second_look {
 	struct hunt *hunt;
@@ -92,6 +94,13 @@ static int64_t orphan_bytes(const struct ledger *ledger)
 	return bytes;
 }
 
+static bool is_worth_waiting(const struct ledger *ledger, int64_t ns)
+{
+	return ns <= PAUSE_LAST_NS &&
+	       orphan_bytes(ledger) >=
+		       (ns < PAUSE_LONG_NS ? WORTH_WAITING_BYTES : WORTH_WAITING_LONG_BYTES);
+}
+
 int hold_transient(struct hunt *hunt)
 {
 	const struct machine *machine = hunt->census->machine;
@@ -102,8 +111,7 @@ int hold_transient(struct hunt *hunt)
 
 	look_again(&look);
 	look.orphans_only = true;
-	for (int64_t ns = PAUSE_FIRST_NS; machine->pause && ns <= PAUSE_LAST_NS &&
-					  orphan_bytes(hunt->ledger) >= WORTH_WAITING_BYTES;
+	for (int64_t ns = PAUSE_FIRST_NS; machine->pause && is_worth_waiting(hunt->ledger, ns);
 	     ns *= 2) {
 		machine->pause(ns);
 		look_again(&look);
