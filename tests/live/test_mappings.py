@@ -143,7 +143,8 @@ class Names(LiveTest):
         self.assertEqual(type_of(program, "rw-p"), {"data"})
         self.assertEqual(type_of("[heap]", "rw-p"), {"heap"})
         self.assertEqual(type_of("[stack]", "rw-p"), {"stack"})
-        devices = [mapping.start for mapping in kernel.smaps(private.pid) if "io" in mapping.flags]
+        devices = [mapping.start for mapping in kernel.smaps(private.pid)
+                   if "io" in mapping.flags or "pf" in mapping.flags]
         self.assertEqual({report.mapping(private.pid, start)["type"] for start in devices}, {"io"})
         for workload, expected in ((on_disk, "file"), (shared, "shmem"), (private, "data")):
             self.assertEqual(report.mapping(workload.pid, workload.address)["type"], expected)
