@@ -31,7 +31,8 @@ def usage(folder):
 
 def is_loaded(kind, number):
     """Asks for the next id, which takes no reference to the object."""
-    bpf, command = 321, {"prog": 11, "map": 12}[kind]
+    bpf = {"x86_64": 321, "aarch64": 280}[os.uname().machine]
+    command = {"prog": 11, "map": 12}[kind]
     attributes = ctypes.create_string_buffer(struct.pack("III", number - 1, 0, 0), 12)
     failed = ctypes.CDLL(None).syscall(bpf, command, attributes, len(attributes))
     return not failed and struct.unpack("III", attributes.raw)[1] == number

@@ -73,10 +73,11 @@ class Watcher:
         """Stops it after a tick, so that after_pause() is the one tick that covers the block."""
         while True:
             self.fresh()
+            before = self.system_call()
             self.process.send_signal(signal.SIGSTOP)
             kernel.wait_until(lambda: "(stopped)" in kernel.read(f"/proc/{self.pid}/status"),
                               "watch to stop")
-            if self.stopped_in_poll():
+            if self.stopped_in_poll(before):
                 break
             self.process.send_signal(signal.SIGCONT)
         try:
@@ -85,8 +86,15 @@ class Watcher:
             self.resumed = time.time()
             self.process.send_signal(signal.SIGCONT)
 
-    def stopped_in_poll(self) -> bool:
-        return kernel.read(f"/proc/{self.pid}/syscall").split()[0] in POLL_CALLS[os.uname().machine]
+    def system_call(self) -> list[str]:
+        """Its number first; the stack pointer and the program counter last."""
+        return kernel.read(f"/proc/{self.pid}/syscall").split()
+
+    def stopped_in_poll(self, before: list[str]) -> bool:
+        now, polls = self.system_call(), POLL_CALLS[os.uname().machine]
+        # On a signal arm64 forgets the call's number, and steps back one instruction.
+        return now[0] in polls or (before[0] in polls and now[-2:-1] == before[-2:-1]
+                                   and int(now[-1], 16) == int(before[-1], 16) - 4)
 
     def after_pause(self) -> Tick:
         return self.until(lambda tick: tick.seconds_since_epoch >= self.resumed - 0.001)
