@@ -262,7 +262,8 @@ static void walk_root(struct table_walker *walker, const struct child *root, uin
 	const unsigned int levels = walker->reader->geometry->table_levels;
 
 	walk_entries(walker, root, levels, first, end);
-	walk_children(walker, levels - 1);
+	if (levels > 1)
+		walk_children(walker, levels - 1);
 }
 
 static struct child *start(struct table_walker *walker, const struct table_visitor *visitor,
