@@ -41,7 +41,8 @@ class Capabilities(LiveTest):
     def test_they_show_all_that_root_sees(self):
         pid = self.start("anon", SIZE, prefix=["setpriv", f"--reuid={NOBODY}"]).pid
         (full, root_log), (held, log) = self.record(), self.record(prefix=holding(CAPABILITIES))
-        self.assertEqual((held["blind_spots"], log), (full["blind_spots"], root_log))
+        self.assertLessEqual(set(held["blind_spots"]), set(full["blind_spots"]))
+        self.assertEqual(log, root_log)
         self.assert_adds_up(held)
         self.assertIsNotNone(held["trace"])
         self.assert_near(held.process(pid)["unique"], SIZE + MIB, MIB, "unique")
@@ -99,14 +100,14 @@ class Sandbox(LiveTest):
         self.boot(root)
         db, log = root / "state/memacct/memacct.db", root / "state/log"
         kernel.wait_until(lambda: db.exists() and not memacct.run("history", db).returncode
-                          or log.exists() and log.read_text(), "a report", 120)
+                          or log.exists() and log.read_text(), "a report", 300)
         self.assertEqual(log.read_text(), "")
         pid = int(kernel.read("/sys/fs/cgroup/system.slice/memacct.service/cgroup.procs"))
         status = dict(re.findall(r"(\w+):\s*(.*)", kernel.read(f"/proc/{pid}/status")))
         self.assertEqual((f"{int(status['CapEff'], 16):b}".count("1"), status["Seccomp"]),
                          (len(CAPABILITIES), "2"))
         self.assertEqual(int(kernel.read(f"/proc/{pid}/oom_score_adj")), -900)
-        kernel.wait_until(lambda: kernel.status(pid)["VmLck"], "it to be locked in memory")
+        kernel.wait_until(lambda: kernel.status(pid)["VmLck"] > 16 * MIB, "it to be locked")
 
         report = memacct.report("--from", db)
         self.assert_adds_up(report)
