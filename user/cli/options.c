@@ -261,6 +261,7 @@ static int parse_trace(struct options *options, const char *option, const char *
 
 static int parse_kind(struct options *options, const char *option, const char *text)
 {
+	options->kinds = 0;
 	return choose_list(options, option, text, &options->kinds);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "cli/command.h"
+#include "model/site.h"
 #include "model/tracing.h"
 #include "testing.h"
 
@@ -72,6 +73,17 @@ static void test_the_later_of_terse_and_verbose_wins(UNUSED void **state)
 	assert_false(options.given & OPTION(VERBOSE));
 }
 
+static void test_a_later_kind_replaces_and_a_later_trace_adds(UNUSED void **state)
+{
+	char **argv =
+		ARGUMENTS("--kind=pages", "--kind=slab", "--trace=pages", "--trace=slab", "file");
+	struct options options;
+
+	assert_int_equal(parse(argv, &options), 0);
+	assert_int_equal(options.kinds, 1U << SITE_SLAB);
+	assert_int_equal(options.trace, TRACE_PAGES | TRACE_SLAB);
+}
+
 static void test_a_command_takes_only_what_it_chose(UNUSED void **state)
 {
 	struct options options;
@@ -102,6 +114,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_values_reach_their_fields),
 		cmocka_unit_test(test_the_later_of_terse_and_verbose_wins),
+		cmocka_unit_test(test_a_later_kind_replaces_and_a_later_trace_adds),
 		cmocka_unit_test(test_a_command_takes_only_what_it_chose),
 		cmocka_unit_test(test_bad_values_are_named),
 	};
