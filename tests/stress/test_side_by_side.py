@@ -42,7 +42,9 @@ class SideBySide(ChurnedTest):
             self.assert_near(report.process(late.pid)["traced"]["pages"], SIZE // 2, MIB, "late")
         self.assert_near(under(sites, "pipe_write"), SIZE // 2, MIB, "listed by leaks")
         # The pages of a map that watch has mapped are its own, and the others a holding.
-        seen = reports[0].process(watcher.pid)["unique"] - kernel.status(watcher.pid)["RssAnon"]
-        seen += sum(row["bytes"] for row in reports[0]["holdings"]
+        with watcher.between_ticks():  # stopped, its heap stays as it is
+            report, heap = memacct.report(), kernel.status(watcher.pid)["RssAnon"]
+        seen = report.process(watcher.pid)["unique"] - heap
+        seen += sum(row["bytes"] for row in report["holdings"]
                     if row["kind"] == "bpf_map" and watcher.pid in row["pids"])
         self.assertGreater(seen, OWNER_TABLE, "the maps of watch, in another's report")
