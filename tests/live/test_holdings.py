@@ -159,12 +159,13 @@ class Kernel(HoldingTest):
 
         prefix = machine.limited_cgroup(self, 512 * MIB) if IN_GUEST else ()
         folder = self.scratch()
-        before, counted = self.report(), cached()
+        before, counted, slab = self.report(), cached(), kernel.meminfo()["Slab"]
         holder = self.start("dentries", 100_000 if IN_GUEST else 1_000_000, folder, prefix=prefix)
         after = self.report()
         size, cgroup = cached() - counted, kernel.memory_cgroup(holder.pid)
         self.assertGreater(size, 16 * MIB)
-        self.assert_grew(before, after, ["kernel.slab"], size)
+        # Each charged slab brings a vector of cgroups, from another cache.
+        self.assert_grew(before, after, ["kernel.slab"], kernel.meminfo()["Slab"] - slab)
         self.assert_near(named(after, cgroup) - named(before, cgroup), size, size * 0.05,
                          f"dentries charged to {cgroup}")
 
