@@ -59,11 +59,15 @@ def further_snapshot() -> Row:
                seconds["theirs"], target=0.6)
 
 
-def sweep_seconds_a_page() -> float:
+def logged_seconds(what: str) -> float:
     log = subprocess.run([MEMACCT, "--debug"], check=True, capture_output=True, text=True).stderr
+    return float(re.findall(rf"{what}: ([\d.]+) ms", log)[-1]) / 1e3
+
+
+def sweep_seconds_a_page() -> float:
     info = kernel.meminfo()
-    in_use = (info["MemTotal"] - info["MemFree"]) / kernel.PAGE
-    return float(re.findall(r"CPU time of the sweep: ([\d.]+) ms", log)[-1]) / 1e3 / in_use
+    pages_in_use = (info["MemTotal"] - info["MemFree"]) / kernel.PAGE
+    return logged_seconds("CPU time of the sweep") / pages_in_use
 
 
 def sweep() -> Row:
@@ -77,11 +81,7 @@ def sweep() -> Row:
 
 
 def longest_slice_seconds() -> float:
-    """Of the calls that run the census's BPF programs: copies, scans and iterators."""
-    calls = subprocess.run(["strace", "-Ty", "-e", "trace=bpf,read", MEMACCT], check=True,
-                           capture_output=True, text=True).stderr
-    return max(map(float, re.findall(r"^(?:bpf\(BPF_PROG_TEST_RUN|read\(\d+<anon_inode:bpf_iter)"
-                                     r".* <([\d.]+)>$", calls, re.M)))
+    return logged_seconds("longest call into BPF")
 
 
 def slices() -> Row:

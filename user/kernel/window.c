@@ -11,7 +11,7 @@
 #include "base/log.h"
 #include "kernel/window_load.h"
 
-#define TASKS_PER_READ 256
+#define TASKS_PER_READ 128
 #define ADDRESSES_PER_READ 512
 
 _Static_assert(KMEM_READ_MAX_BYTES <= WINDOW_BYTES, "one read fits the window");
@@ -20,13 +20,38 @@ struct window {
 	struct kmem kmem;
 	const struct types *types;
 	struct window_bpf *bpf;
+	int64_t longest_call_ns; /* only with --debug */
 };
 
-static bool run(const struct bpf_program *program)
+static int64_t call_starts(void)
+{
+	return log_debug_enabled() ? clock_now_ns(CLOCK_MONOTONIC) : 0;
+}
+
+static void call_ended(struct window *window, int64_t start_ns)
+{
+	const int64_t spent_ns = call_starts() - start_ns;
+
+	window->longest_call_ns = MAX(window->longest_call_ns, spent_ns);
+}
+
+static bool run(struct window *window, const struct bpf_program *program)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options);
+	const int64_t start_ns = call_starts();
+	const int err = bpf_prog_test_run_opts(bpf_program__fd(program), &options);
 
-	return !bpf_prog_test_run_opts(bpf_program__fd(program), &options) && !options.retval;
+	call_ended(window, start_ns);
+	return !err && !options.retval;
+}
+
+static ssize_t read_iterator(struct window *window, int iterator, void *to, size_t bytes)
+{
+	const int64_t start_ns = call_starts();
+	const ssize_t got = read(iterator, to, bytes);
+
+	call_ended(window, start_ns);
+	return got;
 }
 
 /* Copies as many of the reads as fit the window, and returns how many that was. */
@@ -47,7 +72,7 @@ static size_t read_some(struct window *window, struct kmem_read *reads, size_t c
 		taken++;
 	}
 	shared->copy_count = taken;
-	ran = taken && run(window->bpf->progs.memacct_copy);
+	ran = taken && run(window, window->bpf->progs.memacct_copy);
 	taken = MAX(taken, 1); /* an oversized read fails by itself */
 
 	for (size_t i = 0; i < taken; i++) {
@@ -72,7 +97,7 @@ static const struct page_scan *scan(void *context, const struct scan_request *re
 	struct window_bpf *bpf = ((struct window *)context)->bpf;
 
 	bpf->bss->scan.request = *request;
-	return run(bpf->progs.memacct_scan) ? &bpf->bss->scan : NULL;
+	return run(context, bpf->progs.memacct_scan) ? &bpf->bss->scan : NULL;
 }
 
 static bool find_field(void *context, const char *path, struct kmem_field *out)
@@ -91,7 +116,8 @@ static bool find_symbol(void *context, uint64_t address, char *name, size_t name
 
 	bpf->bss->symbol_address = address;
 	/* Where it has no name the kernel prints the address, which must not get out. */
-	if (!run(bpf->progs.memacct_symbol) || strncmp(bpf->bss->symbol_name, "0x", 2) == 0)
+	if (!run(context, bpf->progs.memacct_symbol) ||
+	    strncmp(bpf->bss->symbol_name, "0x", 2) == 0)
 		return false;
 	(void)snprintf(name, name_bytes, "%s", bpf->bss->symbol_name);
 	return true;
@@ -123,8 +149,10 @@ int window_open(const struct types *types, struct window **out)
 
 void window_close(struct window **window)
 {
-	if (*window)
-		window_bpf__destroy((*window)->bpf);
+	if (!*window)
+		return;
+	log_debug("longest call into BPF: %.3f ms", (double)(*window)->longest_call_ns / NS_PER_MS);
+	window_bpf__destroy((*window)->bpf);
 	memory_free(window);
 }
 
@@ -160,13 +188,13 @@ static int add_task(struct tasks *tasks, const struct window_task *from, long ti
 }
 
 /* The iterator hands out whole records as long as it is asked for whole records. */
-static int drain_tasks(int iterator, struct tasks *tasks)
+static int drain_tasks(struct window *window, int iterator, struct tasks *tasks)
 {
 	long ticks_per_second = sysconf(_SC_CLK_TCK);
 	struct window_task batch[TASKS_PER_READ];
 	ssize_t bytes;
 
-	while ((bytes = read(iterator, batch, sizeof(batch))) != 0) {
+	while ((bytes = read_iterator(window, iterator, batch, sizeof(batch))) != 0) {
 		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
 			return -errno;
 		for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(batch[0]); i++)
@@ -194,7 +222,7 @@ static int iterate(struct window *window, pid_t tid, struct tasks *out)
 		    .iter_info_len = sizeof(filter));
 	AUTO(fd_close) int iterator = open_iterator(window->bpf->progs.memacct_tasks, &options);
 	struct tasks tasks = { 0 };
-	int err = iterator < 0 ? iterator : drain_tasks(iterator, &tasks);
+	int err = iterator < 0 ? iterator : drain_tasks(window, iterator, &tasks);
 
 	if (!err && !tasks.list.count)
 		err = -ESRCH;
@@ -223,7 +251,8 @@ int window_own_task(struct window *window, struct task *out)
 	return 0;
 }
 
-static int list_addresses(const struct bpf_program *program, struct array *out)
+static int list_addresses(struct window *window, const struct bpf_program *program,
+			  struct array *out)
 {
 	AUTO(fd_close) int iterator = open_iterator(program, NULL);
 	uint64_t batch[ADDRESSES_PER_READ];
@@ -231,7 +260,7 @@ static int list_addresses(const struct bpf_program *program, struct array *out)
 
 	if (iterator < 0)
 		return iterator;
-	while ((bytes = read(iterator, batch, sizeof(batch))) != 0) {
+	while ((bytes = read_iterator(window, iterator, batch, sizeof(batch))) != 0) {
 		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
 			return -errno;
 		for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(batch[0]); i++) {
@@ -248,10 +277,11 @@ static int list_addresses(const struct bpf_program *program, struct array *out)
 int window_list_bpf(struct window *window, struct bpf_objects *out)
 {
 	struct bpf_objects objects = { 0 };
-	int err = list_addresses(window->bpf->progs.memacct_maps, &objects.maps.any);
+	int err = list_addresses(window, window->bpf->progs.memacct_maps, &objects.maps.any);
 
 	if (!err)
-		err = list_addresses(window->bpf->progs.memacct_progs, &objects.programs.any);
+		err = list_addresses(window, window->bpf->progs.memacct_progs,
+				     &objects.programs.any);
 	if (err)
 		bpf_objects_free(&objects);
 	else
