@@ -159,6 +159,10 @@ class Kernel(HoldingTest):
 
         prefix = machine.limited_cgroup(self, 512 * MIB) if IN_GUEST else ()
         folder = self.scratch()
+        # The workload must get new slabs only, and not what is free in those of others.
+        slots, used = (int(kernel.read(f"/sys/kernel/slab/dentry/{name}").split()[0])
+                       for name in ("total_objects", "objects"))
+        self.start("dentries", slots - used, self.scratch())
         before, counted, slab = self.report(), cached(), kernel.meminfo()["Slab"]
         holder = self.start("dentries", 100_000 if IN_GUEST else 1_000_000, folder, prefix=prefix)
         after = self.report()
