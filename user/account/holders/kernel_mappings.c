@@ -15,6 +15,7 @@ static const struct {
 } caller_lines[] = {
 	{ "pcpu_get_vm_areas", LINE_KERNEL_PERCPU },
 	{ "pcpu_create_chunk", LINE_KERNEL_PERCPU },
+	{ "pcpu_mem_zalloc", LINE_KERNEL_PERCPU }, /* where the compiler did not inline it */
 	{ "bpf_", LINE_KERNEL_BPF },
 	{ "__bpf_", LINE_KERNEL_BPF },
 	{ "array_map_", LINE_KERNEL_BPF },
