@@ -20,6 +20,8 @@ static long stride_once(__u32 index, void *unused);
 #include "bpf/scan.bpf.h"
 
 #define CACHE_LINE_WORDS 8
+#define TOUCH_BLOCK_BYTES 512
+#define TOUCHED_BYTES_MAX 4096
 
 struct page_scan scan;
 
@@ -29,31 +31,42 @@ struct window_copy copies[WINDOW_COPIES];
  * The window, then the landing. The verifier bounds offset and size apart, so it wants room for
  * both: the last third is never used.
  */
-__u8 window[3 * WINDOW_BYTES];
+__u8 window[3 * WINDOW_BYTES] __attribute__((aligned(64)));
 
 __u64 symbol_address;
 char symbol_name[WINDOW_SYMBOL_BYTES];
 
 /*
- * The kernel copies word by word, and so waits for each cache line in turn. One load for each
- * line beforehand has many of them under way at once.
+ * The kernel copies word by word, and so waits for each address's translation and each cache line
+ * in turn. Loads beforehand have many under way at once: first the ends of every copy.
  */
-static long touch_one(__u32 index, void *unused)
+static long touch_ends(__u32 index, void *unused)
+{
+	const struct window_copy *copy = &copies[index & (WINDOW_COPIES - 1)];
+
+	(void)unused;
+	(void)*scan_view(copy->address & ~7ULL);
+	(void)*scan_view((copy->address + copy->bytes - (copy->bytes != 0)) & ~7ULL);
+	return 0;
+}
+
+/* Then the whole blocks at the start of each. */
+static long touch_blocks(__u32 index, void *unused)
 {
 	const struct window_copy *copy = &copies[index & (WINDOW_COPIES - 1)];
 	const __u64 address = copy->address & ~7ULL, bytes = copy->bytes;
 
 	(void)unused;
 #pragma unroll
-	for (__u64 view = 0; view < 4096; view += SCAN_VIEW_BYTES) {
-		const volatile __u64 *words = scan_view(address + view);
+	for (__u64 block = 0; block < TOUCHED_BYTES_MAX; block += TOUCH_BLOCK_BYTES) {
+		const volatile __u64 *words;
 
+		if (block + TOUCH_BLOCK_BYTES > bytes)
+			break;
+		words = scan_view(address + block);
 #pragma unroll
-		for (__u64 i = 0; i < SCAN_VIEW_BYTES / 8; i += CACHE_LINE_WORDS) {
-			if (view + i * 8 >= bytes)
-				return 0;
+		for (__u64 i = 0; i < TOUCH_BLOCK_BYTES / 8; i += CACHE_LINE_WORDS)
 			(void)words[i];
-		}
 	}
 	return 0;
 }
@@ -75,8 +88,10 @@ static long copy_one(__u32 index, void *unused)
 SEC(WINDOW_READING)
 int memacct_copy(void)
 {
-	if (view_type)
-		bpf_loop(copy_count, touch_one, NULL, 0);
+	if (view_type) {
+		bpf_loop(copy_count, touch_ends, NULL, 0);
+		bpf_loop(copy_count, touch_blocks, NULL, 0);
+	}
 	return bpf_loop(copy_count, copy_one, NULL, 0) < 0;
 }
 

@@ -101,17 +101,25 @@ static bool is_metadata(struct reader *reader, uint64_t inode)
 	return inode && !S_ISDIR(mode) && !S_ISLNK(mode);
 }
 
+/* A mapping nearly always lies in its inode, which then points at it. That saves a read. */
+static void find_inodes(struct reader *reader, const struct file_part *parts, size_t count,
+			uint64_t *inodes)
+{
+	for (size_t i = 0; i < count; i++)
+		inodes[i] = field_container(reader, parts[i].inode ? 0 : parts[i].mapping,
+					    "inode.i_data");
+	reader_prefetch(reader, inodes, count, field_offset(reader, "inode.i_size"));
+	for (size_t i = 0; i < count; i++)
+		if (inodes[i] &&
+		    read_field(reader, inodes[i], "inode.i_mapping") != parts[i].mapping)
+			inodes[i] = read_field(reader, parts[i].mapping, "address_space.host");
+}
+
 static void classify_batch(struct reader *reader, struct file_part *parts, size_t count)
 {
 	uint64_t objects[PREFETCH_MAX] = { 0 };
 
-	for (size_t i = 0; i < count; i++)
-		objects[i] = parts[i].inode ? 0 : parts[i].mapping;
-	reader_prefetch(reader, objects, count, sizeof(uint64_t));
-	for (size_t i = 0; i < count; i++)
-		objects[i] = read_field(reader, objects[i], "address_space.host");
-	reader_prefetch(reader, objects, count, field_offset(reader, "inode.i_size"));
-
+	find_inodes(reader, parts, count, objects);
 	for (size_t i = 0; i < count; i++) {
 		if (!objects[i])
 			continue;

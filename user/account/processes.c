@@ -42,6 +42,30 @@ static int group_threads(struct census *census)
 	return 0;
 }
 
+uint64_t *threads_read(struct census *census, const char *path)
+{
+	uint64_t *values = calloc(census->threads.count + 1, sizeof(*values));
+
+	if (!values)
+		return NULL;
+	for (size_t i = 0; i < census->threads.count; i++)
+		values[i] = census->threads.items[i]->address;
+	read_fields(&census->reader, values, census->threads.count, path);
+	return values;
+}
+
+uint64_t *groups_read_spaces(struct census *census, const char *path)
+{
+	uint64_t *values = calloc(census->groups.count + 1, sizeof(*values));
+
+	if (!values)
+		return NULL;
+	for (size_t i = 0; i < census->groups.count; i++)
+		values[i] = census->groups.items[i].live->mm;
+	read_fields(&census->reader, values, census->groups.count, path);
+	return values;
+}
+
 static int compare_groups(const void *a, const void *b)
 {
 	const struct task *left = ((const struct thread_group *)a)->live;

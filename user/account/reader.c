@@ -12,6 +12,8 @@
 /* A system call costs as much as copying a few KiB, and a line never crosses a page. */
 #define LINE_BYTES 512
 #define LINES 1024
+/* A prefetch shares its system call, so it copies only those parts of a line that it asks for. */
+#define PART_BYTES 64
 #define PATH_SLOTS 1024
 
 struct known_path {
@@ -23,8 +25,13 @@ struct known_path {
 	};
 };
 
+struct line_tag {
+	uint64_t address;
+	uint64_t parts; /* a bit for each that was copied */
+};
+
 struct reader_cache {
-	uint64_t line_addresses[LINES];
+	struct line_tag tags[LINES];
 	uint8_t lines[LINES][LINE_BYTES];
 	struct known_path paths[PATH_SLOTS];
 };
@@ -51,7 +58,7 @@ int64_t reader_memory_bytes(void)
 
 void reader_forget(struct reader *reader)
 {
-	memset(reader->cache->line_addresses, 0, sizeof(reader->cache->line_addresses));
+	memset(reader->cache->tags, 0, sizeof(reader->cache->tags));
 }
 
 static size_t scatter(uint64_t value, size_t slots)
@@ -202,72 +209,126 @@ static bool address_is_safe(struct reader *reader, uint64_t address)
 	return reader_frame(reader, address, &pfn) && frame_is_safe(reader, pfn);
 }
 
-static const uint8_t *line_at(struct reader *reader, uint64_t line)
+/* The parts that hold these bytes, which lie within one line. */
+static inline uint64_t parts_of(uint64_t address, size_t bytes)
 {
-	struct reader_cache *cache = reader->cache;
-	size_t slot = scatter(line, LINES);
+	const uint64_t first = address % LINE_BYTES / PART_BYTES;
+	const uint64_t last = (address % LINE_BYTES + bytes - 1) / PART_BYTES;
 
-	if (line && cache->line_addresses[slot] == line)
-		return cache->lines[slot];
+	return (2ULL << last) - (1ULL << first);
+}
+
+static inline uint8_t *place_of(struct reader_cache *cache, uint64_t address)
+{
+	return cache->lines[scatter(address / LINE_BYTES, LINES)] + address % LINE_BYTES;
+}
+
+static inline bool is_cached(const struct reader_cache *cache, uint64_t address, size_t bytes)
+{
+	const struct line_tag *tag = &cache->tags[scatter(address / LINE_BYTES, LINES)];
+
+	return tag->address == address - address % LINE_BYTES &&
+	       !(parts_of(address, bytes) & ~tag->parts);
+}
+
+/* Each read is of whole parts of one line, into their place. */
+static void fetch(struct reader *reader, struct kmem_read *reads, size_t count)
+{
+	reader->kmem->read(reader->kmem->context, reads, count);
+	for (const struct kmem_read *read = reads; read < reads + count; read++) {
+		const uint64_t line = read->address - read->address % LINE_BYTES;
+		struct line_tag *tag = &reader->cache->tags[scatter(line / LINE_BYTES, LINES)];
+
+		if (tag->address != line || read->failed)
+			*tag = (struct line_tag){ .address = line };
+		if (!read->failed)
+			tag->parts |= parts_of(read->address, read->bytes);
+	}
+}
+
+static bool fetch_line(struct reader *reader, uint64_t line)
+{
+	struct kmem_read read = {
+		.address = line,
+		.to = place_of(reader->cache, line),
+		.bytes = LINE_BYTES,
+	};
+
 	if (!address_is_safe(reader, line))
-		return NULL;
-	cache->line_addresses[slot] =
-		kmem_copy(reader->kmem, line, cache->lines[slot], LINE_BYTES) ? line : 0;
-	return cache->line_addresses[slot] ? cache->lines[slot] : NULL;
+		return false;
+	fetch(reader, &read, 1);
+	return !read.failed;
+}
+
+/* The bytes lie within one line. NULL if they cannot be read. */
+static inline const uint8_t *bytes_at(struct reader *reader, uint64_t address, size_t bytes)
+{
+	return is_cached(reader->cache, address, bytes) ||
+			       fetch_line(reader, address - address % LINE_BYTES) ?
+		       place_of(reader->cache, address) :
+		       NULL;
 }
 
 void reader_prefetch(struct reader *reader, const uint64_t *objects, size_t count, size_t bytes)
 {
-	struct reader_cache *cache = reader->cache;
 	struct kmem_read reads[4 * PREFETCH_MAX];
 	size_t wanted = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		for (uint64_t line = objects[i] - objects[i] % LINE_BYTES;
-		     line && line < objects[i] + bytes && wanted < ARRAY_SIZE(reads);
-		     line += LINE_BYTES) {
-			size_t slot = scatter(line, LINES);
+		const uint64_t end = roundup(objects[i] + bytes, PART_BYTES);
 
-			if (cache->line_addresses[slot] != line &&
-			    !(wanted && reads[wanted - 1].address == line) &&
-			    address_is_safe(reader, line))
+		for (uint64_t at = objects[i] - objects[i] % PART_BYTES, span;
+		     at && at < end && wanted < ARRAY_SIZE(reads); at += span) {
+			span = MIN(end - at, LINE_BYTES - at % LINE_BYTES);
+			if (!is_cached(reader->cache, at, span) &&
+			    !(wanted && reads[wanted - 1].address == at &&
+			      reads[wanted - 1].bytes >= span) &&
+			    address_is_safe(reader, at))
 				reads[wanted++] = (struct kmem_read){
-					.address = line,
-					.to = cache->lines[slot],
-					.bytes = LINE_BYTES,
+					.address = at,
+					.to = place_of(reader->cache, at),
+					.bytes = span,
 				};
 		}
 	}
-	reader->kmem->read(reader->kmem->context, reads, wanted);
-	for (size_t i = 0; i < wanted; i++)
-		cache->line_addresses[scatter(reads[i].address, LINES)] =
-			reads[i].failed ? 0 : reads[i].address;
+	fetch(reader, reads, wanted);
 }
 
 bool read_bytes(struct reader *reader, uint64_t address, void *to, size_t bytes)
 {
 	for (size_t done = 0; done < bytes;) {
-		size_t skip = (address + done) % LINE_BYTES;
-		size_t part = MIN(bytes - done, LINE_BYTES - skip);
-		const uint8_t *line = line_at(reader, address + done - skip);
+		const size_t span = MIN(bytes - done, LINE_BYTES - (address + done) % LINE_BYTES);
+		const uint8_t *from = bytes_at(reader, address + done, span);
 
-		if (!line) {
+		if (!from) {
 			reader->failures += address != 0;
 			memset(to, 0, bytes);
 			return false;
 		}
-		memcpy((uint8_t *)to + done, line + skip, part);
-		done += part;
+		memcpy((uint8_t *)to + done, from, span);
+		done += span;
 	}
 	return true;
 }
 
+/* Up to 8 bytes, zero-extended. A load of constant size is far cheaper than a copy. */
+static inline uint64_t read_value(struct reader *reader, uint64_t address, size_t bytes)
+{
+	const uint64_t word = address - address % sizeof(uint64_t);
+	uint64_t value = 0;
+
+	if (!bytes || address + bytes > word + sizeof(value) ||
+	    !is_cached(reader->cache, word, sizeof(value))) {
+		read_bytes(reader, address, &value, bytes);
+		return value;
+	}
+	memcpy(&value, place_of(reader->cache, word), sizeof(value));
+	return value >> 8 * (address - word) & ~0ULL >> (64 - 8 * bytes);
+}
+
 uint64_t read_word(struct reader *reader, uint64_t address)
 {
-	uint64_t word;
-
-	read_bytes(reader, address, &word, sizeof(word));
-	return word;
+	return read_value(reader, address, sizeof(uint64_t));
 }
 
 uint64_t read_slot(struct reader *reader, uint64_t array, uint64_t index)
@@ -278,22 +339,29 @@ uint64_t read_slot(struct reader *reader, uint64_t array, uint64_t index)
 uint64_t read_field(struct reader *reader, uint64_t object, const char *path)
 {
 	const struct known_path *known = require(reader, path, false);
-	struct kmem_field field = known->field;
-	uint64_t value = 0, address = object + field.offset;
-	const uint8_t *line;
+	const struct kmem_field field = known->field;
+	uint64_t value;
 
 	if (!object || !known->exists)
 		return 0;
-	/* A copy of constant size is one load, and nearly every field is a word within a line. */
-	line = field.bytes == sizeof(value) && address % sizeof(value) == 0 ?
-		       line_at(reader, address - address % LINE_BYTES) :
-		       NULL;
-	if (line)
-		memcpy(&value, line + address % LINE_BYTES, sizeof(value));
-	else
-		read_bytes(reader, address, &value, MIN(field.bytes, sizeof(value)));
+	value = read_value(reader, object + field.offset, MIN(field.bytes, sizeof(value)));
 	return field.bit_count ? value >> field.bit_offset & ~0ULL >> (64 - field.bit_count) :
 				 value;
+}
+
+void read_fields(struct reader *reader, uint64_t *objects, size_t count, const char *path)
+{
+	for (size_t done = 0, batch; done < count; done += batch) {
+		uint64_t fields[PREFETCH_MAX];
+
+		batch = MIN(count - done, PREFETCH_MAX);
+		for (size_t i = 0; i < batch; i++)
+			fields[i] = field_address(reader, objects[done + i], path);
+		reader_prefetch(reader, fields, batch,
+				MIN(field_bytes(reader, path), sizeof(uint64_t)));
+		for (size_t i = done; i < done + batch; i++)
+			objects[i] = read_field(reader, objects[i], path);
+	}
 }
 
 char *read_string(struct reader *reader, uint64_t address, char *to, size_t bytes)

@@ -51,6 +51,8 @@ uint64_t read_word(struct reader *reader, uint64_t address);
 uint64_t read_slot(struct reader *reader, uint64_t array, uint64_t index);
 /* A field of up to 8 bytes, zero-extended. */
 uint64_t read_field(struct reader *reader, uint64_t object, const char *path);
+/* Replaces each of any number of objects with its field, in few system calls. */
+void read_fields(struct reader *reader, uint64_t *objects, size_t count, const char *path);
 /* Always terminates `to`, and returns it. */
 char *read_string(struct reader *reader, uint64_t address, char *to, size_t bytes);
 

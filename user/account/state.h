@@ -92,6 +92,19 @@ static inline const char *census_shortage(const struct census *census)
 	return census->options->shortage ? census->options->shortage : "Memory is too short";
 }
 
+/* A field of task_struct for each of `threads`, in their order. NULL if out of memory. */
+uint64_t *threads_read(struct census *census, const char *path);
+
+/* Likewise a field of mm_struct for each of `groups`; 0 for one without an address space. */
+uint64_t *groups_read_spaces(struct census *census, const char *path);
+
+/* The part of what threads_read() gave that belongs to the group. */
+static inline const uint64_t *group_values(const struct census *census,
+					   const struct thread_group *group, const uint64_t *values)
+{
+	return values + (group->threads - census->threads.items);
+}
+
 /* False if it is being torn down, or its memory has gone to another process's by now. */
 bool space_exists(struct reader *reader, const struct space *space);
 

@@ -41,7 +41,7 @@ static void index_types(struct types *types)
 		    !(btf_is_composite(type) && type->name_off))
 			continue;
 		name = btf__name_by_offset(types->btf, type->name_off);
-		if (btf_is_func(type) && strncmp(name, "bpf_", 4) != 0)
+		if (btf_is_func(type) && (name[0] != 'b' || strncmp(name, "bpf_", 4) != 0))
 			continue;
 		first = &types->first[bucket_of(name, strlen(name))];
 		types->next[id] = *first;

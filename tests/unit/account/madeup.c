@@ -14,6 +14,8 @@
 /* A machine's read_counters() takes no context. */
 static const struct madeup *counted;
 
+static uint64_t landing[KMEM_READ_MAX_BYTES / sizeof(uint64_t)];
+
 static uint64_t described_pages(const struct geometry *geometry)
 {
 	return roundup(geometry_end_pfn(geometry), SECTION_PAGES);
@@ -134,10 +136,13 @@ uint64_t madeup_object(struct madeup *machine, size_t bytes)
 
 void madeup_new_file(struct madeup *machine, unsigned int mode)
 {
-	machine->file = madeup_object(machine, OBJECT_ALIGN);
-	madeup_set(machine, machine->file, "address_space.host", machine->file);
-	madeup_set(machine, machine->file, "inode.i_mode", mode);
-	madeup_set(machine, machine->file, "inode.i_nlink", 1);
+	const uint64_t inode = madeup_object(machine, OBJECT_ALIGN);
+
+	machine->file = inode + madeup_value(machine, "inode.i_data");
+	madeup_set(machine, machine->file, "address_space.host", inode);
+	madeup_set(machine, inode, "inode.i_mapping", machine->file);
+	madeup_set(machine, inode, "inode.i_mode", mode);
+	madeup_set(machine, inode, "inode.i_nlink", 1);
 }
 
 static void add_ram(struct madeup *machine, const struct ram_range *ram)
@@ -188,6 +193,7 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 		.options.budget_bytes = GIB,
 	};
 	machine->kmem.scan = dialect == LINUX_6_1 ? NULL : scan_descriptors;
+	machine->kmem.landing = dialect == LINUX_6_1 ? NULL : (uint8_t *)landing;
 	add_ram(machine, ram);
 
 	slab = madeup_block(machine, USE_SLAB, MADEUP_SLAB_ORDER);

@@ -259,6 +259,41 @@ static void test_a_string_may_end_where_ram_does(void **state)
 	assert_int_equal(bench->reader.failures, 0);
 }
 
+/* Over twice the cache's size, so that lines and their parts keep displacing each other. */
+static void test_reads_agree_with_memory_whatever_was_prefetched(void **state)
+{
+	struct bench *bench = *state;
+	const uint64_t start = geometry_direct(&bench->machine->geometry, 2048), bytes = 1 << 20;
+	unsigned short seed[3] = { 7 };
+
+	for (uint64_t at = start; at < start + bytes + PAGE_BYTES; at += sizeof(at))
+		*(uint64_t *)madeup_at(bench->machine, at) = at * 0x9e3779b97f4a7c15ULL;
+	for (int round = 0; round < 300; round++) {
+		uint64_t objects[PREFETCH_MAX];
+
+		for (size_t i = 0; i < PREFETCH_MAX; i++)
+			objects[i] = start + nrand48(seed) % bytes;
+		reader_prefetch(&bench->reader, objects, PREFETCH_MAX, 1 + nrand48(seed) % 700);
+		for (size_t i = 0; i < PREFETCH_MAX; i++) {
+			const size_t length = 1 + nrand48(seed) % 200;
+			uint8_t got[200];
+
+			assert_true(read_bytes(&bench->reader, objects[i], got, length));
+			for (size_t k = 0; k < length; k++)
+				assert_int_equal(got[k], *(uint8_t *)madeup_at(bench->machine,
+									       objects[i] + k));
+			objects[i] -= objects[i] % sizeof(uint64_t);
+		}
+		for (size_t i = 0; i < PREFETCH_MAX; i++) {
+			uint64_t field = objects[i];
+
+			read_fields(&bench->reader, &field, 1, "inode.i_nlink");
+			assert_int_equal(field,
+					 madeup_get(bench->machine, objects[i], "inode.i_nlink"));
+		}
+	}
+}
+
 #define ON_BENCH(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -272,6 +307,7 @@ int main(void)
 		ON_BENCH(test_a_set_has_no_repeat_and_no_null),
 		ON_BENCH(test_unsafe_addresses_are_refused),
 		ON_BENCH(test_a_string_may_end_where_ram_does),
+		ON_BENCH(test_reads_agree_with_memory_whatever_was_prefetched),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -79,6 +79,21 @@ static void test_a_block_device_caches_buffers(void **state)
 	ASSERT_SHEET(machine, [LINE_CACHE_FILE] = 2, [LINE_CACHE_BUFFERS] = 8);
 }
 
+static void test_a_mapping_outside_its_inode(void **state)
+{
+	AUTO(madeup_free) struct madeup *machine = madeup_new(dialect_of(state));
+	uint64_t device;
+
+	madeup_new_file(machine, S_IFBLK);
+	device = madeup_get(machine, machine->file, "address_space.host");
+	madeup_new_file(machine, S_IFREG);
+	madeup_set(machine, madeup_get(machine, machine->file, "address_space.host"),
+		   "inode.i_mapping", 0);
+	madeup_set(machine, machine->file, "address_space.host", device);
+	madeup_block(machine, USE_FILE, 3);
+	ASSERT_SHEET(machine, [LINE_CACHE_BUFFERS] = 8);
+}
+
 static void test_a_full_file_table_loses_no_page(void **state)
 {
 	AUTO(madeup_free) struct madeup *machine = madeup_new(dialect_of(state));
@@ -260,6 +275,7 @@ int main(void)
 		IN_EACH_DIALECT(test_a_plain_block_ends_at_its_alignment),
 		IN_EACH_DIALECT(test_the_image_is_told_from_other_reservations),
 		IN_EACH_DIALECT(test_a_block_device_caches_buffers),
+		IN_EACH_DIALECT(test_a_mapping_outside_its_inode),
 		IN_EACH_DIALECT(test_a_full_file_table_loses_no_page),
 		IN_EACH_DIALECT(test_nodes_and_holes),
 		IN_EACH_DIALECT(test_an_unreadable_section_is_unread),

@@ -44,27 +44,37 @@ static int add_mapped_rings(struct hunt *hunt, const struct task *task)
 }
 
 /* Reading every mapping would be slow: only a process that used io_uring or pins is searched. */
-static int add_closed_rings(struct hunt *hunt, const struct thread_group *group)
+static int add_closed_rings(struct hunt *hunt, const struct thread_group *group, bool has_pins,
+			    const uint64_t *states)
 {
-	struct reader *reader = hunt->reader;
-	AUTO(addresses_free) struct addresses fields = { 0 };
-	bool search = read_field(reader, group->live->mm, "mm_struct.pinned_vm");
+	bool search = has_pins;
 	int err = 0;
 
-	for (size_t i = 0; i < group->count && has_field(reader, "task_struct.io_uring") && !err;
-	     i++)
-		err = addresses_add(&fields, field_address(reader, group->threads[i]->address,
-							   "task_struct.io_uring"));
-	for (size_t i = 0; i < fields.list.count && !err; i++) {
-		uint64_t state;
-
-		addresses_prefetch(reader, &fields, i, sizeof(state));
-		state = read_word(reader, fields.list.items[i]);
-		if (state)
-			err = add_registered_rings(hunt, group->live, state);
-		search |= state != 0;
+	for (size_t i = 0; states && i < group->count && !err; i++) {
+		if (states[i])
+			err = add_registered_rings(hunt, group->live, states[i]);
+		search |= states[i] != 0;
 	}
 	return search && !err ? add_mapped_rings(hunt, group->live) : err;
+}
+
+static int add_all_closed_rings(struct hunt *hunt)
+{
+	struct census *census = hunt->census;
+	const bool has_rings = has_field(hunt->reader, "task_struct.io_uring");
+	AUTO(memory_free)
+	uint64_t *states = has_rings ? threads_read(census, "task_struct.io_uring") : NULL;
+	AUTO(memory_free) uint64_t *pins = groups_read_spaces(census, "mm_struct.pinned_vm");
+	int err = pins && (states || !has_rings) ? 0 : -ENOMEM;
+
+	for (size_t i = 0; i < census->groups.count && !err; i++) {
+		const struct thread_group *group = &census->groups.items[i];
+
+		if (group->live->mm)
+			err = add_closed_rings(hunt, group, pins[i],
+					       states ? group_values(census, group, states) : NULL);
+	}
+	return err;
 }
 
 static int add_for_openers(struct hunt *hunt, const struct open_object *ring, uint64_t file)
@@ -133,9 +143,8 @@ int hold_kernel_files(struct hunt *hunt)
 {
 	int err = add_loop_files(hunt);
 
-	ARRAY_FOR_EACH(group, &hunt->census->groups)
-		if (!err && group->live->mm)
-			err = add_closed_rings(hunt, group);
+	if (!err)
+		err = add_all_closed_rings(hunt);
 	if (!err)
 		err = open_files_index(hunt);
 	ARRAY_FOR_EACH(object, &hunt->open_objects)

@@ -10,6 +10,8 @@
 #include "model/arch.h"
 
 #define ANON_NAME_BYTES 64
+#define FDS_PER_READ 64 /* a table is a multiple of this */
+#define FDS_PREFETCHED 256
 
 int open_files_add(struct hunt *hunt, uint64_t file, uint32_t pid, int32_t fd, const char *via)
 {
@@ -21,26 +23,27 @@ int open_files_add(struct hunt *hunt, uint64_t file, uint32_t pid, int32_t fd, c
 	return 0;
 }
 
-static int read_table(struct hunt *hunt, const struct task *task)
+static int read_table(struct hunt *hunt, uint32_t pid, uint64_t array, uint64_t count)
 {
-	struct reader *reader = hunt->reader;
-	uint64_t table = read_field(reader, task->files, "files_struct.fdt");
-	uint64_t array = read_field(reader, table, "fdtable.fd");
-	uint64_t count = MIN(read_field(reader, table, "fdtable.max_fds"), CONTAINER_ITEMS_MAX);
-	uint64_t file;
-	int err = 0;
+	uint64_t files[FDS_PER_READ];
 
-	for (uint64_t fd = 0; fd < count && array && !err &&
-			      read_bytes(reader, array + fd * sizeof(file), &file, sizeof(file));
-	     fd++) {
-		if (!file)
-			continue;
-		/* The process has ended, and what was its table may lead to millions of words. */
-		if (file < arch_kernel_start(TABLE_LEVELS_MAX))
+	for (uint64_t first = 0; array && first < count; first += FDS_PER_READ) {
+		const uint64_t batch = MIN(count - first, FDS_PER_READ);
+
+		if (!read_bytes(hunt->reader, array + first * sizeof(files[0]), files,
+				batch * sizeof(files[0])))
 			break;
-		err = open_files_add(hunt, file, task->pid, (int32_t)fd, "descriptor");
+		for (uint64_t i = 0; i < batch; i++) {
+			if (!files[i])
+				continue;
+			/* The process has ended. What was its table may be millions of words. */
+			if (files[i] < arch_kernel_start(TABLE_LEVELS_MAX))
+				return 0;
+			if (open_files_add(hunt, files[i], pid, (int32_t)(first + i), "descriptor"))
+				return -ENOMEM;
+		}
 	}
-	return err;
+	return 0;
 }
 
 static bool is_file(struct reader *reader, uint64_t file)
@@ -157,17 +160,26 @@ int open_files_index(struct hunt *hunt)
 static int read_tables(struct hunt *hunt, const struct task *const *tasks, size_t count)
 {
 	struct reader *reader = hunt->reader;
-	uint64_t objects[PREFETCH_MAX] = { 0 };
+	uint64_t objects[PREFETCH_MAX] = { 0 }, sizes[PREFETCH_MAX];
+	uint64_t pieces[PREFETCH_MAX * FDS_PREFETCHED / FDS_PER_READ] = { 0 };
+	size_t piece_count = 0;
 	int err = 0;
 
 	for (size_t i = 0; i < count; i++)
 		objects[i] = tasks[i]->files;
-	reader_prefetch(reader, objects, count, field_bytes(reader, "files_struct"));
-	for (size_t i = 0; i < count; i++)
-		objects[i] = read_field(reader, objects[i], "files_struct.fdt");
+	read_fields(reader, objects, count, "files_struct.fdt");
 	reader_prefetch(reader, objects, count, field_bytes(reader, "fdtable"));
+	for (size_t i = 0; i < count; i++) {
+		sizes[i] =
+			MIN(read_field(reader, objects[i], "fdtable.max_fds"), CONTAINER_ITEMS_MAX);
+		objects[i] = read_field(reader, objects[i], "fdtable.fd");
+		for (uint64_t fd = 0; objects[i] && fd < MIN(sizes[i], FDS_PREFETCHED);
+		     fd += FDS_PER_READ)
+			pieces[piece_count++] = objects[i] + fd * sizeof(uint64_t);
+	}
+	reader_prefetch(reader, pieces, piece_count, FDS_PER_READ * sizeof(uint64_t));
 	for (size_t i = 0; i < count && !err; i++)
-		err = read_table(hunt, tasks[i]);
+		err = read_table(hunt, tasks[i]->pid, objects[i], sizes[i]);
 	return err;
 }
 

@@ -56,10 +56,8 @@ static void hold_batch(struct hunt *hunt, const struct open_object *const *objec
 	uint64_t pipes[PREFETCH_MAX] = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		pipes[i] = field_address(reader, objects[i]->key, "inode.i_pipe");
-	reader_prefetch(reader, pipes, count, sizeof(pipes[0]));
-	for (size_t i = 0; i < count; i++)
-		pipes[i] = read_word(reader, pipes[i]);
+		pipes[i] = objects[i]->key;
+	read_fields(reader, pipes, count, "inode.i_pipe");
 	reader_prefetch(reader, pipes, count, field_bytes(reader, "pipe_inode_info"));
 	for (size_t i = 0; i < count; i++)
 		hold_pipe(hunt, objects[i], pipes[i]);

@@ -85,14 +85,9 @@ static int visit_batch(struct reader *reader, const struct open_object *const *o
 	uint64_t addresses[PREFETCH_MAX] = { 0 };
 	int err = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		uint64_t whole = field_container(reader, objects[i]->key, "socket_alloc.vfs_inode");
-
-		addresses[i] = field_address(reader, whole, "socket_alloc.socket.sk");
-	}
-	reader_prefetch(reader, addresses, count, sizeof(addresses[0]));
 	for (size_t i = 0; i < count; i++)
-		addresses[i] = read_word(reader, addresses[i]);
+		addresses[i] = field_container(reader, objects[i]->key, "socket_alloc.vfs_inode");
+	read_fields(reader, addresses, count, "socket_alloc.socket.sk");
 	reader_prefetch(reader, addresses, count, sock_prefetch_bytes(reader));
 	for (size_t i = 0; i < count && !err; i++)
 		if (addresses[i])

@@ -277,30 +277,28 @@ static int hold_ownerless(struct socket_hunt *sockets)
 }
 
 /* A thread keeps the page that it last sent from, until that is full. */
-static int hold_task_frags(struct hunt *hunt, const struct thread_group *group)
+static int hold_task_frags(struct hunt *hunt)
 {
-	struct reader *reader = hunt->reader;
-	AUTO(addresses_free) struct addresses fields = { 0 };
-	entry_id id = 0;
-	int err = 0;
+	struct census *census = hunt->census;
+	AUTO(memory_free) uint64_t *all = threads_read(census, "task_struct.task_frag.page");
 
-	for (size_t i = 0; i < group->count && !err; i++)
-		err = addresses_add(&fields, field_address(reader, group->threads[i]->address,
-							   "task_struct.task_frag.page"));
-	for (size_t i = 0; i < fields.list.count; i++) {
-		uint64_t page;
+	if (!all)
+		return -ENOMEM;
+	ARRAY_FOR_EACH(group, &census->groups) {
+		const uint64_t *pages = group_values(census, group, all);
+		entry_id id = 0;
 
-		addresses_prefetch(reader, &fields, i, sizeof(page));
-		page = read_word(reader, fields.list.items[i]);
-		if (page && !id) {
-			id = ledger_open(hunt->ledger, LINE_KERNEL_NETWORK);
-			hold_as(hunt, id, "task_frag", "pages kept for the next send",
-				"%u:%" PRId64, group->live->pid, group->live->start_time);
-			hold_reference(hunt, id, group->live->pid, "threads", UNKNOWN);
+		for (size_t i = 0; i < group->count; i++) {
+			if (pages[i] && !id) {
+				id = ledger_open(hunt->ledger, LINE_KERNEL_NETWORK);
+				hold_as(hunt, id, "task_frag", "pages kept for the next send",
+					"%u:%" PRId64, group->live->pid, group->live->start_time);
+				hold_reference(hunt, id, group->live->pid, "threads", UNKNOWN);
+			}
+			claim_page(hunt, id, pages[i]);
 		}
-		claim_page(hunt, id, page);
 	}
-	return err;
+	return 0;
 }
 
 int hold_sockets(struct hunt *hunt)
@@ -311,9 +309,8 @@ int hold_sockets(struct hunt *hunt)
 
 	if (!err)
 		err = hold_ownerless(&sockets);
-	ARRAY_FOR_EACH(group, &hunt->census->groups)
-		if (!err)
-			err = hold_task_frags(hunt, group);
+	if (!err)
+		err = hold_task_frags(hunt);
 	address_set_free(&sockets.shared);
 	addresses_free(&sockets.met);
 	return err;
