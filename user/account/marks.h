@@ -41,6 +41,18 @@ static inline uint32_t *marks_at(const struct marks *marks, uint64_t pfn)
 	       pfn % SECTION_PAGES;
 }
 
+/* So many marks are compared in a few instructions. */
+#define MARKS_AT_ONCE 16
+
+static inline bool marks_all_equal(const uint32_t marks[MARKS_AT_ONCE], uint32_t mark)
+{
+	uint32_t difference = 0;
+
+	for (int i = 0; i < MARKS_AT_ONCE; i++)
+		difference |= marks[i] ^ mark;
+	return !difference;
+}
+
 static inline uint32_t mark_make(enum mark_tag tag, uint32_t value)
 {
 	return (uint32_t)tag << MARK_VALUE_BITS | value;

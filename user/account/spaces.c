@@ -4,12 +4,10 @@
 #include "account/state.h"
 #include "account/vma.h"
 #include "base/cleanup.h"
+#include "model/arch.h"
 
 /* A process can add tables during the walk. Far beyond its count, we are following garbage. */
 #define SPARE_TABLES 1024
-
-/* Frames come in no order, so their marks are asked for this many pages before they are needed. */
-#define LOOK_AHEAD 48
 
 struct marking {
 	struct census *census;
@@ -60,6 +58,19 @@ static inline void mark_page(struct census *census, uint32_t account, uint64_t p
 		*mark = mark_make(MARK_UNIQUE, account);
 }
 
+static void mark_run(struct census *census, uint32_t account, uint64_t pfn, uint32_t *marks,
+		     uint64_t pages)
+{
+	const uint32_t unique = mark_make(MARK_UNIQUE, account);
+	uint64_t i = 0;
+
+	for (; i + MARKS_AT_ONCE <= pages && marks_all_equal(marks + i, 0); i += MARKS_AT_ONCE)
+		for (int k = 0; k < MARKS_AT_ONCE; k++)
+			marks[i + k] = unique;
+	for (; i < pages; i++)
+		mark_page(census, account, pfn + i, marks + i);
+}
+
 static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t count)
 {
 	struct marking *marking = context;
@@ -69,8 +80,8 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 		uint64_t pages = count - i;
 		const uint32_t account = account_at(marking, address + i * PAGE_BYTES, &pages);
 
-		for (; pages; pages--, i++)
-			mark_page(marking->census, account, pfn + i, marks + i);
+		mark_run(marking->census, account, pfn + i, marks + i, pages);
+		i += pages;
 	}
 }
 
@@ -78,20 +89,21 @@ static void visit_frames(void *context, uint64_t address, const uint64_t *pfns, 
 {
 	struct marking *marking = context;
 	const struct marks marks = marking->census->ledger.marks;
+	uint32_t *places[TABLE_ENTRIES];
 
 	if (!marks.words)
 		return;
-	for (uint64_t i = 0; i < MIN(count, LOOK_AHEAD); i++)
-		__builtin_prefetch(marks_at(&marks, pfns[i]), 1);
+	/* Frames come in no order, so all their marks are asked for before the first is needed. */
+	for (uint64_t i = 0; i < count; i++) {
+		places[i] = marks_at(&marks, pfns[i]);
+		__builtin_prefetch(places[i], 1);
+	}
 	for (uint64_t i = 0; i < count;) {
 		uint64_t pages = count - i;
 		const uint32_t account = account_at(marking, address + i * PAGE_BYTES, &pages);
 
-		for (; pages; pages--, i++) {
-			if (i + LOOK_AHEAD < count)
-				__builtin_prefetch(marks_at(&marks, pfns[i + LOOK_AHEAD]), 1);
-			mark_page(marking->census, account, pfns[i], marks_at(&marks, pfns[i]));
-		}
+		for (; pages; pages--, i++)
+			mark_page(marking->census, account, pfns[i], places[i]);
 	}
 }
 
@@ -164,6 +176,20 @@ static int read_mappings(struct census *census, struct space *space, struct vmas
 	return err;
 }
 
+/* Just before its walk, as it may have ended since the last one's. */
+static void prefetch_space(struct reader *reader, uint64_t mm)
+{
+	const uint64_t fields[] = {
+		field_address(reader, mm, "mm_struct.mm_users"),
+		field_address(reader, mm, "mm_struct.pgd"),
+		field_address(reader, mm, "mm_struct.pgtables_bytes"),
+		field_address(reader, mm, "mm_struct.total_vm"),
+		field_address(reader, mm, SPACE_SERIAL),
+	};
+
+	reader_prefetch(reader, fields, ARRAY_SIZE(fields), sizeof(uint64_t));
+}
+
 static int mark_space(struct census *census, struct space *space)
 {
 	struct reader *reader = &census->reader;
@@ -181,6 +207,7 @@ static int mark_space(struct census *census, struct space *space)
 	space->tables = ledger_open(&census->ledger, LINE_KERNEL_PAGE_TABLES);
 	if (!add_account(census))
 		return -ENOMEM;
+	prefetch_space(reader, space->mm);
 	if (!space_exists(reader, space))
 		return 0;
 	space->virtual_bytes =

@@ -51,19 +51,26 @@ static enum fate fate_of(struct sweep *sweep, const struct folio *folio, uint64_
 static uint64_t credit_mappers(struct census *census, uint32_t *marks, uint64_t most)
 {
 	struct account *accounts = census->accounts.items;
-	uint64_t i;
 
-	for (i = 0; i < most; i++) {
-		const uint32_t mark = marks[i];
+	for (uint64_t i = 0; i < most;) {
+		const uint64_t end = MIN(i + MARKS_AT_ONCE, most);
 
-		if (mark_tag(mark) == MARK_UNIQUE)
-			accounts[mark_value(mark)].unique_pages++;
-		else if (mark_tag(mark) == MARK_SHARED)
-			marks[i] = mark_make(MARK_CONFIRMED, mark_value(mark));
-		else
-			break;
+		/* Pages of one process tend to lie together. */
+		if (end - i == MARKS_AT_ONCE && mark_tag(marks[i]) == MARK_UNIQUE &&
+		    marks_all_equal(marks + i, marks[i])) {
+			accounts[mark_value(marks[i])].unique_pages += MARKS_AT_ONCE;
+			i = end;
+		}
+		for (; i < end; i++) {
+			if (mark_tag(marks[i]) == MARK_UNIQUE)
+				accounts[mark_value(marks[i])].unique_pages++;
+			else if (mark_tag(marks[i]) == MARK_SHARED)
+				marks[i] = mark_make(MARK_CONFIRMED, mark_value(marks[i]));
+			else
+				return i;
+		}
 	}
-	return i;
+	return most;
 }
 
 static enum line mapped_line(enum page_kind kind)

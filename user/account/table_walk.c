@@ -9,12 +9,17 @@
 #include "model/arch.h"
 
 #define BATCH_TABLES 28 /* with their descriptors they fill one window */
+#define TABLE_BYTES (TABLE_ENTRIES * sizeof(uint64_t))
+#define RUN_PAGES_MIN 16
+#define EMPTY_STRIDE 8
+
+_Static_assert(BATCH_TABLES <= KMEM_READ_MAX_BYTES / TABLE_BYTES, "a batch fits the landing");
 
 struct child {
 	uint64_t address;
 	uint64_t pfn;
 	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX];
-	uint64_t entries[TABLE_ENTRIES];
+	uint64_t *entries;
 };
 
 struct table_walker {
@@ -30,6 +35,7 @@ struct table_walker {
 	bool stopped;
 	struct child children[TABLE_LEVELS_MAX][BATCH_TABLES]; /* by their level, less 1 */
 	size_t waiting[TABLE_LEVELS_MAX]; /* how many of them; one batch serves several parents */
+	uint64_t tables[TABLE_LEVELS_MAX][BATCH_TABLES][TABLE_ENTRIES];
 };
 
 struct table_walker *table_walker_new(struct reader *reader, const struct page_layout *layout)
@@ -40,6 +46,13 @@ struct table_walker *table_walker_new(struct reader *reader, const struct page_l
 		return NULL;
 	walker->reader = reader;
 	walker->layout = layout;
+	for (size_t level = 0; level < TABLE_LEVELS_MAX; level++)
+		for (size_t i = 0; i < BATCH_TABLES; i++)
+			walker->children[level][i].entries = walker->tables[level][i];
+	/* Most tables are of the last level, and those are done with before the next are copied. */
+	for (size_t i = 0; reader->kmem->landing && i < BATCH_TABLES; i++)
+		walker->children[0][i].entries =
+			(uint64_t *)reader->kmem->landing + i * TABLE_ENTRIES;
 	ARRAY_FOR_EACH(range, &reader->geometry->ram)
 		if (range->end - range->start >
 		    walker->largest_range.end - walker->largest_range.start)
@@ -63,6 +76,15 @@ static struct kmem_read descriptor_read(const struct table_walker *walker, struc
 		.address = geometry_descriptor(walker->reader->geometry, child->pfn),
 		.to = child->descriptors,
 		.bytes = walker->layout->descriptor_bytes,
+	};
+}
+
+static struct kmem_read entries_read(const struct table_walker *walker, const struct child *table)
+{
+	return (struct kmem_read){
+		.address = geometry_direct(walker->reader->geometry, table->pfn),
+		.to = table->entries,
+		.bytes = TABLE_BYTES,
 	};
 }
 
@@ -96,6 +118,13 @@ static inline const struct ram_range *range_of(struct table_walker *walker, uint
 	return walker->recent_range;
 }
 
+static bool lies_in_one_range(struct table_walker *walker, uint64_t pfn, uint64_t count)
+{
+	const struct ram_range *range = range_of(walker, pfn);
+
+	return range && count <= range->end - pfn;
+}
+
 static void report_pages(struct table_walker *walker, uint64_t address, uint64_t pfn,
 			 uint64_t count)
 {
@@ -115,11 +144,20 @@ static void report_pages(struct table_walker *walker, uint64_t address, uint64_t
 	}
 }
 
+static inline bool are_empty(const uint64_t entries[EMPTY_STRIDE])
+{
+	uint64_t bits = 0;
+
+	for (int i = 0; i < EMPTY_STRIDE; i++)
+		bits |= entries[i];
+	return !bits;
+}
+
 /* Most tables are nearly empty. Returns the first entry from `i` on that is not, or `end`. */
 static inline uint64_t next_entry(const uint64_t *entries, uint64_t i, uint64_t end)
 {
-	while (i + 4 <= end && !(entries[i] | entries[i + 1] | entries[i + 2] | entries[i + 3]))
-		i += 4;
+	while (i + EMPTY_STRIDE <= end && !entries[i] && are_empty(entries + i))
+		i += EMPTY_STRIDE;
 	while (i < end && !entries[i])
 		i++;
 	return i;
@@ -160,6 +198,32 @@ static uint64_t decode_frames(struct table_walker *walker, const uint64_t *entri
 	return count;
 }
 
+/* How many entries map adjacent frames in the same way, if they are at least RUN_PAGES_MIN. */
+static uint64_t decode_run(const struct table_walker *walker, const uint64_t *entries,
+			   uint64_t most, uint64_t *first)
+{
+	const uint64_t compared = ~ENTRY_ACCESSED | walker->required_bits;
+	uint64_t count = 0, last;
+
+	for (; count + RUN_PAGES_MIN <= most; count += RUN_PAGES_MIN) {
+		uint64_t difference = 0, expected = entries[0] + count * PAGE_BYTES;
+
+		for (int i = 0; i < RUN_PAGES_MIN; i++, expected += PAGE_BYTES)
+			difference |= entries[count + i] ^ expected;
+		if (difference & compared)
+			break;
+	}
+	while (count && count < most &&
+	       !((entries[count] ^ (entries[0] + count * PAGE_BYTES)) & compared))
+		count++;
+	/* The steps must have been in the frame number: it can be inverted, or overflow. */
+	return count && decode(walker, entries[0], 1, first) == ENTRY_KIND_PAGE &&
+			       decode(walker, entries[count - 1], 1, &last) == ENTRY_KIND_PAGE &&
+			       last == *first + count - 1 ?
+		       count :
+		       0;
+}
+
 static void walk_last_level(struct table_walker *walker, const struct child *table)
 {
 	const struct table_visitor *visitor = walker->visitor;
@@ -168,8 +232,14 @@ static void walk_last_level(struct table_walker *walker, const struct child *tab
 
 	for (uint64_t i = 0; (i = next_entry(entries, i, TABLE_ENTRIES)) < TABLE_ENTRIES;) {
 		const uint64_t address = table->address + i * PAGE_BYTES;
-		const uint64_t count = decode_frames(walker, entries + i, TABLE_ENTRIES - i, pfns);
+		uint64_t count = decode_run(walker, entries + i, TABLE_ENTRIES - i, pfns);
 
+		if (count && lies_in_one_range(walker, pfns[0], count)) {
+			report_pages(walker, address, pfns[0], count);
+			i += count;
+			continue;
+		}
+		count = decode_frames(walker, entries + i, TABLE_ENTRIES - i, pfns);
 		if (count)
 			report_frames(walker, address, pfns, count);
 		else if (visitor->swapped && decode(walker, entries[i], 1, pfns) == ENTRY_KIND_SWAP)
@@ -208,11 +278,7 @@ static void walk_children(struct table_walker *walker, unsigned int level)
 		walker->stopped = choice == TABLE_STOP;
 		if (choice != TABLE_ENTER)
 			continue;
-		copies[2 * wanted] = (struct kmem_read){
-			.address = geometry_direct(walker->reader->geometry, child->pfn),
-			.to = child->entries,
-			.bytes = sizeof(child->entries),
-		};
+		copies[2 * wanted] = entries_read(walker, child);
 		copies[2 * wanted + 1] = descriptor_read(walker, child);
 		chosen[wanted++] = child;
 	}
@@ -278,22 +344,27 @@ static struct child *start(struct table_walker *walker, const struct table_visit
 	return walker->children[walker->reader->geometry->table_levels - 1];
 }
 
-static bool copy_entries(struct table_walker *walker, struct child *table)
-{
-	return kmem_copy(walker->reader->kmem,
-			 geometry_direct(walker->reader->geometry, table->pfn), table->entries,
-			 sizeof(table->entries));
-}
-
-static bool is_root_of(struct table_walker *walker, struct child *root, uint64_t mm)
+static bool is_root_of(struct table_walker *walker, const struct child *root,
+		       const struct kmem_read *descriptor, uint64_t mm)
 {
 	struct reader *reader = walker->reader;
-	struct kmem_read read = descriptor_read(walker, root);
 
-	reader->kmem->read(reader->kmem->context, &read, 1);
-	walker->all_typed = kind_of(walker, &read) == PAGE_TABLE;
+	walker->all_typed = kind_of(walker, descriptor) == PAGE_TABLE;
 	return root_table_belongs(reader, root->pfn, root->descriptors, mm) &&
-	       is_table(walker, &read, reader->geometry->table_levels);
+	       is_table(walker, descriptor, reader->geometry->table_levels);
+}
+
+static bool copy_root(struct table_walker *walker, struct child *root, uint64_t mm)
+{
+	const struct kmem *kmem = walker->reader->kmem;
+	struct kmem_read before = descriptor_read(walker, root);
+	struct kmem_read copies[] = { entries_read(walker, root), before };
+
+	kmem->read(kmem->context, &before, 1);
+	if (!is_root_of(walker, root, &before, mm))
+		return false;
+	kmem->read(kmem->context, copies, ARRAY_SIZE(copies));
+	return !copies[0].failed && is_root_of(walker, root, &copies[1], mm);
 }
 
 bool table_walk_user(struct table_walker *walker, uint64_t mm, const struct table_visitor *visitor)
@@ -304,8 +375,7 @@ bool table_walk_user(struct table_walker *walker, uint64_t mm, const struct tabl
 
 	root->address = 0;
 	if (!reader_frame(reader, read_field(reader, mm, "mm_struct.pgd"), &root->pfn) ||
-	    !is_root_of(walker, root, mm) || !copy_entries(walker, root) ||
-	    !is_root_of(walker, root, mm))
+	    !copy_root(walker, root, mm))
 		return false;
 	if (visitor->table(visitor->context, 0, levels, root->pfn) == TABLE_ENTER)
 		walk_root(walker, root, 0, USER_ROOT_END);
@@ -320,7 +390,8 @@ bool table_walk_kernel(struct table_walker *walker, const struct table_visitor *
 	/* The root's last entry maps the top of the address space. */
 	root->address = ~0ULL << level_shift(geometry->table_levels + 1);
 	root->pfn = geometry->root_table_pfn;
-	if (!copy_entries(walker, root))
+	if (!kmem_copy(walker->reader->kmem, geometry_direct(geometry, root->pfn), root->entries,
+		       TABLE_BYTES))
 		return false;
 	walk_root(walker, root, KERNEL_ROOT_FIRST, TABLE_ENTRIES);
 	return true;

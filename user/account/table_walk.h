@@ -21,7 +21,7 @@ struct table_visitor {
 				   uint64_t pfn);
 	/* Adjacent pages of RAM at adjacent addresses. */
 	void (*pages)(void *context, uint64_t address, uint64_t pfn, uint64_t count);
-	/* May be NULL. Takes the small pages instead: any frames of RAM, at adjacent addresses. */
+	/* May be NULL. Takes scattered small pages instead: up to a table of adjacent addresses. */
 	void (*frames)(void *context, uint64_t address, const uint64_t *pfns, uint64_t count);
 	void (*swapped)(void *context, uint64_t address); /* may be NULL */
 	bool only_accessed; /* leaves out the pages whose accessed bit is clear */

@@ -54,6 +54,11 @@ static ssize_t read_iterator(struct window *window, int iterator, void *to, size
 	return got;
 }
 
+static bool is_in_landing(const struct window *window, const struct kmem_read *read)
+{
+	return (uintptr_t)read->to - (uintptr_t)window->kmem.landing < KMEM_READ_MAX_BYTES;
+}
+
 /* Copies as many of the reads as fit the window, and returns how many that was. */
 static size_t read_some(struct window *window, struct kmem_read *reads, size_t count)
 {
@@ -65,7 +70,9 @@ static size_t read_some(struct window *window, struct kmem_read *reads, size_t c
 	       used + reads[taken].bytes <= (size_t)WINDOW_BYTES) {
 		shared->copies[taken] = (struct window_copy){
 			.address = reads[taken].address,
-			.offset = reads[taken].to == window->kmem.landing ? WINDOW_BYTES : used,
+			.offset = is_in_landing(window, &reads[taken]) ?
+					  (uint8_t *)reads[taken].to - shared->window :
+					  used,
 			.bytes = reads[taken].bytes,
 		};
 		used += roundup(reads[taken].bytes, sizeof(uint64_t));
@@ -79,7 +86,7 @@ static size_t read_some(struct window *window, struct kmem_read *reads, size_t c
 		reads[i].failed = !ran || shared->copies[i].bytes != reads[i].bytes;
 		if (reads[i].failed)
 			memset(reads[i].to, 0, reads[i].bytes);
-		else if (reads[i].to != window->kmem.landing)
+		else if (!is_in_landing(window, &reads[i]))
 			memcpy(reads[i].to, shared->window + shared->copies[i].offset,
 			       reads[i].bytes);
 	}

@@ -30,7 +30,7 @@ struct kmem_field {
 
 struct kmem {
 	void *context;
-	/* KMEM_READ_MAX_BYTES, or NULL. A read to its start saves a copy. The sweep uses it. */
+	/* KMEM_READ_MAX_BYTES, or NULL. A read into it saves a copy. The walk and sweep use it. */
 	uint8_t *landing;
 	/* Copies in the order given. The caller vouches that the addresses are safe to touch. */
 	void (*read)(void *context, struct kmem_read *reads, size_t count);

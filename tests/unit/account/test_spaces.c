@@ -80,6 +80,59 @@ static void test_shared_pages_are_divided(void **state)
 	assert_sizes(machine, 3, 0, 12, bytes_of(6));
 }
 
+/* 100 adjacent frames at adjacent addresses, from entry `index` on. Returns the first. */
+static uint64_t map_run(struct madeup *machine, uint64_t mm, uint64_t index)
+{
+	const uint64_t first = map_new(machine, mm, index, USE_ANON);
+
+	for (uint64_t i = 1; i < 100; i++)
+		assert_int_equal(map_new(machine, mm, index + i, USE_ANON), first + i);
+	return first;
+}
+
+static void test_runs_of_frames_that_are_partly_shared(void **state)
+{
+	AUTO(madeup_free) struct madeup *machine = madeup_new(dialect_of(state));
+	uint64_t one = madeup_process(machine, 2), other = madeup_process(machine, 3), first;
+
+	madeup_entry(machine, one, USER_BASE, 1);
+	first = map_run(machine, one, 3);
+	for (uint64_t i = 21; i < 61; i++)
+		*madeup_map(machine, other, USER_BASE + i * PAGE_BYTES, first + i, 1) ^=
+			i % 3 ? ENTRY_ACCESSED : 0;
+	ASSERT_SHEET(machine, [LINE_PROCESS_ANON] = 100);
+	assert_sizes(machine, 2, 60, 40, bytes_of(80));
+	assert_sizes(machine, 3, 0, 40, bytes_of(20));
+}
+
+static void test_one_odd_entry_ends_a_run(void **state)
+{
+	for (uint64_t odd = 0; odd < 100; odd += 11) {
+		AUTO(madeup_free) struct madeup *machine = madeup_new(dialect_of(state));
+		uint64_t mm = madeup_process(machine, 2);
+		uint64_t *entries = madeup_entry(machine, mm, USER_BASE, 1);
+
+		map_run(machine, mm, 0);
+		entries[odd] |= ENTRY_SPECIAL;
+		ASSERT_SHEET(machine, [LINE_PROCESS_ANON] = 99, [LINE_PROCESS_UNSEEN] = 1);
+		assert_sizes(machine, 2, 99, 0, bytes_of(99));
+	}
+}
+
+/* Their frame numbers are inverted, so entries that ascend map frames that descend. */
+static void test_inaccessible_entries_are_no_run(void **state)
+{
+	AUTO(madeup_free) struct madeup *machine = madeup_new(dialect_of(state));
+	uint64_t mm = madeup_process(machine, 2);
+	uint64_t *entries = madeup_entry(machine, mm, USER_BASE, 1);
+	const uint64_t last = map_run(machine, mm, 0) + 99;
+
+	for (uint64_t i = 0; i < 100; i++)
+		entries[i] = (~((last - i) << PAGE_SHIFT) & ENTRY_ADDRESS_MASK) | ENTRY_PROT_NONE;
+	ASSERT_SHEET(machine, [LINE_PROCESS_ANON] = 100);
+	assert_sizes(machine, 2, 100, 0, bytes_of(100));
+}
+
 static void test_sevenths_of_a_page_add_up(void **state)
 {
 	AUTO(madeup_free) struct madeup *machine = madeup_new(dialect_of(state));
@@ -288,6 +341,9 @@ int main(void)
 		IN_EACH_DIALECT(test_mapped_pages_by_kind),
 		IN_EACH_DIALECT(test_partly_mapped_folios),
 		IN_EACH_DIALECT(test_shared_pages_are_divided),
+		IN_EACH_DIALECT(test_runs_of_frames_that_are_partly_shared),
+		IN_EACH_DIALECT(test_one_odd_entry_ends_a_run),
+		IN_EACH_DIALECT(test_inaccessible_entries_are_no_run),
 		IN_EACH_DIALECT(test_sevenths_of_a_page_add_up),
 		IN_EACH_DIALECT(test_an_address_space_counts_once),
 		IN_EACH_DIALECT(test_entries_that_are_not_plainly_present),
