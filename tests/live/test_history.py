@@ -135,6 +135,7 @@ class History(LiveTest):
         for status, words, *arguments in (
                 (1, "missing.db", "history", self.folder / "missing.db"),
                 (1, "no reports", "history", self.scratch()),
+                (2, "overwrite", "history", self.reports, "-o", min(self.reports.glob("*.json"))),
                 (1, "pid 4194303", "history", self.db, "--pid", 4194303),
                 (1, "pid 4194303", "diff", self.db, self.db, "--pid", 4194303),
                 (2, "no column 'size'", "diff", self.db, self.db, "--sort", "size"),

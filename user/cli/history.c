@@ -79,15 +79,34 @@ static int is_report(const struct dirent *entry)
 	return fnmatch(REPORT_PATTERN, entry->d_name, 0) == 0;
 }
 
+/* To be freed. NULL without memory. */
+static char *report_path(const struct folder *folder, size_t index)
+{
+	char *path;
+
+	return asprintf(&path, "%s/%s", folder->path, folder->entries[index]->d_name) < 0 ? NULL :
+											    path;
+}
+
+static int folder_check_output(const struct folder *folder, const struct options *options)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && options->output && i < folder->count; i++) {
+		AUTO(memory_free) char *path = report_path(folder, i);
+
+		err = path ? source_check_output(options, path) : -ENOMEM;
+	}
+	return err;
+}
+
 static int folder_read(const struct folder *folder, size_t index, struct snapshot **out)
 {
-	AUTO(memory_free) char *path = NULL;
+	AUTO(memory_free) char *path = report_path(folder, index);
 	struct stat status;
 
-	if (asprintf(&path, "%s/%s", folder->path, folder->entries[index]->d_name) < 0) {
-		path = NULL;
+	if (!path)
 		return -ENOMEM;
-	}
 	/* A recorder may have pruned it since the listing. */
 	if (stat(path, &status) != 0)
 		return errno == ENOENT ? log_error(-ESTALE, "%s is no longer there", path) :
@@ -106,15 +125,19 @@ static int load_filed(void *context, size_t index, struct snapshot **out)
 }
 
 /* A JSON report has no summary, so only those that the ranking will read are listed. */
-static int read_folder(struct history *history, const char *path)
+static int read_folder(struct history *history, const char *path, const struct options *options)
 {
 	AUTO(folder_free) struct folder folder = { .path = path, .history = history };
 	const int count = scandir(path, &folder.entries, is_report, alphasort);
 	size_t steps;
+	int err;
 
 	if (count < 0)
 		return log_errno(-errno, "cannot list %s", path);
 	folder.count = count;
+	err = folder_check_output(&folder, options);
+	if (err)
+		return err;
 	steps = MIN(folder.count, HISTORY_MAX_SAMPLED);
 	if (steps < folder.count)
 		log_message("reading %zu of the %d reports in %s, evenly spread", steps, count,
@@ -122,8 +145,8 @@ static int read_folder(struct history *history, const char *path)
 	for (size_t step = 0; step < steps; step++) {
 		const size_t index = history_spread(step, steps, folder.count);
 		AUTO(snapshot_free) struct snapshot *report = NULL;
-		int err = folder_read(&folder, index, &report);
 
+		err = folder_read(&folder, index, &report);
 		if (!err)
 			err = append(history, index,
 				     &(struct store_summary){ .time_ns = report->time_ns,
@@ -199,7 +222,7 @@ static int run(const struct options *options)
 	if (!err)
 		err = source_check_output(options, source);
 	if (!err && stat(source, &status) == 0 && S_ISDIR(status.st_mode))
-		err = read_folder(history, source);
+		err = read_folder(history, source, options);
 	else if (!err)
 		err = read_recording(history, source);
 	if (err)
