@@ -7,6 +7,7 @@
 #define USER_NAME_BYTES 256
 #define USER_FILES_MAX 4096
 #define USER_PROCESSES_MAX 8192
+#define USER_EXIT_GIB 64 /* of mapped memory, after which the walk at an exit stops */
 
 /* A page's time is CLOCK_MONOTONIC in nanoseconds, shifted by this. */
 #define USER_TIME_SHIFT 24
@@ -56,7 +57,7 @@ struct user_shared {
 	__u32 round;
 	__u32 exit;  /* enum user_exit */
 	__u32 found; /* the last iteration met the process, and counted all of it */
-	__u32 pad;
+	__u32 exit_cut_short;
 };
 
 struct user_page {

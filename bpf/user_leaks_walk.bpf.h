@@ -14,6 +14,10 @@
 #define WALK_STEPS_MAX (1 << 23)
 #define WALK_SLICE_NS 250000
 
+/* A walk's work counts in pages. Reading a table costs about as much as this many. */
+#define STEP_WORK 32
+#define EXIT_WORK_MAX ((USER_EXIT_GIB << 9) * (TABLE_ENTRIES + STEP_WORK))
+
 /* By frame number; sized at loading, like `tallies`. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -33,6 +37,7 @@ struct walk {
 	__u64 root; /* the top table's address */
 	__u64 page; /* the virtual page to look at next */
 	__u64 huge_pfn;
+	__u64 work;
 	__u64 pause_ns; /* when a collection's slice is over */
 	__u64 paused;	/* the round and the task whose walk is not finished, else 0 */
 	struct user_tally_key key;
@@ -86,7 +91,10 @@ __noinline int count_page(__u32 at_exit, __u64 pfn)
 	__u8 round = at_exit ? USER_ROUND_EXIT : shared.round;
 	struct walk *walk = walk_at(at_exit);
 
-	if (!page || !walk)
+	if (!walk)
+		return 0;
+	walk->work++;
+	if (!page)
 		return 0;
 	seen = *page;
 	if (!seen.stack || seen.round == round || seen.round == USER_ROUND_EXIT)
@@ -159,16 +167,24 @@ __noinline int walk_advance(__u32 at_exit)
 
 static long exit_step(__u32 step __attribute__((unused)), void *nothing __attribute__((unused)))
 {
-	return walk_advance(true) ? 1 : 0;
+	struct walk *walk = walk_at(true);
+
+	if (!walk || walk_advance(true))
+		return 1;
+	walk->work += STEP_WORK;
+	shared.exit_cut_short = walk->work > EXIT_WORK_MAX;
+	return shared.exit_cut_short ? 1 : 0;
 }
 
-/* In one go, since the page tables are about to be freed. The caller has filled in the owner. */
+/*
+ * In one go, since the page tables are about to be freed, but never for so long that the kernel
+ * takes the CPU for stuck. The caller has filled in the owner.
+ */
 static __always_inline void walk_at_exit(struct walk *walk, struct mm_struct___user *mm)
 {
 	walk->root = (__u64)BPF_CORE_READ(mm, pgd);
 	walk->key.at_exit = true;
-	if (bpf_loop(WALK_STEPS_MAX, exit_step, NULL, 0) == WALK_STEPS_MAX)
-		__sync_fetch_and_add(&shared.lost_events, 1);
+	bpf_loop(WALK_STEPS_MAX, exit_step, NULL, 0);
 	end_run(walk);
 }
 

@@ -5,6 +5,7 @@
  *   faulter held    the same between two lines of input, printing a line before each
  *   faulter ways    8 MiB in each way that memory comes, and in each way that it goes again
  *   faulter stacks  a page from each of 32,768 stacks
+ *   faulter vast    96 MiB, then 65 GiB of the zero page, then 8 MiB, at falling addresses
  */
 #include <err.h>
 #include <fcntl.h>
@@ -124,6 +125,18 @@ static void branch(char *page, size_t path, int depth) /* NOLINT(misc-no-recursi
 		branch(page, path / 2, depth - 1);
 }
 
+static void lay_out_vastly(void)
+{
+	const size_t vast = 65 * 1024 * MIB;
+	char *memory = map(PART + vast + 96 * MIB, MAP_PRIVATE | MAP_NORESERVE);
+
+	madvise(memory, PART + vast + 96 * MIB, MADV_NOHUGEPAGE);
+	touch(memory + PART + vast, 96 * MIB);
+	if (madvise(memory + PART, vast, MADV_POPULATE_READ))
+		err(1, "madvise");
+	touch(memory, PART);
+}
+
 static void await_line(void)
 {
 	if (puts("waiting") < 0 || fflush(stdout) || getchar() != '\n')
@@ -155,8 +168,10 @@ int main(int argc, char **argv)
 
 		for (size_t path = 0; path < 1 << STACK_BITS; path++)
 			branch(memory + path * PAGE, path, STACK_BITS);
+	} else if (!strcmp(mode, "vast")) {
+		lay_out_vastly();
 	} else {
-		errx(2, "usage: faulter two|held|ways|stacks");
+		errx(2, "usage: faulter two|held|ways|stacks|vast");
 	}
 	return 0;
 }

@@ -10,6 +10,7 @@ from tests.live.case import LiveTest
 from tests.live.kernel import KIB, MIB, PAGE
 from tests.live.places import guest_only, host_only
 from tests.live.test_cgroups import make_cgroup
+from tests.live.test_leaks_user import FAULTER, of_command
 from tests.live.watcher import Watcher
 from tests.live.workloads import Workload
 from tests.paths import MEMACCT, WORKLOAD
@@ -126,6 +127,13 @@ class UserLeaks(LiveTest):
         self.assertGreaterEqual(result["trace"]["lost"], count - USER_FILES)
         self.assert_near(result["totals"]["user"] + result["trace"]["lost_bytes"], 2 * count * PAGE,
                          16 * PAGE, "touched pages and those of the files, listed and lost")
+
+    @full_only
+    def test_the_walk_at_an_exit_stops_and_says_so(self):
+        result = of_command(FAULTER, "vast")
+        self.assert_near(under(result, "lay_out_vastly"), 8 * MIB, 16 * PAGE, "below the limit")
+        self.assertGreater(result["trace"]["lost"], 0)
+        self.assertIn("only the lowest 64 GiB", str(result["blind_spots"]))
 
     @full_only
     def test_processes(self):

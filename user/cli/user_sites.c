@@ -82,6 +82,12 @@ static int add_blind_spots(const struct user_counts *counts, struct site_list *o
 	if (!err && counts->exit_missed)
 		err = site_list_add_blind_spot(
 			out, "The process ended unseen, so what it held at its exit is unknown.");
+	if (!err && counts->exit_cut_short)
+		err = site_list_add_blind_spot(
+			out,
+			"At an exit only the lowest %d GiB of a process are walked, so sites are "
+			"missing or too small. End the trace while the process runs.",
+			USER_EXIT_GIB);
 	return err;
 }
 

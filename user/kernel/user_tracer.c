@@ -216,7 +216,9 @@ int user_tracer_count(struct user_tracer *tracer, struct user_counts *out)
 		err = count_round(tracer, out);
 	}
 	out->exit_missed = tracer->exit_missed && exit_state(tracer) != USER_EXIT_COUNTED;
-	out->lost_events = (int64_t)shared->lost_events + skipped_events(tracer);
+	out->exit_cut_short = shared->exit_cut_short;
+	out->lost_events =
+		(int64_t)shared->lost_events + out->exit_cut_short + skipped_events(tracer);
 	return err ?: read_stacks(tracer, out);
 }
 

@@ -19,7 +19,8 @@ struct user_counts {
 	ARRAY(struct user_stack) stacks; /* by id */
 	int64_t lost_pages;
 	int64_t lost_events;
-	bool exit_missed; /* the process is gone, and what it held is unknown */
+	bool exit_missed;    /* the process is gone, and what it held is unknown */
+	bool exit_cut_short; /* it held more than the walk at its exit covers */
 };
 
 /* `max_memory_bytes` of 0 sets no limit. */
