@@ -3,6 +3,7 @@
 #include "account/leak_stacks.h"
 
 #include "base/hash.h"
+#include "model/arch.h"
 
 #define SYMBOL_BYTES 256
 
@@ -22,7 +23,7 @@ struct known_function {
 static const char *const tracer_functions[] = { "bpf_prog_",	"bpf_trace_run", "bpf_get_stack",
 						"__bpf_trace_", "__traceiter_",	 NULL };
 static const char *const interrupt_entries[] = { "handle_softirqs", "__do_softirq",
-						 "asm_common_interrupt", "asm_sysvec_", NULL };
+						 ARCH_INTERRUPT_ENTRIES, NULL };
 static const char *const area_functions[] = { LEAK_AREA_FUNCTION, NULL };
 static const char *const table_allocators[] = { "__pte_alloc", "__pmd_alloc", "__pud_alloc", NULL };
 static const char *const vmalloc_functions[] = { "__vmalloc_node_range", "__vmalloc_area_node",

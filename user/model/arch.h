@@ -9,6 +9,7 @@
  * - SPACE_SERIAL: a field that no later mm_struct at the same address repeats. Unless
  *   SPACE_SERIAL_IS_FIXED, it starts as 0 and may change.
  * - ARCH_HAS_FAULT_TRACEPOINT and ARCH_HAS_VECTOR_TRACEPOINTS, for the table of hooks.
+ * - ARCH_INTERRUPT_ENTRIES: how the names of the functions start at which an interrupt enters.
  * - ENTRY_ACCESSED, which is right for a last-level table after entries_spread_accessed().
  * - TABLE_LEVELS_MAX, entry_decode(), and arch_kernel_start(), its lowest address.
  */

@@ -21,6 +21,7 @@
 
 #define ARCH_HAS_FAULT_TRACEPOINT false
 #define ARCH_HAS_VECTOR_TRACEPOINTS false /* timers and IPIs pass irq_handler_entry */
+#define ARCH_INTERRUPT_ENTRIES "el1h_64_irq", "el0t_64_irq", "el0t_32_irq"
 
 #define ENTRY_ADDRESS_MASK 0x0000fffffffff000ULL
 #define ENTRY_PRESENT (1ULL << 0)

@@ -20,6 +20,7 @@
 
 #define ARCH_HAS_FAULT_TRACEPOINT true
 #define ARCH_HAS_VECTOR_TRACEPOINTS true
+#define ARCH_INTERRUPT_ENTRIES "asm_common_interrupt", "asm_sysvec_"
 
 #define ENTRY_ADDRESS_MASK 0x000ffffffffff000ULL
 #define ENTRY_PRESENT (1ULL << 0)
