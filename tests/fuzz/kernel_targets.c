@@ -7,9 +7,12 @@
 #include "kernel/cgroup_mount.h"
 #include "kernel/cgroups.h"
 #include "kernel/counters.h"
+#include "kernel/distress.h"
+#include "kernel/footprint.h"
 #include "kernel/headroom.h"
 #include "kernel/ram.h"
 #include "kernel/slab_usage.h"
+#include "kernel/textfile.h"
 #include "scratch.h"
 #include "target.h"
 
@@ -67,6 +70,23 @@ static bool read_allocators(const char *root)
 	return true;
 }
 
+static void read_single_figures(void)
+{
+	const struct scratch_path proc = scratch_path(ROOT "/proc");
+	const struct scratch_path self = scratch_path(ROOT "/proc/self");
+	const struct footprint resident = footprint_resident(self.text);
+	const int64_t figures[] = { resident.files, resident.anonymous,
+				    footprint_bpf_bytes(self.text), distress_oom_kills(proc.text),
+				    distress_stalled_us(proc.text) };
+	AUTO(counters_free) struct counters counters = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		REQUIRE(figures[i] == UNKNOWN || textfile_is_figure(figures[i]));
+	REQUIRE(counters_add_zram(scratch_path(ROOT "/sys/block").text, &counters) == 0);
+	ARRAY_FOR_EACH(device, &counters.zram)
+		REQUIRE(textfile_is_figure(device->bytes));
+}
+
 static bool run_proc(const struct input *input)
 {
 	const struct scratch_path root = unpack(input);
@@ -74,6 +94,7 @@ static bool run_proc(const struct input *input)
 	const bool has_ram = read_ram(root.text), has_allocators = read_allocators(root.text);
 
 	REQUIRE((has_ram && has_allocators) || target_message_bytes());
+	read_single_figures();
 	if (slab_usage_read(root.text, &usage) == 0)
 		(void)slab_usage_objects(&usage, "dentry");
 	return has_ram && has_allocators;

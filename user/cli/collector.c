@@ -142,7 +142,7 @@ int collector_open(const struct collector_config *config, struct collector **out
 		err = reserve(collector);
 	if (err)
 		return err;
-	collector->bpf_bytes = footprint_bpf_bytes();
+	collector->bpf_bytes = footprint_bpf_bytes("/proc/self");
 	*out = MOVE(collector);
 	return 0;
 }

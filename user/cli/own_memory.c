@@ -38,7 +38,7 @@ static int64_t rest_of(int64_t whole, int64_t reported)
 
 int own_memory_complete(struct snapshot *snapshot, const struct own_memory *reported)
 {
-	const struct footprint resident = footprint_resident();
+	const struct footprint resident = footprint_resident("/proc/self");
 	const int64_t own_bytes = snapshot_bytes(snapshot);
 	const struct self_component components[] = {
 		{ "snapshot", own_bytes },

@@ -10,8 +10,10 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "cli/interrupt.h"
-#include "kernel/textfile.h"
+#include "kernel/distress.h"
+#include "model/value.h"
 
 #define PRESSURE_PATH "/proc/pressure/memory"
 /* A tenth of the time. Without CAP_SYS_RESOURCE the kernel takes no shorter window. */
@@ -57,32 +59,21 @@ const char *trigger_name(enum trigger trigger)
 	return names[trigger];
 }
 
-static int find_oom_kills(char *line, void *kills)
-{
-	const char *key;
-	int64_t value;
-
-	if (!textfile_split_pair(line, &key, &value) || strcmp(key, "oom_kill") != 0)
-		return 0;
-	*(int64_t *)kills = value;
-	return 1;
-}
-
 static bool saw_oom_kill(struct triggers *triggers)
 {
-	const int64_t before = triggers->oom_kills;
+	const int64_t kills = distress_oom_kills("/proc");
 
-	(void)textfile_each_line("/proc/vmstat", find_oom_kills, &triggers->oom_kills);
-	return triggers->oom_kills > before;
+	if (kills == UNKNOWN || kills <= triggers->oom_kills)
+		return false;
+	triggers->oom_kills = kills;
+	return true;
 }
 
 static int64_t stalled_us(void)
 {
-	char line[128];
-	const char *total =
-		textfile_first_line(PRESSURE_PATH, line, sizeof(line)) ? NULL : strrchr(line, '=');
+	const int64_t total_us = distress_stalled_us("/proc");
 
-	return total ? strtoll(total + 1, NULL, 10) : 0;
+	return total_us == UNKNOWN ? 0 : total_us;
 }
 
 static void watch_pressure(struct triggers *triggers)

@@ -10,7 +10,6 @@
 #include "kernel/textfile.h"
 #include "model/geometry.h"
 
-#define DISKS "/sys/block"
 #define MM_STAT_BYTES 256
 
 #define COUNTER(key, member)                                                                       \
@@ -191,12 +190,12 @@ int counters_read_from(const char *proc, struct counters *out)
 }
 
 /* mm_stat starts with the bytes stored, the same compressed, and the bytes of the pool. */
-static int64_t zram_pool_bytes(const char *disk)
+static int64_t zram_pool_bytes(const char *block, const char *disk)
 {
 	char path[PATH_MAX], line[MM_STAT_BYTES], *next = line;
 	int64_t bytes = 0;
 
-	(void)snprintf(path, sizeof(path), DISKS "/%s/mm_stat", disk);
+	(void)snprintf(path, sizeof(path), "%s/%s/mm_stat", block, disk);
 	if (textfile_first_line(path, line, sizeof(line)))
 		return 0;
 	for (int column = 0; column < 3; column++)
@@ -204,14 +203,14 @@ static int64_t zram_pool_bytes(const char *disk)
 	return bytes;
 }
 
-static int read_zram(struct counters *counters)
+int counters_add_zram(const char *block, struct counters *counters)
 {
-	AUTO(directory_close) DIR *disks = opendir(DISKS);
+	AUTO(directory_close) DIR *disks = opendir(block);
 	const struct dirent *disk;
 
 	while (disks && (disk = readdir(disks))) {
 		bool is_zram = strncmp(disk->d_name, "zram", strlen("zram")) == 0;
-		int64_t bytes = is_zram ? zram_pool_bytes(disk->d_name) : 0;
+		int64_t bytes = is_zram ? zram_pool_bytes(block, disk->d_name) : 0;
 		struct zram_device *device;
 
 		if (!bytes || !textfile_is_figure(bytes))
@@ -232,7 +231,7 @@ int counters_read(struct counters *out)
 	int err = counters_read_from("/proc", &counters);
 
 	if (!err)
-		err = read_zram(&counters);
+		err = counters_add_zram("/sys/block", &counters);
 	if (err)
 		return err;
 	if (cpus > 0)

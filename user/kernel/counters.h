@@ -6,5 +6,7 @@
 
 /* `proc` is where procfs is mounted. Errors are logged. */
 int counters_read_from(const char *proc, struct counters *out);
-/* The same from /proc, with what sysfs adds: zram devices and the number of CPUs. */
+/* `block` is sysfs's folder of disks. */
+int counters_add_zram(const char *block, struct counters *counters);
+/* Both from this machine, and its number of CPUs. */
 int counters_read(struct counters *out);

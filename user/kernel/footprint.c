@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reads our own status, page map and fdinfo. */
+/* Reads a process's status, page map and fdinfo. */
 #include "kernel/footprint.h"
 
 #include <fcntl.h>
@@ -24,7 +24,8 @@ static int find_anonymous(char *line, void *bytes)
 	const char *key;
 	int64_t value;
 
-	if (textfile_split_pair(line, &key, &value) && strcmp(key, "RssAnon") == 0)
+	if (textfile_split_pair(line, &key, &value) && strcmp(key, "RssAnon") == 0 &&
+	    textfile_is_figure(value))
 		*(int64_t *)bytes = value;
 	return 0;
 }
@@ -45,8 +46,8 @@ static int add_file_mapping(char *line, void *context)
 				      MIN(end - page, ENTRIES_PER_READ) * sizeof(entries[0]),
 				      (off_t)(page * sizeof(entries[0])));
 
-		if (bytes < 0)
-			return -errno;
+		if (bytes <= 0)
+			return bytes ? -errno : 0;
 		for (size_t i = 0; i < bytes / sizeof(entries[0]); i++)
 			if ((entries[i] & PAGEMAP_PRESENT_FILE) == PAGEMAP_PRESENT_FILE)
 				pages->bytes += PAGE_BYTES;
@@ -54,15 +55,21 @@ static int add_file_mapping(char *line, void *context)
 	return 0;
 }
 
-struct footprint footprint_resident(void)
+static const char *within(const char *folder, const char *name, char path[PATH_MAX])
 {
-	AUTO(fd_close) int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+	return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX ? path : "";
+}
+
+struct footprint footprint_resident(const char *process)
+{
+	char path[PATH_MAX];
+	AUTO(fd_close) int pagemap = open(within(process, "pagemap", path), O_RDONLY | O_CLOEXEC);
 	struct footprint footprint = { UNKNOWN, UNKNOWN };
 	struct file_pages pages = { .pagemap = pagemap };
 
-	if (!textfile_each_line("/proc/self/maps", add_file_mapping, &pages))
+	if (!textfile_each_line(within(process, "maps", path), add_file_mapping, &pages))
 		footprint.files = pages.bytes;
-	textfile_each_line("/proc/self/status", find_anonymous, &footprint.anonymous);
+	textfile_each_line(within(process, "status", path), find_anonymous, &footprint.anonymous);
 	return footprint;
 }
 
@@ -72,23 +79,21 @@ static int add_memlock(char *line, void *total)
 	int64_t bytes;
 
 	if (textfile_split_pair(line, &key, &bytes) && strcmp(key, "memlock") == 0)
-		*(int64_t *)total += bytes;
+		(void)textfile_tally(total, bytes, 1);
 	return 0;
 }
 
-int64_t footprint_bpf_bytes(void)
+int64_t footprint_bpf_bytes(const char *process)
 {
-	AUTO(directory_close) DIR *descriptors = opendir("/proc/self/fdinfo");
+	char folder[PATH_MAX], path[PATH_MAX];
+	AUTO(directory_close) DIR *descriptors = opendir(within(process, "fdinfo", folder));
 	int64_t total = 0;
 
 	if (!descriptors)
 		return UNKNOWN;
-	for (const struct dirent *entry; (entry = readdir(descriptors));) {
-		char path[PATH_MAX];
-
-		(void)snprintf(path, sizeof(path), "/proc/self/fdinfo/%s", entry->d_name);
+	for (const struct dirent *entry; (entry = readdir(descriptors));)
 		if (entry->d_type != DT_DIR)
-			(void)textfile_each_line(path, add_memlock, &total);
-	}
+			(void)textfile_each_line(within(folder, entry->d_name, path), add_memlock,
+						 &total);
 	return total;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the kernel says that this process costs. Sizes are bytes, or UNKNOWN without /proc. */
+/* What a process costs, by its folder in /proc. Sizes are bytes, or UNKNOWN if unreadable. */
 #pragma once
 
 #include <stdint.h>
@@ -10,7 +10,7 @@ struct footprint {
 	int64_t anonymous;
 };
 
-struct footprint footprint_resident(void);
+struct footprint footprint_resident(const char *process);
 
-/* The BPF maps and programs that we have open. */
-int64_t footprint_bpf_bytes(void);
+/* The BPF maps and programs that it has open. */
+int64_t footprint_bpf_bytes(const char *process);
