@@ -26,6 +26,11 @@ STILL_LINES = ("kernel.image", "kernel.memmap", "kernel.boot", "kernel.balloon",
                "kernel.pinned", "kernel.hugetlb_pool", "process.hugetlb")
 STILL_FINDINGS = {"pinned", "unaccounted", "hugetlb_idle"}
 
+# What changes during a census lands here: never more than the churn holds, and only while it lasts.
+MOVING_LINES = ("process.unseen", "kernel.other", "free.isolated")
+CHURN_BYTES = (96 if IN_GUEST else 768) * MIB
+CALM_ATTEMPTS = 5
+
 # Counts of pages that left their frames, and the size of each.
 MOVES = {"pgmigrate_success": PAGE, "pswpin": PAGE, "pswpout": PAGE,
          "thp_collapse_alloc": HUGE_PAGE}
@@ -44,6 +49,10 @@ def mib(size: int) -> str:
     return f"{size / MIB:.1f}M"
 
 
+def little(report: Report) -> int:
+    return max(report["totals"]["physical"] // 1000, 16 * MIB)
+
+
 class ChurnedTest(LiveTest):
     def setUp(self) -> None:
         self.dice = dice(self)
@@ -54,6 +63,17 @@ class ChurnedTest(LiveTest):
         """Starts the witnesses, and takes the report that later ones are held against."""
         self.witnesses = Witnesses(self, self.dice)
         self.calm = self.report()
+        self.addCleanup(self.check_calm_again)  # runs once the churn's cleanups have ended it
+
+    def check_calm_again(self) -> None:
+        """The churn's remains take a moment to go, but what was misnamed stays in every report."""
+        for _ in range(CALM_ATTEMPTS):
+            report = memacct.report()
+            left = {line: report.lines(line) - self.calm.lines(line) for line in MOVING_LINES}
+            if max(left.values()) <= little(report):
+                return
+            time.sleep(1)
+        self.fail(f"after the churn these are still higher: {left}")
 
     def repeat(self, action: Callable[[], object]) -> None:
         """Runs `action` on a thread, over and over, until the test ends."""
@@ -78,13 +98,13 @@ class ChurnedTest(LiveTest):
         self.assert_adds_up(report)
 
     def check_names(self, report: Report) -> None:
-        little = max(report["totals"]["physical"] // 1000, 16 * MIB)
         for total in "unaccounted", "over_accounted":
-            self.measure(total, report["totals"][total] - self.calm["totals"][total], little)
+            self.measure(total, report["totals"][total] - self.calm["totals"][total],
+                         little(report))
         for line in STILL_LINES:
-            self.measure(line, report.lines(line) - self.calm.lines(line), little)
-        for line in "process.unseen", "kernel.other", "free.isolated":
-            self.measure(line, report.lines(line) - self.calm.lines(line))
+            self.measure(line, report.lines(line) - self.calm.lines(line), little(report))
+        for line in MOVING_LINES:
+            self.measure(line, report.lines(line) - self.calm.lines(line), CHURN_BYTES)
         known = {finding["id"] for finding in self.calm["findings"]}
         self.breaches += [finding["text"] for finding in report["findings"]
                           if finding["id"] in STILL_FINDINGS - known]

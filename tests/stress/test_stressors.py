@@ -7,16 +7,15 @@ import subprocess
 from contextlib import suppress
 
 from tests.live import kernel
-from tests.live.kernel import MIB, PAGE
+from tests.live.kernel import PAGE
 from tests.live.places import EVERYWHERE, IN_GUEST, host_only, runs_on
-from tests.stress.churned import ChurnedTest, counted
+from tests.stress.churned import CHURN_BYTES, ChurnedTest, counted
 from tests.stress.form import full_only
 
 # In a network namespace of its own, as nobody, and with few enough sockets to bound their memory.
 CONFINED = ("unshare", "--net", "sh", "-ec", 'ip link set lo up; exec "$@"', "sh",
             "prlimit", f"--nofile={256 if IN_GUEST else 4096}",
             "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--pdeathsig=INT")
-BYTES = (96 if IN_GUEST else 768) * MIB
 MANY = 20 if IN_GUEST else 500
 
 
@@ -59,7 +58,7 @@ class Stressors(ChurnedTest):
         self.assertFalse(ended_early or "fail:" in said, said)
 
     def endure_faults(self):
-        self.endure({"pgfree": (counted("pgfree"), 2 * BYTES // PAGE)})
+        self.endure({"pgfree": (counted("pgfree"), 2 * CHURN_BYTES // PAGE)})
 
     @full_only
     def test_fork(self):
@@ -73,17 +72,17 @@ class Stressors(ChurnedTest):
 
     @full_only
     def test_mmap(self):
-        self.stress(f"--mmap 2 --mmap-bytes {BYTES // 4}")
+        self.stress(f"--mmap 2 --mmap-bytes {CHURN_BYTES // 4}")
         self.endure_faults()
 
     @full_only
     def test_mremap(self):
-        self.stress(f"--mremap 2 --mremap-bytes {BYTES}")
+        self.stress(f"--mremap 2 --mremap-bytes {CHURN_BYTES}")
         self.endure_faults()
 
     @full_only
     def test_vm(self):
-        self.stress(f"--vm 2 --vm-bytes {BYTES} --vm-method write64 --vm-madvise hugepage")
+        self.stress(f"--vm 2 --vm-bytes {CHURN_BYTES} --vm-method write64 --vm-madvise hugepage")
         self.endure_faults()
 
     @full_only
@@ -98,9 +97,11 @@ class Stressors(ChurnedTest):
 
     @host_only
     def test_all_at_once(self):
-        self.stress(f"--fork 1 --exec 1 --exec-max 4 --mmap 1 --mmap-bytes {BYTES // 8} "
-                    f"--mremap 1 --mremap-bytes {BYTES // 4} --vm 1 --vm-bytes {BYTES // 4} "
+        part = CHURN_BYTES // 4
+        self.stress(f"--fork 1 --exec 1 --exec-max 4 --mmap 1 --mmap-bytes {part // 2} "
+                    f"--mremap 1 --mremap-bytes {part} --vm 1 --vm-bytes {part} "
                     "--vm-method write64 --sock 1 --udp 1 --dentry 1")
-        self.endure({"forks": (forks, MANY // 4), "pgfree": (counted("pgfree"), BYTES // PAGE),
+        self.endure({"forks": (forks, MANY // 4),
+                     "pgfree": (counted("pgfree"), CHURN_BYTES // PAGE),
                      "TCP segments": (lambda: tcp_segments(self.stressor.pid), MANY),
                      "dentries": (dentries, MANY)})
