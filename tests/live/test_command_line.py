@@ -31,6 +31,7 @@ class Usage(LiveTest):
                                  ("--sort rss", "no column 'rss'; choose from pid"),
                                  ("--by user --sort pid", "groups have no column 'pid'"),
                                  ("--sort faults", "needs tracing"),
+                                 ("--sort faults --duration 1s --trace none", "drop --trace none"),
                                  ("--trace slab", "add --duration"),
                                  ("--table lines", "needs --format csv"),
                                  ("--format csv --table groups", "needs --by"),

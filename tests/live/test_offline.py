@@ -47,6 +47,7 @@ class Offline(LiveTest):
             self.assert_fails(1, f"no {cause} stored", *arguments, "--from", path)
         self.assert_fails(2, "--duration", "--from", path, "--duration", "1s")
         self.assert_fails(2, "overwrite", "--from", path, "-o", path)
+        self.assertIn(b"does nothing", memacct.run("--from", path, "--max-memory", "1G").stderr)
 
     def test_a_recording_prints_what_the_recorder_printed(self):
         folder = self.scratch()

@@ -37,8 +37,8 @@ static int check_sort(const struct options *options)
 	int err = options_check_sort(options, sorted_type(options));
 
 	if (!err && sorts_by_trace(options) && !options->from && !source_tracers(options))
-		return log_error(ERR_USAGE, "--sort %s needs tracing; add --duration 10s",
-				 options->query.sort);
+		return log_error(ERR_USAGE, "--sort %s needs tracing; %s", options->query.sort,
+				 options->duration_ns ? "drop --trace none" : "add --duration 10s");
 	return err;
 }
 

@@ -123,6 +123,8 @@ static int load_snapshot(const struct options *options, const struct source_requ
 		err = check_stored(options, request, snapshot);
 	if (err)
 		return err;
+	if (options->given & OPTION(MAX_MEMORY))
+		log_message("--max-memory limits a census, so it does nothing with --from");
 	narrow(snapshot, &request->live);
 	if (request->explain)
 		request->explain(options, snapshot);

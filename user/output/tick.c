@@ -34,10 +34,13 @@ static const char *describe_process(struct names *names, const void *row, const 
 
 static void write_heading(FILE *out, const struct tick *tick, const struct selection *rows)
 {
+	const char *one = rows->type == &tick_cgroup_rows ? "cgroup" : "process";
+
 	(void)fprintf(out, "%s  ", tick->time);
 	if (rows->rows.count < rows->matched)
 		(void)fprintf(out, "%zu of ", rows->rows.count);
-	(void)fprintf(out, "%zu %s; census ", rows->matched, rows->type->name);
+	(void)fprintf(out, "%zu %s; census ", rows->matched,
+		      rows->matched == 1 ? one : rows->type->name);
 	if (tick->census.count || tick->census.interval > 0)
 		(void)fprintf(out, "every %.0f s", tick->census.interval);
 	else

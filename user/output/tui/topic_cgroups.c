@@ -9,7 +9,6 @@
 
 _Static_assert(offsetof(struct tick_cgroup, row) == 0, "one row serves both types");
 
-/* A living cgroup comes before its children, and before removed ones of its name. */
 /* The nearest living ancestor among the first `count` rows. */
 static const struct tick_cgroup *find_parent(const struct tick_cgroup *rows, size_t count,
 					     const char *path)
