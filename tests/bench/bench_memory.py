@@ -15,13 +15,13 @@ from tests.paths import MEMACCT
 ROUNDS = 3
 TOP_SECONDS = 2
 ALLOWANCE = "32 MiB + 0.25% of RAM"
-# Each runs for long enough to take a census. `leaks` sizes its tables by what is to spare.
-COMMANDS: dict[str, tuple[str, float | None]] = {
-    "a report": ("", 1),
-    "a traced report": ("--duration 1s", 1),
-    "`watch`": ("watch --by process --count 3", 1),
-    "`record`": ("record --db night.db --interval 1s --count 3", 1),
-    "`leaks`": ("leaks --duration 1s", None),
+# Each runs for long enough to take a census.
+COMMANDS = {
+    "a report": "",
+    "a traced report": "--duration 1s",
+    "`watch`": "watch --by process --count 3",
+    "`record`": "record --db night.db --interval 1s --count 3",
+    "`leaks`": "leaks --duration 1s",
 }
 
 
@@ -54,11 +54,10 @@ def peer_bytes() -> float:
 
 
 def rows() -> list[Row]:
-    contenders = {name: partial(command_bytes, line) for name, (line, _) in COMMANDS.items()}
+    contenders = {name: partial(command_bytes, line) for name, line in COMMANDS.items()}
     taken = take_turns({**contenders, "`top`": top_bytes, "bpftrace": peer_bytes}, ROUNDS)
     allowed = [(32 << 20) + kernel.meminfo()["MemTotal"] * 0.0025] * ROUNDS
-    targets = {"`top`": 1} | {name: target for name, (_, target) in COMMANDS.items()}
-    return [*(Row(f"Memory of {name}", ALLOWANCE, taken[name], allowed, target, "MiB")
-              for name, target in targets.items()),
+    return [*(Row(f"Memory of {name}", ALLOWANCE, taken[name], allowed, 1, "MiB")
+              for name in ("`top`", *COMMANDS)),
             Row("Memory of `watch`", "bpftrace's maps alone", taken["`watch`"], taken["bpftrace"],
                 unit="MiB")]

@@ -21,9 +21,9 @@
 #define BUCKETS_USUAL 8192
 #define BUCKETS_MAX (1 << 18)
 
-/* RAM for each bucket: room for an object in each KiB, or for twice all of RAM's samples. */
+/* RAM for each bucket: room for an object in each KiB, or for the samples of half of RAM. */
 #define EXACT_PAGES_PER_BUCKET 4
-#define SAMPLED_PAGES_PER_BUCKET 64
+#define SAMPLED_PAGES_PER_BUCKET 256
 
 /* Checking a record takes about as much again as keeping it. */
 #define BUCKET_COST ((int64_t)sizeof(struct leak_bucket) * 3)
