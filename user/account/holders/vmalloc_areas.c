@@ -44,29 +44,46 @@ static bool maps_its_pages(struct reader *reader, const struct vmalloc_area *are
 	       mapped == listed;
 }
 
-static int add_if_area(struct hunt *hunt, uint64_t slot)
+/* A freed area keeps its addresses, but its tree node points at itself. */
+static bool read_area(struct reader *reader, uint64_t slot, struct vmalloc_area *area)
+{
+	*area = (struct vmalloc_area){
+		.start = read_field(reader, slot, "vmap_area.va_start"),
+		.end = read_field(reader, slot, "vmap_area.va_end"),
+		.node = field_address(reader, slot, "vmap_area.rb_node"),
+	};
+	return area->start > reader->geometry->direct_map && area->end > area->start &&
+	       (area->start | area->end) % PAGE_BYTES == 0 &&
+	       read_word(reader, area->node) != area->node;
+}
+
+/* Of up to PREFETCH_MAX slots, those whose vm_struct names the same address. */
+static int add_areas(struct hunt *hunt, const uint64_t *slots, size_t count)
 {
 	struct reader *reader = hunt->reader;
-	uint64_t start = read_field(reader, slot, "vmap_area.va_start");
-	uint64_t end = read_field(reader, slot, "vmap_area.va_end");
-	uint64_t node = field_address(reader, slot, "vmap_area.rb_node");
-	uint64_t vm = read_field(reader, slot, "vmap_area.vm"), pfn;
-	struct vmalloc_area *area;
+	struct vmalloc_area found[PREFETCH_MAX];
+	uint64_t vms[PREFETCH_MAX], pfn;
+	size_t likely = 0;
 
-	/* A freed area keeps its addresses, but its tree node points at itself. */
-	if (start <= reader->geometry->direct_map || end <= start || (start | end) % PAGE_BYTES ||
-	    read_word(reader, node) == node || !reader_frame(reader, vm, &pfn) ||
-	    read_field(reader, vm, "vm_struct.addr") != start)
-		return 0;
-	area = ARRAY_PUSH(&hunt->areas);
-	if (!area)
-		return -ENOMEM;
-	*area = (struct vmalloc_area){
-		.start = start,
-		.end = end,
-		.node = node,
-		.caller = read_field(reader, vm, "vm_struct.caller"),
-	};
+	reader_prefetch(reader, slots, count, field_bytes(reader, "vmap_area"));
+	for (size_t i = 0; i < count; i++) {
+		vms[likely] = read_field(reader, slots[i], "vmap_area.vm");
+		if (read_area(reader, slots[i], &found[likely]) &&
+		    reader_frame(reader, vms[likely], &pfn))
+			likely++;
+	}
+	reader_prefetch(reader, vms, likely, field_bytes(reader, "vm_struct"));
+	for (size_t i = 0; i < likely; i++) {
+		struct vmalloc_area *area;
+
+		if (read_field(reader, vms[i], "vm_struct.addr") != found[i].start)
+			continue;
+		area = ARRAY_PUSH(&hunt->areas);
+		if (!area)
+			return -ENOMEM;
+		*area = found[i];
+		area->caller = read_field(reader, vms[i], "vm_struct.caller");
+	}
 	return 0;
 }
 
@@ -111,10 +128,9 @@ int hold_vmalloc_areas(struct hunt *hunt)
 	uint64_t bytes = field_bytes(hunt->reader, "vmap_area");
 	int err = collect_slab_slots(hunt, "vmap_area", bytes, &slots);
 
-	for (size_t i = 0; i < slots.list.count && !err; i++) {
-		addresses_prefetch(hunt->reader, &slots, i, bytes);
-		err = add_if_area(hunt, slots.list.items[i]);
-	}
+	for (size_t i = 0; i < slots.list.count && !err; i += PREFETCH_MAX)
+		err = add_areas(hunt, slots.list.items + i,
+				MIN(slots.list.count - i, PREFETCH_MAX));
 	ARRAY_SORT(&hunt->areas, compare_areas);
 	drop_dead_areas(hunt);
 	if (!err && !hunt->areas.count)
