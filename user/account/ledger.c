@@ -49,7 +49,8 @@ int ledger_init(struct ledger *ledger, const struct geometry *geometry, struct s
 		.geometry = geometry,
 		.snapshot = snapshot,
 		.marks = *marks,
-		.posted_chunks = calloc(geometry_end_pfn(geometry) / CHUNK_PAGES + 1, 1),
+		.posted_chunks =
+			calloc(geometry_end_pfn(geometry) / CHUNK_PAGES + 1, sizeof(uint64_t)),
 	};
 	ledger_open(ledger, LINE_UNACCOUNTED_UNTYPED);
 	return ledger->exhausted || !ledger->posted_chunks ? -ENOMEM : 0;
@@ -136,6 +137,12 @@ entry_id ledger_pool(struct ledger *ledger, enum pool pool, uint64_t key)
 	return *recent;
 }
 
+/* Entries share bits, which only makes a search look at more chunks. */
+static uint64_t entry_bit(entry_id id)
+{
+	return 1ULL << id % 64;
+}
+
 static void mark_block(struct ledger *ledger, entry_id id, uint64_t pfn, uint64_t pages,
 		       enum mark_tag first)
 {
@@ -143,7 +150,7 @@ static void mark_block(struct ledger *ledger, entry_id id, uint64_t pfn, uint64_
 
 	if (!marks)
 		return;
-	ledger->posted_chunks[pfn / CHUNK_PAGES] = true;
+	ledger->posted_chunks[pfn / CHUNK_PAGES] |= entry_bit(id);
 	marks[0] = mark_make(first, id);
 	for (uint64_t i = 1; i < pages; i++)
 		marks[i] = mark_make(MARK_TAIL, id);
@@ -252,19 +259,27 @@ void ledger_claim_count(struct ledger *ledger, entry_id id, int64_t bytes)
 	entry->holding.estimated = true;
 }
 
-int ledger_each_block(const struct ledger *ledger, block_visitor visit, void *context)
+int ledger_each_block(struct ledger *ledger, entry_filter wants, block_visitor visit, void *context)
 {
+	uint64_t bits = 0;
 	int result = 0;
 
+	for (entry_id id = 0; id < ledger->entries.count; id++) {
+		struct entry *entry = ledger_entry(ledger, id);
+
+		entry->wanted = wants(context, entry);
+		bits |= entry->wanted ? entry_bit(id) : 0;
+	}
 	ARRAY_FOR_EACH(range, &ledger->geometry->ram) {
 		for (uint64_t pfn = range->start; pfn < range->end && !result;) {
 			uint64_t end = MIN(range->end, (pfn | (CHUNK_PAGES - 1)) + 1);
 			const uint32_t *mark = marks_at(&ledger->marks, pfn);
 
-			if (!ledger->posted_chunks[pfn / CHUNK_PAGES])
+			if (!(ledger->posted_chunks[pfn / CHUNK_PAGES] & bits))
 				pfn = end;
 			for (; pfn < end && !result; pfn++, mark++)
-				if (mark_tag(*mark) == MARK_HEAD)
+				if (mark_tag(*mark) == MARK_HEAD &&
+				    ledger_entry(ledger, mark_value(*mark))->wanted)
 					result = visit(context, mark_value(*mark), pfn,
 						       block_pages(mark, range->end - pfn));
 		}

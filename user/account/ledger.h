@@ -46,6 +46,7 @@ struct entry {
 	int64_t swept_bytes;
 	int64_t slab_objects;
 	entry_id slab_twin; /* has the slab objects of the same holding */
+	bool wanted;	    /* by the running ledger_each_block() */
 };
 
 struct ledger {
@@ -55,7 +56,7 @@ struct ledger {
 	ARRAY(struct entry) entries;
 	struct pool_slot *pools;
 	entry_id recent[POOL_COUNT];
-	uint8_t *posted_chunks; /* by chunk of pages: whether a block of an entry starts in it */
+	uint64_t *posted_chunks; /* by chunk: bits of the entries whose blocks start in it */
 	bool exhausted;
 };
 
@@ -80,6 +81,13 @@ static inline struct entry *ledger_entry(const struct ledger *ledger, entry_id i
 	return &ledger->entries.items[id];
 }
 
+/* Kernel pages of which the sweep knows at most an owner. */
+static inline bool entry_is_nameless(const struct entry *entry)
+{
+	return entry->pool == POOL_UNTYPED || entry->pool == POOL_CHARGED ||
+	       entry->pool == POOL_TRACED;
+}
+
 /* For the sweep: a block, or with MARK_TAIL more of the block before it. */
 void ledger_post(struct ledger *ledger, struct sheet *sheet, entry_id id, uint64_t pfn,
 		 uint64_t pages, enum mark_tag first);
@@ -102,6 +110,9 @@ int64_t ledger_move_on_node(struct ledger *ledger, uint32_t node, entry_id from,
  */
 void ledger_claim_count(struct ledger *ledger, entry_id id, int64_t bytes);
 
-/* Gets each block that an entry has. A result other than 0 ends the visit. */
+/* Is asked once about each entry, before any block is visited. */
+typedef bool (*entry_filter)(void *context, const struct entry *entry);
+/* Gets each block of those entries. A result other than 0 ends the visit. */
 typedef int (*block_visitor)(void *context, entry_id id, uint64_t pfn, uint64_t pages);
-int ledger_each_block(const struct ledger *ledger, block_visitor visit, void *context);
+int ledger_each_block(struct ledger *ledger, entry_filter wants, block_visitor visit,
+		      void *context);

@@ -13,18 +13,15 @@ static void chunk_search_free(struct chunk_search *search)
 	addresses_free(&search->chunks);
 }
 
-struct large_count {
-	const struct ledger *ledger;
-	int64_t blocks;
-};
-
-static int count_large(void *context, entry_id id, __attribute__((unused)) uint64_t pfn,
-		       __attribute__((unused)) uint64_t pages)
+static bool is_large_kmalloc(__attribute__((unused)) void *context, const struct entry *entry)
 {
-	struct large_count *count = context;
-	const struct entry *entry = ledger_entry(count->ledger, id);
+	return entry->line == LINE_KERNEL_SLAB && entry->pool != POOL_SLAB;
+}
 
-	count->blocks += entry->line == LINE_KERNEL_SLAB && entry->pool != POOL_SLAB;
+static int count_block(void *blocks, __attribute__((unused)) entry_id id,
+		       __attribute__((unused)) uint64_t pfn, __attribute__((unused)) uint64_t pages)
+{
+	++*(int64_t *)blocks;
 	return 0;
 }
 
@@ -32,7 +29,7 @@ static int count_large(void *context, entry_id id, __attribute__((unused)) uint6
 static int add_large_kmalloc(struct hunt *hunt)
 {
 	int64_t bytes = ledger_line_bytes(hunt->ledger, LINE_KERNEL_SLAB);
-	struct large_count count = { .ledger = hunt->ledger };
+	int64_t blocks = 0;
 
 	ARRAY_FOR_EACH(entry, &hunt->ledger->entries)
 		if (entry->pool == POOL_SLAB)
@@ -40,24 +37,28 @@ static int add_large_kmalloc(struct hunt *hunt)
 	if (bytes <= 0)
 		return 0;
 	if (census_has_marks(hunt->census))
-		ledger_each_block(hunt->ledger, count_large, &count);
+		ledger_each_block(hunt->ledger, is_large_kmalloc, count_block, &blocks);
 	return allocators_add(&hunt->census->snapshot->allocators, ALLOCATOR_SLAB, "large kmalloc",
 			      (struct fill){ .reserved = bytes,
 					     .committed = bytes,
 					     .used = bytes,
-					     .blocks = count.blocks ?: UNKNOWN },
+					     .blocks = blocks ?: UNKNOWN },
 			      UNKNOWN);
 }
 
+static bool is_percpu(__attribute__((unused)) void *context, const struct entry *entry)
+{
+	return entry->line == LINE_KERNEL_PERCPU;
+}
+
 /* A page points at its chunk from `private`, or in older kernels from `index`. */
-static int note_chunk(void *context, entry_id id, uint64_t pfn, uint64_t pages)
+static int note_chunk(void *context, __attribute__((unused)) entry_id id, uint64_t pfn,
+		      uint64_t pages)
 {
 	struct chunk_search *search = context;
 	struct reader *reader = search->hunt->reader;
 	uint64_t page = geometry_descriptor(reader->geometry, pfn), chunk;
 
-	if (ledger_entry(search->hunt->ledger, id)->line != LINE_KERNEL_PERCPU)
-		return 0;
 	chunk = read_field(reader, page, "page.private") ?:
 			read_field(reader, page, "page.index|page.__folio_index");
 	if (chunk < reader->geometry->direct_map)
@@ -72,7 +73,7 @@ static int add_percpu_chunks(struct hunt *hunt)
 	struct reader *reader = hunt->reader;
 	struct fill fill = { .blocks = UNKNOWN };
 	int64_t populated = 0, span = 0, free = 0, units;
-	int err = ledger_each_block(hunt->ledger, note_chunk, &search);
+	int err = ledger_each_block(hunt->ledger, is_percpu, note_chunk, &search);
 
 	addresses_make_set(&search.chunks);
 	ARRAY_FOR_EACH(chunk, &search.chunks.list) {

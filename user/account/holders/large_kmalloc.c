@@ -14,17 +14,21 @@ struct shortfall {
 	int64_t lag_bytes; /* how far the counter may be behind */
 };
 
-static int take_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
+static bool may_be_kmalloc(__attribute__((unused)) void *context, const struct entry *entry)
+{
+	return entry->line == LINE_UNACCOUNTED_UNTYPED || entry->line == LINE_KERNEL_OTHER;
+}
+
+static int take_block(void *context, __attribute__((unused)) entry_id from, uint64_t pfn,
+		      uint64_t pages)
 {
 	struct shortfall *shortfall = context;
 	struct hunt *hunt = shortfall->hunt;
-	enum line line = ledger_entry(hunt->ledger, from)->line;
 	int64_t bytes = (int64_t)(pages * PAGE_BYTES);
 	/* A block may overshoot by the lag, if that brings the line closer to the counter. */
 	int64_t room = shortfall->bytes + MIN(shortfall->lag_bytes, shortfall->bytes);
 
 	if (pages >= LARGE_KMALLOC_PAGES_MIN && bytes <= room &&
-	    (line == LINE_UNACCOUNTED_UNTYPED || line == LINE_KERNEL_OTHER) &&
 	    (read_word(hunt->reader, geometry_descriptor(hunt->reader->geometry, pfn)) &
 	     hunt->census->layout.flags.head) &&
 	    ledger_claim(hunt->ledger, shortfall->id, pfn))
@@ -46,6 +50,6 @@ int hold_large_kmalloc(struct hunt *hunt)
 	shortfall.id = ledger_open(hunt->ledger, LINE_KERNEL_SLAB);
 	hold_as(hunt, shortfall.id, "large_kmalloc", "large kmalloc", "counted");
 	holding_of(hunt, shortfall.id)->estimated = true;
-	ledger_each_block(hunt->ledger, take_block, &shortfall);
+	ledger_each_block(hunt->ledger, may_be_kmalloc, take_block, &shortfall);
 	return 0;
 }

@@ -38,18 +38,20 @@ static void name_site(struct site_hunt *search, entry_id id, uint32_t site)
 	hold_as(hunt, id, "site", names_format(hunt->names, "pages from %s", name), "%s", name);
 }
 
+static bool is_nameless(__attribute__((unused)) void *context, const struct entry *entry)
+{
+	return entry_is_nameless(entry);
+}
+
 static int claim_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
 {
 	struct site_hunt *search = context;
 	struct hunt *hunt = search->hunt;
-	enum pool pool = ledger_entry(hunt->ledger, from)->pool;
-	uint32_t site;
+	uint32_t site = search->sites->site_of(search->sites->context, pfn);
 	entry_id id;
 
+	(void)from;
 	(void)pages;
-	if (pool != POOL_UNTYPED && pool != POOL_CHARGED && pool != POOL_TRACED)
-		return 0;
-	site = search->sites->site_of(search->sites->context, pfn);
 	if (!site)
 		return 0;
 	id = ledger_pool(hunt->ledger, POOL_SITE, site);
@@ -66,7 +68,9 @@ int hold_sites(struct hunt *hunt)
 		.sites = hunt->census->options->sites,
 		.stacks.kmem = hunt->reader->kmem,
 	};
-	int err = search.sites ? ledger_each_block(hunt->ledger, claim_block, &search) : 0;
+	int err = search.sites ?
+			  ledger_each_block(hunt->ledger, is_nameless, claim_block, &search) :
+			  0;
 
 	if (!err && search.stacks.names.exhausted)
 		err = -ENOMEM;

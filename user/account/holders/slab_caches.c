@@ -18,6 +18,11 @@ struct sampling {
 	struct sample *samples; /* by entry */
 };
 
+static bool is_large_cache(__attribute__((unused)) void *context, const struct entry *entry)
+{
+	return entry->pool == POOL_SLAB && entry->holding.bytes >= SAMPLED_CACHE_BYTES_MIN;
+}
+
 static int take_sample(void *context, entry_id id, uint64_t pfn, uint64_t pages)
 {
 	struct sampling *sampling = context;
@@ -25,8 +30,7 @@ static int take_sample(void *context, entry_id id, uint64_t pfn, uint64_t pages)
 	struct sample *sample = &sampling->samples[id];
 
 	(void)pages;
-	if (entry->pool != POOL_SLAB || entry->holding.bytes < SAMPLED_CACHE_BYTES_MIN ||
-	    sample->slabs_seen++ % howmany(entry->blocks, SAMPLES_MAX))
+	if (sample->slabs_seen++ % howmany(entry->blocks, SAMPLES_MAX))
 		return 0;
 	return addresses_add(&sample->slabs,
 			     geometry_descriptor(sampling->hunt->reader->geometry, pfn));
@@ -91,7 +95,7 @@ int hold_slab_caches(struct hunt *hunt)
 
 	if (!samples)
 		return -ENOMEM;
-	err = ledger_each_block(hunt->ledger, take_sample, &sampling);
+	err = ledger_each_block(hunt->ledger, is_large_cache, take_sample, &sampling);
 	for (entry_id id = 1; id < count; id++) {
 		const struct entry *entry = ledger_entry(hunt->ledger, id);
 		const char *name;

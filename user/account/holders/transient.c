@@ -61,15 +61,19 @@ static void look_at_batch(struct second_look *look)
 	look->count = 0;
 }
 
+static bool is_doubtful(void *context, const struct entry *entry)
+{
+	const struct second_look *look = context;
+
+	return entry->pool == POOL_ORPHANS || (!look->orphans_only && entry_is_nameless(entry));
+}
+
 static int add_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
 {
 	struct second_look *look = context;
-	enum pool pool = ledger_entry(look->hunt->ledger, from)->pool;
-	bool of_kernel = pool == POOL_UNTYPED || pool == POOL_CHARGED || pool == POOL_TRACED;
 
+	(void)from;
 	(void)pages;
-	if (pool != POOL_ORPHANS && (!of_kernel || look->orphans_only))
-		return 0;
 	look->frames[look->count] = pfn;
 	look->descriptors[look->count++] = geometry_descriptor(look->hunt->reader->geometry, pfn);
 	if (look->count == PREFETCH_MAX)
@@ -80,7 +84,7 @@ static int add_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
 static void look_again(struct second_look *look)
 {
 	reader_forget(look->hunt->reader);
-	ledger_each_block(look->hunt->ledger, add_block, look);
+	ledger_each_block(look->hunt->ledger, is_doubtful, add_block, look);
 	look_at_batch(look);
 }
 
