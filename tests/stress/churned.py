@@ -50,7 +50,7 @@ def mib(size: int) -> str:
 
 
 def little(report: Report) -> int:
-    return max(report["totals"]["physical"] // 1000, 16 * MIB)
+    return max(int(report["totals"]["physical"]) // 1000, 16 * MIB)
 
 
 class ChurnedTest(LiveTest):

@@ -102,7 +102,7 @@ static void visit_frames(void *context, uint64_t address, const uint64_t *pfns, 
 		uint64_t pages = count - i;
 		const uint32_t account = account_at(marking, address + i * PAGE_BYTES, &pages);
 
-		for (; pages; pages--, i++)
+		for (; pages && i < count; pages--, i++)
 			mark_page(marking->census, account, pfns[i], places[i]);
 	}
 }
