@@ -195,8 +195,17 @@ int collector_lend_kernel(const struct collector *collector, struct collector_ke
 	return 0;
 }
 
+static bool checks_agree(const struct snapshot *snapshot)
+{
+	ARRAY_FOR_EACH(check, &snapshot->checks)
+		if (!check->agrees)
+			return false;
+	return true;
+}
+
+/* A huge page is unmapped while it is split, which can upset a check: `upset` says so. */
 static int take_census(struct collector *collector, const struct collector_request *request,
-		       struct snapshot *snapshot)
+		       struct snapshot *snapshot, bool *upset)
 {
 	AUTO(counters_free) struct counters counters = { 0 };
 	AUTO(counters_free) struct counters afterwards = { 0 };
@@ -242,6 +251,8 @@ static int take_census(struct collector *collector, const struct collector_reque
 	pages = snapshot->sheet.physical / (int64_t)PAGE_BYTES;
 	snapshot->replugged |= counters_present_pages(&counters) != pages ||
 			       counters_present_pages(&afterwards) != pages;
+	*upset =
+		afterwards.huge_pages_split != counters.huge_pages_split && !checks_agree(snapshot);
 	return err;
 }
 
@@ -250,15 +261,16 @@ static int take_steady_census(struct collector *collector, const struct collecto
 			      struct snapshot **snapshot)
 {
 	int left = request->survey ? 1 : CENSUS_ATTEMPTS, err;
+	bool upset = false;
 
 	do {
 		snapshot_free(snapshot);
 		*snapshot = snapshot_new();
-		err = *snapshot ? take_census(collector, request, *snapshot) :
+		err = *snapshot ? take_census(collector, request, *snapshot, &upset) :
 				  log_errno(-ENOMEM, "cannot take a snapshot");
-		if (err || !(*snapshot)->replugged)
-			return err;
-	} while (--left);
+	} while (!err && ((*snapshot)->replugged || upset) && --left);
+	if (err || !(*snapshot)->replugged)
+		return err;
 	err = snapshot_add_blind_spot(
 		*snapshot,
 		"Memory was plugged or unplugged during the census: that much may be on a wrong line.");

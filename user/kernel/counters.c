@@ -50,6 +50,7 @@ static const struct keyed_field counter_fields[] = {
 	COUNTER("GPUReclaim", gpu_reclaimable),
 	COUNTER("oom_kill", oom_kills),
 	COUNTER("pgfree", pages_freed),
+	COUNTER("thp_split_page", huge_pages_split),
 };
 
 /* A key that comes once for each CPU or list is added up. */

@@ -58,6 +58,7 @@ struct counters {
 	int64_t oom_kills;
 	int64_t pages_allocated; /* since boot */
 	int64_t pages_freed;
+	int64_t huge_pages_split;
 
 	double pressure_some;
 	double pressure_full;
