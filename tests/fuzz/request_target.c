@@ -41,7 +41,9 @@ static int call(const struct sockaddr_in *address, const char *request, size_t b
 
 	REQUIRE(!setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
 	REQUIRE(!setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset)));
-	REQUIRE(!connect(fd, (const struct sockaddr *)address, sizeof(*address)));
+	/* libFuzzer's timer interrupts system calls. */
+	REQUIRE(!TEMP_FAILURE_RETRY(
+		connect(fd, (const struct sockaddr *)address, sizeof(*address))));
 	(void)send(fd, request, bytes, MSG_NOSIGNAL); /* the server may hang up first */
 	return fd;
 }
