@@ -2,6 +2,7 @@
 /* `memacct allocators`: how full each of the kernel's allocators is. */
 #include "output/allocators.h"
 #include "cli/command.h"
+#include "cli/option_rules.h"
 #include "cli/source.h"
 
 static int render(FILE *out, const struct style *style, const struct view *view,

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/destination.h"
+#include "cli/option_words.h"
 #include "kernel/cgroup_paths.h"
 #include "kernel/slab_usage.h"
 

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/deliver.h"
 #include "cli/destination.h"
+#include "cli/option_rules.h"
 #include "cli/source.h"
 #include "cli/subject.h"
 #include "model/comparable.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/option_rules.h"
 #include "cli/source.h"
 #include "model/trim.h"
 #include "output/csv.h"

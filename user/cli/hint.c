@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/option_words.h"
+
 #define NAME_BYTES 64
 #define refuse(...) log_error(ERR_USAGE, __VA_ARGS__)
 

@@ -12,6 +12,7 @@
 #include "cli/command.h"
 #include "cli/deliver.h"
 #include "cli/destination.h"
+#include "cli/option_rules.h"
 #include "cli/source.h"
 #include "cli/subject.h"
 #include "output/csv.h"

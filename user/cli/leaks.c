@@ -13,6 +13,7 @@
 #include "cli/kernel_sites.h"
 #include "cli/leaks_child.h"
 #include "cli/leaks_window.h"
+#include "cli/option_rules.h"
 #include "cli/subject.h"
 #include "cli/user_sites.h"
 

@@ -7,6 +7,7 @@
 #include "cli/complete.h"
 #include "cli/help.h"
 #include "cli/hint.h"
+#include "cli/option_rules.h"
 
 enum exit_status {
 	STATUS_DONE = 0,

@@ -6,74 +6,10 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
+#include "cli/option_words.h"
 #include "cli/quantity.h"
-#include "model/site.h"
-#include "model/tracing.h"
 
 #define SHORTEST_INTERVAL_MS 100
-
-static const char *const format_names[FORMAT_COUNT] = {
-	[FORMAT_TEXT] = "text",	  [FORMAT_JSON] = "json",
-	[FORMAT_CSV] = "csv",	  [FORMAT_PROMETHEUS] = "prometheus",
-	[FORMAT_HTML] = "html",	  [FORMAT_FOLDED] = "folded",
-	[FORMAT_PPROF] = "pprof", [FORMAT_SVG] = "svg",
-};
-
-static void add_tables(const struct command *command, struct choices *out)
-{
-	for (int table = 0; command->tables && command->tables[table]; table++)
-		choices_add(out, command->tables[table], NULL, table);
-	for (int table = 0; !command->tables && table < TABLE_REPORT_END; table++)
-		choices_add(out, table_type(table)->name, NULL, table);
-}
-
-/* All that the option's parser knows. */
-static void add_words(const struct command *command, enum option_id id, struct choices *out)
-{
-	switch (id) {
-	case OPTION_BY:
-		for (int by = 0; by < BY_COUNT; by++)
-			choices_add(out, grouping_names[by], NULL, by);
-		break;
-	case OPTION_SORT:
-		if (command->columns)
-			choices_add_columns(out, command->columns);
-		break;
-	case OPTION_FORMAT:
-		for (int format = 0; format < FORMAT_COUNT; format++)
-			if (command->formats & 1U << format)
-				choices_add(out, format_names[format], NULL, format);
-		break;
-	case OPTION_TABLE:
-		add_tables(command, out);
-		break;
-	case OPTION_TRACE:
-		choices_add(out, "faults", NULL, TRACE_FAULTS);
-		choices_add(out, "mmap", NULL, TRACE_MMAP);
-		choices_add(out, "pages", NULL, TRACE_PAGES);
-		choices_add(out, "slab", NULL, TRACE_SLAB);
-		choices_add(out, "none", NULL, 0);
-		break;
-	case OPTION_KIND:
-		for (int kind = 0; kind < SITE_KINDS; kind++)
-			choices_add(out, site_kind_name(kind), NULL, 1 << kind);
-		break;
-	case OPTION_METHOD:
-		choices_add(out, "idle", NULL, METHOD_IDLE);
-		choices_add(out, "referenced", NULL, METHOD_REFERENCED);
-		break;
-	default:
-		break;
-	}
-}
-
-void option_offer(const struct options *options, enum option_id id, struct choices *out)
-{
-	if (options->command->offer)
-		options->command->offer(options, id, out);
-	if (!out->count)
-		add_words(options->command, id, out);
-}
 
 /* Returns what the word stands for, or ERR_USAGE. */
 static int choose(const struct options *options, const char *option, const char *text)
@@ -81,7 +17,7 @@ static int choose(const struct options *options, const char *option, const char 
 	struct choices known = { 0 }, offered = { 0 };
 	const struct choice *choice;
 
-	add_words(options->command, option_by_name(option), &known);
+	option_known_words(options->command, option_by_name(option), &known);
 	choice = choices_find(&known, text);
 	if (choice)
 		return choice->value;
@@ -472,76 +408,4 @@ struct choices_text option_help(const struct command *command, enum option_id id
 		       id == OPTION_TABLE ? "Which table CSV holds: " : "",
 		       choices_join(&words).text);
 	return out;
-}
-
-unsigned int options_tracers(const struct options *options)
-{
-	return options->given & OPTION(TRACE) ? options->trace : TRACE_ALL;
-}
-
-void options_note_ending(const struct options *options)
-{
-	const char *dot = options->output ? strrchr(options->output, '.') : NULL;
-	struct choices formats = { 0 };
-
-	add_words(options->command, OPTION_FORMAT, &formats);
-	if (dot && !(options->given & OPTION(FORMAT)) && strcmp(dot, ".text") != 0 &&
-	    choices_find(&formats, dot + 1))
-		log_message("%s gets text, whatever its name; add --format %s", options->output,
-			    dot + 1);
-}
-
-enum table options_table(const struct options *options)
-{
-	if (options->given & OPTION(TABLE))
-		return options->table;
-	if (options->query.by == BY_CGROUP)
-		return TABLE_CGROUPS;
-	return options->query.by == BY_PROCESS ? TABLE_PROCESSES : TABLE_GROUPS;
-}
-
-int options_check_table(const struct options *options)
-{
-	const enum table table = options_table(options);
-
-	if (options->given & OPTION(TABLE) && options->format != FORMAT_CSV)
-		return log_error(ERR_USAGE, "--table needs --format csv");
-	if (options->command->tables)
-		return 0;
-	if (table == TABLE_GROUPS && options->query.by == BY_PROCESS)
-		return log_error(ERR_USAGE, "--table groups needs --by comm, user or cgroup");
-	if (table != TABLE_MAPPINGS && !table_type(table)->order[0] &&
-	    options->given & (OPTION(SORT) | OPTION(TOP)))
-		return log_error(ERR_USAGE, "--sort and --top do not apply to %s",
-				 table_type(table)->name);
-	return 0;
-}
-
-/* What ps and smem call a column. */
-static const char *own_column_name(const char *foreign)
-{
-	static const char *const names[][2] = {
-		{ "pss", "weighted" },
-		{ "rss", "weighted" },
-		{ "uss", "unique" },
-		{ "vsz", "virtual" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (strcasecmp(foreign, names[i][0]) == 0)
-			return names[i][1];
-	return foreign;
-}
-
-int options_check_sort(const struct options *options, const struct row_type *type)
-{
-	const char *sort = options->query.sort;
-	struct choices columns = { 0 };
-
-	if (!sort || column_find(type, sort))
-		return 0;
-	choices_add_columns(&columns, type);
-	return log_error(ERR_USAGE, "--sort: %s have no column '%s'; choose from %s%s", type->name,
-			 sort, choices_join(&columns).text,
-			 choices_hint(&columns, own_column_name(sort)).text);
 }

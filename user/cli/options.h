@@ -135,9 +135,6 @@ enum option_id option_by_letter(char letter);
 
 struct choices_text option_help(const struct command *command, enum option_id id);
 
-/* Adds the words that make sense for it after the options so far; none if its value is free. */
-void option_offer(const struct options *options, enum option_id id, struct choices *out);
-
 /* Stores an option; `text` is NULL if it has no value. Returns 0 or ERR_USAGE. */
 int option_apply(struct options *options, enum option_id id, const char *text);
 
@@ -146,18 +143,3 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 
 /* The same without a look at the operands. After a failure `out` has what came before it. */
 int options_scan(const struct command *command, int argc, char **argv, struct options *out);
-
-/* The set of enum trace_kind for a command that keeps running: all, unless --trace chooses. */
-unsigned int options_tracers(const struct options *options);
-
-/* Says so if -o names a file such as a.json, and no --format goes with it. */
-void options_note_ending(const struct options *options);
-
-/* The report's table that --table or --by chooses. */
-enum table options_table(const struct options *options);
-
-/* Returns ERR_USAGE unless --table fits the other options. */
-int options_check_table(const struct options *options);
-
-/* Returns ERR_USAGE, naming the columns there are, unless --sort fits rows of this type. */
-int options_check_sort(const struct options *options, const struct row_type *type);

@@ -8,6 +8,7 @@
 #include "cli/collector.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
+#include "cli/option_rules.h"
 #include "cli/own_memory.h"
 #include "cli/record_triggers.h"
 #include "cli/sinks/sinks.h"

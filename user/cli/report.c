@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* `memacct report`: one snapshot, after tracing for a while if asked. */
 #include "cli/command.h"
+#include "cli/option_rules.h"
 #include "cli/source.h"
 #include "model/trim.h"
 #include "output/csv.h"

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/monitor.h"
+#include "cli/option_rules.h"
 #include "cli/subject.h"
 #include "output/tui/terminal.h"
 #include "output/tui/tui.h"

@@ -11,6 +11,7 @@
 #include "cli/destination.h"
 #include "cli/interrupt.h"
 #include "cli/monitor.h"
+#include "cli/option_rules.h"
 #include "cli/outlet.h"
 #include "cli/subject.h"
 #include "output/tick.h"

@@ -10,6 +10,7 @@
 #include "cli/deliver.h"
 #include "cli/destination.h"
 #include "cli/interrupt.h"
+#include "cli/option_rules.h"
 #include "cli/subject.h"
 #include "kernel/host.h"
 #include "kernel/idle_pages.h"
