@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -88,6 +89,16 @@ class StuckLock(StuckTest):
 @runs_on("6.1")
 class StuckUnplugging(StuckTest):
     def test_the_report_does_not_wait_for_it(self):
+        self.report_while_stuck()
+
+    def test_with_another_block_offline(self):
+        """Only then does a report ask each block for its state."""
+        other, _ = machine.movable_block()
+        machine.write(other, "offline")
+        self.addCleanup(machine.write, other, "online_movable")
+        self.report_while_stuck()
+
+    def report_while_stuck(self):
         """The pipes keep more in place than the movable zone's other block can hold."""
         state_file, size = machine.movable_block()
         block = state_file.parent
@@ -95,6 +106,10 @@ class StuckUnplugging(StuckTest):
         unplug = subprocess.Popen(["sh", "-c", 'echo offline >"$0"', state_file])
         with unplug, ExitStack() as stack:
             stack.callback(unplug.kill)  # before the asker is awaited, which no signal ends
+            # Nor does one end a report that waits, so it would hang the test instead of failing it.
+            release = threading.Timer(memacct.TIME_LIMIT_SECONDS, unplug.kill)
+            release.start()
+            stack.callback(release.cancel)
             kernel.wait_until(lambda: "going" in state_file.read_text(), "the unplugging")
             asker = self.blocked("online_show", "cat", block / "online")
             report = memacct.report()
