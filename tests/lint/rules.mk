@@ -1,8 +1,8 @@
 # make lint     every check on every file; FILES='a.c b.py' narrows it
 # make format   rewrite the C files in the project's format
 
-FILES ?= $(call find,bpf user vmlinux tests .ci .dist,%.c %.h %.js %.py %.sh %.bash) $(SCRIPTS)
-SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba|busybox )?sh' .ci .dist tests)
+FILES ?= $(call find,bpf user vmlinux tests,%.c %.h %.js %.py %.sh %.bash) $(SCRIPTS)
+SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba|busybox )?sh' .ci bpf user tests)
 C_FILES = $(filter %.c %.h,$(FILES))
 SHELL_FILES = $(sort $(filter %.sh %.bash $(SCRIPTS),$(FILES)))
 JS_FILES = $(filter %.js,$(FILES))
@@ -34,8 +34,10 @@ lint-python:
 	$(Q)$(if $(TYPED_FILES),$(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy $(TYPED_FILES),:)
 
 # A node that is not Debian's own must be told where Debian keeps eslint's modules.
-ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config .ci/eslintrc.json --format unix
-TSC = tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2020 --typeRoots .ci
+ESLINT = NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config tests/lint/eslintrc.json \
+	--format unix
+TSC = tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2020 \
+	--typeRoots tests/lint
 
 lint-js:
 	$(Q)$(if $(JS_FILES),$(ESLINT) $(JS_FILES),:)

@@ -1,5 +1,5 @@
 # Cases for `promtool test rules`. Machine "bad" must fire each rule, and "good" must not.
-rule_files: [../../docs/alerts.yml]
+rule_files: [../../user/packaging/alerts.yml]
 tests:
   - name: shortage
     interval: 1m

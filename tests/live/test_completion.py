@@ -65,11 +65,12 @@ class Shells(LiveTest):
                          [f"memacct {line}".rstrip("/") for _, line in cases])
 
     def test_bash(self):
-        self.assert_completes("bash --norc -i", f"source {ROOT}/.dist/completion.bash")
+        self.assert_completes("bash --norc -i",
+                              f"source {ROOT}/user/packaging/completion.bash")
 
     def test_zsh(self):
         self.assert_completes("zsh -f -i", (
-            f"cp {ROOT}/.dist/completion.zsh _memacct; fpath=($PWD $fpath); bindkey -e; "
+            f"cp {ROOT}/user/packaging/completion.zsh _memacct; fpath=($PWD $fpath); bindkey -e; "
             "autoload compinit; compinit -u -D; zstyle ':completion:*' insert-tab false"))
 
     def test_every_word_that_is_offered_is_accepted(self):

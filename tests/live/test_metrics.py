@@ -68,7 +68,7 @@ class Metrics(LiveTest):
         self.assertEqual(done.returncode, 0, done.stdout)
 
     def test_the_alert_rules_pass_their_cases(self):
-        self.promtool("check", "rules", ROOT / "docs/alerts.yml")
+        self.promtool("check", "rules", ROOT / "user/packaging/alerts.yml")
         self.promtool("test", "rules", ROOT / "tests/live/alerts_test.yml")
 
     def test_prometheus_scrapes_a_known_holding(self):
@@ -126,9 +126,9 @@ class Metrics(LiveTest):
         self.assertIn(STAMP, names)
 
         def named_in(file):
-            return set(re.findall(r"\bmemacct_\w+", (ROOT / "docs" / file).read_text()))
-        self.assertEqual(named_in("metrics.md"), names)
-        self.assertLessEqual(named_in("alerts.yml"), names)
+            return set(re.findall(r"\bmemacct_\w+", (ROOT / file).read_text()))
+        self.assertEqual(named_in("docs/metrics.md"), names)
+        self.assertLessEqual(named_in("user/packaging/alerts.yml"), names)
 
     def test_it_listens_on_loopback_and_refuses_a_busy_port(self):
         recorder, port = self.serve("--trace", "none")

@@ -13,7 +13,7 @@ from tests.live.memacct import Report
 from tests.live.places import host_only, runs_on
 from tests.paths import MEMACCT, ROOT
 
-UNIT = (ROOT / ".dist/memacct.service.in").read_text()
+UNIT = (ROOT / "user/packaging/memacct.service.in").read_text()
 CAPABILITIES = re.search(r"^CapabilityBoundingSet=(.*)", UNIT, re.M)[1].split()
 NOBODY = 65534
 

@@ -2,7 +2,6 @@
 # make uninstall  remove them again
 # make deb        build/memacct_VERSION_ARCH.deb
 # make portable   build/portable/memacct, which needs only libc and libsmartcols
-# make test-bare  the README's two commands in a new Debian system (see tests/install/bare)
 
 PREFIX ?= /usr/local
 SBINDIR ?= $(PREFIX)/sbin
@@ -20,16 +19,16 @@ VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"$$/\1/p' user/cli/help.c)
 STATIC_LIBS = $(filter-out -lm -ldl -lpthread -pthread -lrt, \
 	$(shell $(PKG_CONFIG) --static --libs $(filter-out smartcols,$(LIBRARIES))))
 
-.PHONY: install installables uninstall deb portable portable-program test-bare
+.PHONY: install installables uninstall deb portable portable-program
 
 install:
 	$(Q)$(PACKAGES) check build manual
 	+$(Q)$(call build,installables)
 	$(Q)$(INSTALL) -Dm755 $(BUILD)/memacct "$(DESTDIR)$(SBINDIR)/memacct"
 	$(Q)$(INSTALL) -Dm644 $(BUILD)/memacct.8 "$(DESTDIR)$(MANDIR)/man8/memacct.8"
-	$(Q)$(INSTALL) -Dm644 .dist/completion.bash "$(DESTDIR)$(BASHDIR)/memacct"
-	$(Q)$(INSTALL) -Dm644 .dist/completion.zsh "$(DESTDIR)$(ZSHDIR)/_memacct"
-	$(Q)sed 's|@SBINDIR@|$(SBINDIR)|' .dist/memacct.service.in | \
+	$(Q)$(INSTALL) -Dm644 user/packaging/completion.bash "$(DESTDIR)$(BASHDIR)/memacct"
+	$(Q)$(INSTALL) -Dm644 user/packaging/completion.zsh "$(DESTDIR)$(ZSHDIR)/_memacct"
+	$(Q)sed 's|@SBINDIR@|$(SBINDIR)|' user/packaging/memacct.service.in | \
 		$(INSTALL) -Dm644 /dev/stdin "$(DESTDIR)$(UNITDIR)/memacct.service"
 
 uninstall:
@@ -49,7 +48,7 @@ deb:
 	$(Q)rm -rf $(BUILD)/deb
 	+$(Q)umask 022; $(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/memacct \
 		PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
-	$(Q)CC='$(CC)' STRIP='$(STRIP)' .dist/deb/build $(VERSION) $(BUILD)/deb $(BUILD); \
+	$(Q)CC='$(CC)' STRIP='$(STRIP)' user/packaging/deb/build $(VERSION) $(BUILD)/deb $(BUILD); \
 		status=$$?; $(RETURN_BUILD); exit $$status
 
 portable:
@@ -62,8 +61,3 @@ $(BUILD)/portable/memacct: $(OBJECTS)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -s -static-libgcc -o $@ $^ \
 		-Wl,-Bstatic $(STATIC_LIBS) -Wl,-Bdynamic $(shell $(PKG_CONFIG) --libs smartcols) -lm
-
-test-bare:
-	$(Q)$(PACKAGES) install bare
-	$(Q)MIRROR='$(MIRROR)' SUITE='$(SUITE)' tests/install/bare \
-		$(if $(ONLY),ONLY='$(ONLY)') $(if $(GUESTS),GUESTS='$(GUESTS)')
