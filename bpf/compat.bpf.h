@@ -57,8 +57,11 @@ static __always_inline __s64 compat_resident_pages(struct mm_struct *mm)
 	       mm->rss_stat[MM_SHMEMPAGES].count;
 }
 
-/* Linux 6.2 ("bpf: Add a kfunc for generic type cast"). No call: it only tells the verifier. */
-extern void *bpf_rdonly_cast(void *object, __u32 type) __ksym __weak;
+/*
+ * Linux 6.2 ("bpf: Add a kfunc for generic type cast"). No call: it only tells the verifier.
+ * libbpf declares it too from 1.4, so the types must be the same as there.
+ */
+extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym __weak;
 
 /* One load with the cast; without, a helper that takes as long as the rest of a slab program. */
 static __always_inline __u32 compat_object_bytes(struct kmem_cache *cache, bool has_cast)
