@@ -3,6 +3,7 @@
 # make test-guest  in QEMU
 # make test        these three and test-stress, after installing what they need
 # make test-arm64  every test in the arm64 guests, where test-guest runs a sample
+# make test-kernels  every test on other kernels: real-time ones, 6.18 and the newest
 # make bench       memacct beside its peers
 
 PYTHON ?= /usr/bin/python3
@@ -41,6 +42,10 @@ test-live test-guest: test-%:
 test-arm64:
 	$(Q)$(PACKAGES) check live guest
 	$(Q)$(RUN_TESTS) guest $(addprefix --guest=arm64-,6.12 6.1 systemd 16k 52bit nolva)
+
+.PHONY: test-kernels
+test-kernels:
+	+$(Q)$(MAKE) --no-print-directory test-guest GUESTS='$(or $(GUESTS),6.1-rt 6.18 newest newest-rt)'
 
 bench:
 	$(Q)$(PACKAGES) install build bench

@@ -16,7 +16,7 @@ initramfs_modules() {
 			for (i = 1; i <= n; i++) load(name(d[i]))
 			print dir "/" file[m]
 		}
-		function name(p) { gsub(/.*\/|\.ko:?$/, "", p); return p }
+		function name(p) { gsub(/.*\/|\.ko(\.xz)?:?$/, "", p); return p }
 		{ m = name($1); file[m] = $1; sub(/:$/, "", file[m]); $1 = ""; deps[m] = $0 }
 		END { n = split(want, w); for (j = 1; j <= n; j++) load(w[j]) }
 	' "$kernel_dir"/lib/modules/*/modules.dep
@@ -33,7 +33,8 @@ initramfs_build() {
 	((disk == 0)) || modules+=(virtio_blk crc32c_generic ext4)
 	((balloon == 0)) || modules+=(virtio_balloon)
 	while read -r file; do
-		cp "$file" "$root/modules/$((order++)).ko"
+		xz -dcf "$file" >"$root/modules/$order.ko"
+		order=$((order + 1))
 	done < <(initramfs_modules "${modules[@]}")
 
 	cat >"$root/settings" <<-END

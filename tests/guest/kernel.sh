@@ -1,18 +1,30 @@
 # Fetches a packaged kernel into the cache, without installing it. Part of ./boot.
 # shellcheck shell=bash disable=SC2154
 
-# Prints the packages of kernel $1, or nothing if apt has none.
-kernel_packages() {
-	local version=${1%-*} meta package
-	local prefix=linux-image-$version. flavour=$debian_arch${1#"$version"}
-	[ "$1" != distribution ] || prefix=linux-image-
-	for meta in "linux-image-$version-$flavour" "linux-image-$flavour" "linux-image-generic${1#"$version"}"; do
-		package=$(kernel_dependencies "$meta" | grep -m1 '^linux-image-[0-9]') || continue
-		[[ $package == "$prefix"* ]] || continue
-		echo "$package"
-		kernel_dependencies "$meta" "$package" | grep -E '^linux-(modules|binary|base)-.*[0-9]' || true
+# Prints the image package of kernel $1, in its latest revision, or nothing if apt has none.
+kernel_image() {
+	local version=${1%-*} flavour=$debian_arch
+	if [ "$1" = distribution ]; then
+		kernel_dependencies "linux-image-$debian_arch" linux-image-generic | grep -m1 '^linux-image-[0-9]'
 		return
-	done
+	fi
+	case $1 in
+	*-rt) flavour=rt-$flavour ;;
+	*-16k) flavour+=-16k ;;
+	esac
+	version=${version/./[.]}
+	apt-cache "${apt_options[@]}" pkgnames linux-image- |
+		grep -E "^linux-image-${version/newest/[0-9]+[.][0-9]+}[.][0-9]+(-[0-9]+|[+]deb[0-9+]+)-$flavour$" |
+		sort -V | tail -n1
+}
+
+# The Debian suite that has kernel $1.
+kernel_suite() {
+	case ${1%-*} in
+	6.1) echo bookworm ;;
+	6.12) echo trixie ;;
+	*) echo trixie-backports ;;
+	esac
 }
 
 kernel_dependencies() {
@@ -22,8 +34,9 @@ kernel_dependencies() {
 # Downloads into the working directory. Status 77: there is no such kernel.
 kernel_download() {
 	local packages
-	mapfile -t packages < <(kernel_packages "$1")
+	mapfile -t packages < <(kernel_image "$1")
 	((${#packages[@]})) || return 77
+	mapfile -tO1 packages < <(kernel_dependencies "${packages[0]}" | grep -E '^linux-(modules|binary|base)-.*[0-9]')
 	echo "guest: fetching ${packages[*]}" >&2
 	apt-get "${apt_options[@]}" -qq -o APT::Sandbox::User=root download "${packages[@]}" >&2
 }
@@ -40,11 +53,9 @@ kernel_extract_elf() {
 		$unpack -dc >"$1/vmlinux"
 }
 
-# Unpacks the packages in the working directory into ./out, with the modules that tests use.
+# Unpacks the packages in the working directory into ./out.
 kernel_unpack() {
 	local package from release file to
-	local wanted='mm|lib|crypto|net/9p|fs/(9p|netfs|fscache|ext4|jbd2|mbcache|fuse|overlayfs|xfs)'
-	wanted+='|drivers/(virtio|char/virtio|block/(virtio|zram|loop|brd))'
 
 	for package in ./*.deb; do dpkg -x "$package" .; done
 	from=$(echo lib/modules/*)
@@ -56,36 +67,50 @@ kernel_unpack() {
 	done
 	[ "$arch" != x86_64 ] || kernel_extract_elf out
 
-	(cd "$from" && find kernel -type f | grep -E "^kernel/($wanted)" | cpio -pd --quiet "$to")
-	find "$to" -name '*.xz' -exec xz -d {} +
+	# Busybox reads xz, so those modules stay compressed until a guest loads one.
+	mv "$from/kernel" "$to/"
 	find "$to" -name '*.zst' -exec zstd -qd --rm {} +
 	"$busybox" depmod -b out "$release"
 	cp "$sysroot$busybox" out/
 }
 
+# Downloads kernel $1 from this machine's own sources, or else from the suite that has it.
+kernel_download_from_any_suite() {
+	apt_options=()
+	if [[ $1 != newest* ]]; then
+		[ "$arch" = x86_64 ] || apt_use_architecture "$debian_arch" "$tmp/apt"
+		kernel_download "$1" && return
+	fi
+	((EUID != 0)) || apt-get -qq update >&2 || true # the lists may be stale or absent
+	if [[ $1 != distribution ]]; then
+		apt_use_suite "$debian_arch" "$tmp/suite" "$(kernel_suite "$1")" || return 77
+	fi
+	kernel_download "$1"
+}
+
 # $1 is a kernel's name, or the absolute path of a directory of packages; $2 is where it goes.
 kernel_fetch() (
+	exec 6>"$2.lock"
+	flock 6
+	[ ! -d "$2" ] || exit 0 # another run got there first
 	mkdir "$tmp/fetch" && cd "$tmp/fetch" || exit
-	apt_options=()
-	[[ $1 == /* || $arch == x86_64 ]] || apt_use_architecture "$debian_arch" "$tmp/apt"
 	if [[ $1 == /* ]]; then
 		cp "$1"/*.deb . || die "no packages in $1"
-	elif ! kernel_download "$1"; then
-		# The lists may be stale or absent.
-		((EUID != 0)) || apt-get "${apt_options[@]}" -qq update >&2 || true
-		kernel_download "$1" || case $? in
+	else
+		kernel_download_from_any_suite "$1" || case $? in
 		77) die "apt offers no $1 kernel" 77 ;;
 		*) die "cannot download the $1 kernel" ;;
 		esac
 	fi
 	kernel_unpack
-	mv -T out "$2" 2>/dev/null || [ -d "$2" ] # another run may have got there first
+	mv -T out "$2"
+	rm -rf "$tmp"/{fetch,apt,suite}
 )
 
 # Turns $image into a path, and sets $kernel_dir, which is empty for a bare image.
 kernel_prepare() {
 	local source=$kernel name=$kernel
-	if [[ $kernel =~ ^([0-9]+\.[0-9]+(-16k)?|distribution)$ ]]; then
+	if [[ $kernel =~ ^(([0-9]+\.[0-9]+|newest)(-rt|-16k)?|distribution)$ ]]; then
 		[ "$arch" = x86_64 ] || name+=-$arch
 	elif [ -d "$kernel" ]; then
 		source=$(realpath -- "$kernel")
@@ -96,6 +121,6 @@ kernel_prepare() {
 	else
 		die "unknown kernel: $kernel"
 	fi
-	kernel_dir=$cache/$name image=$cache/$name/$image
+	kernel_dir=$cache/linux-$name image=$cache/linux-$name/$image
 	[ -d "$kernel_dir" ] || kernel_fetch "$source" "$kernel_dir"
 }

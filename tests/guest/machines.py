@@ -21,10 +21,16 @@ NEWEST_ARM64 = "max,pauth-impdef=on,sve=off"
 ARM64_SAMPLE = ("Sheet.test_quiet_machine", "Sheet.test_agrees_with_meminfo",
                 "Cases.test_cow", "Cases.test_protnone", "Tracing.test_touched_memory",
                 "Tracing.test_mappings_fixed", "test_two_functions_of_a_running_process")
+NEWEST_SAMPLE = ("test_sheet.", "test_holdings.", "test_pins.", "test_network.",
+                 "test_compressed.", "test_allocators.")
 
 MACHINES = {
     "6.12": Machine(f"-k 6.12 {EQUIPMENT} -z -n 2", general=True),
     "6.1": Machine(f"-k 6.1 {EQUIPMENT} -a movablecore=256M", general=True),
+    "newest": Machine(f"-k newest {EQUIPMENT}", general=True, sample=NEWEST_SAMPLE),
+    "newest-rt": Machine(f"-k newest-rt {EQUIPMENT}", general=True, sample=()),
+    "6.18": Machine(f"-k 6.18 {EQUIPMENT}", general=True, sample=()),
+    "6.1-rt": Machine(f"-k 6.1-rt {EQUIPMENT}", general=True, sample=()),
     "cgroup-v1": Machine(f"-k 6.1 {EQUIPMENT} -1"),
     "lockdown": Machine("-k 6.12 -a lockdown=confidentiality"),
     "systemd": Machine("-k 6.1"),
