@@ -13,7 +13,8 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 Q = $(if $(filter 1,$(V)),,@)
 
-WARNINGS := -Wall -Wextra -Werror
+# WERROR=1 is for CI. A warning that a newer compiler adds must not stop a user's build.
+WARNINGS = -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror)
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(WARNINGS)
 
 # $(call find,FOLDERS,PATTERNS): the matching files at any depth.

@@ -46,6 +46,9 @@ lint-js:
 # Without carets clang does not print its count of the warnings that it hid in system headers.
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics
 
+tidy/%: WERROR := 1
+tidy-other-arch/%: WERROR := 1
+
 tidy/bpf/%: bpf/%
 	$(Q)$(TIDY) $(BPF_FLAGS)
 
