@@ -1,8 +1,9 @@
-# make test-bare  the README's two commands in a new Debian system (see tests/install/bare)
+# make run-bare   `sudo make run` in a new Debian system      SUITE=trixie   MIRROR=URL   KEEP=DIR
+# make test-bare  the same, and then `sudo make test`
 
-.PHONY: test-bare
+.PHONY: run-bare test-bare
 
-test-bare:
+run-bare test-bare: %-bare:
 	$(Q)$(PACKAGES) install bare
-	$(Q)MIRROR='$(MIRROR)' SUITE='$(SUITE)' tests/install/bare \
-		$(if $(ONLY),ONLY='$(ONLY)') $(if $(GUESTS),GUESTS='$(GUESTS)')
+	$(Q)MIRROR='$(MIRROR)' SUITE='$(SUITE)' KEEP='$(KEEP)' tests/install/bare $* \
+		$(foreach name,ONLY GUESTS WERROR,$(if $($(name)),$(name)='$($(name))'))
