@@ -51,6 +51,11 @@ class InstallTest(LiveTest):
 
 @host_only
 class Install(InstallTest):
+    def assert_hardened(self, program):
+        elf = run("readelf", "--wide", "--segments", "--dynamic", "--dyn-syms", program)
+        for mark in r"GNU_RELRO", r"Flags:.* NOW", r"Flags:.* PIE", r"__stack_chk_fail", r"printf_chk":
+            self.assertTrue(re.search(mark, elf), f"readelf shows no {mark}")
+
     def test_install_stages_five_files_and_uninstall_takes_only_those(self):
         stage = self.scratch() / "a stage"
         make("install", f"DESTDIR={stage}", "PREFIX=/opt/tools")
@@ -79,7 +84,8 @@ class Install(InstallTest):
 
     def test_the_package_passes_lintian_installs_and_is_purged(self):
         package = make("deb").splitlines()[-1]
-        run("lintian", "--allow-root", "--fail-on=error", package)
+        tags = run("lintian", "--allow-root", "--fail-on=error", "--display-info", package)
+        self.assertNotIn("hardening-no-", tags)
 
         # With a copy of this machine's list of packages, dpkg checks the dependencies.
         root = self.scratch()
@@ -90,6 +96,7 @@ class Install(InstallTest):
         run(*dpkg, "--install", package)
         self.assertEqual(run(*dpkg, "--verify", "memacct"), "")
         self.assertIn("libbpf", run("dpkg-deb", "--field", package, "Depends"))
+        self.assert_hardened(root / "usr/sbin/memacct")
         self.assert_finds_a_workload(root / "usr/sbin/memacct")
         self.assertIn("EXIT STATUS", run("man", "-M", root / "usr/share/man", "memacct"))
         self.assertFalse((root / "etc").exists(), "the unit was enabled")
@@ -99,6 +106,15 @@ class Install(InstallTest):
 
 @runs_on("6.1")
 class Portable(InstallTest):
+    @host_only
+    def test_it_needs_no_newer_libraries_than_rhel_9_has(self):
+        newest = {"GLIBC": (2, 34), "SMARTCOLS": (2, 37)}
+        needs = re.findall(r"Name: ([A-Z]+)_(\S+)", run("readelf", "--version-info", PORTABLE))
+        self.assertEqual({library for library, _ in needs}, set(newest))
+        for library, version in needs:
+            self.assertRegex(version, r"^[\d.]+$", library)
+            self.assertLessEqual(tuple(map(int, version.split("."))), newest[library], library)
+
     def test_it_runs_with_nothing_but_libc_and_libsmartcols(self):
         root = self.scratch()
         shutil.copy(PORTABLE, root)

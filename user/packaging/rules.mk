@@ -43,10 +43,15 @@ $(BUILD)/memacct.8: docs/memacct.8.scd
 	$(Q)mkdir -p $(@D)
 	$(Q)scdoc <$< >$@
 
+DEB_FLAGS = DEB_BUILD_MAINT_OPTIONS=hardening=+all \
+	dpkg-architecture -f -t "$$($(CC) -dumpmachine)" -c dpkg-buildflags --export=sh
+
+# Objects do not record their flags, so the hardened ones have a folder of their own.
 deb:
 	$(Q)$(PACKAGES) check build manual deb
 	$(Q)rm -rf $(BUILD)/deb
-	+$(Q)umask 022; $(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/memacct \
+	+$(Q)umask 022; flags=$$($(DEB_FLAGS)) && eval "$$flags" && \
+		$(MAKE) --no-print-directory install BUILD=$(BUILD)/hardened DESTDIR=$(BUILD)/deb/debian/memacct \
 		PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
 	$(Q)CC='$(CC)' STRIP='$(STRIP)' user/packaging/deb/build $(VERSION) $(BUILD)/deb $(BUILD); \
 		status=$$?; $(RETURN_BUILD); exit $$status
