@@ -10,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "kernel/module_btf.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define BUCKETS 8192
@@ -19,6 +20,7 @@ struct types {
 	struct btf *btf;
 	uint32_t first[BUCKETS]; /* type ids by the hash of their name, chained through `next` */
 	uint32_t *next;
+	struct module_btfs *modules;
 };
 
 static uint32_t bucket_of(const char *name, size_t length)
@@ -78,9 +80,11 @@ int types_load_from(const char *path, struct types **out)
 			ERR_UNSUPPORTED,
 			"no usable BTF in %s (%s); mount /sys and run a kernel built with CONFIG_DEBUG_INFO_BTF=y",
 			path, strerror(errno));
-	if (types->btf)
+	if (types->btf) {
 		types->next = calloc(btf__type_cnt(types->btf), sizeof(*types->next));
-	if (!types->next)
+		types->modules = module_btfs_new(path, types->btf);
+	}
+	if (!types->next || !types->modules)
 		return log_errno(-ENOMEM, "cannot load the kernel's types");
 	index_types(types);
 	*out = MOVE(types);
@@ -96,6 +100,7 @@ void types_free(struct types **types)
 {
 	if (!*types)
 		return;
+	module_btfs_free(&(*types)->modules);
 	btf__free((*types)->btf);
 	free((*types)->next);
 	memory_free(types);
@@ -113,14 +118,15 @@ int64_t types_memory_bytes(const struct types *types)
 	btf__raw_data(types->btf, &raw_bytes);
 	/* Two words a type: libbpf's offset and our link. */
 	return (int64_t)(raw_bytes + sizeof(*types) +
-			 2 * sizeof(uint32_t) * btf__type_cnt(types->btf));
+			 2 * sizeof(uint32_t) * btf__type_cnt(types->btf)) +
+	       module_btfs_memory_bytes(types->modules);
 }
 
 static bool is_named(const struct btf *btf, uint32_t name_offset, const char *name, size_t length)
 {
 	const char *actual = btf__name_by_offset(btf, name_offset);
 
-	return strncmp(actual, name, length) == 0 && !actual[length];
+	return actual && strncmp(actual, name, length) == 0 && !actual[length];
 }
 
 struct member {
@@ -177,19 +183,38 @@ static bool follow_members(const struct btf *btf, uint32_t id, const char *membe
 	return true;
 }
 
+/* Whether the type `id` has what `rest`, the path after the type's name, asks for. */
+typedef bool resolver(const struct btf *btf, uint32_t id, const char *rest, void *out);
+
+/* Unrelated types can share a name: takes the first that resolves. */
+static bool resolve_path(const struct types *types, const char *path, resolver *resolve, void *out)
+{
+	const char *colon = strchr(path, ':'), *name = colon ? colon + 1 : path;
+	const size_t length = strcspn(name, ".");
+	const struct btf *btf = types->btf;
+
+	for (uint32_t id = types->first[bucket_of(name, length)]; id; id = types->next[id])
+		if (is_named(btf, btf__type_by_id(btf, id)->name_off, name, length) &&
+		    resolve(btf, id, name + length, out))
+			return true;
+
+	/* A module's own types are few, and are numbered on from the kernel's. */
+	btf = colon ? module_btf(types->modules, path, colon - path) : NULL;
+	for (uint32_t id = btf__type_cnt(types->btf); btf && id < btf__type_cnt(btf); id++)
+		if (is_named(btf, btf__type_by_id(btf, id)->name_off, name, length) &&
+		    resolve(btf, id, name + length, out))
+			return true;
+	return false;
+}
+
+static bool resolve_field(const struct btf *btf, uint32_t id, const char *rest, void *out)
+{
+	return btf_is_composite(btf__type_by_id(btf, id)) && follow_members(btf, id, rest, out);
+}
+
 bool types_field(const struct types *types, const char *path, struct kmem_field *out)
 {
-	size_t length = strcspn(path, ".");
-
-	/* Unrelated types can share a name: take the first that has the members. */
-	for (uint32_t id = types->first[bucket_of(path, length)]; id; id = types->next[id]) {
-		const struct btf_type *type = btf__type_by_id(types->btf, id);
-
-		if (btf_is_composite(type) && is_named(types->btf, type->name_off, path, length) &&
-		    follow_members(types->btf, id, path + length, out))
-			return true;
-	}
-	return false;
+	return resolve_path(types, path, resolve_field, out);
 }
 
 static bool find_enumerator(const struct btf *btf, const struct btf_type *type, const char *name,
@@ -209,20 +234,16 @@ static bool find_enumerator(const struct btf *btf, const struct btf_type *type, 
 	return false;
 }
 
+static bool resolve_constant(const struct btf *btf, uint32_t id, const char *rest, void *out)
+{
+	const struct btf_type *type = btf__type_by_id(btf, id);
+
+	return *rest && btf_is_any_enum(type) && find_enumerator(btf, type, rest + 1, out);
+}
+
 bool types_constant(const struct types *types, const char *path, int64_t *out)
 {
-	size_t length = strcspn(path, ".");
-
-	if (!path[length])
-		return false;
-	for (uint32_t id = types->first[bucket_of(path, length)]; id; id = types->next[id]) {
-		const struct btf_type *type = btf__type_by_id(types->btf, id);
-
-		if (btf_is_any_enum(type) && is_named(types->btf, type->name_off, path, length) &&
-		    find_enumerator(types->btf, type, path + length + 1, out))
-			return true;
-	}
-	return false;
+	return resolve_path(types, path, resolve_constant, out);
 }
 
 int types_function(const struct types *types, const char *name)

@@ -36,9 +36,12 @@ struct kmem {
 	void (*read)(void *context, struct kmem_read *reads, size_t count);
 	/* May be absent. Its result is valid until the next scan, and NULL if the memory is not. */
 	const struct page_scan *(*scan)(void *context, const struct scan_request *request);
-	/* `path` is "type.member.member", or "type" for the whole of it. */
+	/*
+	 * `path` is "type.member.member", or "type" for the whole of it. Code that may be a module
+	 * is named in front, as in "loop:loop_device.lo_number"; its BTF is read only then.
+	 */
 	bool (*field)(void *context, const char *path, struct kmem_field *out);
-	/* `path` is "enum.NAME", or ".NAME" if the enum has no name. */
+	/* `path` is "enum.NAME", or ".NAME" if the enum has no name; likewise with a module. */
 	bool (*constant)(void *context, const char *path, int64_t *out);
 	/* The function at `address`, followed by " [module]" if it is in one. */
 	bool (*symbol)(void *context, uint64_t address, char *name, size_t name_bytes);

@@ -6,10 +6,6 @@
 
 #define DISK_NAME_BYTES 32
 #define HARDWARE_QUEUES_MAX 8192
-#define RAMDISK_SEARCH_BYTES 128
-
-#define XARRAY_TAG_MASK 3ULL
-#define XARRAY_NODE_TAG 2ULL
 
 struct claim {
 	struct hunt *hunt;
@@ -25,19 +21,6 @@ static entry_id open_disk(struct hunt *hunt, uint64_t disk, const char *kind, co
 		    sizeof(name));
 	hold_as(hunt, id, kind, names_format(hunt->names, "%s of /dev/%s", what, name), "%s", name);
 	return id;
-}
-
-/* brd is often a module, whose types are not at hand. The top node of an xarray points back. */
-static uint64_t find_xarray(struct reader *reader, uint64_t object)
-{
-	for (uint64_t at = object; at && at < object + RAMDISK_SEARCH_BYTES; at += sizeof(at)) {
-		uint64_t head = read_field(reader, at, "xarray.xa_head");
-
-		if ((head & XARRAY_TAG_MASK) == XARRAY_NODE_TAG &&
-		    read_field(reader, head - XARRAY_NODE_TAG, "xa_node.array") == at)
-			return at;
-	}
-	return 0;
 }
 
 static int claim_ramdisk_page(void *context, uint64_t index, uint64_t span, uint64_t page)
@@ -56,7 +39,8 @@ static void claim_ramdisk(struct hunt *hunt, uint64_t disk)
 	uint64_t ramdisk = read_field(reader, disk, "gendisk.private_data");
 	struct claim claim = { hunt, open_disk(hunt, disk, "ramdisk", "contents") };
 
-	visit_xarray(reader, find_xarray(reader, ramdisk), claim_ramdisk_page, &claim);
+	visit_xarray(reader, field_address(reader, ramdisk, "brd:brd_device.brd_pages"),
+		     claim_ramdisk_page, &claim);
 }
 
 /* Disks of one controller share their requests, which go to the first of them. */

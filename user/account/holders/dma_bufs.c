@@ -17,8 +17,9 @@
 static void claim_system_heap(struct hunt *hunt, entry_id id, uint64_t private)
 {
 	struct reader *reader = hunt->reader;
-	uint64_t item = read_field(reader, private, "system_heap_buffer.sg_table.sgl");
-	uint64_t count = read_field(reader, private, "system_heap_buffer.sg_table.orig_nents");
+	uint64_t item = read_field(reader, private, "system_heap:system_heap_buffer.sg_table.sgl");
+	uint64_t count =
+		read_field(reader, private, "system_heap:system_heap_buffer.sg_table.orig_nents");
 
 	for (uint64_t i = 0; item && i < MIN(count, CONTAINER_ITEMS_MAX); i++) {
 		uint64_t link = read_field(reader, item, "scatterlist.page_link");
@@ -37,8 +38,10 @@ static void claim_system_heap(struct hunt *hunt, entry_id id, uint64_t private)
 /* The pages stay with their memfd for as long as that exists. */
 static void claim_udmabuf(struct hunt *hunt, entry_id id, uint64_t private)
 {
-	claim_pages(hunt, id, read_field(hunt->reader, private, "udmabuf.folios|udmabuf.pages"),
-		    read_field(hunt->reader, private, "udmabuf.pagecount"));
+	claim_pages(
+		hunt, id,
+		read_field(hunt->reader, private, "udmabuf:udmabuf.folios|udmabuf:udmabuf.pages"),
+		read_field(hunt->reader, private, "udmabuf:udmabuf.pagecount"));
 }
 
 static const struct exporter {

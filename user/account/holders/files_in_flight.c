@@ -19,13 +19,13 @@ static int collect_queued_files(struct reader *reader, uint64_t sock, struct add
 	AUTO(addresses_free) struct addresses skbs = { 0 };
 	int err;
 
-	if (!read_field(reader, sock, "unix_sock.scm_stat.nr_fds"))
+	if (!read_field(reader, sock, "unix:unix_sock.scm_stat.nr_fds"))
 		return 0;
 	err = collect_skb_queue(reader, field_address(reader, sock, "sock.sk_receive_queue"),
 				&skbs);
 	ARRAY_FOR_EACH(skb, &skbs.list) {
 		uint64_t list = read_field(reader, field_address(reader, *skb, "sk_buff.cb"),
-					   "unix_skb_parms.fp");
+					   "unix:unix_skb_parms.fp");
 		uint64_t files = field_address(reader, list, "scm_fp_list.fp");
 		uint64_t count = read_field(reader, list, "scm_fp_list.count");
 

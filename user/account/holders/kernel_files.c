@@ -10,9 +10,6 @@
 #define REGISTERED_FILE_FLAGS 7ULL
 #define REGISTERED_FILES_MAX (1U << 20)
 
-/* In struct loop_device since 5.16. The driver is often a module, whose types are not at hand. */
-#define LOOP_BACKING_FILE_OFFSET 96
-
 static int add_registered_rings(struct hunt *hunt, const struct task *task, uint64_t state)
 {
 	struct reader *reader = hunt->reader;
@@ -114,14 +111,8 @@ static int add_registered_files(struct hunt *hunt, const struct open_object *rin
 
 static uint64_t backing_file(struct reader *reader, uint64_t disk)
 {
-	uint64_t loop = read_field(reader, disk, "gendisk.private_data"), file, inode;
-
-	if (has_field(reader, "loop_device.lo_backing_file"))
-		return read_field(reader, loop, "loop_device.lo_backing_file");
-	file = loop ? read_word(reader, loop + LOOP_BACKING_FILE_OFFSET) : 0;
-	inode = read_field(reader, read_field(reader, file, "file.f_path.dentry"),
-			   "dentry.d_inode");
-	return inode && inode == read_field(reader, file, "file.f_inode") ? file : 0;
+	return read_field(reader, read_field(reader, disk, "gendisk.private_data"),
+			  "loop:loop_device.lo_backing_file");
 }
 
 static int add_loop_files(struct hunt *hunt)

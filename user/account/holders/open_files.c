@@ -46,23 +46,15 @@ static int read_table(struct hunt *hunt, uint32_t pid, uint64_t array, uint64_t 
 	return 0;
 }
 
-static bool is_file(struct reader *reader, uint64_t file)
-{
-	uint64_t inode = read_field(reader, file, "file.f_inode");
-
-	return inode &&
-	       read_field(reader, read_field(reader, file, "file.f_path.dentry"), "dentry.d_inode");
-}
-
-/*
- * An overlay's file caches nothing. Its private data is the file that does or, from 6.13, a
- * struct that starts with that file. overlayfs is often a module, so its types are not at hand.
- */
+/* An overlay's file caches nothing. Its private data is the file that does, until 6.13. */
 static uint64_t file_under_overlay(struct reader *reader, uint64_t file)
 {
 	uint64_t private = read_field(reader, file, "file.private_data");
 
-	return is_file(reader, private) ? private : read_word(reader, private);
+	if (has_field(reader, "overlay:ovl_file"))
+		return read_field(reader, private, "overlay:ovl_file.realfile");
+	/* Without the module's types, the two cannot be told apart. */
+	return field_bytes(reader, "overlay:ovl_fs") ? private : 0;
 }
 
 static void identify(struct reader *reader, struct open_file *open)

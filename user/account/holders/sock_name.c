@@ -70,14 +70,14 @@ static struct label inet_name(struct reader *reader, uint64_t sock, int family)
 /* Empty if it is not bound. An abstract name has "@" for each zero byte. */
 static struct label unix_path(struct reader *reader, uint64_t sock)
 {
-	uint64_t address = read_field(reader, sock, "unix_sock.addr");
-	size_t bytes =
-		MIN(read_field(reader, address, "unix_address.len"), sizeof(struct sockaddr_un));
+	uint64_t address = read_field(reader, sock, "unix:unix_sock.addr");
+	size_t bytes = MIN(read_field(reader, address, "unix:unix_address.len"),
+			   sizeof(struct sockaddr_un));
 	size_t skip = offsetof(struct sockaddr_un, sun_path);
 	struct label path = { "" };
 
 	if (bytes <= skip ||
-	    !read_bytes(reader, field_address(reader, address, "unix_address.name") + skip,
+	    !read_bytes(reader, field_address(reader, address, "unix:unix_address.name") + skip,
 			path.text, bytes - skip) ||
 	    path.text[0])
 		return path;
@@ -93,7 +93,7 @@ static struct label unix_name(struct reader *reader, uint64_t sock)
 
 	if (path.text[0])
 		return label("unix %s", path.text);
-	path = unix_path(reader, read_field(reader, sock, "unix_sock.peer"));
+	path = unix_path(reader, read_field(reader, sock, "unix:unix_sock.peer"));
 	return path.text[0] ? label("unix -> %s", path.text) : label("unix (unnamed)");
 }
 
@@ -136,7 +136,7 @@ static struct label plain_name(struct reader *reader, uint64_t sock)
 		return netlink_name(reader, sock);
 	case AF_PACKET:
 		return device_name(reader, "packet",
-				   read_field(reader, sock, "packet_sock.prot_hook.dev"));
+				   read_field(reader, sock, "af_packet:packet_sock.prot_hook.dev"));
 	case AF_XDP:
 		return device_name(reader, "XDP", read_field(reader, sock, "xdp_sock.dev"));
 	default:

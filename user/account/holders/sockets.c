@@ -85,8 +85,8 @@ static int claim_queues(struct socket_hunt *sockets, entry_id id, uint64_t sock)
 static void claim_packet_ring(struct hunt *hunt, entry_id id, uint64_t ring)
 {
 	struct reader *reader = hunt->reader;
-	uint64_t blocks = read_field(reader, ring, "packet_ring_buffer.pg_vec");
-	uint64_t count = read_field(reader, ring, "packet_ring_buffer.pg_vec_len");
+	uint64_t blocks = read_field(reader, ring, "af_packet:packet_ring_buffer.pg_vec");
+	uint64_t count = read_field(reader, ring, "af_packet:packet_ring_buffer.pg_vec_len");
 
 	if (!blocks)
 		return;
@@ -154,8 +154,10 @@ static int claim_sock(struct socket_hunt *sockets, entry_id id, uint64_t sock, i
 		err = claim_queues(sockets, id, sock);
 	claim_page(hunt, id, read_field(reader, sock, "sock.sk_frag.page"));
 	if (kind == SOCK_KIND_PACKET) {
-		claim_packet_ring(hunt, id, field_address(reader, sock, "packet_sock.rx_ring"));
-		claim_packet_ring(hunt, id, field_address(reader, sock, "packet_sock.tx_ring"));
+		claim_packet_ring(hunt, id,
+				  field_address(reader, sock, "af_packet:packet_sock.rx_ring"));
+		claim_packet_ring(hunt, id,
+				  field_address(reader, sock, "af_packet:packet_sock.tx_ring"));
 	} else if (kind == SOCK_KIND_XDP) {
 		claim_xdp(sockets, id, sock);
 	}
@@ -264,8 +266,9 @@ static int hold_ownerless(struct socket_hunt *sockets)
 	AUTO(addresses_free) struct addresses slots = { 0 };
 	int err = collect_slab_slots(hunt, "TCP", field_bytes(reader, "tcp_sock"), &slots);
 
-	if (!err && has_field(reader, "tcp6_sock"))
-		err = collect_slab_slots(hunt, "TCPv6", field_bytes(reader, "tcp6_sock"), &slots);
+	if (!err && has_field(reader, "ipv6:tcp6_sock"))
+		err = collect_slab_slots(hunt, "TCPv6", field_bytes(reader, "ipv6:tcp6_sock"),
+					 &slots);
 	addresses_make_set(&slots);
 	addresses_make_set(&sockets->met);
 	subtract(&slots, &sockets->met);
