@@ -44,18 +44,13 @@ class Progress(unittest.TestResult):
         super().__init__()
         self.tally = Tally()
         self.started = time.monotonic()
-        self.again: list[unittest.TestCase] | None = []
 
     def flush(self, finished: unittest.TestCase | None = None) -> None:
         """Reports what has gathered. Outside a test, that is what a class's set-up left."""
         problems = self.errors + self.failures
-        last_try = self.again is None or not finished or finished.id().startswith("unittest.")
-        verdict = "FAIL" if last_try else "AGAIN"
-        lines = [f"{verdict:5} {HERE}  {short_name(test)}\n{trace}" for test, trace in problems]
+        lines = [f"FAIL  {HERE}  {short_name(test)}\n{trace}" for test, trace in problems]
         lines += [f"skip  {HERE}  {short_name(test)}: {why}" for test, why in self.skipped]
-        if problems and not last_try and finished and self.again is not None:
-            self.again.append(type(finished)(finished.id().rpartition(".")[2]))
-        elif problems:
+        if problems:
             self.tally = self.tally.plus(Tally(failed=1))
         elif self.skipped:
             self.tally = self.tally.plus(Tally(skipped=1))
@@ -74,20 +69,14 @@ class Progress(unittest.TestResult):
         self.flush(test)
 
 
-def run(only: list[str], folder: str = "live", second_try: bool = True) -> Tally:
+def run(only: list[str], folder: str = "live") -> Tally:
     if os.geteuid() != 0:
         print(f"FAIL  {HERE}  the live tests need root: run them with sudo", flush=True)
         return Tally(failed=1)
     progress = Progress()
-    progress.again = [] if second_try else None
     unittest.TestSuite(select(only, HERE, folder)).run(progress)
     progress.flush()
-    # The tests measure a whole machine, which other work can disturb once but hardly twice.
-    second = Progress()
-    second.again = None
-    unittest.TestSuite(progress.again or []).run(second)
-    second.flush()
-    return progress.tally.plus(second.tally)
+    return progress.tally
 
 
 if __name__ == "__main__":
