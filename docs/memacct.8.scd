@@ -16,6 +16,12 @@ free and unaccounted. It names who holds the memory, including memory that no
 process maps. It needs Linux 6.1 or later with BTF, and no reboot, module or
 debug information.
 
+A census is taken up to three times if memory is plugged or unplugged during it,
+or if huge pages are split and a check disagrees. It waits up to 1.3 seconds to
+tell pinned pages from pages that are being freed. The report then gives the
+reason and the time on a line that starts with *Census:*, and in JSON under
+*census*, as *attempts*, *retaken_for*, *retaken_seconds* and *waited_seconds*.
+
 Data goes to standard output and messages to standard error. In text, *?* is an
 unknown number, *-* is no name or no limit, and *~* marks an estimate.
 

@@ -111,6 +111,7 @@ int sample_setup(void **state)
 		.boot_id = "6f1c2a34-0000-4000-8000-123456789abc",
 		.kernel_release = "6.12.0",
 		.page_size = 4096,
+		.census.attempts = 1,
 		.sheet = sheet,
 		.system = { .mem_total = 15980 * MIB,
 			    .available = 7 * GIB,
@@ -151,6 +152,7 @@ void sample_add_trouble(struct sample *sample)
 	snapshot->system.swap_used = 1946 * MIB;
 	snapshot->system.pressure = 37.2;
 	snapshot->system.oom_kills = 3;
+	snapshot->census = (struct census_effort){ 2, RETAKEN_FOR_HOTPLUG, 0.25, 1.275 };
 	add_node(snapshot, (struct node){ .id = 1, .available = 2 * MIB, .exhausted = true });
 	add_check(snapshot, (struct check){ "slab", 512 * MIB, 640 * MIB, MIB, false });
 	assert_int_equal(

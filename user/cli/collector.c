@@ -5,6 +5,7 @@
 #include <malloc.h>
 
 #include "account/census.h"
+#include "account/retake.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "cli/own_memory.h"
@@ -24,8 +25,6 @@
 
 /* The program, its libraries, the kernel's types and the snapshot, whatever else is dropped. */
 #define BASE_BYTES ((int64_t)12 << 20)
-
-#define CENSUS_ATTEMPTS 3
 
 struct collector {
 	struct collector_config config;
@@ -195,18 +194,16 @@ int collector_lend_kernel(const struct collector *collector, struct collector_ke
 	return 0;
 }
 
-static bool checks_agree(const struct snapshot *snapshot)
-{
-	ARRAY_FOR_EACH(check, &snapshot->checks)
-		if (!check->agrees)
-			return false;
-	return true;
-}
+struct census_job {
+	struct collector *collector;
+	const struct collector_request *request;
+};
 
-/* A huge page is unmapped while it is split, which can upset a check: `upset` says so. */
-static int take_census(struct collector *collector, const struct collector_request *request,
-		       struct snapshot *snapshot, bool *upset)
+static int take_census(void *context, struct snapshot *snapshot, bool *split)
 {
+	const struct census_job *job = context;
+	struct collector *collector = job->collector;
+	const struct collector_request *request = job->request;
 	AUTO(counters_free) struct counters counters = { 0 };
 	AUTO(counters_free) struct counters afterwards = { 0 };
 	AUTO(tasks_free) struct tasks tasks = { 0 };
@@ -251,30 +248,8 @@ static int take_census(struct collector *collector, const struct collector_reque
 	pages = snapshot->sheet.physical / (int64_t)PAGE_BYTES;
 	snapshot->replugged |= counters_present_pages(&counters) != pages ||
 			       counters_present_pages(&afterwards) != pages;
-	*upset =
-		afterwards.huge_pages_split != counters.huge_pages_split && !checks_agree(snapshot);
+	*split = afterwards.huge_pages_split != counters.huge_pages_split;
 	return err;
-}
-
-/* A survey of working sets adds up as it goes, so it is not repeated. */
-static int take_steady_census(struct collector *collector, const struct collector_request *request,
-			      struct snapshot **snapshot)
-{
-	int left = request->survey ? 1 : CENSUS_ATTEMPTS, err;
-	bool upset = false;
-
-	do {
-		snapshot_free(snapshot);
-		*snapshot = snapshot_new();
-		err = *snapshot ? take_census(collector, request, *snapshot, &upset) :
-				  log_errno(-ENOMEM, "cannot take a snapshot");
-	} while (!err && ((*snapshot)->replugged || upset) && --left);
-	if (err || !(*snapshot)->replugged)
-		return err;
-	err = snapshot_add_blind_spot(
-		*snapshot,
-		"Memory was plugged or unplugged during the census: that much may be on a wrong line.");
-	return err ? log_errno(err, "cannot finish the report") : 0;
 }
 
 /* The census, with `census_bytes`, and the tracers have reported theirs. */
@@ -308,7 +283,9 @@ static int take_snapshot(struct collector *collector, const struct collector_req
 			 struct snapshot **out)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
-	int err = take_steady_census(collector, request, &snapshot);
+	/* A survey of working sets adds up as it goes, so it is not repeated. */
+	int err = retake_until_steady(take_census, &(struct census_job){ collector, request },
+				      request->survey ? 1 : RETAKE_ATTEMPTS_MAX, &snapshot);
 	int64_t census_bytes;
 
 	if (err)

@@ -275,10 +275,17 @@ const struct row_type origin_row = {
 	ROW_LAYOUT(struct snapshot, origin_columns),
 };
 
+#define CENSUS_COLUMN(field, type, help)                                                           \
+	COLUMN(struct snapshot, census.field, #field, type, help, .section = "census")
+
 static const struct column capture_columns[] = {
 	COLUMN(struct snapshot, trigger, "trigger", TEXT, "interval, signal, pressure or oom"),
 	COLUMN(struct snapshot, trimmed, "trimmed", FLAG, "the smaller holdings are summed up"),
 	COLUMN(struct snapshot, partial, "partial", FLAG, "a filter or --top left rows out"),
+	CENSUS_COLUMN(attempts, TALLY, "how often the census was taken"),
+	CENSUS_COLUMN(retaken_for, TEXT, "hotplug or huge_page_split"),
+	CENSUS_COLUMN(retaken_seconds, REAL, "time spent on the discarded attempts"),
+	CENSUS_COLUMN(waited_seconds, REAL, "time spent waiting for pages to be freed"),
 };
 
 const struct row_type capture_row = {

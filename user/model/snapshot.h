@@ -63,6 +63,17 @@ struct trace_summary {
 	struct traced exited;
 };
 
+#define RETAKEN_FOR_HOTPLUG "hotplug"
+#define RETAKEN_FOR_SPLIT "huge_page_split"
+
+/* What delayed a census. The two times do not overlap. */
+struct census_effort {
+	int64_t attempts;
+	const char *retaken_for; /* why the last discarded attempt was; NULL if none was */
+	double retaken_seconds;	 /* that the discarded attempts took */
+	double waited_seconds;	 /* that the kept one waited for unmapped pages to be freed */
+};
+
 /* memacct's own memory. */
 struct self_component {
 	const char *name;
@@ -82,6 +93,7 @@ struct snapshot {
 	bool verbose;	     /* processes carry their mappings */
 	bool traced;	     /* `trace` and each process's `traced` are filled in */
 
+	struct census_effort census;
 	struct sheet sheet;
 	struct system system;
 	struct trace_summary trace;

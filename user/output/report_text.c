@@ -68,6 +68,35 @@ void text_write_blind_spots(FILE *out, const struct style *style, const struct s
 		(void)fprintf(out, "(%zu of %zu blind spots; -v lists all)\n", shown, count);
 }
 
+static const char *retake_reason(const char *word)
+{
+	if (word && strcmp(word, RETAKEN_FOR_HOTPLUG) == 0)
+		return "memory was plugged or unplugged";
+	if (word && strcmp(word, RETAKEN_FOR_SPLIT) == 0)
+		return "huge pages were being split";
+	return "the machine changed";
+}
+
+static void write_delays(FILE *out, const struct style *style, const struct census_effort *census)
+{
+	struct paragraph text;
+
+	if (census->attempts > 1) {
+		text = paragraph_begin(out, style, COLOUR_BOLD, "Census:");
+		paragraph_words(&text, "taken %s times, as %s", style_count(census->attempts).text,
+				retake_reason(census->retaken_for));
+		if (census->retaken_seconds > 0)
+			paragraph_phrase(&text, "(%.3f s lost)", census->retaken_seconds);
+		paragraph_end(&text);
+	}
+	if (census->waited_seconds > 0) {
+		text = paragraph_begin(out, style, COLOUR_BOLD, "Census:");
+		paragraph_words(&text, "waited %.3f s to tell pinned pages from pages being freed",
+				census->waited_seconds);
+		paragraph_end(&text);
+	}
+}
+
 static void write_footer(FILE *out, const struct style *style, const struct snapshot *snapshot)
 {
 	struct paragraph text = { .out = out, .style = style, .indent = 2 };
@@ -95,6 +124,7 @@ static void write_notes(FILE *out, const struct style *style, const struct snaps
 		if (!check->agrees)
 			write_disagreement(out, style, check);
 	text_write_blind_spots(out, style, snapshot, snapshot->verbose);
+	write_delays(out, style, &snapshot->census);
 	write_footer(out, style, snapshot);
 }
 

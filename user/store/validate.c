@@ -158,6 +158,8 @@ int validate_snapshot(const char *path, struct snapshot *snapshot)
 	if (!err)
 		err = audit_single(path, &origin_row, snapshot);
 	if (!err)
+		err = audit_single(path, &capture_row, snapshot);
+	if (!err)
 		err = audit_single(path, &trace_row, &snapshot->trace);
 	for (enum list_id id = 0; id < LIST_COUNT && !err; id++)
 		err = audit_list(path, &lists[id], snapshot);

@@ -241,6 +241,23 @@ static void test_format_1_still_opens(UNUSED void **state)
 	assert_int_equal(terse->processes.count, 6);
 }
 
+static void test_format_1_gains_the_delays_of_new_snapshots(void **state)
+{
+	AUTO(snapshot_free) struct snapshot *sample = stored_sample();
+	size_t count;
+	AUTO(memory_free) char *bytes = stored_contents(FIXTURES "/store/format-1.db", &count);
+
+	stored_write(FILE_PATH, bytes, count);
+	stored_append(FILE_PATH, sample, true);
+	assert_int_equal(stored_sql(FILE_PATH,
+				    "SELECT count(*) FROM snapshots WHERE "
+				    "coalesce(census_attempts, census_waited_seconds) IS NULL"),
+			 2);
+	assert_int_equal(stored_sql(FILE_PATH, "SELECT census_attempts FROM snapshots WHERE "
+					       "census_retaken_for = 'hotplug'"),
+			 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -254,6 +271,7 @@ int main(void)
 		IN_FAKE_ROOT(test_a_killed_write_loses_only_itself),
 		IN_FAKE_ROOT(test_a_moved_file_is_started_again),
 		cmocka_unit_test(test_format_1_still_opens),
+		IN_FAKE_ROOT(test_format_1_gains_the_delays_of_new_snapshots),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -89,6 +89,17 @@ static void test_an_absent_key_is_unknown(void **state)
 	assert_int_equal(loaded->system.available, UNKNOWN);
 }
 
+static void test_the_delays_of_an_older_report_are_unknown(void **state)
+{
+	AUTO(snapshot_free) struct snapshot *loaded = NULL;
+
+	write_edited(FILE_PATH, "\"census\"", "\"other\"");
+	loaded = stored_load(FILE_PATH);
+	assert_int_equal(loaded->census.attempts, UNKNOWN);
+	assert_null(loaded->census.retaken_for);
+	assert_true(isnan(loaded->census.retaken_seconds) && isnan(loaded->census.waited_seconds));
+}
+
 static void test_a_filtered_report_says_so(UNUSED void **state)
 {
 	AUTO(snapshot_free) struct snapshot *loaded = NULL;
@@ -165,6 +176,7 @@ int main(void)
 		IN_FAKE_ROOT(test_every_encoding_loads_alike),
 		IN_FAKE_ROOT(test_other_spellings_and_new_keys),
 		IN_FAKE_ROOT(test_an_absent_key_is_unknown),
+		IN_FAKE_ROOT(test_the_delays_of_an_older_report_are_unknown),
 		cmocka_unit_test(test_a_filtered_report_says_so),
 		IN_FAKE_ROOT(test_broken_reports_name_the_cause),
 		IN_FAKE_ROOT(test_a_flood_of_objects_is_refused_before_it_is_parsed),

@@ -118,6 +118,7 @@ int hold_transient(struct hunt *hunt)
 	for (int64_t ns = PAUSE_FIRST_NS; machine->pause && is_worth_waiting(hunt->ledger, ns);
 	     ns *= 2) {
 		machine->pause(ns);
+		hunt->census->snapshot->census.waited_seconds += (double)ns / NS_PER_S;
 		look_again(&look);
 	}
 	hold_as(hunt, look.transient, "transient",
