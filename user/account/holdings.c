@@ -4,6 +4,7 @@
 
 #include "account/cgroup_name.h"
 #include "account/state.h"
+#include "base/cleanup.h"
 
 static int add_holding(struct census *census, const struct entry *named, const struct entry *entry)
 {
@@ -50,22 +51,28 @@ static int merge_equals(struct snapshot *snapshot)
 		last->estimated |= holding->estimated;
 		if (references_add_all(&last->references, &holding->references))
 			err = -ENOMEM;
-		ARRAY_FREE(&holding->references.list);
+		references_free(&holding->references);
 	}
 	snapshot->holdings.count = kept;
 	return err;
 }
 
 /* A process can end between its descriptors being read and the end of the census. */
-static void keep_listed(const struct snapshot *snapshot, struct references *references)
+static int keep_listed(struct snapshot *snapshot, struct references *references)
 {
-	size_t kept = 0;
+	AUTO(references_free) struct references listed = { 0 };
+	int err = 0;
 
 	references_make_set(references);
-	ARRAY_FOR_EACH(reference, &references->list)
-		if (snapshot_process(snapshot, reference->pid))
-			references->list.items[kept++] = *reference;
-	references->list.count = kept;
+	for (size_t i = 0; i < references->list.count && !err; i++) {
+		const struct reference reference = references_at(references, i);
+
+		if (snapshot_process(snapshot, reference.pid))
+			err = references_add(&listed, reference.pid, reference.via, reference.fd);
+	}
+	references_free(references);
+	return err ?: references_pool(&snapshot->reference_pool, &listed) ?:
+			       references_add_all(references, &listed);
 }
 
 static void share_out(struct snapshot *snapshot, struct holding *holding)
@@ -100,10 +107,11 @@ int holdings_publish(struct census *census)
 	ARRAY_FOR_EACH(process, &snapshot->processes)
 		process->held = census_has_marks(census) ? 0 : UNKNOWN;
 	ARRAY_FOR_EACH(holding, &snapshot->holdings) {
-		keep_listed(snapshot, &holding->references);
-		share_out(snapshot, holding);
+		err = err ?: keep_listed(snapshot, &holding->references);
+		if (!err)
+			share_out(snapshot, holding);
 	}
 	ARRAY_FOR_EACH(file, &snapshot->files)
-		keep_listed(snapshot, &file->references);
+		err = err ?: keep_listed(snapshot, &file->references);
 	return err;
 }

@@ -59,7 +59,7 @@ int ledger_init(struct ledger *ledger, const struct geometry *geometry, struct s
 void ledger_destroy(struct ledger *ledger)
 {
 	ARRAY_FOR_EACH(entry, &ledger->entries)
-		ARRAY_FREE(&entry->holding.references.list);
+		references_free(&entry->holding.references);
 	ARRAY_FREE(&ledger->entries);
 	HASH_FREE_ALL(ledger->pools);
 	memory_free(&ledger->posted_chunks);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The mark step: walks each address space once, and counts the mappings of every page. */
 #include "account/path.h"
+#include "account/rss.h"
 #include "account/state.h"
 #include "account/vma.h"
 #include "base/cleanup.h"
@@ -15,6 +16,7 @@ struct marking {
 	struct vmas vmas;
 	size_t next_vma;
 	int64_t tables_left;
+	uint64_t pages; /* met so far */
 };
 
 /* The account for `address`. Lowers `pages` to those that belong to it too. */
@@ -76,6 +78,7 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 	struct marking *marking = context;
 	uint32_t *marks = marks_at(&marking->census->ledger.marks, pfn);
 
+	marking->pages += count;
 	for (uint64_t i = 0; marks && i < count;) {
 		uint64_t pages = count - i;
 		const uint32_t account = account_at(marking, address + i * PAGE_BYTES, &pages);
@@ -91,6 +94,7 @@ static void visit_frames(void *context, uint64_t address, const uint64_t *pfns, 
 	const struct marks marks = marking->census->ledger.marks;
 	uint32_t *places[TABLE_ENTRIES];
 
+	marking->pages += count;
 	if (!marks.words)
 		return;
 	/* Frames come in no order, so all their marks are asked for before the first is needed. */
@@ -201,6 +205,7 @@ static int mark_space(struct census *census, struct space *space)
 		.frames = visit_frames,
 		.swapped = visit_swapped,
 	};
+	int64_t counted_bytes;
 	int err;
 
 	space->first_account = census->accounts.count;
@@ -218,10 +223,14 @@ static int mark_space(struct census *census, struct space *space)
 	space->tables_max = MIN(2 * (space->table_bytes / (int64_t)PAGE_BYTES) + SPARE_TABLES,
 				(int64_t)geometry_end_pfn(reader->geometry));
 	marking.tables_left = space->tables_max;
+	counted_bytes = rss_counted_bytes(reader, space->mm);
 
 	err = read_mappings(census, space, &marking.vmas);
 	if (!err)
 		space->walked = table_walk_user(census->walker, space->mm, &visitor);
+	space->resident_bytes =
+		rss_best_bytes(counted_bytes, (int64_t)(marking.pages * PAGE_BYTES),
+			       census->before.possible_cpus);
 	vmas_free(&marking.vmas);
 	return err;
 }

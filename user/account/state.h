@@ -30,6 +30,7 @@ struct space {
 	ARRAY(uint32_t) processes;	/* indexes into the snapshot's */
 	ARRAY(struct mapping) mappings; /* mapping i has account first_account + 1 + i */
 	int64_t virtual_bytes;
+	int64_t resident_bytes; /* as far as it is known without the marks */
 	int64_t table_bytes;
 	int64_t tables_max; /* past this many, a walk is following garbage */
 	bool walked;	    /* false if it was gone by then */

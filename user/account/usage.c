@@ -76,6 +76,9 @@ static int settle_space(struct settling *settling, struct space *space)
 			&settling->census->snapshot->processes.items[space->processes.items[i]];
 
 		process->usage = usage_part(&total, i, parts);
+		process->resident = settling->sharing_known ?
+					    process->usage.unique + process->usage.shared :
+					    value_part(space->resident_bytes, i, parts);
 		process->page_tables = value_part(space->table_bytes, i, parts);
 		if (!space->walked)
 			process->pid = 0;
@@ -119,8 +122,9 @@ int usage_settle(struct census *census)
 		share_log_replay(&census->first_mappers, credit_run, census);
 		share_log_replay(&census->later_mappers, credit_run, census);
 	} else {
-		err = snapshot_add_blind_spot(
-			census->snapshot, "%s to work out %s sizes of processes.",
+		err = snapshot_add_shortage(
+			census->snapshot,
+			"%s to work out %s sizes of processes, which are ranked by resident size instead.",
 			census_shortage(census),
 			census_has_marks(census) ? "the shared and weighted" :
 						   "the unique, shared and weighted");

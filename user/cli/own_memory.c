@@ -8,17 +8,13 @@
 
 static int64_t snapshot_bytes(const struct snapshot *snapshot)
 {
-	size_t bytes = sizeof(*snapshot) + snapshot->names.bytes +
+	size_t bytes = sizeof(*snapshot) + snapshot->names.bytes + snapshot->reference_pool.bytes +
 		       ARRAY_BYTES(&snapshot->processes) + ARRAY_BYTES(&snapshot->holdings) +
 		       ARRAY_BYTES(&snapshot->cgroups) + ARRAY_BYTES(&snapshot->files) +
 		       ARRAY_BYTES(&snapshot->allocators.rows);
 
 	ARRAY_FOR_EACH(process, &snapshot->processes)
 		bytes += ARRAY_BYTES(&process->mappings);
-	ARRAY_FOR_EACH(holding, &snapshot->holdings)
-		bytes += ARRAY_BYTES(&holding->references.list);
-	ARRAY_FOR_EACH(file, &snapshot->files)
-		bytes += ARRAY_BYTES(&file->references.list);
 	return (int64_t)bytes;
 }
 

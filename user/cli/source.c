@@ -92,7 +92,7 @@ static void narrow(struct snapshot *snapshot, const struct collector_request *re
 		if (request->files > TRIM_ROWS || !trim_is_rest(file->kind))
 			snapshot->files.items[kept++] = *file;
 		else
-			ARRAY_FREE(&file->references.list);
+			references_free(&file->references);
 	snapshot->files.count = kept;
 }
 

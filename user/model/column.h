@@ -26,6 +26,7 @@ enum column_trait {
 	COLUMN_TRACED = 1 << 0,	 /* exists only in a traced snapshot */
 	COLUMN_SAMPLED = 1 << 1, /* an estimate, if the row's `estimated` column is set */
 	COLUMN_KEY = 1 << 2,	 /* repeated before each child row in a flat table */
+	COLUMN_STAND_IN = 1 << 3, /* ranks rows only where the column before it is unknown */
 };
 
 struct column {
@@ -45,7 +46,7 @@ struct column {
 		.offset = offsetof(row, member), .help = __VA_ARGS__                               \
 	}
 
-#define ROW_ORDER_MAX 4
+#define ROW_ORDER_MAX 5
 
 struct row_type {
 	const char *name; /* of the list: "processes" */

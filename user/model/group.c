@@ -41,6 +41,7 @@ static void group_add(struct group *group, const struct process *process)
 	ADD(usage.shared);
 	ADD(usage.weighted);
 	ADD(usage.swap);
+	ADD(resident);
 	ADD(page_tables);
 	ADD(held);
 	ADD(traced.faults);

@@ -21,6 +21,7 @@ struct group {
 	const char *name; /* NULL gathers the processes for which it is unknown */
 	int64_t processes;
 	struct usage usage;
+	int64_t resident;
 	int64_t page_tables;
 	int64_t held;
 	struct traced traced;

@@ -2,22 +2,7 @@
 /* Memory that no process maps, and what keeps it alive. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/array.h"
-#include "model/value.h"
-
-/* One way in which a process keeps a holding. */
-struct reference {
-	int64_t pid;
-	const char *via; /* descriptor, mapping, creator, ... */
-	int64_t fd;	 /* UNKNOWN unless a descriptor is involved */
-};
-
-/* In a snapshot: by ascending pid, each pid once, and each a listed process. */
-struct references {
-	ARRAY(struct reference) list;
-};
+#include "model/references.h"
 
 struct holding {
 	const char *id; /* the same in every snapshot of one boot */
@@ -31,10 +16,3 @@ struct holding {
 	bool estimated;	    /* known by a count or a sample, not page by page */
 	struct references references;
 };
-
-/* Both return 0 or -ENOMEM. `via` must outlive the list. */
-int references_add(struct references *references, int64_t pid, const char *via, int64_t fd);
-int references_add_all(struct references *references, const struct references *more);
-
-/* Sorts by pid, and keeps one reference for each. */
-void references_make_set(struct references *references);

@@ -41,6 +41,7 @@ struct process {
 	const char *user;
 	const char *cgroup;
 	struct usage usage;
+	int64_t resident; /* unique plus shared, or the kernel's count where those are unknown */
 	int64_t page_tables;
 	int64_t held;			/* its share of the holdings */
 	struct traced traced;		/* if the snapshot is traced */

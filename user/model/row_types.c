@@ -31,7 +31,9 @@
 	USAGE_COLUMNS(row), \
 	COLUMN(row, page_tables, "page_tables", BYTES, "page tables"), \
 	COLUMN(row, held, "held", BYTES, "kept alive without being mapped"), \
-	TRACED_COLUMNS(row, traced)
+	TRACED_COLUMNS(row, traced), \
+	COLUMN(row, resident, "resident", BYTES, "all that it maps and is in RAM (RSS)", \
+	       .traits = COLUMN_STAND_IN)
 /* clang-format on */
 
 static const struct column mapping_columns[] = {
@@ -68,8 +70,7 @@ static bool process_matches(const void *row, const struct filter *filter)
 const struct row_type process_rows = {
 	.name = "processes",
 	ROW_LAYOUT(struct process, process_columns),
-	/* When memory was too short for the first two, page tables are the best hint of size. */
-	.order = { "weighted", "unique", "page_tables", "pid" },
+	.order = { "weighted", "resident", "unique", "page_tables", "pid" },
 	.matches = process_matches,
 	.child = &mapping_rows,
 	.child_offset = offsetof(struct process, mappings),
@@ -84,7 +85,7 @@ static const struct column group_columns[] = {
 const struct row_type group_rows = {
 	.name = "groups",
 	ROW_LAYOUT(struct group, group_columns),
-	.order = { "weighted", "unique", "page_tables", "name" },
+	.order = { "weighted", "resident", "unique", "page_tables", "name" },
 };
 
 static const struct column reference_columns[] = {

@@ -47,8 +47,13 @@ static int compare_rows(const void *a, const void *b, void *context)
 	const struct ranking *ranking = context;
 
 	for (size_t i = 0; i < ranking->count; i++) {
-		int order = column_compare(ranking->columns[i], row_a, row_b);
+		const struct column *column = ranking->columns[i];
+		int order;
 
+		if (i && column->traits & COLUMN_STAND_IN &&
+		    column_is_known(ranking->columns[i - 1], row_a))
+			continue;
+		order = column_compare(column, row_a, row_b);
 		if (order)
 			return order;
 	}

@@ -18,9 +18,9 @@ void snapshot_free(struct snapshot **variable)
 	ARRAY_FOR_EACH(process, &snapshot->processes)
 		ARRAY_FREE(&process->mappings);
 	ARRAY_FOR_EACH(holding, &snapshot->holdings)
-		ARRAY_FREE(&holding->references.list);
+		references_free(&holding->references);
 	ARRAY_FOR_EACH(file, &snapshot->files)
-		ARRAY_FREE(&file->references.list);
+		references_free(&file->references);
 	ARRAY_FREE(&snapshot->holdings);
 	ARRAY_FREE(&snapshot->cgroups);
 	ARRAY_FREE(&snapshot->files);
@@ -30,7 +30,9 @@ void snapshot_free(struct snapshot **variable)
 	ARRAY_FREE(&snapshot->findings);
 	ARRAY_FREE(&snapshot->checks);
 	ARRAY_FREE(&snapshot->blind_spots);
+	ARRAY_FREE(&snapshot->shortages);
 	ARRAY_FREE(&snapshot->self);
+	reference_pool_free(&snapshot->reference_pool);
 	names_free(&snapshot->names);
 	memory_free(variable);
 }
@@ -48,23 +50,41 @@ struct process *snapshot_process(const struct snapshot *snapshot, int64_t pid)
 		       sizeof(struct process), compare_pid);
 }
 
+static int list_once(struct array *sentences, const char *sentence)
+{
+	const char **slot = sentences->items;
+
+	for (size_t i = 0; i < sentences->count; i++)
+		if (slot[i] == sentence)
+			return 0;
+	slot = array_push(sentences, sizeof(*slot));
+	if (!slot)
+		return -ENOMEM;
+	*slot = sentence;
+	return 0;
+}
+
 int snapshot_add_blind_spot(struct snapshot *snapshot, const char *format, ...)
 {
-	const char *sentence, **slot;
+	const char *sentence;
 	va_list args;
 
 	va_start(args, format);
 	sentence = names_vformat(&snapshot->names, format, args);
 	va_end(args);
+	return list_once(&snapshot->blind_spots.any, sentence);
+}
 
-	ARRAY_FOR_EACH(listed, &snapshot->blind_spots)
-		if (*listed == sentence)
-			return 0;
-	slot = ARRAY_PUSH(&snapshot->blind_spots);
-	if (!slot)
-		return -ENOMEM;
-	*slot = sentence;
-	return 0;
+int snapshot_add_shortage(struct snapshot *snapshot, const char *format, ...)
+{
+	const char *sentence;
+	va_list args;
+
+	va_start(args, format);
+	sentence = names_vformat(&snapshot->names, format, args);
+	va_end(args);
+	return list_once(&snapshot->blind_spots.any, sentence) ?:
+		       list_once(&snapshot->shortages.any, sentence);
 }
 
 int snapshot_add_finding(struct snapshot *snapshot, const char *id, const char *format, ...)

@@ -106,9 +106,15 @@ struct snapshot {
 	ARRAY(struct finding) findings;
 	ARRAY(struct check) checks;
 	ARRAY(const char *) blind_spots;
+	ARRAY(const char *) shortages; /* the blind spots that the budget caused; not saved */
 	ARRAY(struct self_component) self;
 
+	/* What the budget leaves for the steps after the census. 0: no limit. Not saved. */
+	int64_t cgroups_bytes;
+	int64_t output_bytes;
+
 	struct names names;
+	struct reference_pool reference_pool;
 };
 
 struct snapshot *snapshot_new(void);
@@ -119,6 +125,8 @@ struct process *snapshot_process(const struct snapshot *snapshot, int64_t pid);
 
 /* Each returns 0 or -ENOMEM. A blind spot is a sentence, and is listed once. */
 PRINTF_LIKE(2) int snapshot_add_blind_spot(struct snapshot *snapshot, const char *format, ...);
+/* A blind spot that a larger budget would remove. */
+PRINTF_LIKE(2) int snapshot_add_shortage(struct snapshot *snapshot, const char *format, ...);
 PRINTF_LIKE(3)
 int snapshot_add_finding(struct snapshot *snapshot, const char *id, const char *format, ...);
 int snapshot_add_self(struct snapshot *snapshot, const char *component, int64_t bytes);

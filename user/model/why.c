@@ -117,7 +117,7 @@ static int add_bundle(void *context, const struct bundle *bundle, const int64_t 
 		node->whole_bytes = bundle->whole_bytes;
 	if (bundle->things == 1) {
 		node->id = holding->id;
-		node->fd = reference ? reference->fd : UNKNOWN;
+		node->fd = reference ? value_add(reference->fd, holding->references.fd_base) : UNKNOWN;
 	}
 	return add_pages(builder, node, lines);
 }

@@ -8,7 +8,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "model/holding.h"
+#include "model/references.h"
+#include "model/row_types.h"
 
 /* The pieces are a few bytes long, and this is inlined where fputs() is not. */
 static void put(struct json_writer *writer, const char *text)
@@ -189,8 +190,16 @@ static void write_children(struct json_writer *writer, const struct row_type *ty
 			   const struct array *children)
 {
 	json_begin_array(writer, type->name);
-	for (size_t i = 0; i < children->count; i++)
-		json_write_row(writer, NULL, type, row_at(type, children, i));
+	for (size_t i = 0; i < children->count; i++) {
+		const void *child = row_at(type, children, i);
+		struct reference reference;
+
+		if (type == &reference_rows) {
+			reference = references_at((const struct references *)children, i);
+			child = &reference;
+		}
+		json_write_row(writer, NULL, type, child);
+	}
 	json_end_array(writer);
 }
 

@@ -135,7 +135,7 @@ static void put_mappings(struct inserter *inserter)
 
 /* The references of one row that hold in one way, by processes near each other. */
 struct holders {
-	const struct reference *way;
+	struct reference way;
 	int64_t first;
 	uint64_t mask;
 };
@@ -147,8 +147,8 @@ static size_t group_holders(const struct snapshot *snapshot, const struct refere
 	size_t count = 0;
 
 	for (; *next < references->list.count && count < SCHEMA_MASK_BITS; ++*next) {
-		const struct reference *reference = &references->list.items[*next];
-		const struct process *process = snapshot_process(snapshot, reference->pid);
+		const struct reference reference = references_at(references, *next);
+		const struct process *process = snapshot_process(snapshot, reference.pid);
 		struct holders *group = groups;
 		int64_t position;
 
@@ -158,8 +158,8 @@ static size_t group_holders(const struct snapshot *snapshot, const struct refere
 		if (count && (position - groups[0].first >= SCHEMA_MASK_BITS ||
 			      position < groups[count - 1].first))
 			break;
-		while (group < groups + count && (group->way->fd != reference->fd ||
-						  strcmp(group->way->via, reference->via) != 0))
+		while (group < groups + count && (group->way.fd != reference.fd ||
+						  strcmp(group->way.via, reference.via) != 0))
 			group++;
 		if (group == groups + count)
 			groups[count++] = (struct holders){ reference, position, 0 };
@@ -173,11 +173,11 @@ static void put_holders(struct inserter *inserter, sqlite3_stmt *insert,
 {
 	sqlite3_bind_int64(insert, 2, group->first);
 	sqlite3_bind_int64(insert, 3, (int64_t)group->mask);
-	sqlite3_bind_int64(insert, 4, name_id(inserter, group->way->via));
-	if (group->way->fd == UNKNOWN)
+	sqlite3_bind_int64(insert, 4, name_id(inserter, group->way.via));
+	if (group->way.fd == UNKNOWN)
 		sqlite3_bind_null(insert, 5);
 	else
-		sqlite3_bind_int64(insert, 5, group->way->fd);
+		sqlite3_bind_int64(insert, 5, group->way.fd);
 	database_step(inserter->db, insert);
 }
 

@@ -106,9 +106,9 @@ struct snapshot *stored_crowd(int round)
 
 	add_processes(snapshot);
 	ARRAY_FOR_EACH(holding, &snapshot->holdings)
-		ARRAY_FREE(&holding->references.list);
+		references_free(&holding->references);
 	ARRAY_FOR_EACH(file, &snapshot->files)
-		ARRAY_FREE(&file->references.list);
+		references_free(&file->references);
 	snapshot->holdings.count = snapshot->files.count = 0;
 	for (int i = 0; i < CROWD_ROWS; i++) {
 		/* A tenth of them come and go. */

@@ -217,7 +217,7 @@ int hold_cached_files(struct hunt *hunt)
 	if (!err)
 		err = hold_hugetlb(&listing.namer);
 	if (!err && census->files.lost_pages_max)
-		err = snapshot_add_blind_spot(
+		err = snapshot_add_shortage(
 			census->snapshot,
 			"%s to tell all cached files apart: each may lack up to %s, which count as small files.",
 			census_shortage(census),

@@ -87,7 +87,7 @@ int holders_run(struct census *census)
 		if (census_has_marks(census) || !holders[i].needs_marks)
 			err = run_holder(&hunt, &holders[i]);
 	if (!err && !census_has_marks(census))
-		err = snapshot_add_blind_spot(
+		err = snapshot_add_shortage(
 			census->snapshot,
 			"%s to follow references: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.",
 			census_shortage(census));
