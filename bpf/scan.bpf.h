@@ -11,7 +11,6 @@
 #define SCAN_DESCRIPTOR_BYTES (SCAN_WORDS * 8ULL)
 #define SCAN_STRIDE (SCAN_VIEW_BYTES / SCAN_DESCRIPTOR_BYTES)
 #define SCAN_FOLIO_ORDER_MAX 18
-#define SCAN_BUDDY_ORDER_MAX 10
 #define SCAN_MAPPING_ANON 1ULL
 #define SCAN_UNMAPPED 0xffffffffULL
 #define SCAN_NEGATIVE 0x80000000ULL
@@ -109,7 +108,7 @@ static __always_inline long scan_step(struct page_scan *scan)
 		pages = scan_block_pages(pfn, bytes[request->order_byte % sizeof(run->words)],
 					 SCAN_FOLIO_ORDER_MAX);
 	} else if ((run->words[SCAN_TYPE] & request->buddy_mask) == request->buddy_type) {
-		pages = scan_block_pages(pfn, run->words[SCAN_PRIVATE], SCAN_BUDDY_ORDER_MAX);
+		pages = scan_block_pages(pfn, run->words[SCAN_PRIVATE], request->buddy_order_max);
 	} else if (run->words[SCAN_FLAGS] & request->run_flags) {
 		pages = scan_count_alike(scan, run->words, address);
 		run->alike = pages;

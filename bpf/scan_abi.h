@@ -28,7 +28,7 @@ struct scan_request {
 	__u32 buddy_mask;
 	__u32 buddy_type;
 	__u32 order_byte; /* of a folio, counted from its first descriptor */
-	__u32 pad;
+	__u32 buddy_order_max;
 };
 _Static_assert(sizeof(struct scan_request) == 72, "scan_request layout");
 

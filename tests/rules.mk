@@ -4,6 +4,7 @@
 # make test        these three and test-stress, after installing what they need
 # make test-arm64  every test in the arm64 guests, where test-guest runs a sample
 # make test-kernels  every test on other kernels: real-time ones, 6.18 and the newest
+# make test-idle   wss on a kernel with idle-page tracking, which it first builds
 # make bench       memacct beside its peers
 
 PYTHON ?= /usr/bin/python3
@@ -19,6 +20,11 @@ UNIT_FLAGS = $(USER_FLAGS) -Itests/unit -DMADE_UP_MACHINES \
 	-DFIXTURES='"$(CURDIR)/tests/unit/fixtures"' \
 	$(shell $(PKG_CONFIG) --cflags cmocka)
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# These run a second time, on made-up arm64 machines. Only what knows the architecture is rebuilt.
+ARM64_UNIT_PROGRAMS := $(patsubst %,$(BUILD)/sanitized-arm64/tests/unit/account/test_%, \
+	distributions proof random_machines spaces sweep)
+ARM64_UNIT_SHARED := $(shell grep -lE 'model/arch.h|madeup_entries.h' $(UNIT_SHARED))
 
 WORKLOAD_SOURCES := $(wildcard tests/live/workload/*.c)
 
@@ -47,12 +53,20 @@ test-arm64:
 test-kernels:
 	+$(Q)$(MAKE) --no-print-directory test-guest GUESTS='$(or $(GUESTS),6.1-rt 6.18 newest newest-rt)'
 
+.PHONY: test-idle
+test-idle: $(BUILD)/idle-kernel
+	+$(Q)$(MAKE) --no-print-directory test-guest GUESTS=idle
+
+$(BUILD)/idle-kernel: tests/guest/idle.config
+	$(Q)$(PACKAGES) check kernel
+	$(Q)tests/guest/build-kernel $< $@
+
 bench:
 	$(Q)$(PACKAGES) install build bench
 	+$(Q)$(call build,live-programs)
 	$(Q)$(RUN_PYTHON) -m tests.bench $(ONLY)
 
-unit-programs: $(UNIT_PROGRAMS)
+unit-programs: $(UNIT_PROGRAMS) $(ARM64_UNIT_PROGRAMS)
 	@:
 
 live-programs: $(BUILD)/memacct $(BUILD)/workload $(BUILD)/faulter
@@ -73,8 +87,18 @@ $(BUILD)/sanitized/shared.a: $(UNIT_SHARED:%.c=$(BUILD)/sanitized/%.o)
 	$(Q)rm -f $@
 	$(Q)$(AR) qcs $@ $^
 
+LINK_UNIT = $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(USER_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
+
 $(UNIT_PROGRAMS): %: %.o $(BUILD)/sanitized/shared.a
-	$(Q)$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(USER_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
+	$(Q)$(LINK_UNIT)
+
+$(BUILD)/sanitized-arm64/%.o: %.c | need-unit $(SKELETONS)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(UNIT_FLAGS) -DMADE_UP_ARM64 $(CPPFLAGS) $(SANITIZE) -MD -MP -c -o $@ $<
+
+$(ARM64_UNIT_PROGRAMS): %: %.o $(ARM64_UNIT_SHARED:%.c=$(BUILD)/sanitized-arm64/%.o) \
+		$(BUILD)/sanitized/shared.a
+	$(Q)$(LINK_UNIT)
 
 $(BUILD)/tests/live/%.o: tests/live/%.c | need-build
 	$(Q)mkdir -p $(@D)

@@ -7,7 +7,6 @@
 
 #include "base/cleanup.h"
 #include "scratch.h"
-#include "store/json_file.h"
 #include "store/store.h"
 #include "target.h"
 
@@ -54,11 +53,12 @@ bool offline_can_run(const struct command *command)
 static void require_json(const char *text, size_t bytes)
 {
 	struct json_tokener *parser = json_tokener_new_ex(256);
-	AUTO(json_file_free) struct json_object *document = NULL;
+	struct json_object *document;
 
 	json_tokener_set_flags(parser, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
 	document = json_tokener_parse_ex(parser, text, (int)bytes);
 	REQUIRE(document);
+	json_object_put(document);
 	json_tokener_free(parser);
 }
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tests.paths import BUILD
+
 MEMORY_MIB = 1024
 
 
@@ -32,6 +34,9 @@ MACHINES = {
     "6.18": Machine(f"-k 6.18 {EQUIPMENT}", general=True, sample=()),
     "6.1-rt": Machine(f"-k 6.1-rt {EQUIPMENT}", general=True, sample=()),
     "cgroup-v1": Machine(f"-k 6.1 {EQUIPMENT} -1"),
+    "small": Machine("-k 6.12 -m 512 -d 512 -t 1800"),
+    "pmem": Machine("-k 6.12 -a memmap=512M!512M"),
+    "idle": Machine(f"-k {BUILD}/idle-kernel", sample=()),
     "lockdown": Machine("-k 6.12 -a lockdown=confidentiality"),
     "systemd": Machine("-k 6.1"),
     "distribution": Machine(f"-k distribution {EQUIPMENT}", general=True),

@@ -49,6 +49,13 @@ def limited_cgroup(test: LiveTest, limit: int) -> list[str]:
     return ["sh", "-ec", f'echo $$ >{folder}/cgroup.procs; exec "$@"', "sh"]
 
 
+def add_cgroup(test: LiveTest, name: str) -> None:
+    require_guest()
+    folder = Path("/sys/fs/cgroup") / name
+    folder.mkdir()
+    test.addCleanup(folder.rmdir)
+
+
 def swap_on(test: LiveTest, path: str | Path) -> None:
     command("mkswap", path)
     command("swapon", path)

@@ -13,8 +13,9 @@ from tests.tally import Tally
 TIME_LIMIT_SECONDS = 120
 
 
-def run_program(source: Path) -> Tally:
-    program = BUILD / "sanitized" / source.with_suffix("")
+def run_program(source: Path, build: str) -> Tally:
+    program = BUILD / build / source.with_suffix("")
+    label = build.replace("sanitized", "unit")
     command = ["timeout", str(TIME_LIMIT_SECONDS), str(program)]
     done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                           text=True, errors="backslashreplace")
@@ -24,14 +25,17 @@ def run_program(source: Path) -> Tally:
     # A sanitizer can fail a program whose tests all passed.
     failed = max(started - passed - skipped, int(done.returncode != 0 or not started))
     if failed:
-        print(f"{done.stdout}FAIL  unit  {source} (status {done.returncode})", flush=True)
+        print(f"{done.stdout}FAIL  {label}  {source} (status {done.returncode})", flush=True)
     else:
-        print(f"ok    unit  {source} ({passed} tests)", flush=True)
+        print(f"ok    {label}  {source} ({passed} tests)", flush=True)
     return Tally(passed, failed, skipped)
 
 
 def run(only: list[str]) -> Tally:
     sources = [path.relative_to(ROOT) for path in sorted(ROOT.glob("tests/unit/**/test_*.c"))]
     chosen = [path for path in sources if not only or any(word in str(path) for word in only)]
+    on_arm64 = [path for path in chosen
+                if (BUILD / "sanitized-arm64" / path.with_suffix("")).exists()]
+    builds = ["sanitized"] * len(chosen) + ["sanitized-arm64"] * len(on_arm64)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return reduce(Tally.plus, pool.map(run_program, chosen), Tally())
+        return reduce(Tally.plus, pool.map(run_program, chosen + on_arm64, builds), Tally())

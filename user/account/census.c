@@ -2,13 +2,10 @@
 /* Runs the steps of a census. */
 #include <string.h>
 
+#include "account/budget.h"
 #include "account/cgroup_name.h"
-#include "account/state.h"
 #include "base/cleanup.h"
 #include "base/stopwatch.h"
-
-/* Beside the marks: the least that the logs of shared pages and the table of files get. */
-#define TABLES_MIN_BYTES ((int64_t)4 << 20)
 
 int64_t census_memory_need(const struct geometry *geometry)
 {
@@ -129,9 +126,7 @@ static int prepare(struct census *census)
 	}
 	if (err)
 		return err;
-	census->first_mappers.limit_bytes = MAX(spare, 0) / 4;
-	census->later_mappers.limit_bytes = MAX(spare, 0) / 2;
-	file_table_init(&census->files, spare / 4);
+	census->tables_bytes = MAX(spare, TABLES_MIN_BYTES);
 	return ledger_init(&census->ledger, machine->geometry, census->snapshot, &buffers->marks);
 }
 
@@ -168,21 +163,6 @@ static int note_replugging(struct census *census)
 	return 0;
 }
 
-/* Undoes the division in prepare(), and leaves room for the tables to double. */
-static int note_budget(struct census *census)
-{
-	struct census_buffers *buffers = census->options->buffers;
-	const int64_t tables = MAX(MAX(4 * (int64_t)census->first_mappers.used,
-				       2 * (int64_t)census->later_mappers.used),
-				   4 * file_table_memory_bytes(&census->files));
-
-	if (census_has_marks(census))
-		buffers->budget_bytes =
-			MAX(buffers->budget_bytes,
-			    (int64_t)buffers->marks.bytes + MAX(2 * tables, TABLES_MIN_BYTES));
-	return 0;
-}
-
 static int report_own_memory(struct census *census)
 {
 	return snapshot_add_self(
@@ -216,7 +196,7 @@ int census_take(const struct machine *machine, const struct census_options *opti
 		{ "describing the system", system_describe },
 		{ "the checks", checks_run },
 		{ "looking for hotplug", note_replugging },
-		{ "budgeting", note_budget },
+		{ "budgeting", budget_close },
 		{ "measuring ourselves", report_own_memory },
 	};
 	struct stopwatch watch = stopwatch_start();

@@ -23,9 +23,9 @@ struct census_options {
 	bool verbose;
 	bool every_file; /* gets a holding of its own */
 	bool allocators;
+	int64_t pid;  /* if not 0, it is always listed, and only its mappings are */
 	size_t files; /* how many of the largest cached files to list */
-	/* What the per-page state and the tables may take. With too little, sizes become unknown.
-	 */
+	/* What the marks and the tables may take. With too little, less is known or listed. */
 	int64_t budget_bytes;
 	const char *shortage;	     /* what bounds it, as the start of a sentence; may be NULL */
 	struct touch_survey *survey; /* NULL unless a working set is wanted */

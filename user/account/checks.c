@@ -3,6 +3,12 @@
 #include "account/state.h"
 
 #define PAGEBLOCK_BYTES ((int64_t)2 << 20)
+/*
+ * Free pages are off their lists only in passing: on their way in or out, or under compaction or
+ * free page reporting. More than this means that the sweep has misread free blocks.
+ */
+#define ISOLATED_BYTES_USUAL ((int64_t)32 << 20)
+#define ISOLATED_PART_OF_RAM 64
 
 struct comparison {
 	const char *name;
@@ -64,10 +70,12 @@ int checks_run(struct census *census)
 	const struct sheet *sheet = &census->snapshot->sheet;
 	const struct tallies *tallies = &census->tallies;
 	const int64_t *lines = sheet->lines;
-	int64_t isolated = lines[LINE_FREE_ISOLATED];
+	const int64_t isolated = lines[LINE_FREE_ISOLATED];
+	const int64_t excused =
+		MIN(isolated, MAX(sheet->physical / ISOLATED_PART_OF_RAM, ISOLATED_BYTES_USUAL));
 	const struct comparison comparisons[] = {
 		{ "free", sheet_total(sheet, TOTAL_FREE) - isolated, free_bytes(before),
-		  free_bytes(after), isolated + withdrawn_bytes(census) },
+		  free_bytes(after), excused + withdrawn_bytes(census) },
 		{ "anon", tallies->anon_mapped, before->anon, after->anon,
 		  lines[LINE_KERNEL_THP_WASTE] },
 		{ "cache", tallies->cached, cache_bytes(before), cache_bytes(after), 0 },

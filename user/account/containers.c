@@ -26,6 +26,15 @@ int addresses_add(struct addresses *addresses, uint64_t address)
 	return 0;
 }
 
+bool addresses_are_full(struct reader *reader, const struct addresses *addresses)
+{
+	const bool full =
+		addresses->list.count >= MIN(reader->items_max ?: SIZE_MAX, CONTAINER_ITEMS_MAX);
+
+	reader->oversized += full;
+	return full;
+}
+
 void addresses_make_set(struct addresses *addresses)
 {
 	uint64_t previous = 0;
@@ -71,9 +80,8 @@ static int collect_nodes(struct reader *reader, uint64_t node, uint64_t end, uin
 			break;
 		if (node == landmark)
 			drop_repeats(out, first, steps - landmark_step);
-		if (node == landmark || steps > CONTAINER_ITEMS_MAX) {
+		if (node == landmark || addresses_are_full(reader, out)) {
 			reader->failures++;
-			reader->oversized += node != landmark;
 			break;
 		}
 		if (addresses_add(out, node - node_offset))
@@ -115,6 +123,8 @@ struct tree_walk {
 /* Every node must name the parent that we came from, which rules out loops and reused nodes. */
 static bool may_descend(struct tree_walk *walk, bool parent_agrees, int depth)
 {
+	if (walk->out && addresses_are_full(walk->reader, walk->out))
+		return false;
 	if (parent_agrees && depth < TREE_DEPTH_MAX && walk->steps++ < CONTAINER_ITEMS_MAX)
 		return true;
 	walk->reader->failures++;
@@ -222,14 +232,22 @@ static int walk_xa_node(struct tree_walk *walk, uint64_t node, uint64_t parent, 
 	return err;
 }
 
+static int walk_xarray(struct tree_walk *walk, uint64_t xarray)
+{
+	uint64_t head = read_field(walk->reader, xarray, "xarray.xa_head");
+
+	if (is_tree_node(head))
+		return walk_xa_node(walk, head - XA_INTERNAL, 0, 0, 0);
+	if (head > XA_SMALLEST_NODE || xarray_is_value(head))
+		return walk->visit(walk->context, 0, 1, head);
+	return 0;
+}
+
 int visit_xarray(struct reader *reader, uint64_t xarray, xarray_visitor visit, void *context)
 {
 	struct tree_walk walk = { .reader = reader, .visit = visit, .context = context };
-	uint64_t head = read_field(reader, xarray, "xarray.xa_head");
 
-	if (is_tree_node(head))
-		return walk_xa_node(&walk, head - XA_INTERNAL, 0, 0, 0);
-	return head > XA_SMALLEST_NODE || xarray_is_value(head) ? visit(context, 0, 1, head) : 0;
+	return walk_xarray(&walk, xarray);
 }
 
 static int add_pointer(void *context, uint64_t index, uint64_t span, uint64_t entry)
@@ -241,5 +259,9 @@ static int add_pointer(void *context, uint64_t index, uint64_t span, uint64_t en
 
 int collect_xarray(struct reader *reader, uint64_t xarray, struct addresses *out)
 {
-	return visit_xarray(reader, xarray, add_pointer, out);
+	struct tree_walk walk = {
+		.reader = reader, .out = out, .visit = add_pointer, .context = out
+	};
+
+	return walk_xarray(&walk, xarray);
 }

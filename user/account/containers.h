@@ -19,6 +19,8 @@ static inline void addresses_free(struct addresses *addresses)
 }
 
 int addresses_add(struct addresses *addresses, uint64_t address);
+/* Whether the budget allows no more. The reader then counts the container as oversized. */
+bool addresses_are_full(struct reader *reader, const struct addresses *addresses);
 /* Sorts, and drops repeats and nulls. */
 void addresses_make_set(struct addresses *addresses);
 

@@ -159,6 +159,15 @@ static bool merge_small_files(struct census *census)
 	if (!rebuild(table, table->index_slots))
 		return false;
 	/* What is left may be a part for each of very many cgroups. */
+	if (table->parts.count > table->parts_max * 3 / 4) {
+		ARRAY_FOR_EACH(part, &table->parts)
+			if (!part->mapping)
+				part->memcg_data = 0;
+		table->lost_cgroups = true;
+		if (!rebuild(table, table->index_slots))
+			return false;
+	}
+	/* Or for each of very many file systems, which cost the kernel far more than us. */
 	table->parts_max = MAX(table->parts_max, table->parts.count * 3 / 2);
 	return true;
 }

@@ -43,6 +43,7 @@ struct file_table {
 	size_t parts_max;
 	/* Not 0 once the table has been full: any file may lack up to this many pages. */
 	uint64_t lost_pages_max;
+	bool lost_cgroups; /* the merged small files of all cgroups are together */
 	bool exhausted;
 };
 

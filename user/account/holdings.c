@@ -71,8 +71,9 @@ static int keep_listed(struct snapshot *snapshot, struct references *references)
 			err = references_add(&listed, reference.pid, reference.via, reference.fd);
 	}
 	references_free(references);
-	return err ?: references_pool(&snapshot->reference_pool, &listed) ?:
-			       references_add_all(references, &listed);
+	return err							   ?:
+		       references_pool(&snapshot->reference_pool, &listed) ?:
+		       references_add_all(references, &listed);
 }
 
 static void share_out(struct snapshot *snapshot, struct holding *holding)

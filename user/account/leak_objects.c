@@ -95,7 +95,8 @@ static bool find_slab(struct leak_check *check, uint64_t address, struct slab *s
 	const struct geometry *geometry = check->reader.geometry;
 	const uint64_t pfn = frame_of(check, address);
 
-	for (uint64_t head = pfn; pfn - head < 1 << BUDDY_ORDER_MAX; head &= head - 1) {
+	for (uint64_t head = pfn; pfn - head < 1ULL << check->layout.buddy_order_max;
+	     head &= head - 1) {
 		if (!leak_check_page(check, head, &slab->page))
 			return false;
 		if (slab->page.kind == PAGE_TAIL && head)

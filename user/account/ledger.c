@@ -11,16 +11,17 @@
 static const struct {
 	enum line line;
 	bool provisional;
+	bool mergeable; /* its keys are many, and only say whose the pages are */
 } pool_rules[POOL_COUNT] = {
 	[POOL_UNTYPED] = { LINE_UNACCOUNTED_UNTYPED, true },
 	[POOL_RESERVED] = { LINE_KERNEL_BOOT, true },
-	[POOL_CHARGED] = { LINE_KERNEL_OTHER, true },
+	[POOL_CHARGED] = { LINE_KERNEL_OTHER, true, true },
 	[POOL_TRACED] = { LINE_KERNEL_OTHER, true },
-	[POOL_ORPHANS] = { LINE_KERNEL_PINNED, true },
-	[POOL_THP_WASTE] = { LINE_KERNEL_THP_WASTE, true },
+	[POOL_ORPHANS] = { LINE_KERNEL_PINNED, true, true },
+	[POOL_THP_WASTE] = { LINE_KERNEL_THP_WASTE, true, true },
 	[POOL_PAGE_POOL] = { LINE_KERNEL_NETWORK, true },
 	[POOL_TASK_FRAG] = { LINE_KERNEL_NETWORK, true },
-	[POOL_LARGE_KMALLOC] = { LINE_KERNEL_SLAB, true },
+	[POOL_LARGE_KMALLOC] = { LINE_KERNEL_SLAB, true, true },
 	[POOL_SLAB] = { LINE_KERNEL_SLAB, false },
 	[POOL_KERNEL_TABLES] = { LINE_KERNEL_PAGE_TABLES, false },
 	[POOL_HUGETLB] = { LINE_KERNEL_HUGETLB_POOL, false },
@@ -28,7 +29,7 @@ static const struct {
 	[POOL_BALLOON] = { LINE_KERNEL_BALLOON, false },
 	[POOL_POISONED] = { LINE_KERNEL_OTHER, false },
 	[POOL_SITE] = { LINE_KERNEL_OTHER, false },
-	[POOL_SWAP_CACHE] = { LINE_CACHE_SWAP, false },
+	[POOL_SWAP_CACHE] = { LINE_CACHE_SWAP, false, true },
 };
 
 struct pool_key {
@@ -133,8 +134,21 @@ entry_id ledger_pool(struct ledger *ledger, enum pool pool, uint64_t key)
 	if (*recent && ledger_entry(ledger, *recent)->key == key)
 		return *recent;
 	HASH_FIND(hh, ledger->pools, &wanted, sizeof(wanted), slot);
+	if (!slot && pool_rules[pool].mergeable && key > POOL_KEY_REST && ledger->pools_max &&
+	    HASH_COUNT(ledger->pools) >= ledger->pools_max) {
+		ledger->pools_merged = true;
+		return ledger_pool(ledger, pool, POOL_KEY_REST);
+	}
 	*recent = slot ? slot->id : open_pool(ledger, wanted);
 	return *recent;
+}
+
+void ledger_note_charge(struct ledger *ledger, entry_id id, uint64_t memcg_data)
+{
+	struct entry *entry = ledger_entry(ledger, id);
+
+	if (!pool_rules[entry->pool].mergeable || entry->key != POOL_KEY_REST)
+		entry->memcg_data = memcg_data;
 }
 
 /* Entries share bits, which only makes a search look at more chunks. */

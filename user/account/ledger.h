@@ -33,6 +33,9 @@ enum pool {
 	POOL_COUNT,
 };
 
+/* Stands for all cgroups or anon_vmas that came after the pools had filled their share. */
+#define POOL_KEY_REST 1
+
 /* Entry 0 takes the place of one that could not be allocated; `exhausted` is then set. */
 typedef uint32_t entry_id;
 
@@ -45,8 +48,9 @@ struct entry {
 	int64_t blocks;	     /* as the sweep found them, before any claim */
 	int64_t swept_bytes;
 	int64_t slab_objects;
-	entry_id slab_twin; /* has the slab objects of the same holding */
-	bool wanted;	    /* by the running ledger_each_block() */
+	struct vmalloc_area *areas; /* that it has claimed, while the holders run */
+	entry_id slab_twin;	    /* has the slab objects of the same holding */
+	bool wanted;		    /* by the running ledger_each_block() */
 };
 
 struct ledger {
@@ -57,6 +61,8 @@ struct ledger {
 	struct pool_slot *pools;
 	entry_id recent[POOL_COUNT];
 	uint64_t *posted_chunks; /* by chunk: bits of the entries whose blocks start in it */
+	size_t pools_max;	 /* 0: no limit */
+	bool pools_merged;	 /* some entry has POOL_KEY_REST */
 	bool exhausted;
 };
 
@@ -74,6 +80,9 @@ int64_t ledger_line_bytes(const struct ledger *ledger, enum line line);
 entry_id ledger_open(struct ledger *ledger, enum line line);
 /* Finds or opens a pool's entry. */
 entry_id ledger_pool(struct ledger *ledger, enum pool pool, uint64_t key);
+
+/* Notes the cgroup that one of its pages is charged to. */
+void ledger_note_charge(struct ledger *ledger, entry_id id, uint64_t memcg_data);
 
 /* Valid until the next entry is opened. */
 static inline struct entry *ledger_entry(const struct ledger *ledger, entry_id id)

@@ -108,7 +108,7 @@ void page_decode(const struct page_layout *layout, const uint8_t *descriptors, u
 				word_at(descriptors, layout->slab_counters) & SLAB_INUSE_MASK;
 	} else if (kind == PAGE_BUDDY) {
 		order = word_at(descriptors, layout->private);
-		if (order > BUDDY_ORDER_MAX)
+		if (order > layout->buddy_order_max)
 			order = 0;
 	} else if (kind != PAGE_KERNEL) {
 		/* The type says it all. */
@@ -150,6 +150,7 @@ bool page_scan_rules(const struct page_layout *layout, struct scan_request *out)
 		.buddy_mask = layout->types[PAGE_BUDDY].mask,
 		.buddy_type = layout->types[PAGE_BUDDY].value,
 		.order_byte = layout->order,
+		.buddy_order_max = layout->buddy_order_max,
 	};
 	return true;
 }
@@ -195,6 +196,33 @@ enum folio_mapping folio_mapping(const struct page_layout *layout, const uint8_t
 		return FOLIO_MAYBE_MAPPED;
 	return counter_at(descriptors, layout->large_mapcount) >= 0 ? FOLIO_MAPPED_SOMEWHERE :
 								      FOLIO_UNMAPPED;
+}
+
+static enum page_kind kind_at(struct reader *reader, const struct page_layout *layout, uint64_t pfn)
+{
+	const uint64_t address = geometry_descriptor(reader->geometry, pfn);
+	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX] = { 0 };
+	struct page page;
+
+	read_bytes(reader, address, descriptors, layout->descriptor_bytes);
+	page_decode(layout, descriptors, address, &page);
+	return page.kind;
+}
+
+/*
+ * Only the block's first page is typed, and only from Linux 6.12. Before, that page is merely on a
+ * list, like the first of a per-CPU block; but no per-CPU block reaches into the second huge page.
+ */
+bool page_is_unaccepted(struct reader *reader, const struct page_layout *layout, uint64_t pfn)
+{
+	const uint64_t first = pfn >> layout->buddy_order_max << layout->buddy_order_max;
+	const enum page_kind kind = kind_at(reader, layout, first);
+
+	if (layout->types[PAGE_UNACCEPTED].mask)
+		return kind == PAGE_UNACCEPTED;
+	return kind == PAGE_LISTED &&
+	       kind_at(reader, layout, first + PERCPU_BLOCK_PAGES_MAX) == PAGE_UNREFERENCED &&
+	       kind_at(reader, layout, first + PERCPU_BLOCK_PAGES_MAX - 1) == PAGE_UNREFERENCED;
 }
 
 uint64_t page_find_head(struct reader *reader, const struct page_layout *layout, uint64_t pfn,

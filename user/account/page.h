@@ -6,7 +6,10 @@
 
 /* The largest block that exists: a 1 GiB huge page. */
 #define PAGE_ORDER_MAX 18
-#define BUDDY_ORDER_MAX 10
+/* The largest order of the buddy allocator, where BTF does not tell. */
+#define BUDDY_ORDER_USUAL 10
+/* The largest block that a per-CPU list holds. */
+#define PERCPU_BLOCK_PAGES_MAX 512
 #define DESCRIPTOR_BYTES_MAX 128
 
 #define MEMCG_DATA_FLAGS 7ULL
@@ -62,6 +65,7 @@ struct page_layout {
 	uint32_t slab_cache, slab_counters, pool;
 	uint32_t order, entire_mapcount, large_mapcount, destructor;
 	uint8_t hugetlb_destructor;
+	uint8_t buddy_order_max;
 	struct {
 		uint64_t head, lru, uptodate, dirty, reserved, swap_backed, swap_cache, poisoned;
 		uint64_t slab, hugetlb; /* where these are flags and not types */
@@ -86,6 +90,12 @@ void page_decode(const struct page_layout *layout, const uint8_t *descriptors, u
  */
 uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *descriptors,
 			  const struct page *first, uint64_t count);
+
+/*
+ * Whether the buddy allocator's largest block around `pfn` has yet to be accepted from the
+ * hypervisor. Ask only while the kernel counts such memory.
+ */
+bool page_is_unaccepted(struct reader *reader, const struct page_layout *layout, uint64_t pfn);
 
 /* Fills in how a scan tells blocks and runs. False if it cannot read this layout. */
 bool page_scan_rules(const struct page_layout *layout, struct scan_request *out);

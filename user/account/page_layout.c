@@ -84,6 +84,17 @@ static void read_compound_fields(struct reader *reader, struct page_layout *layo
 			constant_or(reader, "compound_dtor_id.HUGETLB_PAGE_DTOR", UINT8_MAX);
 }
 
+/* A zone has a free list for each order. Ubuntu's arm64 kernels go up to 13, and RHEL's to 12. */
+static uint8_t buddy_order_max(struct reader *reader)
+{
+	uint64_t orders;
+
+	if (!has_field(reader, "zone.free_area") || !has_field(reader, "free_area"))
+		return BUDDY_ORDER_USUAL;
+	orders = field_bytes(reader, "zone.free_area") / MAX(field_bytes(reader, "free_area"), 1);
+	return MIN(orders - 1, SECTION_SHIFT);
+}
+
 static bool fits(const struct page_layout *layout)
 {
 	const uint32_t words[] = { layout->link + sizeof(uint64_t),
@@ -120,6 +131,7 @@ bool page_layout_read(struct reader *reader, struct page_layout *out)
 		.slab_cache = field_offset(reader, "slab.slab_cache"),
 		.slab_counters = optional_offset(reader, "slab.counters"),
 		.pool = optional_offset(reader, "page.pp"),
+		.buddy_order_max = buddy_order_max(reader),
 		.flags = {
 			.head = flag(reader, "pageflags.PG_head"),
 			.lru = flag(reader, "pageflags.PG_lru"),

@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* Turns the list of threads into processes and address spaces. */
+#include "account/budget.h"
 #include "account/cgroup_name.h"
 #include "account/path.h"
-#include "account/state.h"
+#include "account/rss.h"
+#include "base/cleanup.h"
+#include "base/text.h"
 #include "model/arch.h"
+
+/* What a listed process costs: its row, its space and its account, then two holdings as well. */
+#define PROCESS_BYTES 768
+#define PROCESS_WITH_HOLDINGS_BYTES 1792
 
 static int compare_threads(const void *a, const void *b)
 {
@@ -66,13 +73,15 @@ uint64_t *groups_read_spaces(struct census *census, const char *path)
 	return values;
 }
 
+/* By address space, and there the listed ones first. */
 static int compare_groups(const void *a, const void *b)
 {
-	const struct task *left = ((const struct thread_group *)a)->live;
-	const struct task *right = ((const struct thread_group *)b)->live;
+	const struct thread_group *first = a, *second = b;
+	const struct task *left = first->live, *right = second->live;
 
-	return left->mm != right->mm ? COMPARE(left->mm, right->mm) :
-				       COMPARE(left->pid, right->pid);
+	if (left->mm != right->mm)
+		return COMPARE(left->mm, right->mm);
+	return COMPARE(second->listed, first->listed) ?: COMPARE(left->pid, right->pid);
 }
 
 static int add_process(struct census *census, struct thread_group *group)
@@ -98,23 +107,35 @@ static int add_process(struct census *census, struct thread_group *group)
 	return 0;
 }
 
+struct space space_of_group(struct reader *reader, const struct thread_group *group)
+{
+	struct space space = {
+		.mm = group->live->mm,
+		.serial = read_field(reader, group->live->mm, SPACE_SERIAL),
+	};
+
+	if (!SPACE_SERIAL_IS_FIXED) {
+		space.thread = group->live->address;
+		space.thread_start = read_field(reader, space.thread, "task_struct.start_time");
+	}
+	return space;
+}
+
 static int add_to_space(struct census *census, const struct thread_group *group)
 {
-	size_t count = census->spaces.count;
-	struct space *space = count && census->spaces.items[count - 1].mm == group->live->mm ?
-				      &census->spaces.items[count - 1] :
-				      ARRAY_PUSH(&census->spaces);
-	uint32_t *slot = space ? ARRAY_PUSH(&space->processes) : NULL;
+	const size_t count = census->spaces.count;
+	struct space *space = count ? &census->spaces.items[count - 1] : NULL;
+	uint32_t *slot;
 
+	if (!space || space->mm != group->live->mm) {
+		space = ARRAY_PUSH(&census->spaces);
+		if (!space)
+			return -ENOMEM;
+		*space = space_of_group(&census->reader, group);
+	}
+	slot = ARRAY_PUSH(&space->processes);
 	if (!slot)
 		return -ENOMEM;
-	space->mm = group->live->mm;
-	space->serial = read_field(&census->reader, space->mm, SPACE_SERIAL);
-	if (!SPACE_SERIAL_IS_FIXED) {
-		space->thread = group->live->address;
-		space->thread_start =
-			read_field(&census->reader, space->thread, "task_struct.start_time");
-	}
 	*slot = group->process;
 	return 0;
 }
@@ -142,18 +163,67 @@ static int note_withheld_tasks(struct census *census)
 		"This kernel withholds process 1 from BPF: its pages count as process.unseen.");
 }
 
-int processes_list(struct census *census)
+struct sized_group {
+	uint64_t rss_bytes;
+	struct thread_group *group;
+};
+
+/* Unlists all but the `most` largest, and the one that was asked for. */
+static int keep_largest(struct census *census, size_t count, size_t most)
 {
-	int err = group_threads(census);
+	AUTO(memory_free) struct sized_group *sized = calloc(count, sizeof(*sized));
+	struct array sorted = { sized, 0, count };
+	int64_t largest = 0;
+
+	if (!sized)
+		return -ENOMEM;
+	ARRAY_FOR_EACH(group, &census->groups) {
+		const int64_t bytes = group->live->pid == census->options->pid ?
+					      INT64_MAX :
+					      rss_counted_bytes(&census->reader, group->live->mm);
+
+		if (group->listed)
+			sized[sorted.count++] = (struct sized_group){ MAX(bytes, 0), group };
+	}
+	array_sort_by_first_word(&sorted, sizeof(*sized));
+	sized = sorted.items;
+	for (size_t i = 0; i < count - most; i++) {
+		sized[i].group->listed = false;
+		largest = (int64_t)sized[i].rss_bytes;
+	}
+	census->snapshot->lacks_processes = census->snapshot->partial = true;
+	return snapshot_add_shortage(
+		census->snapshot,
+		"%s to list all processes: %zu with an RSS of up to %s count only in the lines, and in no group.",
+		census_shortage(census), count - most, text_size(largest).text);
+}
+
+static int choose_listed(struct census *census)
+{
+	const size_t most =
+		budget_spare_bytes(census) / 4 * 3 /
+		(census_has_marks(census) ? PROCESS_WITH_HOLDINGS_BYTES : PROCESS_BYTES);
+	size_t count = 0;
 
 	/* Kernel threads and zombies have no address space, and get no row. */
+	ARRAY_FOR_EACH(group, &census->groups) {
+		group->listed = group->live->mm;
+		count += group->listed;
+	}
+	return count > most ? keep_largest(census, count, most) : 0;
+}
+
+int processes_list(struct census *census)
+{
+	int err = group_threads(census) ?: choose_listed(census);
+
 	ARRAY_FOR_EACH(group, &census->groups)
-		if (!err && group->live->mm)
+		if (!err && group->listed)
 			err = add_process(census, group);
 
 	ARRAY_SORT(&census->groups, compare_groups);
 	ARRAY_FOR_EACH(group, &census->groups)
-		if (!err && group->live->mm)
+		if (!err && group->listed)
 			err = add_to_space(census, group);
 	return err ? err : note_withheld_tasks(census);
 }

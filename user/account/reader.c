@@ -136,23 +136,16 @@ int64_t constant_or(struct reader *reader, const char *path, int64_t otherwise)
 
 static bool frame_is_safe(struct reader *reader, uint64_t pfn)
 {
-	uint64_t address = geometry_descriptor(reader->geometry, pfn);
-	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX] = { 0 };
 	const struct page_layout *layout = reader->fragile;
-	struct page page;
+	uint64_t flags;
 
 	if (!geometry_range(reader->geometry, pfn))
 		return false;
 	if (!layout)
 		return true;
-	if (!read_bytes(reader, address, descriptors, layout->descriptor_bytes) ||
-	    (read_word(reader, address) & layout->flags.poisoned))
-		return false;
-	/* Only the first page of an unaccepted block is typed, so the others decide by that one. */
-	address = geometry_descriptor(reader->geometry, pfn >> BUDDY_ORDER_MAX << BUDDY_ORDER_MAX);
-	read_bytes(reader, address, descriptors, layout->descriptor_bytes);
-	page_decode(layout, descriptors, address, &page);
-	return page.kind != PAGE_UNACCEPTED;
+	return read_bytes(reader, geometry_descriptor(reader->geometry, pfn), &flags,
+			  sizeof(flags)) &&
+	       !(flags & layout->flags.poisoned) && !page_is_unaccepted(reader, layout, pfn);
 }
 
 /* Outside the direct map an address can lead to a device, so see where it goes first. */

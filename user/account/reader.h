@@ -16,7 +16,8 @@ struct reader {
 	const struct geometry *geometry;
 	const char *missing; /* the first path asked for that this kernel lacks */
 	uint64_t failures;   /* reads that were refused or failed */
-	uint64_t oversized;  /* containers that were left at their limit */
+	size_t items_max; /* that one list of addresses may hold; 0: no limit but the walk's own */
+	uint64_t oversized; /* containers that were left at their limit */
 	/* Set if some pages are poisoned or unaccepted: descriptors are then asked before a read.
 	 */
 	const struct page_layout *fragile;

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The mark step: walks each address space once, and counts the mappings of every page. */
+#include <inttypes.h>
+
+#include "account/budget.h"
 #include "account/path.h"
 #include "account/rss.h"
-#include "account/state.h"
 #include "account/vma.h"
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "model/arch.h"
 
 /* A process can add tables during the walk. Far beyond its count, we are following garbage. */
@@ -13,6 +16,7 @@
 struct marking {
 	struct census *census;
 	struct space *space;
+	struct ration *ration; /* of mappings, by their virtual size */
 	struct vmas vmas;
 	size_t next_vma;
 	int64_t tables_left;
@@ -145,6 +149,7 @@ static int add_mapping(struct census *census, struct space *space, const struct 
 
 	if (!mapping || !add_account(census))
 		return -ENOMEM;
+	census->mapping_count += space->processes.count + 1;
 	*mapping = (struct mapping){
 		.start = vma->start,
 		.type = vma_type(&census->reader, space->mm, vma),
@@ -155,28 +160,62 @@ static int add_mapping(struct census *census, struct space *space, const struct 
 	return 0;
 }
 
-/* Mappings are read only if they are to be listed, or could hide swapped shared memory. */
-static int read_mappings(struct census *census, struct space *space, struct vmas *vmas)
+static bool lists_mappings(const struct census *census, const struct space *space)
 {
-	bool swap_in_use = census->before.swap_total != census->before.swap_free;
-	bool verbose = census->options->verbose;
+	const int64_t pid = census->options->pid;
+
+	ARRAY_FOR_EACH(index, &space->processes)
+		if (!pid || census->snapshot->processes.items[*index].pid == pid)
+			return census->options->verbose;
+	return false;
+}
+
+static bool has_room_for(struct marking *marking, const struct vma *vma)
+{
+	const int64_t bytes = (int64_t)(vma->end - vma->start);
+	const struct census *census = marking->census;
+	const size_t used = census->mapping_count * sizeof(struct mapping) +
+			    ARRAY_BYTES(&census->accounts) + census->snapshot->names.bytes;
+
+	if (ration_admits(marking->ration, (int64_t)used, bytes))
+		return true;
+	marking->space->unlisted_bytes += bytes;
+	return false;
+}
+
+/*
+ * Mappings are read only if they are to be listed, or could hide swapped shared memory. Only the
+ * listed ones stay in `vmas`.
+ */
+static int read_mappings(struct marking *marking)
+{
+	struct census *census = marking->census;
+	struct space *space = marking->space;
+	struct vmas *vmas = &marking->vmas;
+	const bool swap_in_use = census->before.swap_total != census->before.swap_free;
+	const bool verbose = lists_mappings(census, space);
 	int err;
 
 	if (!verbose && !swap_in_use)
 		return 0;
 	err = vmas_read(&census->reader, space->mm, vmas);
 	ARRAY_FOR_EACH(vma, &vmas->list) {
-		if (!err && verbose)
+		size_t account = space->first_account;
+
+		if (!err && verbose && has_room_for(marking, vma)) {
+			vmas->list.items[space->mappings.count] = *vma;
+			account = census->accounts.count;
 			err = add_mapping(census, space, vma);
+		}
 		if (!err && swap_in_use && vma->file)
-			census->accounts.items[census->accounts.count - 1].swap_pages +=
+			census->accounts.items[account].swap_pages +=
 				vma_swapped_shmem_pages(&census->reader, vma);
 	}
 	if (!err && verbose && !vmas->complete &&
 	    read_field(&census->reader, space->mm, "mm_struct.mm_users"))
 		err = snapshot_add_blind_spot(
 			census->snapshot,
-			"Some processes changed their mappings while these were read: their lists of mappings are incomplete, their totals are not.");
+			"Some processes changed their mappings while these were read, or have too many: their lists of mappings are incomplete, their totals are not.");
 	return err;
 }
 
@@ -194,10 +233,10 @@ static void prefetch_space(struct reader *reader, uint64_t mm)
 	reader_prefetch(reader, fields, ARRAY_SIZE(fields), sizeof(uint64_t));
 }
 
-static int mark_space(struct census *census, struct space *space)
+static int mark_space(struct census *census, struct space *space, struct ration *ration)
 {
 	struct reader *reader = &census->reader;
-	struct marking marking = { .census = census, .space = space };
+	struct marking marking = { .census = census, .space = space, .ration = ration };
 	const struct table_visitor visitor = {
 		.context = &marking,
 		.table = visit_table,
@@ -208,10 +247,6 @@ static int mark_space(struct census *census, struct space *space)
 	int64_t counted_bytes;
 	int err;
 
-	space->first_account = census->accounts.count;
-	space->tables = ledger_open(&census->ledger, LINE_KERNEL_PAGE_TABLES);
-	if (!add_account(census))
-		return -ENOMEM;
 	prefetch_space(reader, space->mm);
 	if (!space_exists(reader, space))
 		return 0;
@@ -225,23 +260,65 @@ static int mark_space(struct census *census, struct space *space)
 	marking.tables_left = space->tables_max;
 	counted_bytes = rss_counted_bytes(reader, space->mm);
 
-	err = read_mappings(census, space, &marking.vmas);
+	err = read_mappings(&marking);
 	if (!err)
 		space->walked = table_walk_user(census->walker, space->mm, &visitor);
-	space->resident_bytes =
-		rss_best_bytes(counted_bytes, (int64_t)(marking.pages * PAGE_BYTES),
-			       census->before.possible_cpus);
+	space->resident_bytes = rss_best_bytes(counted_bytes, (int64_t)(marking.pages * PAGE_BYTES),
+					       census->before.possible_cpus);
 	vmas_free(&marking.vmas);
+	return err;
+}
+
+static int open_accounts(struct census *census, struct space *space)
+{
+	space->first_account = census->accounts.count;
+	space->tables = ledger_open(&census->ledger, LINE_KERNEL_PAGE_TABLES);
+	return add_account(census) ? 0 : -ENOMEM;
+}
+
+/* They share one account, so that the weighted sizes of the listed processes stay right. */
+static int mark_unlisted(struct census *census)
+{
+	struct space all = { 0 };
+	uint64_t previous = 0;
+	int err = open_accounts(census, &all);
+
+	census->unlisted_tables = all.tables;
+	ARRAY_FOR_EACH(group, &census->groups) {
+		if (!err && !group->listed && group->live->mm != previous) {
+			struct space space = space_of_group(&census->reader, group);
+
+			space.first_account = all.first_account;
+			space.tables = all.tables;
+			err = mark_space(census, &space, NULL);
+		}
+		previous = group->live->mm;
+	}
 	return err;
 }
 
 int spaces_mark(struct census *census)
 {
+	int64_t spare = budget_spare_bytes(census);
+	const int64_t mappings_bytes = census->options->verbose ? spare / 6 : 0;
+	struct ration ration =
+		budget_ration(census, mappings_bytes + (int64_t)census->snapshot->names.bytes);
 	int err = 0;
 
+	spare -= 2 * mappings_bytes;
+	census->first_mappers.limit_bytes = spare / 4;
+	census->later_mappers.limit_bytes = spare / 2;
+	budget_limit_containers(census);
 	reader_forget(&census->reader);
 	ARRAY_FOR_EACH(space, &census->spaces)
-		if (!err)
-			err = mark_space(census, space);
-	return err;
+		err = err ?: open_accounts(census, space) ?: mark_space(census, space, &ration);
+	if (!err && census->snapshot->lacks_processes)
+		err = mark_unlisted(census);
+	if (err || !ration.refused)
+		return err;
+	return snapshot_add_shortage(
+		census->snapshot,
+		"%s to list all mappings: %" PRId64
+		" of up to %s each are summed in one row of type rest for each process.",
+		census_shortage(census), ration.refused, text_size(ration.largest_refused).text);
 }

@@ -32,8 +32,9 @@ struct space {
 	int64_t virtual_bytes;
 	int64_t resident_bytes; /* as far as it is known without the marks */
 	int64_t table_bytes;
-	int64_t tables_max; /* past this many, a walk is following garbage */
-	bool walked;	    /* false if it was gone by then */
+	int64_t tables_max;	/* past this many, a walk is following garbage */
+	int64_t unlisted_bytes; /* of the mappings for which the budget had no room */
+	bool walked;		/* false if it was gone by then */
 };
 
 /* The threads of one process. */
@@ -41,7 +42,8 @@ struct thread_group {
 	const struct task *const *threads;
 	size_t count;
 	const struct task *live; /* one that has an address space, or else any */
-	uint32_t process;	 /* its index in the snapshot, if it has an address space */
+	uint32_t process;	 /* its index in the snapshot, if it is listed */
+	bool listed;		 /* it has an address space, and the budget has room for it */
 };
 
 /* The owner behind an entry of POOL_TRACED. */
@@ -66,6 +68,7 @@ struct census {
 	struct page_layout layout;
 	struct table_walker *walker;
 	struct ledger ledger;
+	int64_t tables_bytes;	/* the budget beside the marks */
 	struct counters before; /* the sweep */
 	struct counters after;
 
@@ -73,6 +76,8 @@ struct census {
 	ARRAY(struct thread_group) groups;
 	ARRAY(struct space) spaces; /* by ascending mm */
 	ARRAY(struct account) accounts;
+	size_t mapping_count;		/* of all spaces */
+	entry_id unlisted_tables;	/* the page tables of processes that are not listed */
 	struct share_log first_mappers; /* of pages that then turned out to be shared */
 	struct share_log later_mappers;
 
@@ -105,6 +110,9 @@ static inline const uint64_t *group_values(const struct census *census,
 {
 	return values + (group->threads - census->threads.items);
 }
+
+/* The address space that the group uses now, with no processes and no figures. */
+struct space space_of_group(struct reader *reader, const struct thread_group *group);
 
 /* False if it is being torn down, or its memory has gone to another process's by now. */
 bool space_exists(struct reader *reader, const struct space *space);

@@ -2,15 +2,15 @@
 /* The sweep: reads every page descriptor, and posts each block by its kind. */
 #include "account/sweep.h"
 
+#include "account/budget.h"
 #include "account/reconcile.h"
 #include "base/cleanup.h"
 
 /* After a failed read, so many pages are given up. */
 #define UNREAD_PAGES 512
 
-/* The largest block that the allocator hands out whole, and that a per-CPU list holds. */
-#define PLAIN_BLOCK_PAGES_MAX (1U << BUDDY_ORDER_MAX)
-#define PERCPU_BLOCK_PAGES_MAX 512
+/* An entry of a pool, its holding, its id and the path of its cgroup. */
+#define POOL_ENTRY_BYTES 1024
 
 void sweep_post_line(struct sweep *sweep, enum line line, uint64_t pfn, uint64_t pages)
 {
@@ -36,7 +36,7 @@ entry_id sweep_post_pool(struct sweep *sweep, enum pool pool, uint64_t key, cons
 	entry_id id = ledger_pool(ledger, pool, key);
 
 	if (!(page->memcg_data & MEMCG_DATA_OBJECTS))
-		ledger_entry(ledger, id)->memcg_data = page->memcg_data;
+		ledger_note_charge(ledger, id, page->memcg_data);
 	ledger_entry(ledger, id)->slab_objects += page->slab_objects;
 	post_entry(sweep, id, pfn, pages, MARK_HEAD);
 	return id;
@@ -50,6 +50,12 @@ static void open_block(struct sweep *sweep, uint64_t pfn, uint64_t most, enum li
 	sweep->open_block.end = pfn + MIN(pfn & -pfn, most);
 	sweep->open_block.line = line;
 	sweep->open_block.entry = id;
+}
+
+/* The largest block that the allocator hands out whole. */
+static uint64_t largest_block_pages(const struct sweep *sweep)
+{
+	return 1ULL << sweep->census->layout.buddy_order_max;
 }
 
 static void post_unreferenced(struct sweep *sweep, uint64_t pfn)
@@ -100,10 +106,10 @@ static void post_kernel_page(struct sweep *sweep, const struct page *page, uint6
 		id = ledger_pool(ledger, page->memcg_data ? POOL_CHARGED : POOL_UNTYPED,
 				 page->memcg_data);
 	if (page->memcg_data)
-		ledger_entry(ledger, id)->memcg_data = page->memcg_data;
+		ledger_note_charge(ledger, id, page->memcg_data);
 	post_entry(sweep, id, pfn, pages, MARK_HEAD);
 	if (!page->order)
-		open_block(sweep, pfn, PLAIN_BLOCK_PAGES_MAX, LINE_COUNT, id);
+		open_block(sweep, pfn, largest_block_pages(sweep), LINE_COUNT, id);
 }
 
 /* Each page of a run is a block of its own, as holders claim them one by one. */
@@ -134,10 +140,19 @@ void sweep_post_unmapped(struct sweep *sweep, const struct page *page, uint64_t 
 		post_kernel_page(sweep, page, pfn, pages);
 }
 
+static bool is_untyped_unaccepted(struct sweep *sweep, const struct page *page, uint64_t pfn)
+{
+	struct census *census = sweep->census;
+
+	return page->kind == PAGE_LISTED && census->before.unaccepted > 0 &&
+	       pfn % largest_block_pages(sweep) == 0 &&
+	       page_is_unaccepted(&census->reader, &census->layout, pfn);
+}
+
 static void post_block(struct sweep *sweep, const struct page *page, uint64_t head, uint64_t pfn,
 		       uint64_t pages)
 {
-	switch (page->kind) {
+	switch (is_untyped_unaccepted(sweep, page, pfn) ? PAGE_UNACCEPTED : page->kind) {
 	case PAGE_BUDDY:
 	case PAGE_GUARD:
 		sweep_post_line(sweep, LINE_FREE_BUDDY, pfn, pages);
@@ -148,7 +163,7 @@ static void post_block(struct sweep *sweep, const struct page *page, uint64_t he
 		break;
 	case PAGE_UNACCEPTED:
 		sweep_post_line(sweep, LINE_FREE_UNINITIALISED, pfn, pages);
-		open_block(sweep, pfn, PLAIN_BLOCK_PAGES_MAX, LINE_FREE_UNINITIALISED, 0);
+		open_block(sweep, pfn, largest_block_pages(sweep), LINE_FREE_UNINITIALISED, 0);
 		break;
 	case PAGE_UNREFERENCED:
 		for (uint64_t i = 0; i < pages; i++)
@@ -250,6 +265,8 @@ int sweep_pages(struct census *census)
 	if (descriptors_init(&descriptors, &census->reader, &census->layout) ||
 	    (census->options->owners && reconciler_new(census->options->owners, &reconciler)))
 		return -ENOMEM;
+	file_table_init(&census->files, budget_spare_bytes(census) / 4);
+	census->ledger.pools_max = budget_spare_bytes(census) / 4 / POOL_ENTRY_BYTES;
 
 	ARRAY_FOR_EACH(range, &census->machine->geometry->ram) {
 		struct sweep sweep = {
@@ -268,5 +285,10 @@ int sweep_pages(struct census *census)
 	}
 	if (reconciler)
 		reconcile_finish(reconciler);
-	return 0;
+	if (!census->ledger.pools_merged && !census->files.lost_cgroups)
+		return 0;
+	return snapshot_add_shortage(
+		census->snapshot,
+		"%s to keep all cgroups' pages apart: some holdings have no cgroup.",
+		census_shortage(census));
 }

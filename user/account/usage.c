@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Divides the shared pages among their mappings, and gives each process its sizes. */
 #include "account/state.h"
+#include "model/trim.h"
 
 struct settling {
 	struct census *census;
@@ -58,10 +59,13 @@ static struct usage usage_part(const struct usage *usage, size_t index, size_t p
 
 static int settle_space(struct settling *settling, struct space *space)
 {
-	struct usage total = { .virtual = space->virtual_bytes };
+	struct mapping rest = { .type = TRIM_REST_KIND, .usage.virtual = space->unlisted_bytes };
 	size_t parts = space->processes.count;
+	struct usage total;
 
-	settle_account(settling, space->first_account, &total);
+	settle_account(settling, space->first_account, &rest.usage);
+	total = rest.usage;
+	total.virtual = space->virtual_bytes;
 	for (size_t i = 0; i < space->mappings.count; i++) {
 		struct usage *usage = &space->mappings.items[i].usage;
 
@@ -70,6 +74,13 @@ static int settle_space(struct settling *settling, struct space *space)
 		total.shared = value_add(total.shared, usage->shared);
 		total.weighted = value_add(total.weighted, usage->weighted);
 		total.swap += usage->swap;
+	}
+	if (space->unlisted_bytes) {
+		struct mapping *row = ARRAY_PUSH(&space->mappings);
+
+		if (!row)
+			return -ENOMEM;
+		*row = rest;
 	}
 	for (size_t i = 0; i < parts; i++) {
 		struct process *process =

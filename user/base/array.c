@@ -28,6 +28,19 @@ void array_free(struct array *array)
 	*array = (struct array){ 0 };
 }
 
+void array_shrink(struct array *array, size_t item_bytes)
+{
+	/* A copy, as realloc() would leave the short array in front of a hole. */
+	void *items = array->count ? malloc(array->count * item_bytes) : NULL;
+
+	if (!items)
+		return;
+	memcpy(items, array->items, array->count * item_bytes);
+	free(array->items);
+	array->items = items;
+	array->capacity = array->count;
+}
+
 void array_sort(struct array *array, size_t item_bytes, int (*compare)(const void *, const void *))
 {
 	if (array->count > 1)

@@ -27,14 +27,18 @@ struct array {
 /* Appends a zeroed item and returns it, or NULL without memory. */
 void *array_push(struct array *array, size_t item_bytes);
 void array_free(struct array *array);
+/* Gives back the room beyond the items. */
+void array_shrink(struct array *array, size_t item_bytes);
 void array_sort(struct array *array, size_t item_bytes, int (*compare)(const void *, const void *));
 /* For items that start with a uint64_t. Takes linear time. */
 void array_sort_by_first_word(struct array *array, size_t item_bytes);
 
 #define ARRAY_ITEM_BYTES(array) sizeof(__typeof__(*(array)->items))
+#define ARRAY_BYTES(array) ((array)->count * ARRAY_ITEM_BYTES(array))
 #define ARRAY_PUSH(array)                                                                          \
 	((__typeof__((array)->items))array_push(&(array)->any, ARRAY_ITEM_BYTES(array)))
 #define ARRAY_FREE(array) array_free(&(array)->any)
+#define ARRAY_SHRINK(array) array_shrink(&(array)->any, ARRAY_ITEM_BYTES(array))
 #define ARRAY_SORT(array, compare) array_sort(&(array)->any, ARRAY_ITEM_BYTES(array), compare)
 #define ARRAY_SORT_BY_FIRST_WORD(array)                                                            \
 	array_sort_by_first_word(&(array)->any, ARRAY_ITEM_BYTES(array))

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/text.h"
 
@@ -26,10 +27,18 @@ __attribute__((format(printf, 2, 0))) static void emit(int err, const char *form
 {
 	char message[MESSAGE_MAX_BYTES];
 	char safe[TEXT_ESCAPED_BYTES(MESSAGE_MAX_BYTES)];
+	char cause[128] = "";
+	struct rlimit limit;
 
 	(void)vsnprintf(message, sizeof(message), format, args);
-	(void)fprintf(stderr, "memacct: %s%s%s\n", text_printable(message, safe, sizeof(safe)),
-		      err ? ": " : "", err ? strerror(-err) : "");
+	if (err == -EMFILE && !getrlimit(RLIMIT_NOFILE, &limit))
+		(void)snprintf(cause, sizeof(cause),
+			       ": the limit of %llu open files is too low; raise it with ulimit -n",
+			       (unsigned long long)limit.rlim_cur);
+	else if (err)
+		(void)snprintf(cause, sizeof(cause), ": %s", strerror(-err));
+	(void)fprintf(stderr, "memacct: %s%s\n", text_printable(message, safe, sizeof(safe)),
+		      cause);
 }
 
 void log_message(const char *format, ...)

@@ -12,7 +12,7 @@
 /* Admits everything when zeroed. */
 struct ration {
 	int64_t limit_bytes; /* of the table */
-	int64_t total_size;  /* that the sizes of all items can add up to, such as the size of RAM */
+	int64_t total_size; /* that the sizes of all items can add up to, such as the size of RAM */
 	int64_t refused;
 	int64_t refused_size;
 	int64_t largest_refused;

@@ -25,6 +25,7 @@
 
 /* The program, its libraries, the kernel's types and the snapshot, whatever else is dropped. */
 #define BASE_BYTES ((int64_t)12 << 20)
+#define ASIDE_MIN_BYTES ((int64_t)1 << 20)
 
 struct collector {
 	struct collector_config config;
@@ -35,6 +36,7 @@ struct collector {
 	struct tracer *tracer;
 	struct census_buffers buffers;
 	int64_t tracer_bytes;
+	int64_t aside_bytes;	      /* of --max-memory, for a table of the caller's */
 	int64_t bpf_bytes;	      /* of all maps and programs, which never grow */
 	const char *tracing_shortage; /* why tracing was dropped, if it was */
 };
@@ -44,8 +46,14 @@ struct budget {
 	const char *shortage; /* what bounds it */
 };
 
-/* What a census may take: what it holds, and half of what the machine and our cgroup have left, at
- * most. */
+/* Of memory that had `left_bytes` after we started, we may take half in all. */
+static int64_t half_of(const struct collector *collector, int64_t left_bytes)
+{
+	return MAX(left_bytes - BASE_BYTES - collector->tracer_bytes, 0) / 2;
+}
+
+/* What a census may take: what it holds, and its part of what the machine and our cgroup have left.
+ */
 static struct budget budget_now(const struct collector *collector, const struct counters *counters)
 {
 	int64_t available =
@@ -53,10 +61,12 @@ static struct budget budget_now(const struct collector *collector, const struct 
 	int64_t allowed = collector->config.max_memory_bytes;
 	int64_t held = collector->buffers.budget_bytes;
 	const struct budget bounds[] = {
-		{ held + available / 2, "Memory is too short" },
-		{ held + MAX(headroom_bytes(""), 0) / 2,
+		{ held + half_of(collector, available), "Memory is too short" },
+		{ held + half_of(collector, headroom_bytes("")),
 		  "The memory limit of our own cgroup is too low" },
-		{ allowed ? allowed - BASE_BYTES - collector->tracer_bytes : INT64_MAX,
+		{ allowed ?
+			  allowed - BASE_BYTES - collector->tracer_bytes - collector->aside_bytes :
+			  INT64_MAX,
 		  "--max-memory is too low" },
 	};
 	struct budget least = bounds[0];
@@ -78,7 +88,9 @@ static int calibrate_and_prove(struct collector *collector)
 		err = calibrate(kmem, &collector->geometry, &calibration);
 	if (err)
 		return err;
-	contradiction = census_prove(kmem, &collector->geometry, &calibration);
+	do
+		contradiction = census_prove(kmem, &collector->geometry, &calibration);
+	while (contradiction && calibration_follow_anon(&calibration));
 	if (contradiction)
 		return calibration_refuse(contradiction);
 	collector->self = calibration.self;
@@ -194,6 +206,21 @@ int collector_lend_kernel(const struct collector *collector, struct collector_ke
 	return 0;
 }
 
+int collector_set_aside(struct collector *collector, int parts, struct ration *out)
+{
+	struct collector_kernel kernel;
+	int err = collector_lend_kernel(collector, &kernel);
+
+	if (err)
+		return err;
+	collector->aside_bytes =
+		MAX((kernel.spare_bytes - census_memory_need(&collector->geometry)) / parts,
+		    ASIDE_MIN_BYTES);
+	*out = ration_make(collector->aside_bytes,
+			   (int64_t)(geometry_pages(&collector->geometry) * PAGE_BYTES));
+	return 0;
+}
+
 struct census_job {
 	struct collector *collector;
 	const struct collector_request *request;
@@ -211,6 +238,7 @@ static int take_census(void *context, struct snapshot *snapshot, bool *split)
 		.verbose = request->verbose,
 		.every_file = request->every_file,
 		.allocators = request->allocators,
+		.pid = request->pid,
 		.files = request->files,
 		.sites = collector->tracer ? tracer_page_sites(collector->tracer) : NULL,
 		.survey = request->survey,
@@ -272,8 +300,8 @@ static int describe_ourselves(const struct collector *collector,
 	if (!err)
 		err = own_memory_complete(snapshot, &reported);
 	if (!err && collector->tracing_shortage)
-		err = snapshot_add_blind_spot(snapshot, "%s for tracing, so nothing was traced.",
-					      collector->tracing_shortage);
+		err = snapshot_add_shortage(snapshot, "%s for tracing, so nothing was traced.",
+					    collector->tracing_shortage);
 	if (!err && snapshot->names.exhausted)
 		err = -ENOMEM;
 	return err ? log_errno(err, "cannot finish the report") : 0;

@@ -2,6 +2,7 @@
 /* Wires the kernel readers to the accounting: the source of every live snapshot. */
 #pragma once
 
+#include "base/ration.h"
 #include "model/snapshot.h"
 #include "model/tracing.h"
 #include "model/working_set.h"
@@ -21,6 +22,7 @@ struct collector_request {
 	bool verbose;	 /* list mappings */
 	bool every_file; /* give even the smallest cached file a holding */
 	bool allocators; /* fill in the allocators */
+	int64_t pid;	 /* if not 0, the only process of interest */
 	size_t files;	 /* how many of the largest cached files to list; SIZE_MAX for all */
 	struct touch_survey *survey; /* NULL unless a working set is wanted */
 	int64_t store_bytes;	     /* what the caller's sinks have allocated, for `self` */
@@ -41,6 +43,9 @@ bool collector_is_tracing(const struct collector *collector);
 
 /* NULL unless it is tracing. */
 struct tracer *collector_tracer(const struct collector *collector);
+
+/* Keeps one in `parts` of what the budget has to spare now out of every later census. */
+int collector_set_aside(struct collector *collector, int parts, struct ration *out);
 
 /* What another tracer needs. The pointers last as long as the collector. */
 struct collector_kernel {

@@ -20,6 +20,9 @@
 #define DESCRIPTOR_BYTES (5 << 10)
 /* Open files may take this part of --max-memory, or of what our own cgroup has left. */
 #define DESCRIPTORS_PART 8
+/* The cgroups of the ticks, with their history and their output, may take this part of the budget.
+ */
+#define CGROUPS_PART 4
 
 struct monitor {
 	struct monitor_config config;
@@ -103,7 +106,8 @@ int monitor_open(const struct monitor_config *config, struct monitor **out)
 		return err;
 	monitor->tracer = collector_tracer(monitor->collector);
 	monitor->reading.births = monitor->tracer ? tracer_cgroup_births(monitor->tracer) : NULL;
-	err = open_cgroups(monitor);
+	err = collector_set_aside(monitor->collector, CGROUPS_PART, &monitor->reading.ration) ?:
+		      open_cgroups(monitor);
 	if (!err && config->processes)
 		err = residents_open(&monitor->residents);
 	if (!err)
@@ -164,7 +168,9 @@ static int read_cgroups(struct monitor *monitor)
 	}
 	if (monitor->reader)
 		first = cgroup_reader_first(monitor->reader);
-	monitor->tick.unread = monitor->reader ? (int64_t)cgroup_reader_unread(monitor->reader) : 0;
+	monitor->tick.unread = monitor->reader ? (int64_t)(cgroup_reader_unread(monitor->reader) +
+							   cgroup_reader_refused(monitor->reader)) :
+						 0;
 	if (!err)
 		err = cgroup_history_begin(monitor->history, &monitor->tick, first);
 	if (!err && monitor->tracer)

@@ -4,14 +4,9 @@
 
 #include "kernel/footprint.h"
 
-#define ARRAY_BYTES(array) ((array)->count * ARRAY_ITEM_BYTES(array))
-
 static int64_t snapshot_bytes(const struct snapshot *snapshot)
 {
-	size_t bytes = sizeof(*snapshot) + snapshot->names.bytes + snapshot->reference_pool.bytes +
-		       ARRAY_BYTES(&snapshot->processes) + ARRAY_BYTES(&snapshot->holdings) +
-		       ARRAY_BYTES(&snapshot->cgroups) + ARRAY_BYTES(&snapshot->files) +
-		       ARRAY_BYTES(&snapshot->allocators.rows);
+	size_t bytes = snapshot_memory_bytes(snapshot);
 
 	ARRAY_FOR_EACH(process, &snapshot->processes)
 		bytes += ARRAY_BYTES(&process->mappings);

@@ -24,6 +24,7 @@ struct recorder {
 	struct collector *collector;
 	int64_t reports;
 	char own_memory[512]; /* as of the last report */
+	size_t shortages;     /* how many things the last report lacked for want of memory */
 };
 
 static int check_options(const struct options *options)
@@ -47,6 +48,18 @@ static void describe_own_memory(const struct snapshot *snapshot, char *out, size
 		       style_size(&style, own_memory_total(snapshot)).text);
 }
 
+/* Only when more or fewer things are dropped, so that a lasting shortage does not fill the log. */
+static void log_shortages(struct recorder *recorder, const struct snapshot *snapshot)
+{
+	if (snapshot->shortages.count == recorder->shortages)
+		return;
+	recorder->shortages = snapshot->shortages.count;
+	ARRAY_FOR_EACH(sentence, &snapshot->shortages)
+		log_message("%s", *sentence);
+	if (!recorder->shortages)
+		log_message("there is enough memory for whole reports again");
+}
+
 /* Returns -EIO if a sink has missed it. */
 static int take_report(struct recorder *recorder, enum trigger trigger)
 {
@@ -66,6 +79,7 @@ static int take_report(struct recorder *recorder, enum trigger trigger)
 	if (err)
 		return err;
 	snapshot->trigger = trigger_name(trigger);
+	log_shortages(recorder, snapshot);
 	describe_own_memory(snapshot, recorder->own_memory, sizeof(recorder->own_memory));
 	if (!sinks_deliver(recorder->sinks, snapshot, last || trigger != TRIGGER_INTERVAL))
 		err = -EIO;

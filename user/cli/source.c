@@ -2,6 +2,8 @@
 /* Gets the snapshot that a command shows, and delivers what the command makes of it. */
 #include "cli/source.h"
 
+#include <sys/sysinfo.h>
+
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/heap.h"
@@ -14,7 +16,7 @@
 #include "model/trim.h"
 #include "store/store.h"
 
-/* With less room in our cgroup, a half-used huge page is too much to waste. */
+/* With less free memory, or less room in our cgroup, a half-used huge page is too much to waste. */
 #define AMPLE_BYTES ((int64_t)256 << 20)
 
 unsigned int source_tracers(const struct options *options)
@@ -47,9 +49,12 @@ static int take_snapshot(const struct options *options, const struct collector_r
 	};
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
 	AUTO(collector_close) struct collector *collector = NULL;
+	struct collector_request filtered = *request;
 	int err;
 
-	if (!config.trace && !config.max_memory_bytes && headroom_bytes("") >= AMPLE_BYTES)
+	filtered.pid = options->query.filter.pid;
+	if (!config.trace && !config.max_memory_bytes && headroom_bytes("") >= AMPLE_BYTES &&
+	    get_avphys_pages() >= AMPLE_BYTES / getpagesize())
 		heap_start_with_huge_pages();
 	if (options->duration_ns)
 		interrupt_hold(&interrupt);
@@ -58,7 +63,7 @@ static int take_snapshot(const struct options *options, const struct collector_r
 		return err;
 	if (options->duration_ns)
 		wait_for_tracers(collector, options);
-	return collector_snapshot(collector, request, out);
+	return collector_snapshot(collector, &filtered, out);
 }
 
 static int check_stored(const struct options *options, const struct source_request *request,

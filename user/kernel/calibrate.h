@@ -11,5 +11,8 @@
 int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibration *calibration);
 void calibration_release(struct calibration *calibration);
 
+/* Nothing pins the anonymous page. Returns whether it has moved, and notes where to. */
+bool calibration_follow_anon(struct calibration *calibration);
+
 /* Logs that `what` contradicts the layout, and returns ERR_UNSUPPORTED. */
 int calibration_refuse(const char *what);

@@ -15,6 +15,8 @@
 #include "model/cgroup_identity.h"
 
 #define LINKS_OF_A_LEAF 2
+/* A directory with its pool of names and a long path, and the row that is made of it. */
+#define CGROUP_BYTES 2560
 
 /* What stat() tells of a directory. */
 struct sighting {
@@ -44,6 +46,7 @@ struct cgroup_reader {
 	struct cgroup_node *first, *last;
 	uint64_t update;
 	size_t unread;
+	struct ration ration;
 };
 
 static int open_directory(int base, const char *path)
@@ -116,6 +119,7 @@ int cgroup_reader_open(const struct cgroup_reader_config *config, struct cgroup_
 	reader->hierarchy.unified = mount.unified;
 	reader->hierarchy.spare_descriptors = config->descriptors;
 	reader->births = config->births;
+	reader->ration = config->ration;
 	(void)snprintf(reader->root, sizeof(reader->root), "%s", config->root);
 	err = open_top(reader, &mount, config->subtree);
 	if (!err)
@@ -123,19 +127,22 @@ int cgroup_reader_open(const struct cgroup_reader_config *config, struct cgroup_
 	return err;
 }
 
+static void drop(struct cgroup_reader *reader, struct directory *directory)
+{
+	HASH_DEL(reader->directories, directory);
+	cgroup_files_close(&directory->files, &reader->hierarchy);
+	names_free(&directory->names);
+	free(directory->relative);
+	free(directory);
+}
+
 static void drop_unlisted(struct cgroup_reader *reader)
 {
 	struct directory *directory, *following;
 
-	HASH_ITER(hh, reader->directories, directory, following) {
-		if (directory->update == reader->update)
-			continue;
-		HASH_DEL(reader->directories, directory);
-		cgroup_files_close(&directory->files, &reader->hierarchy);
-		names_free(&directory->names);
-		free(directory->relative);
-		free(directory);
-	}
+	HASH_ITER(hh, reader->directories, directory, following)
+		if (directory->update != reader->update)
+			drop(reader, directory);
 }
 
 void cgroup_reader_close(struct cgroup_reader **variable)
@@ -236,6 +243,13 @@ static int visit(struct cgroup_reader *reader, struct cgroup_node *parent, const
 		note_failure(reader, err);
 		return 0;
 	}
+	/* One that was listed before stays, so that a watcher sees no false removal. */
+	if (parent && !directory->update &&
+	    !ration_admits(&reader->ration, (int64_t)HASH_COUNT(reader->directories) * CGROUP_BYTES,
+			   MAX(directory->node.row.usage, 0))) {
+		drop(reader, directory);
+		return 0;
+	}
 	directory->update = reader->update;
 	directory->seen = *seen;
 	directory->node.pages = directory->node.slab = UNKNOWN;
@@ -311,6 +325,7 @@ int cgroup_reader_update(struct cgroup_reader *reader)
 	reader->update++;
 	reader->first = reader->last = NULL;
 	reader->unread = 0;
+	reader->ration.refused = 0;
 	if (!fstat(reader->hierarchy.top, &status))
 		err = visit(reader, NULL, ".",
 			    &(struct sighting){ .inode = status.st_ino,
@@ -341,6 +356,11 @@ struct cgroup_node *cgroup_reader_find(const struct cgroup_reader *reader, uint6
 size_t cgroup_reader_unread(const struct cgroup_reader *reader)
 {
 	return reader->unread;
+}
+
+size_t cgroup_reader_refused(const struct cgroup_reader *reader)
+{
+	return reader->ration.refused;
 }
 
 bool cgroup_reader_shares_our_paths(const struct cgroup_reader *reader)

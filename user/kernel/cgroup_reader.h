@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/ration.h"
 #include "model/cgroup.h"
 
 struct cgroup_reader;
@@ -32,6 +33,8 @@ struct cgroup_reader_config {
 	 * when it gets a child. Until then, one without children is not asked for any.
 	 */
 	const uint32_t *births;
+	/* Bounds the reader's memory: small cgroups are then left out. Zeroed for no bound. */
+	struct ration ration;
 };
 
 /* Returns -ENODEV if no memory controller is mounted, and -ENOENT if the subtree is not. */
@@ -47,6 +50,9 @@ struct cgroup_node *cgroup_reader_find(const struct cgroup_reader *reader, uint6
 
 /* How many cgroups the last update could not read or search, such as for too long a path. */
 size_t cgroup_reader_unread(const struct cgroup_reader *reader);
+
+/* How many cgroups, with all below them, the last update had no room for. */
+size_t cgroup_reader_refused(const struct cgroup_reader *reader);
 
 /* False if the mount lies above our cgroup namespace, so that /proc/PID/cgroup differs. */
 bool cgroup_reader_shares_our_paths(const struct cgroup_reader *reader);

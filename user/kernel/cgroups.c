@@ -44,7 +44,7 @@ static void weigh(struct snapshot *snapshot)
 {
 	bool sees_everyone = host_in_initial_namespace(NAMESPACE_PID);
 
-	if (!snapshot->cgroups.count)
+	if (!snapshot->cgroups.count || snapshot->lacks_processes)
 		return;
 	ARRAY_FOR_EACH(row, &snapshot->cgroups)
 		row->weighted = 0;
@@ -95,7 +95,12 @@ static int add_rows(const struct cgroup_reader *reader, struct snapshot *snapsho
 int cgroups_describe_from(const char *root, struct snapshot *snapshot, struct tracer *tracer)
 {
 	AUTO(cgroup_reader_close) struct cgroup_reader *reader = NULL;
-	int err = cgroup_reader_open(&(struct cgroup_reader_config){ .root = root }, &reader);
+	const struct cgroup_reader_config config = {
+		.root = root,
+		.ration = { .limit_bytes = snapshot->cgroups_bytes,
+			    .total_size = snapshot->sheet.physical },
+	};
+	int err = cgroup_reader_open(&config, &reader);
 
 	if (err && err != -ENOMEM)
 		return snapshot_add_blind_spot(
@@ -112,6 +117,11 @@ int cgroups_describe_from(const char *root, struct snapshot *snapshot, struct tr
 			snapshot,
 			"%zu cgroups could not be read, or have paths of over 4 KiB: they count only in their ancestors.",
 			cgroup_reader_unread(reader));
+	if (!err && cgroup_reader_refused(reader))
+		err = snapshot_add_shortage(
+			snapshot,
+			"%s to list all cgroups: the %zu smallest, and those below them, count only in their ancestors.",
+			snapshot->shortage, cgroup_reader_refused(reader));
 	return err ? log_errno(err, "cannot list the cgroups") : 0;
 }
 

@@ -49,6 +49,7 @@ static const struct keyed_field counter_fields[] = {
 	COUNTER("GPUActive", gpu_active),
 	COUNTER("GPUReclaim", gpu_reclaimable),
 	COUNTER("oom_kill", oom_kills),
+	COUNTER("nr_iommu_pages", iommu_pages),
 	COUNTER("pgfree", pages_freed),
 	COUNTER("thp_split_page", huge_pages_split),
 };

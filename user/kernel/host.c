@@ -49,6 +49,14 @@ enum presence host_without_lockdown(void)
 	return strstr(modes, "[confidentiality]") ? PRESENCE_MISSING : PRESENCE_OK;
 }
 
+bool host_is_xen_pv(void)
+{
+	char type[16];
+
+	return !textfile_first_line("/sys/hypervisor/guest_type", type, sizeof(type)) &&
+	       strcmp(type, "PV") == 0;
+}
+
 bool host_page_size_fits(void)
 {
 	return sysconf(_SC_PAGESIZE) == (long)PAGE_BYTES;

@@ -19,6 +19,9 @@ bool host_grants_admin(void);
 /* Missing under lockdown=confidentiality; untested where securityfs does not tell. */
 enum presence host_without_lockdown(void);
 
+/* Page tables then hold the hypervisor's frame numbers, and not PFNs. */
+bool host_is_xen_pv(void);
+
 bool host_page_size_fits(void);
 
 /* Fills in the time, the host's identity and the name of each process's user. */

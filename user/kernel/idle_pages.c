@@ -6,8 +6,18 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
+#include "base/hash.h"
 
 #define WORD_BITS 64
+#define CHUNK_WORDS 64
+
+/* The copy of the bitmap for 16 MiB of RAM. */
+struct idle_chunk {
+	UT_hash_handle hh;
+	uint64_t number;
+	uint64_t read; /* a bit for each word that came from the kernel; the others go to it */
+	uint64_t words[CHUNK_WORDS];
+};
 
 int idle_pages_open(const char *path, struct idle_pages *out)
 {
@@ -21,57 +31,74 @@ int idle_pages_open(const char *path, struct idle_pages *out)
 
 void idle_pages_close(struct idle_pages *pages)
 {
+	HASH_FREE_ALL(pages->chunks);
 	fd_close(&pages->fd);
 }
 
-static void note_result(struct idle_pages *pages, ssize_t bytes)
+static struct idle_chunk *chunk_of(struct idle_pages *pages, uint64_t pfn)
 {
-	if (bytes != sizeof(pages->word) && !pages->err)
-		pages->err = bytes < 0 ? -errno : -ENXIO;
+	const uint64_t number = pfn / WORD_BITS / CHUNK_WORDS;
+	struct idle_chunk *chunk;
+
+	HASH_FIND(hh, pages->chunks, &number, sizeof(number), chunk);
+	if (chunk)
+		return chunk;
+	chunk = calloc(1, sizeof(*chunk));
+	if (chunk) {
+		chunk->number = number;
+		HASH_ADD(hh, pages->chunks, number, sizeof(number), chunk);
+		if (HASH_ADDED(chunk))
+			return chunk;
+	}
+	free(chunk);
+	pages->err = pages->err ?: -ENOMEM;
+	return NULL;
 }
 
-static off_t offset_of_word(const struct idle_pages *pages)
+static off_t offset_of(const struct idle_chunk *chunk, uint64_t word)
 {
-	return (off_t)(pages->word_index * sizeof(pages->word));
+	return (off_t)((chunk->number * CHUNK_WORDS + word) * sizeof(uint64_t));
+}
+
+/* For a last word that is not whole the kernel returns 0, both to a read and to a write. */
+static void note_result(struct idle_pages *pages, ssize_t bytes)
+{
+	if (bytes < 0 && !pages->err)
+		pages->err = -errno;
 }
 
 int idle_pages_finish(struct idle_pages *pages)
 {
-	if (pages->state == IDLE_WORD_TO_WRITE)
-		note_result(pages, pwrite(pages->fd, &pages->word, sizeof(pages->word),
-					  offset_of_word(pages)));
-	pages->state = IDLE_WORD_NONE;
+	for (const struct idle_chunk *chunk = pages->chunks; chunk; chunk = chunk->hh.next)
+		for (uint64_t word = 0; word < CHUNK_WORDS; word++)
+			if (chunk->words[word] && !(chunk->read >> word & 1))
+				note_result(pages,
+					    pwrite(pages->fd, &chunk->words[word], sizeof(uint64_t),
+						   offset_of(chunk, word)));
+	HASH_FREE_ALL(pages->chunks);
 	return pages->err;
 }
 
-/* Returns whether the word at hand is a new one. */
-static bool turn_to(struct idle_pages *pages, uint64_t pfn)
+bool idle_pages_mark(void *pages, uint64_t pfn)
 {
-	if (pages->state != IDLE_WORD_NONE && pages->word_index == pfn / WORD_BITS)
-		return false;
-	idle_pages_finish(pages);
-	pages->word_index = pfn / WORD_BITS;
-	pages->word = 0;
-	return true;
-}
+	struct idle_chunk *chunk = chunk_of(pages, pfn);
 
-bool idle_pages_mark(void *context, uint64_t pfn)
-{
-	struct idle_pages *pages = context;
-
-	turn_to(pages, pfn);
-	pages->state = IDLE_WORD_TO_WRITE;
-	pages->word |= 1ULL << pfn % WORD_BITS;
+	if (chunk)
+		chunk->words[pfn / WORD_BITS % CHUNK_WORDS] |= 1ULL << pfn % WORD_BITS;
 	return false;
 }
 
 bool idle_pages_touched(void *context, uint64_t pfn)
 {
 	struct idle_pages *pages = context;
+	struct idle_chunk *chunk = chunk_of(pages, pfn);
+	const uint64_t word = pfn / WORD_BITS % CHUNK_WORDS;
 
-	if (turn_to(pages, pfn))
-		note_result(pages, pread(pages->fd, &pages->word, sizeof(pages->word),
-					 offset_of_word(pages)));
-	pages->state = IDLE_WORD_READ;
-	return !(pages->word >> pfn % WORD_BITS & 1);
+	if (!chunk)
+		return false;
+	if (!(chunk->read >> word & 1))
+		note_result(pages, pread(pages->fd, &chunk->words[word], sizeof(uint64_t),
+					 offset_of(chunk, word)));
+	chunk->read |= 1ULL << word;
+	return !(chunk->words[word] >> pfn % WORD_BITS & 1);
 }

@@ -7,23 +7,23 @@
 
 #define IDLE_BITMAP "/sys/kernel/mm/page_idle/bitmap"
 
-/* One word of the bitmap is kept at hand, since frames come in runs. Nothing here logs. */
+/*
+ * The kernel walks the reverse map of every folio in a word that is read or written, and PFNs come
+ * in no order. So this keeps a copy, and asks for each word once in a round. Nothing here logs.
+ */
 struct idle_pages {
 	int fd;
 	int err; /* the first failure */
-	uint64_t word_index;
-	uint64_t word;
-	enum {
-		IDLE_WORD_NONE,
-		IDLE_WORD_READ,
-		IDLE_WORD_TO_WRITE
-	} state;
+	struct idle_chunk *chunks;
 };
 
 int idle_pages_open(const char *path, struct idle_pages *out);
 void idle_pages_close(struct idle_pages *pages);
 
-/* Both fit struct touch_survey. The first marks a folio idle, and always says false. */
+/*
+ * Both fit struct touch_survey. The first marks a folio idle at the end of the round, and always
+ * says false. The kernel does not show a last word that is not whole: its pages count as touched.
+ */
 bool idle_pages_mark(void *pages, uint64_t pfn);
 bool idle_pages_touched(void *pages, uint64_t pfn);
 

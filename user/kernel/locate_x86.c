@@ -27,21 +27,49 @@ static int find_direct_map(const struct kmem *kmem, const struct calibration *ca
 	return calibration_refuse("no descriptor belongs to our root page table");
 }
 
+static uint64_t entry_for(const struct kmem *kmem, const struct geometry *geometry, uint64_t table,
+			  unsigned int level, uint64_t address)
+{
+	const uint64_t index = (address >> level_shift(level)) % TABLE_ENTRIES;
+	uint64_t entry = 0;
+
+	if (geometry_range(geometry, table))
+		kmem_copy(kmem, geometry_direct(geometry, table) + index * sizeof(entry), &entry,
+			  sizeof(entry));
+	return entry;
+}
+
+/*
+ * TDX and Hyper-V's vTOM shrink physical_mask, and the PFN of an inaccessible page is inverted
+ * only within that. Our own such page shows which address bits lie outside it.
+ */
+static uint64_t bits_not_inverted(const struct kmem *kmem, const struct geometry *geometry,
+				  const struct known_page *inaccessible)
+{
+	uint64_t pfn = geometry->root_table_pfn, entry;
+	unsigned int level = geometry->table_levels;
+
+	do
+		entry = entry_for(kmem, geometry, pfn, level, inaccessible->address);
+	while (entry_decode(entry, level--, geometry->entries, &pfn) == ENTRY_KIND_TABLE);
+	return entry ? ~entry : 0;
+}
+
 static int find_tables(const struct kmem *kmem, const struct calibration *calibration,
 		       struct geometry *geometry)
 {
 	/* With five levels the direct map starts below the addresses that four can express. */
-	unsigned int levels = geometry->direct_map < arch_kernel_start(4) ? 5 : 4;
-	uint64_t index = (calibration->anon.address >> level_shift(levels)) % TABLE_ENTRIES;
-	uint64_t beyond_ram = ~0ULL
-			      << (64 - __builtin_clzll(geometry_end_pfn(geometry) << PAGE_SHIFT));
-	uint64_t entry = 0;
-
+	const unsigned int levels = geometry->direct_map < arch_kernel_start(4) ? 5 : 4;
+	const uint64_t beyond_ram =
+		~0ULL << (64 - __builtin_clzll(geometry_end_pfn(geometry) << PAGE_SHIFT));
 	/* Memory encryption sets an address bit in every entry, which no frame of RAM has. */
-	kmem_copy(kmem, geometry_direct(geometry, geometry->root_table_pfn) + index * sizeof(entry),
-		  &entry, sizeof(entry));
-	geometry->entries.pfn_mask = ENTRY_ADDRESS_MASK & ~(entry & beyond_ram);
+	const uint64_t encryption = entry_for(kmem, geometry, geometry->root_table_pfn, levels,
+					      calibration->anon.address);
+
 	geometry->table_levels = levels;
+	geometry->entries.pfn_mask = ENTRY_ADDRESS_MASK & ~(encryption & beyond_ram);
+	geometry->entries.pfn_mask &=
+		~(bits_not_inverted(kmem, geometry, &calibration->shmem) & beyond_ram);
 	return 0;
 }
 

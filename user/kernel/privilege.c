@@ -4,6 +4,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,6 +14,8 @@
 #include "kernel/host.h"
 
 #define ADDRESS_DIGITS 16
+/* What a report has open at once. Tracing takes more, and says so when it fails. */
+#define FILE_DESCRIPTORS_NEEDED 15
 
 /* The verifier's log shows the addresses of maps. */
 static void mask_kernel_addresses(char *text)
@@ -31,6 +34,21 @@ __attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_
 		return 0;
 	mask_kernel_addresses(text);
 	return fputs(text, stderr);
+}
+
+/* Without them, libbpf fails for reasons that sound like the kernel's fault. */
+static int check_file_descriptors(void)
+{
+	int fds[FILE_DESCRIPTORS_NEEDED], count = 0, err = 0;
+
+	while (count < FILE_DESCRIPTORS_NEEDED && !err) {
+		fds[count] = open("/", O_PATH | O_CLOEXEC);
+		err = fds[count] < 0 ? -errno : 0;
+		count += !err;
+	}
+	while (count--)
+		close(fds[count]);
+	return err == -EMFILE ? log_errno(err, "cannot start") : 0;
 }
 
 int privilege_check(void)
@@ -55,7 +73,11 @@ int privilege_check(void)
 			ERR_UNSUPPORTED,
 			"pages of %ld bytes are not handled; run a kernel with 4 KiB pages",
 			sysconf(_SC_PAGESIZE));
-	return 0;
+	if (host_is_xen_pv())
+		return log_error(
+			ERR_UNSUPPORTED,
+			"this is a Xen PV domain, whose page tables hold machine frames that memacct cannot turn into PFNs; run the domain as PVH or HVM");
+	return check_file_descriptors();
 }
 
 static bool program_loads(const struct bpf_insn *program, size_t count)
@@ -88,7 +110,7 @@ static bool kernel_reads_forbidden(void)
 
 int privilege_explain_load_failure(int err)
 {
-	if (err == -ENOMEM)
+	if (err == -ENOMEM || err == -EMFILE || err == -ENFILE)
 		return log_errno(err, "cannot load the BPF programs");
 	if (err == -EPERM || err == -ENOSYS)
 		return log_error(

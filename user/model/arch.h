@@ -11,12 +11,15 @@
  * - ARCH_HAS_FAULT_TRACEPOINT and ARCH_HAS_VECTOR_TRACEPOINTS, for the table of hooks.
  * - ARCH_INTERRUPT_ENTRIES: how the names of the functions start at which an interrupt enters.
  * - ENTRY_ACCESSED, which is right for a last-level table after entries_spread_accessed().
+ * - arch_memmap_limit(): where the addresses end that are set aside for struct pages.
  * - TABLE_LEVELS_MAX, entry_decode(), and arch_kernel_start(), its lowest address.
  */
 #pragma once
 
-/* The unit tests' made-up machines are x86-64 on every host. */
-#if (defined(__x86_64__) && defined(__LP64__)) || defined(MADE_UP_MACHINES)
+/* The unit tests choose the architecture of their made-up machines, whatever the host's. */
+#if defined(MADE_UP_ARM64)
+#include "model/arch_arm64.h"
+#elif (defined(__x86_64__) && defined(__LP64__)) || defined(MADE_UP_MACHINES)
 #include "model/arch_x86.h"
 #elif defined(__aarch64__) && !defined(__AARCH64EB__)
 #include "model/arch_arm64.h"

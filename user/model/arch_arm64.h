@@ -38,6 +38,15 @@ static inline uint64_t arch_kernel_start(unsigned int levels)
 	return ~0ULL << level_shift(levels + 1);
 }
 
+/* VMEMMAP_END from Linux 6.9. Earlier kernels end sooner, and map nothing in between. */
+static inline uint64_t arch_memmap_limit(uint64_t vmemmap, unsigned int levels, uint64_t page_bytes)
+{
+	(void)vmemmap;
+	(void)levels;
+	(void)page_bytes;
+	return -(1ULL << 30);
+}
+
 /* Each entry of a contiguous run holds its own frame, so runs need no case here. */
 static inline enum entry_kind entry_decode(uint64_t entry, unsigned int level,
 					   struct entry_format format, uint64_t *pfn)

@@ -31,10 +31,19 @@
 #define ENTRY_SPECIAL (1ULL << 9)   /* the zero page, or a frame that no process is charged for */
 
 #define SWAP_TYPE_SHIFT 59
+#define CPU_ENTRY_AREA_BASE 0xfffffe0000000000ULL
 
 static inline uint64_t arch_kernel_start(unsigned int levels)
 {
 	return ~0ULL << (level_shift(levels + 1) - 1);
+}
+
+/* Room for the struct pages of 46 or 52 address bits, but not into the CPU entry area. */
+static inline uint64_t arch_memmap_limit(uint64_t vmemmap, unsigned int levels, uint64_t page_bytes)
+{
+	const uint64_t room = page_bytes << ((levels == 5 ? 52 : 46) - 12);
+
+	return room < CPU_ENTRY_AREA_BASE - vmemmap ? vmemmap + room : CPU_ENTRY_AREA_BASE;
 }
 
 static inline enum entry_kind entry_decode(uint64_t entry, unsigned int level,

@@ -23,9 +23,9 @@ enum column_type {
 };
 
 enum column_trait {
-	COLUMN_TRACED = 1 << 0,	 /* exists only in a traced snapshot */
-	COLUMN_SAMPLED = 1 << 1, /* an estimate, if the row's `estimated` column is set */
-	COLUMN_KEY = 1 << 2,	 /* repeated before each child row in a flat table */
+	COLUMN_TRACED = 1 << 0,	  /* exists only in a traced snapshot */
+	COLUMN_SAMPLED = 1 << 1,  /* an estimate, if the row's `estimated` column is set */
+	COLUMN_KEY = 1 << 2,	  /* repeated before each child row in a flat table */
 	COLUMN_STAND_IN = 1 << 3, /* ranks rows only where the column before it is unknown */
 };
 

@@ -56,6 +56,7 @@ struct counters {
 	int64_t gpu_reclaimable;
 
 	int64_t oom_kills;
+	int64_t iommu_pages;	 /* the part of the secondary page tables that is not KVM's */
 	int64_t pages_allocated; /* since boot */
 	int64_t pages_freed;
 	int64_t huge_pages_split;

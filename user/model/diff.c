@@ -401,7 +401,7 @@ static int add_notes(struct diff *diff)
 		  "There was a reboot between A and B, so no process matches; --by comm compares programs." },
 		{ diff->reversed, "B is older than A, so what grew with time has a minus sign." },
 		{ a->partial || b->partial,
-		  "A report was saved with --pid, --cgroup or --top, so a row that it lacks may have been there." },
+		  "A report was saved with --pid, --cgroup or --top, or short of memory, so a row that it lacks may have been there." },
 		{ a->blind_spots.count != b->blind_spots.count,
 		  "A and B have different blind spots, which can pass for a change; memacct --from shows them." },
 	};

@@ -52,7 +52,7 @@ struct calibration {
 	struct task self;
 	struct known_page anon;
 	struct known_page shmem; /* inaccessible, which gives its entry another format */
-	int pipe[2];		 /* pins both; -1 at first */
+	int pipe[2];		 /* pins the shared page; -1 at first */
 };
 
 struct machine {

@@ -282,7 +282,8 @@ const struct row_type origin_row = {
 static const struct column capture_columns[] = {
 	COLUMN(struct snapshot, trigger, "trigger", TEXT, "interval, signal, pressure or oom"),
 	COLUMN(struct snapshot, trimmed, "trimmed", FLAG, "the smaller holdings are summed up"),
-	COLUMN(struct snapshot, partial, "partial", FLAG, "a filter or --top left rows out"),
+	COLUMN(struct snapshot, partial, "partial", FLAG,
+	       "a filter, --top or the budget left rows out"),
 	CENSUS_COLUMN(attempts, TALLY, "how often the census was taken"),
 	CENSUS_COLUMN(retaken_for, TEXT, "hotplug or huge_page_split"),
 	CENSUS_COLUMN(retaken_seconds, REAL, "time spent on the discarded attempts"),

@@ -37,6 +37,14 @@ void snapshot_free(struct snapshot **variable)
 	memory_free(variable);
 }
 
+int64_t snapshot_memory_bytes(const struct snapshot *snapshot)
+{
+	return (int64_t)(sizeof(*snapshot) + snapshot->names.bytes +
+			 snapshot->reference_pool.bytes + ARRAY_BYTES(&snapshot->processes) +
+			 ARRAY_BYTES(&snapshot->holdings) + ARRAY_BYTES(&snapshot->cgroups) +
+			 ARRAY_BYTES(&snapshot->files) + ARRAY_BYTES(&snapshot->allocators.rows));
+}
+
 static int compare_pid(const void *pid, const void *process)
 {
 	return COMPARE(*(const int64_t *)pid, ((const struct process *)process)->pid);

@@ -88,7 +88,7 @@ struct snapshot {
 	int64_t page_size;
 	const char *trigger; /* interval, signal, pressure or oom; NULL for a single report */
 	bool trimmed;	     /* the smaller holdings or files are summed up: see trim.h */
-	bool partial;	     /* saved with --pid, --cgroup or --top, so rows are missing */
+	bool partial;	     /* a filter, --top or the budget has left rows out */
 	bool replugged;	     /* memory came or went during the census; is not saved */
 	bool verbose;	     /* processes carry their mappings */
 	bool traced;	     /* `trace` and each process's `traced` are filled in */
@@ -112,6 +112,8 @@ struct snapshot {
 	/* What the budget leaves for the steps after the census. 0: no limit. Not saved. */
 	int64_t cgroups_bytes;
 	int64_t output_bytes;
+	const char *shortage; /* what bounds them, as the start of a sentence */
+	bool lacks_processes; /* the budget had no room for the smaller ones */
 
 	struct names names;
 	struct reference_pool reference_pool;
@@ -119,6 +121,9 @@ struct snapshot {
 
 struct snapshot *snapshot_new(void);
 void snapshot_free(struct snapshot **snapshot);
+
+/* What it takes in memory, but for the mappings. */
+int64_t snapshot_memory_bytes(const struct snapshot *snapshot);
 
 /* NULL if it is not listed. */
 struct process *snapshot_process(const struct snapshot *snapshot, int64_t pid);

@@ -123,8 +123,13 @@ static int trim_files(const struct snapshot *whole, struct snapshot *kept)
 	AUTO(selection_free) struct selection ranked = { 0 };
 	int err = rank(&ranked, &file_rows, &whole->files.any);
 
-	for (size_t i = 0; i < MIN(ranked.rows.count, TRIM_ROWS) && !err; i++)
-		err = copy_row(&kept->files.any, &file_rows, ranked.rows.items[i]);
+	for (size_t i = 0; i < MIN(ranked.rows.count, TRIM_ROWS) && !err; i++) {
+		const struct cached_file *file = ranked.rows.items[i];
+
+		/* The sums below take in the one that a census short of memory has made. */
+		if (ranked.rows.count < TRIM_ROWS || !trim_is_rest(file->kind))
+			err = copy_row(&kept->files.any, &file_rows, file);
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(file_lines) && ranked.rows.count >= TRIM_ROWS && !err;
 	     i++)
 		err = add_rest_of_files(kept, &whole->sheet, &file_lines[i]);

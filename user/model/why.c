@@ -6,34 +6,27 @@
 
 #include "base/cleanup.h"
 #include "model/bundle.h"
-#include "model/remnant.h"
+#include "model/why_items.h"
 #include "model/why_node.h"
 
 #define BRIEF_CHILDREN 8
+/* A node with its share of slack, and its label and cells in a table of text. */
+#define NODE_BYTES 1024
 
 #define MAPPED_LINES                                                                               \
 	(WHY_LINE(LINE_PROCESS_ANON) | WHY_LINE(LINE_PROCESS_FILE) |                               \
 	 WHY_LINE(LINE_PROCESS_SHMEM) | WHY_LINE(LINE_PROCESS_HUGETLB))
-
-/* Where something hangs. */
-struct place {
-	const char *cgroup;
-	int64_t dead_id;	       /* tells a removed cgroup from its namesakes; else 0 */
-	const struct process *process; /* without this and a cgroup, it is the kernel's */
-};
-
-struct item {
-	struct place place;
-	struct portion portion; /* without a holding, it stands for the process's mappings */
-};
 
 struct builder {
 	const struct snapshot *snapshot;
 	const struct why_query *query;
 	struct why *why;
 	uint64_t lines;
-	struct remnants remnants;
-	ARRAY(struct item) items;
+	struct why_items items;
+	/* If the tree would pass the budget: a place keeps this many objects, and all this large.
+	 */
+	size_t objects_kept;
+	int64_t least_bytes;
 	int64_t explained[LINE_COUNT];
 	struct why_node *parent; /* of the objects that are being added */
 };
@@ -117,7 +110,8 @@ static int add_bundle(void *context, const struct bundle *bundle, const int64_t 
 		node->whole_bytes = bundle->whole_bytes;
 	if (bundle->things == 1) {
 		node->id = holding->id;
-		node->fd = reference ? value_add(reference->fd, holding->references.fd_base) : UNKNOWN;
+		node->fd =
+			reference ? value_add(reference->fd, holding->references.fd_base) : UNKNOWN;
 	}
 	return add_pages(builder, node, lines);
 }
@@ -210,10 +204,10 @@ static int add_mappings(struct builder *builder, const struct process *process)
 	return err;
 }
 
-static bool shows_whole(const struct builder *builder, const struct process *process)
+bool why_shows_whole(const struct why_query *query, const struct process *process)
 {
-	return builder->query->whole_processes && why_spans_mappings(builder->lines) &&
-	       process->usage.weighted > 0;
+	return query->whole_processes && process->usage.weighted > 0 &&
+	       why_spans_mappings(why_lines(query->subject));
 }
 
 static int add_whole_process(struct builder *builder, const struct process *process)
@@ -227,91 +221,39 @@ static int add_whole_process(struct builder *builder, const struct process *proc
 	return 0;
 }
 
-static int add_item(struct builder *builder, struct place place, struct portion portion)
-{
-	struct item *item = ARRAY_PUSH(&builder->items);
-
-	if (!item)
-		return -ENOMEM;
-	*item = (struct item){ place, portion };
-	return 0;
-}
-
-static struct place place_of(const struct process *process)
-{
-	return (struct place){ .cgroup = process->cgroup, .process = process };
-}
-
 /* Each holder gets the same share as in its `held`. */
-static int list_holding(struct builder *builder, const struct holding *holding)
+static int add_portions(struct portions *portions, const struct why_item *item)
 {
-	const struct filter *filter = &builder->query->filter;
-	const bool charged = filter_matches_cgroup(filter, holding->cgroup);
-	const size_t holders = holding->references.list.count;
-	struct place home = { .cgroup = holding->cgroup };
 	int err = 0;
 
-	if (remnants_find(&builder->remnants, holding->cgroup_id))
-		home.dead_id = holding->cgroup_id;
-	if (!holders && charged && !filter->pid)
-		return add_item(builder, home, (struct portion){ holding, NULL, holding->bytes });
-	for (size_t i = 0; i < holders && !err; i++) {
-		const struct reference *reference = &holding->references.list.items[i];
-		const struct process *process = snapshot_process(builder->snapshot, reference->pid);
-		const struct place place = process ? place_of(process) : home;
+	for (size_t i = 0; i < item->count && !err; i++) {
+		const struct holding *holding = item->holdings[i];
+		const size_t holders = holding->references.list.count;
+		struct portion portion = { holding, NULL, holding->bytes };
 
-		if (filter_matches_pid(filter, reference->pid) &&
-		    (charged || filter_matches_cgroup(filter, place.cgroup)))
-			err = add_item(builder, place,
-				       (struct portion){ holding, reference,
-							 value_part(holding->bytes, i, holders) });
+		if (holders) {
+			portion.reference = &holding->references.list.items[item->holder];
+			portion.bytes = value_part(holding->bytes, item->holder, holders);
+		}
+		err = portions_add(portions, portion);
 	}
 	return err;
 }
 
-static int list_items(struct builder *builder)
+/* Right after its objects were added, so that the whole tree never has them all. */
+static void cut_to_budget(struct builder *builder, struct why_node *node)
 {
-	const struct filter *filter = &builder->query->filter;
-	int err = remnants_fill(&builder->remnants, builder->snapshot);
+	const struct why_query *query = builder->query;
+	const size_t shown = query->top ?: query->brief ? BRIEF_CHILDREN : SIZE_MAX;
 
-	ARRAY_FOR_EACH(holding, &builder->snapshot->holdings)
-		if (!err && builder->lines & WHY_LINE(line_by_name(holding->line)))
-			err = list_holding(builder, holding);
-	ARRAY_FOR_EACH(process, &builder->snapshot->processes)
-		if (!err && (process->mappings.count || shows_whole(builder, process)) &&
-		    filter_matches_pid(filter, process->pid) &&
-		    filter_matches_cgroup(filter, process->cgroup))
-			err = add_item(builder, place_of(process), (struct portion){ 0 });
-	return err;
-}
-
-static bool is_kernel(const struct place *place)
-{
-	return !place->cgroup && !place->process;
-}
-
-/* Equal for places under one child of the root. */
-static int compare_branches(const struct place *a, const struct place *b)
-{
-	if (is_kernel(a) != is_kernel(b))
-		return COMPARE(is_kernel(a), is_kernel(b));
-	if (a->dead_id != b->dead_id)
-		return COMPARE(a->dead_id, b->dead_id);
-	return strcmp(a->cgroup ? a->cgroup : "", b->cgroup ? b->cgroup : "");
-}
-
-static int compare_items(const void *a, const void *b)
-{
-	const struct place *first = &((const struct item *)a)->place;
-	const struct place *second = &((const struct item *)b)->place;
-	const int order = compare_branches(first, second);
-
-	return order ? order : COMPARE((uintptr_t)first->process, (uintptr_t)second->process);
+	if (builder->objects_kept &&
+	    why_node_cut(node, MIN(builder->objects_kept, shown), builder->least_bytes))
+		builder->why->cut |= builder->objects_kept < shown;
 }
 
 /* Adds `count` items that have one place. */
-static int add_objects(struct builder *builder, struct why_node *branch, const struct item *items,
-		       size_t count)
+static int add_objects(struct builder *builder, struct why_node *branch,
+		       const struct why_item *items, size_t count)
 {
 	AUTO(portions_free) struct portions portions = { 0 };
 	const struct process *process = items->place.process;
@@ -323,31 +265,33 @@ static int add_objects(struct builder *builder, struct why_node *branch, const s
 	if (process)
 		builder->parent->pid = process->pid;
 	for (size_t i = 0; i < count && !err; i++)
-		if (items[i].portion.holding)
-			err = portions_add(&portions, items[i].portion);
-		else if (process && shows_whole(builder, process))
+		if (items[i].holdings)
+			err = add_portions(&portions, &items[i]);
+		else if (process && why_shows_whole(builder->query, process))
 			err = add_whole_process(builder, process);
 		else if (process)
 			err = add_mappings(builder, process);
-	return err ? err : bundles_visit(&portions, builder->query->brief, add_bundle, builder);
+	if (!err)
+		err = bundles_visit(&portions, builder->query->brief, add_bundle, builder);
+	cut_to_budget(builder, builder->parent);
+	return err;
 }
 
 static int add_items(struct builder *builder, struct why_node *kernel)
 {
-	const size_t count = builder->items.count;
-	const struct item *items = builder->items.items;
+	const size_t count = builder->items.list.count;
+	const struct why_item *items = builder->items.list.items;
 	struct why_node *branch = NULL;
 	int err = 0;
 
-	ARRAY_SORT(&builder->items, compare_items);
 	for (size_t first = 0, end = 0; first < count && !err; first = end) {
-		const struct place *place = &items[first].place;
+		const struct why_place *place = &items[first].place;
 
-		while (end < count && compare_items(&items[first], &items[end]) == 0)
+		while (end < count && why_places_equal(place, &items[end].place))
 			end++;
-		if (is_kernel(place))
+		if (why_place_is_kernel(place))
 			branch = kernel;
-		else if (!first || compare_branches(place, &items[first - 1].place))
+		else if (!first || !why_places_share_branch(place, &items[first - 1].place))
 			branch = why_node_add(&builder->why->root, WHY_CGROUP, place->cgroup);
 		if (!branch)
 			return -ENOMEM;
@@ -355,6 +299,24 @@ static int add_items(struct builder *builder, struct why_node *kernel)
 		err = add_objects(builder, branch, items + first, end - first);
 	}
 	return err;
+}
+
+/* Half of the nodes go evenly to the places, and half to the largest objects wherever they are. */
+static void plan_for_budget(struct builder *builder)
+{
+	const size_t nodes_max = builder->snapshot->output_bytes / NODE_BYTES;
+	const struct why_item *previous = NULL;
+	size_t objects = 0, places = 1;
+
+	ARRAY_FOR_EACH(item, &builder->items.list) {
+		objects += item->count;
+		places += previous && !why_places_equal(&previous->place, &item->place);
+		previous = item;
+	}
+	if (!nodes_max || objects <= nodes_max)
+		return;
+	builder->objects_kept = MAX(nodes_max / 2 / places, 1);
+	builder->least_bytes = builder->snapshot->sheet.physical / (int64_t)(nodes_max / 2 + 1);
 }
 
 static int64_t sum_lines(const int64_t bytes[LINE_COUNT], uint64_t lines)
@@ -415,8 +377,9 @@ static int build(struct builder *builder)
 {
 	AUTO(why_node_release) struct why_node kernel = why_node_make(WHY_KERNEL, "kernel");
 	struct why_node *slot;
-	int err = list_items(builder);
+	int err = why_items_fill(&builder->items, builder->snapshot, builder->query);
 
+	plan_for_budget(builder);
 	if (!err)
 		err = add_items(builder, &kernel);
 	if (!err && covers_machine(builder->query))
@@ -453,8 +416,7 @@ int why_new(const struct snapshot *snapshot, const struct why_query *query, stru
 		return -ENOMEM;
 	why->root = why_node_make(WHY_ROOT, root_name(query));
 	err = build(&builder);
-	remnants_free(&builder.remnants);
-	ARRAY_FREE(&builder.items);
+	why_items_free(&builder.items);
 	if (err)
 		return err;
 

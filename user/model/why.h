@@ -65,7 +65,11 @@ struct why_query {
 struct why {
 	struct why_node root;
 	struct names names;
+	bool cut; /* the budget had no room for some objects that the query asked for */
 };
+
+/* Whether the process's mapped memory is one object, for lack of its mappings. */
+bool why_shows_whole(const struct why_query *query, const struct process *process);
 
 /* The snapshot and the subject must outlive the tree. Returns 0 or -ENOMEM. */
 int why_new(const struct snapshot *snapshot, const struct why_query *query, struct why **out);

@@ -69,6 +69,8 @@ static int compare_nodes(const void *a, const void *b)
 {
 	const struct why_node *first = a, *second = b;
 
+	if ((first->type == WHY_REST) != (second->type == WHY_REST))
+		return first->type == WHY_REST ? 1 : -1;
 	if (first->bytes != second->bytes)
 		return COMPARE(second->bytes, first->bytes);
 	if (first->pid != second->pid)
@@ -115,10 +117,11 @@ static void fold_from(struct why_node *node, size_t first)
 	struct why_node rest = why_node_make(WHY_REST, NULL);
 	int64_t estimated_bytes = 0;
 
-	rest.count = (int64_t)(node->children.count - first);
+	rest.count = 0;
 	for (size_t i = first; i < node->children.count; i++) {
 		struct why_node *child = &node->children.items[i];
 
+		rest.count += child->type == WHY_REST ? child->count : 1;
 		rest.bytes += child->bytes;
 		estimated_bytes += child->estimated ? child->bytes : 0;
 		why_node_release(child);
@@ -126,6 +129,20 @@ static void fold_from(struct why_node *node, size_t first)
 	rest.estimated = !is_mostly_exact(estimated_bytes, rest.bytes);
 	node->children.items[first] = rest;
 	node->children.count = first + 1;
+}
+
+bool why_node_cut(struct why_node *node, size_t top, int64_t least_bytes)
+{
+	bool cut;
+
+	settle(node);
+	while (top < node->children.count && node->children.items[top].bytes >= least_bytes)
+		top++;
+	cut = top + 1 < node->children.count;
+	if (cut)
+		fold_from(node, top);
+	ARRAY_SHRINK(&node->children);
+	return cut;
 }
 
 void why_node_fold(struct why_node *node, size_t top, int64_t least_bytes)

@@ -56,6 +56,11 @@ static void write_findings(FILE *out, const struct style *style, const struct sn
 	paragraph_end(&text);
 }
 
+void text_write_blind_spot(FILE *out, const struct style *style, const char *sentence)
+{
+	write_note(out, style, COLOUR_BOLD, "Blind spot:", sentence);
+}
+
 void text_write_blind_spots(FILE *out, const struct style *style, const struct snapshot *snapshot,
 			    bool all)
 {
@@ -63,7 +68,7 @@ void text_write_blind_spots(FILE *out, const struct style *style, const struct s
 	const size_t shown = all ? count : MIN(count, TERSE_BLIND_SPOTS);
 
 	for (size_t i = 0; i < shown; i++)
-		write_note(out, style, COLOUR_BOLD, "Blind spot:", snapshot->blind_spots.items[i]);
+		text_write_blind_spot(out, style, snapshot->blind_spots.items[i]);
 	if (shown < count)
 		(void)fprintf(out, "(%zu of %zu blind spots; -v lists all)\n", shown, count);
 }

@@ -44,7 +44,11 @@ int text_write_owners(FILE *out, const struct style *style, const struct view *v
 
 	if (!shown)
 		return 0;
-	text_layout_add(&layout, "pid processes weighted unique shared swap");
+	text_layout_add(&layout, "pid processes");
+	if (!column_is_known(column_find(rows->type, "weighted"), rows->rows.items[0]))
+		text_layout_add_known(&layout, "resident unique swap", rows);
+	else
+		text_layout_add(&layout, "weighted unique shared swap");
 	text_layout_add_known(&layout, "held", rows);
 	text_layout_add(&layout, "page_tables virtual");
 	if (sort && sort->type != COLUMN_TEXT)

@@ -92,6 +92,13 @@ static int add_node(struct tree *tree, struct libscols_line *parent, const struc
 	return err;
 }
 
+static const char *cut_sentence(struct names *names, const struct snapshot *snapshot)
+{
+	return names_format(names,
+			    "%s for the whole tree: the smaller objects of a holder are one row.",
+			    snapshot->shortage);
+}
+
 int why_write_text(FILE *out, const struct style *style, const struct snapshot *snapshot,
 		   const struct why *why)
 {
@@ -120,15 +127,23 @@ int why_write_text(FILE *out, const struct style *style, const struct snapshot *
 	if (tree.folded)
 		(void)fputs(TEXT_MORE_ROWS, out);
 	text_write_blind_spots(out, style, snapshot, !tree.folded);
+	if (why->cut)
+		text_write_blind_spot(out, style, cut_sentence(&tree.names, snapshot));
 	return 0;
 }
 
 int why_write_json(FILE *out, const struct snapshot *snapshot, const struct why *why)
 {
 	struct json_writer writer = { .out = out, .indented_levels = 3 };
+	AUTO(names_free) struct names names = { 0 };
 
 	report_json_begin(&writer, snapshot);
 	json_write_row(&writer, "tree", &why_rows, &why->root);
-	report_json_blind_spots(&writer, snapshot);
+	json_begin_array(&writer, "blind_spots");
+	ARRAY_FOR_EACH(sentence, &snapshot->blind_spots)
+		json_write_text(&writer, NULL, *sentence);
+	if (why->cut)
+		json_write_text(&writer, NULL, cut_sentence(&names, snapshot));
+	json_end_array(&writer);
 	return json_end_document(&writer);
 }

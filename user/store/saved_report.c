@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/cleanup.h"
 #include "store/field.h"
 #include "store/json_value.h"
 #include "store/lists.h"
@@ -15,6 +16,7 @@
 /* The first failure is logged and kept in `err`. */
 struct loader {
 	const char *path;
+	struct json_file *file;
 	struct snapshot *snapshot;
 	int err;
 };
@@ -44,9 +46,12 @@ static struct json_object *member(struct loader *loader, struct json_object *obj
 	return NULL;
 }
 
-static size_t length_of(struct json_object *array)
+static bool next_item(struct loader *loader, struct json_items *items)
 {
-	return array ? json_object_array_length(array) : 0;
+	const bool found = !loader->err && json_items_next(items);
+
+	loader->err = loader->err ?: items->err;
+	return found;
 }
 
 static void get_columns(struct loader *loader, struct json_object *object,
@@ -121,9 +126,10 @@ static bool get_rows(struct loader *loader, struct json_object *object, const st
 		     struct array *rows)
 {
 	struct json_object *array = member(loader, object, type->name, json_type_array);
+	AUTO(json_items_free) struct json_items items = json_items_of(loader->file, array);
 
-	for (size_t i = 0; i < length_of(array) && !loader->err; i++) {
-		struct json_object *item = json_object_array_get_idx(array, i);
+	while (next_item(loader, &items)) {
+		struct json_object *item = items.item;
 		void *row = fields_push(type, rows);
 
 		if (!row) {
@@ -138,6 +144,9 @@ static bool get_rows(struct loader *loader, struct json_object *object, const st
 		if (type->child && get_rows(loader, item, type->child, list_children(type, row)))
 			loader->snapshot->verbose |= type->child == &mapping_rows;
 	}
+	if (type == &reference_rows &&
+	    references_pool(&loader->snapshot->reference_pool, (struct references *)rows))
+		no_memory(loader);
 	return array;
 }
 
@@ -156,15 +165,15 @@ static void get_blind_spots(struct loader *loader, struct json_object *root)
 {
 	const struct row_type *type = lists[LIST_BLIND_SPOTS].type;
 	struct json_object *array = member(loader, root, type->name, json_type_array);
+	AUTO(json_items_free) struct json_items items = json_items_of(loader->file, array);
 	struct snapshot *snapshot = loader->snapshot;
 
-	for (size_t i = 0; i < length_of(array) && !loader->err; i++) {
+	while (next_item(loader, &items)) {
 		void *row = fields_push(type, &snapshot->blind_spots.any);
 
 		if (!row)
 			no_memory(loader);
-		else if (!json_value_field(json_object_array_get_idx(array, i), type->columns.items,
-					   &snapshot->names, row))
+		else if (!json_value_field(items.item, type->columns.items, &snapshot->names, row))
 			refuse(loader, "", type->name, "an array of sentences");
 	}
 }
@@ -241,10 +250,11 @@ static int check_kind(const char *path, struct json_object *root, enum store_doc
 	return 0;
 }
 
-int saved_report_load(const char *path, struct json_object *root, enum store_document document,
+int saved_report_load(const char *path, struct json_file *file, enum store_document document,
 		      struct snapshot *snapshot)
 {
-	struct loader loader = { path, snapshot, check_kind(path, root, document) };
+	struct json_object *root = json_file_root(file);
+	struct loader loader = { path, file, snapshot, check_kind(path, root, document) };
 
 	if (!json_value_time(json_object_object_get(root, "time"), &snapshot->time_ns))
 		refuse(&loader, "", "time", "like 2026-01-31T12:00:00.000Z");

@@ -2,10 +2,9 @@
 /* A snapshot from the JSON that a command wrote. */
 #pragma once
 
-#include <json.h>
-
+#include "store/json_file.h"
 #include "store/store.h"
 
 /* Fills a new snapshot, which is not yet validated. Errors are logged. */
-int saved_report_load(const char *path, struct json_object *root, enum store_document document,
+int saved_report_load(const char *path, struct json_file *file, enum store_document document,
 		      struct snapshot *snapshot);

@@ -219,22 +219,41 @@ static void get_holders(struct selector *selector, sqlite3_stmt *statement,
 	}
 }
 
+/* A list that the pool had already takes no room, and so does not count against the limit. */
+static void pool_holders(struct selector *selector, struct snapshot *snapshot, struct array *list)
+{
+	const size_t pool_bytes = snapshot->reference_pool.bytes, count = list ? list->count : 0;
+
+	if (count && references_pool(&snapshot->reference_pool, (struct references *)list))
+		database_no_memory(selector->db);
+	if (snapshot->reference_pool.bytes == pool_bytes)
+		selector->rows -= count;
+}
+
 static void get_references(struct selector *selector, const struct list *list,
 			   struct snapshot *snapshot)
 {
 	AUTO(statement_close)
 	sqlite3_stmt *statement = database_prepare(
 		selector->db,
-		"SELECT parent, first, mask, via, fd FROM stored_%s WHERE snapshot = %lld",
+		"SELECT parent, first, mask, via, fd FROM stored_%s WHERE snapshot = %lld "
+		"ORDER BY parent",
 		list->references, selector->id);
+	struct array *unpooled = NULL;
 
 	while (database_step(selector->db, statement)) {
 		struct array *references =
 			children_at(selector, statement, list->type, list_rows(list, snapshot));
 
-		if (references)
+		if (references != unpooled)
+			pool_holders(selector, snapshot, unpooled);
+		unpooled = references;
+		if (references && ((struct references *)references)->pooled)
+			database_damaged(selector->db, "the references are out of order");
+		else if (references)
 			get_holders(selector, statement, snapshot, references);
 	}
+	pool_holders(selector, snapshot, unpooled);
 }
 
 static void get_list(struct selector *selector, const struct list *list, struct snapshot *snapshot)

@@ -22,7 +22,7 @@ struct store {
 	enum store_document document;
 	struct catalogue catalogue;
 	struct database db;
-	struct json_object *json; /* instead of `db` */
+	struct json_file *json; /* instead of `db` */
 };
 
 /* Returns where "@N" starts, or NULL. A file that has the whole name goes first. */
@@ -132,7 +132,7 @@ static int open_file(struct store *store, bool summaries)
 		return log_error(-EBADMSG, "%s is empty", store->path);
 	if (database_has_magic(header, bytes))
 		return open_recording(store, header, bytes, summaries);
-	err = json_file_parse(store->path, fd, header, bytes, &store->json);
+	err = json_file_open(store->path, fd, header, bytes, &store->json);
 	return err || !summaries ? err : summarise_json(store);
 }
 
@@ -175,7 +175,7 @@ void store_close(struct store **variable)
 	if (!store)
 		return;
 	database_close(&store->db);
-	json_file_free(&store->json);
+	json_file_close(&store->json);
 	ARRAY_FREE(&store->catalogue.ids);
 	ARRAY_FREE(&store->catalogue.summaries);
 	names_free(&store->catalogue.names);
@@ -198,8 +198,9 @@ int store_load(struct store *store, size_t index, struct snapshot **out)
 	int err = load(store, index, out);
 
 	if (!err && (*out)->partial)
-		log_message("%s was saved with --pid, --cgroup or --top, so it lacks rows",
-			    store->path);
+		log_message(
+			"%s lacks rows: it was saved with --pid, --cgroup or --top, or short of memory",
+			store->path);
 	return err;
 }
 

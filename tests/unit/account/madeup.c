@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "account/madeup_entries.h"
 #include "base/cleanup.h"
-#include "model/arch.h"
 
 #define OBJECT_ALIGN 64
 
@@ -184,14 +184,13 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 		.dialect = dialect,
 		.kmem = { .context = machine, .read = read_memory, .field = madeup_field, .constant = madeup_constant, .symbol = no_symbol, },
 		.geometry = {
-			.vmemmap = levels == 5 ? 0xffd4000000000000 : 0xffffea0000000000,
-			.direct_map = levels == 5 ? 0xff11000000000000 : 0xffff888000000000,
 			.descriptor_bytes = MADEUP_DESCRIPTOR_BYTES,
-			.entries.pfn_mask = ENTRY_ADDRESS_MASK,
-			.table_levels = levels,
+			.table_levels = MIN(levels, TABLE_LEVELS_MAX),
 		},
 		.options.budget_bytes = GIB,
+		.buddy_order_max = 10,
 	};
+	madeup_place_kernel(machine);
 	machine->kmem.scan = dialect == LINUX_6_1 ? NULL : scan_descriptors;
 	machine->kmem.landing = dialect == LINUX_6_1 ? NULL : (uint8_t *)landing;
 	add_ram(machine, ram);
@@ -206,8 +205,9 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 	/* In the slab's second page, so that only a tail leads to it. */
 	machine->self.address = madeup_object(machine, PAGE_BYTES);
 	machine->self.mm = madeup_process(machine, 1);
+	machine->kernel_mm = KERNEL_ROOT_FIRST ? machine->self.mm : madeup_space(machine);
 	geometry->root_table_pfn =
-		(madeup_get(machine, machine->self.mm, "mm_struct.pgd") - geometry->direct_map) >>
+		(madeup_get(machine, machine->kernel_mm, "mm_struct.pgd") - geometry->direct_map) >>
 		PAGE_SHIFT;
 	return machine;
 }

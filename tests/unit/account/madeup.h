@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A small made-up machine behind struct kmem. It fails the test when asked for memory that is not
- * online RAM or is poisoned, or for a whole page whose descriptor rules out a page table.
+ * online RAM or is poisoned, or for a whole page whose descriptor rules out a page table. It is
+ * x86-64, or arm64 in the second build that tests/rules.mk makes of some tests.
  */
 #pragma once
 
@@ -78,6 +79,8 @@ struct madeup {
 	uint64_t cache; /* the kmem_cache of every slab */
 	uint64_t file;	/* the address_space that new cached pages belong to */
 	int64_t tables;
+	uint64_t kernel_mm; /* its tables map the kernel */
+	unsigned int buddy_order_max;
 
 	struct pfn_range unreadable; /* reads of these descriptors fail */
 	struct pfn_range forbidden;  /* reads of these frames fail the test */

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "model/arch.h"
+#include "account/madeup_entries.h"
 
 #define LIST_POISON 0xdead000000000100ULL
 #define NO_TYPE 0xffffffffU
@@ -218,6 +218,7 @@ uint64_t madeup_space(struct madeup *machine)
 		   machine->dialect == LINUX_6_1 ? "page.pt_mm" : "ptdesc.pt_mm", mm);
 	madeup_set(machine, mm, "mm_struct.pgd", geometry_direct(&machine->geometry, root));
 	madeup_set(machine, mm, "mm_struct.mm_users", 1);
+	madeup_set(machine, mm, SPACE_SERIAL, root);
 	return mm;
 }
 
@@ -246,7 +247,7 @@ uint64_t *madeup_entry(struct madeup *machine, uint64_t mm, uint64_t address, un
 		if (at == level)
 			return entry;
 		if (!*entry) {
-			*entry = new_table(machine, at - 1) << PAGE_SHIFT | ENTRY_PRESENT;
+			*entry = new_table(machine, at - 1) << PAGE_SHIFT | MADEUP_TABLE_BITS;
 			add(machine, mm, "mm_struct.pgtables_bytes", PAGE_BYTES);
 		}
 		table = machine->geometry.direct_map + (*entry & ENTRY_ADDRESS_MASK);
@@ -274,7 +275,7 @@ uint64_t *madeup_map(struct madeup *machine, uint64_t mm, uint64_t address, uint
 {
 	uint64_t *entry = madeup_entry(machine, mm, address, level);
 
-	*entry = pfn << PAGE_SHIFT | ENTRY_PRESENT | (level > 1 ? ENTRY_HUGE : 0);
+	*entry = madeup_leaf(pfn, level);
 	madeup_count_mapping(machine, pfn, level);
 	add(machine, mm, "mm_struct.total_vm", level > 1 ? HUGE_PAGES : 1);
 	return entry;

@@ -8,6 +8,7 @@
 #define NEWER (LINUX_6_12 | LINUX_7)
 #define ALL (LINUX_6_1 | NEWER)
 #define LAZY 8
+#define FREE_AREA_BYTES 104
 
 struct definition {
 	const char *path;
@@ -69,6 +70,9 @@ static const struct definition definitions[] = {
 	{ "pagetype.PGTY_unaccepted", NEWER, 0xf7, 0 },
 	{ "pagetype.PGTY_large_kmalloc", LINUX_7, 0xf8, 0 },
 
+	{ "free_area", ALL, 0, FREE_AREA_BYTES },
+	{ "zone.free_area", ALL, 0, FREE_AREA_BYTES }, /* for each order */
+
 	{ "list_head.next", ALL, 0, 8 },
 	{ "rb_node.__rb_parent_color", ALL, 0, 8 },
 	{ "rb_node.rb_right", ALL, 8, 8 },
@@ -97,6 +101,7 @@ static const struct definition definitions[] = {
 	{ "mm_struct.brk", ALL, 56, 8 },
 	{ "mm_struct.mm_mt", ALL, 64, 16 },
 	{ "mm_struct.context.ctx_id", ALL, 80, 8 },
+	{ "mm_struct.context.id", ALL, 80, 8 },
 
 	{ "vm_area_struct", ALL, 0, 48 },
 	{ "vm_area_struct.vm_start", ALL, 0, 8 },
@@ -120,6 +125,8 @@ static const struct definition definitions[] = {
 	{ "inode.i_data", ALL, 48, 8 },
 	{ "super_block.s_magic", ALL, 0, 8 },
 	{ "kmem_cache.size", ALL, 0, 4 },
+	{ "task_struct.mm", ALL, 0, 8 },
+	{ "task_struct.start_time", ALL, 8, 8 },
 	{ "task_struct.comm", ALL, 96, 16 },
 
 	{ "obj_cgroup.memcg", ALL, 16, 8 },
@@ -179,6 +186,8 @@ static bool state(const struct madeup *machine, const char *path, struct definit
 	if (!found || (misstated && !machine->error))
 		return false;
 	*out = *found;
+	if (strcmp(path, "zone.free_area") == 0)
+		out->bytes *= machine->buddy_order_max + 1;
 	out->value += misstated ? machine->error : 0;
 	return true;
 }

@@ -3,8 +3,9 @@
 #include "account/madeup.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
-#include "account/holders/holder.h"
+#include "account/holders/open_files.h"
 
 #define SLOTS 64
 #define STALE_SLOT 3
@@ -33,23 +34,30 @@ static size_t files_found(uint64_t word)
 {
 	AUTO(madeup_free) struct madeup *machine = madeup_new(LINUX_6_12);
 	struct task task = { .pid = 1, .mm = madeup_space(machine) };
-	const uint64_t file = madeup_object(machine, PAGE_BYTES);
-	struct census census = { 0 };
+	struct machine view = { .geometry = &machine->geometry, .tasks = &machine->tasks };
+	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
+	struct census census = { .machine = &view, .snapshot = snapshot, .tables_bytes = GIB };
 	struct reader reader;
 	struct hunt hunt = { .census = &census, .reader = &reader };
 	uint64_t slots[SLOTS], table;
 	size_t count;
 
-	for (size_t fd = 0; fd < SLOTS; fd++)
-		slots[fd] = fd == STALE_SLOT ? word : file;
+	for (size_t fd = 0; fd < SLOTS; fd++) {
+		slots[fd] = madeup_object(machine, 64);
+		madeup_new_file(machine, S_IFCHR);
+		madeup_set(machine, slots[fd], "file.f_inode",
+			   madeup_get(machine, machine->file, "address_space.host"));
+	}
+	slots[STALE_SLOT] = word;
+	hunt.open_index = open_index_new(&census);
 	table = object_of(machine, (uint64_t[]){ object_of(machine, slots, SLOTS), SLOTS }, 2);
 	task.files = object_of(machine, &table, 1);
 	*(const struct task **)ARRAY_PUSH(&census.threads) = &task;
 	machine->kmem.field = table_field;
 	assert_int_equal(reader_init(&reader, &machine->kmem, &machine->geometry), 0);
 	assert_int_equal(hold_open_files(&hunt), 0);
-	count = hunt.open_files.count;
-	ARRAY_FREE(&hunt.open_files);
+	count = hunt.open_objects.count;
+	open_index_free(&hunt.open_index);
 	ARRAY_FREE(&hunt.open_objects);
 	ARRAY_FREE(&census.threads);
 	reader_destroy(&reader);

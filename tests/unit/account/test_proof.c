@@ -3,6 +3,7 @@
 #include "account/madeup.h"
 
 #include "base/cleanup.h"
+#include "model/arch.h"
 
 static struct calibration calibrate(struct madeup *machine)
 {
@@ -37,7 +38,9 @@ static void test_a_misstated_layout_is_rejected(void **state)
 		{ "mm_struct.pgd", 8 },
 		{ old ? "pageflags.PG_slab" : "pagetype.PGTY_slab", 5 },
 		{ old ? "page.compound_order" : "folio._flags_1", 1 },
+#ifndef MADE_UP_ARM64
 		{ old ? "page.pt_mm" : "ptdesc.pt_mm", 8 },
+#endif
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
@@ -59,7 +62,7 @@ static void test_a_wrong_geometry_is_rejected(void **state)
 	struct geometry wrong[] = { machine->geometry, machine->geometry, machine->geometry };
 
 	wrong[0].vmemmap += MADEUP_DESCRIPTOR_BYTES;
-	wrong[1].table_levels = 5;
+	wrong[1].table_levels = TABLE_LEVELS_MAX == 5 ? 5 : 3;
 	wrong[2].entries.pfn_mask <<= 1;
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
 		assert_non_null(census_prove(&machine->kmem, &wrong[i], &known));

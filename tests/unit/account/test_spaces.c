@@ -2,9 +2,9 @@
 /* The sizes of processes on made-up machines, and walks that race with them. */
 #include "account/madeup.h"
 
+#include "account/madeup_entries.h"
 #include "account/marks.h"
 #include "base/cleanup.h"
-#include "model/arch.h"
 
 #define HUGE_BYTES (HUGE_PAGES * PAGE_BYTES)
 
@@ -119,7 +119,7 @@ static void test_one_odd_entry_ends_a_run(void **state)
 	}
 }
 
-/* Their frame numbers are inverted, so entries that ascend map frames that descend. */
+/* On x86-64 their PFNs are inverted, so entries that ascend map frames that descend. */
 static void test_inaccessible_entries_are_no_run(void **state)
 {
 	AUTO(madeup_free) struct madeup *machine = madeup_new(dialect_of(state));
@@ -128,7 +128,7 @@ static void test_inaccessible_entries_are_no_run(void **state)
 	const uint64_t last = map_run(machine, mm, 0) + 99;
 
 	for (uint64_t i = 0; i < 100; i++)
-		entries[i] = (~((last - i) << PAGE_SHIFT) & ENTRY_ADDRESS_MASK) | ENTRY_PROT_NONE;
+		entries[i] = madeup_inaccessible(machine, last - i, 1);
 	ASSERT_SHEET(machine, [LINE_PROCESS_ANON] = 100);
 	assert_sizes(machine, 2, 100, 0, bytes_of(100));
 }
@@ -174,24 +174,25 @@ static void test_entries_that_are_not_plainly_present(void **state)
 	uint64_t huge = madeup_block(machine, USE_ANON, HUGE_ORDER);
 	uint64_t zero = madeup_block(machine, USE_RESERVED, 0);
 	uint64_t *entry = madeup_map(machine, mm, USER_BASE, small, 1);
-	const uint64_t swap_offset = ~77ULL << 14 >> 5;
 
-	entry[0] = (~entry[0] & ENTRY_ADDRESS_MASK) | ENTRY_PROT_NONE;
-	entry[1] = swap_offset;
-	entry[2] = swap_offset | 3ULL << 59;
-	entry[3] = swap_offset | 30ULL << 59; /* being migrated */
+	entry[0] = madeup_inaccessible(machine, small, 1);
+	entry[1] = madeup_swapped(machine, 0, 77);
+	entry[2] = madeup_swapped(machine, 3, 77);
+	entry[3] = madeup_swapped(machine, 30, 77); /* being migrated */
+#ifdef ENTRY_DIRTY
 	entry[4] = ENTRY_ACCESSED | ENTRY_DIRTY;
-	entry[5] = zero << PAGE_SHIFT | ENTRY_PRESENT | ENTRY_SPECIAL;
-	entry[6] = 0xfee00000 | ENTRY_PRESENT; /* a device */
+#endif
+	entry[5] = madeup_leaf(zero, 1) | ENTRY_SPECIAL;
+	entry[6] = madeup_leaf(0xfee00, 1); /* a device */
 	entry = madeup_map(machine, mm, USER_BASE + HUGE_BYTES, huge, 2);
-	*entry = (~*entry & ENTRY_ADDRESS_MASK & -HUGE_BYTES) | ENTRY_PROT_NONE | ENTRY_HUGE;
+	*entry = madeup_inaccessible(machine, huge, 2);
 
 	ASSERT_SHEET(machine, [LINE_PROCESS_ANON] = 513, [LINE_KERNEL_BOOT] = 1);
 	assert_sizes(machine, 2, 513, 0, bytes_of(513));
 	assert_int_equal(madeup_row(machine, 2)->usage.swap, bytes_of(2));
 }
 
-static void test_five_levels_and_many_tables(void **state)
+static void test_most_levels_and_many_tables(void **state)
 {
 	const struct ram_range ram[] = { { 0, MADEUP_PAGES, 0 }, { 0 } };
 	AUTO(madeup_free) struct madeup *machine = madeup_new_with(dialect_of(state), 5, ram);
@@ -199,7 +200,8 @@ static void test_five_levels_and_many_tables(void **state)
 
 	for (uint64_t i = 0; i < 100; i++) {
 		map_new(machine, mm, i * HUGE_PAGES, USE_ANON);
-		madeup_map(machine, mm, (255 - i) << 48, madeup_block(machine, USE_FILE, 0), 1);
+		madeup_map(machine, mm, (250 - i) << level_shift(TABLE_LEVELS_MAX),
+			   madeup_block(machine, USE_FILE, 0), 1);
 	}
 	ASSERT_SHEET(machine, [LINE_PROCESS_ANON] = 100, [LINE_PROCESS_FILE] = 100);
 	assert_sizes(machine, 2, 200, 0, bytes_of(200));
@@ -238,6 +240,7 @@ static void test_too_small_a_budget_leaves_sizes_unknown(void **state)
 	assert_true(usage->unique == UNKNOWN && usage->shared == UNKNOWN &&
 		    usage->weighted == UNKNOWN);
 	assert_int_equal(usage->virtual, PAGE_BYTES);
+	assert_int_equal(madeup_row(machine, 2)->resident, PAGE_BYTES);
 }
 
 static void test_a_process_that_is_gone_has_no_row(void **state)
@@ -330,7 +333,7 @@ static void test_a_table_that_points_at_itself_ends(void **state)
 	uint64_t *entries = madeup_at(machine, geometry_direct(&machine->geometry, pfn));
 
 	for (size_t i = 0; i < TABLE_ENTRIES; i++)
-		root[i / 2] = entries[i] = pfn << PAGE_SHIFT | ENTRY_PRESENT;
+		root[i / 2] = entries[i] = pfn << PAGE_SHIFT | MADEUP_TABLE_BITS;
 	madeup_set(machine, mm, "mm_struct.pgtables_bytes", INT64_MAX);
 	ASSERT_SHEET(machine, [LINE_KERNEL_PAGE_TABLES] = 1);
 }
@@ -347,7 +350,7 @@ int main(void)
 		IN_EACH_DIALECT(test_sevenths_of_a_page_add_up),
 		IN_EACH_DIALECT(test_an_address_space_counts_once),
 		IN_EACH_DIALECT(test_entries_that_are_not_plainly_present),
-		IN_EACH_DIALECT(test_five_levels_and_many_tables),
+		IN_EACH_DIALECT(test_most_levels_and_many_tables),
 		IN_EACH_DIALECT(test_a_mapping_gets_its_own_pages),
 		IN_EACH_DIALECT(test_too_small_a_budget_leaves_sizes_unknown),
 		IN_EACH_DIALECT(test_a_process_that_is_gone_has_no_row),

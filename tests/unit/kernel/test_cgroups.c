@@ -167,10 +167,12 @@ static struct cgroup_reader *open_reader(const char *root, const char *subtree, 
 {
 	struct cgroup_reader *reader;
 
-	assert_int_equal(cgroup_reader_open(
-				 &(struct cgroup_reader_config){ root, subtree, descriptors, NULL },
-				 &reader),
-			 0);
+	assert_int_equal(
+		cgroup_reader_open(&(struct cgroup_reader_config){ .root = root,
+								   .subtree = subtree,
+								   .descriptors = descriptors },
+				   &reader),
+		0);
 	assert_int_equal(cgroup_reader_update(reader), 0);
 	return reader;
 }

@@ -2,7 +2,6 @@
 /* The idle bitmap, with a plain file in its place. */
 #include "kernel/idle_pages.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -49,8 +48,28 @@ static void test_a_cleared_bit_is_a_touch(void **state)
 	assert_false(idle_pages_touched(&pages, 64));
 	assert_true(idle_pages_touched(&pages, 65));
 	assert_int_equal(idle_pages_finish(&pages), 0);
-	idle_pages_touched(&pages, 128);
-	assert_int_equal(idle_pages_finish(&pages), -ENXIO);
+}
+
+static void test_the_last_word_that_the_kernel_withholds_counts_as_touched(UNUSED void **state)
+{
+	AUTO(idle_pages_close) struct idle_pages pages = { .fd = -1 };
+
+	close(open_bitmap((uint64_t[]){ UINT64_MAX }, sizeof(uint64_t), &pages));
+	assert_true(idle_pages_touched(&pages, 64));
+	assert_int_equal(idle_pages_finish(&pages), 0);
+}
+
+static void test_a_word_is_read_once_in_a_round(UNUSED void **state)
+{
+	AUTO(idle_pages_close) struct idle_pages pages = { .fd = -1 };
+	const uint64_t idle[2] = { UINT64_MAX, UINT64_MAX }, touched[2] = { 0 };
+	AUTO(fd_close) int fd = open_bitmap(idle, sizeof(idle), &pages);
+
+	assert_false(idle_pages_touched(&pages, 1) || idle_pages_touched(&pages, 64));
+	assert_int_equal(pwrite(fd, touched, sizeof(touched), 0), sizeof(touched));
+	assert_false(idle_pages_touched(&pages, 2));
+	assert_int_equal(idle_pages_finish(&pages), 0);
+	assert_true(idle_pages_touched(&pages, 2));
 }
 
 int main(void)
@@ -58,6 +77,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_only_the_marked_frames_are_written),
 		cmocka_unit_test(test_a_cleared_bit_is_a_touch),
+		cmocka_unit_test(test_the_last_word_that_the_kernel_withholds_counts_as_touched),
+		cmocka_unit_test(test_a_word_is_read_once_in_a_round),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,6 +16,10 @@ bool address_is_new(struct hunt *hunt, struct address_set *set, uint64_t address
 	HASH_FIND(hh, set->slots, &address, sizeof(address), slot);
 	if (slot)
 		return false;
+	if (hunt->reader->items_max && HASH_COUNT(set->slots) >= hunt->reader->items_max) {
+		hunt->reader->oversized++;
+		return false;
+	}
 	slot = malloc(sizeof(*slot));
 	if (slot) {
 		slot->address = address;

@@ -9,6 +9,7 @@ struct address_set {
 	struct address_slot *slots;
 };
 
-/* True the first time only. Without memory it is false, and the ledger is exhausted. */
+/* True the first time only. Past the budget it is false, and the reader counts that as oversized.
+ */
 bool address_is_new(struct hunt *hunt, struct address_set *set, uint64_t address);
 void address_set_free(struct address_set *set);

@@ -4,10 +4,12 @@
 
 #include "account/holders/bpf_map.h"
 #include "account/holders/open_files.h"
+#include "account/holders/sums.h"
 
 #define PROGRAM_NAME_BYTES 16
 /* The verifier allows far fewer maps and functions; more is a torn read. */
 #define PROGRAM_PARTS_MAX 4096
+#define ITEM_BYTES_MAX (1U << 22)
 
 struct bpf_object {
 	uint64_t address;
@@ -30,10 +32,27 @@ static int compare_objects(const void *a, const void *b)
 		       ((const struct bpf_object *)b)->address);
 }
 
+static int64_t likely_bytes(struct reader *reader, uint64_t address, bool is_map)
+{
+	uint64_t item_bytes;
+
+	if (!is_map)
+		return (int64_t)(read_field(reader, address, "bpf_prog.pages") * PAGE_BYTES);
+	item_bytes = read_field(reader, address, "bpf_map.key_size") +
+		     read_field(reader, address, "bpf_map.value_size");
+	/* A ring buffer has no keys or values, and counts its bytes as entries. */
+	return (int64_t)(read_field(reader, address, "bpf_map.max_entries") *
+			 MAX(MIN(item_bytes, ITEM_BYTES_MAX), 1));
+}
+
+/* The memory of one that gets no entry stays with its slab cache or its caller of vmalloc. */
 static int index_add(struct hunt *hunt, struct bpf_index *index, uint64_t address, bool is_map)
 {
-	struct bpf_object *object = ARRAY_PUSH(&index->list);
+	struct bpf_object *object;
 
+	if (!sums_admit(hunt, likely_bytes(hunt->reader, address, is_map)))
+		return 0;
+	object = ARRAY_PUSH(&index->list);
 	if (!object)
 		return -ENOMEM;
 	*object =

@@ -2,15 +2,24 @@
 /* Memory of which only the kernel's count is known. */
 #include "account/holders/holder.h"
 
-static void hold_count(struct hunt *hunt, enum line line, const char *name, int64_t bytes)
+/* 0 if the counter shows nothing. */
+static entry_id open_count(struct hunt *hunt, enum line line, const char *name, int64_t bytes)
 {
 	entry_id id;
 
 	if (bytes == UNKNOWN || bytes <= 0)
-		return;
+		return 0;
 	id = ledger_open(hunt->ledger, line);
 	hold_as(hunt, id, "counter", name, "%s", name);
-	ledger_claim_count(hunt->ledger, id, bytes);
+	return id;
+}
+
+static void hold_count(struct hunt *hunt, enum line line, const char *name, int64_t bytes)
+{
+	const entry_id id = open_count(hunt, line, name, bytes);
+
+	if (id)
+		ledger_claim_count(hunt->ledger, id, bytes);
 }
 
 /* Without marks no page can be claimed, and the counters stand in for the holders. */
@@ -31,11 +40,35 @@ static void stand_in_for_holders(struct hunt *hunt)
 	hold_count(hunt, LINE_KERNEL_PERCPU, "Percpu", counters->percpu);
 }
 
+/* KVM charges its tables to a cgroup, so taking untyped pages for them would hide a real loss. */
+static void hold_secondary_tables(struct hunt *hunt)
+{
+	const struct counters *counters = &hunt->census->after;
+	const int64_t all = counters->secondary_page_tables;
+	const entry_id id = open_count(hunt, LINE_KERNEL_PAGE_TABLES, "SecPageTables", all);
+	struct ledger *ledger = hunt->ledger;
+	int64_t of_kvm, taken = 0;
+
+	if (!id)
+		return;
+	of_kvm = all - MAX(counters->iommu_pages, 0) * (int64_t)PAGE_BYTES;
+	for (entry_id from = 1; from < ledger->entries.count; from++) {
+		const struct entry *entry = ledger_entry(ledger, from);
+
+		if (entry->pool == POOL_CHARGED ||
+		    (entry->memcg_data && (entry->pool == POOL_TRACED || entry->pool == POOL_SITE)))
+			taken += ledger_move(ledger, from, id, of_kvm - taken);
+	}
+	ledger_claim_count(ledger, id, all - taken);
+	holding_of(hunt, id)->estimated = true;
+	/* The pages that were taken are not known to be the right cgroup's. */
+	ledger_entry(ledger, id)->memcg_data = 0;
+}
+
 int hold_by_counters(struct hunt *hunt)
 {
 	if (!census_has_marks(hunt->census))
 		stand_in_for_holders(hunt);
-	hold_count(hunt, LINE_KERNEL_PAGE_TABLES, "SecPageTables",
-		   hunt->census->after.secondary_page_tables);
+	hold_secondary_tables(hunt);
 	return 0;
 }

@@ -6,8 +6,10 @@
 #include "account/cgroup_name.h"
 #include "account/holders/file_identity.h"
 #include "account/holders/open_files.h"
+#include "account/holders/sums.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "model/trim.h"
 
 /* A file that no one holds gets a holding from this size, or from this part of RAM if larger. */
 #define NAMED_BYTES_MIN ((int64_t)256 << 10)
@@ -40,6 +42,8 @@ struct listing {
 	ARRAY(struct file) files;
 	struct small_files *small;
 	int64_t named_bytes_min;
+	struct file unlisted; /* those that were asked for, but found no room */
+	int64_t unlisted_count;
 };
 
 static const enum line class_lines[] = {
@@ -82,7 +86,7 @@ static int compare_files(const void *a, const void *b)
 	return COMPARE(right->unmapped + right->mapped, left->unmapped + left->mapped);
 }
 
-static int hold_file(struct file_namer *namer, entry_id id, uint64_t mapping, const char *kind)
+static void name_file(struct file_namer *namer, entry_id id, uint64_t mapping, const char *kind)
 {
 	struct hunt *hunt = namer->hunt;
 	enum line line = ledger_entry(hunt->ledger, id)->line;
@@ -95,21 +99,20 @@ static int hold_file(struct file_namer *namer, entry_id id, uint64_t mapping, co
 		file.device, (uint64_t)file.inode,
 		read_field(hunt->reader, inode, "inode.i_generation"));
 	holding_of(hunt, id)->deleted = file.deleted;
-	/* Mapping a file that is on a disk does not keep the rest of it in memory. */
-	return file_add_references(namer, mapping, file.deleted || line != LINE_CACHE_FILE,
-				   &holding_of(hunt, id)->references);
 }
 
-static struct small_files *small_files_of(struct listing *listing, const struct file_part *part)
+static struct small_files *small_files_of(struct listing *listing, const struct file_part *part,
+					  uint64_t memcg, int64_t bytes)
 {
 	struct hunt *hunt = listing->namer.hunt;
-	struct small_key key = { part->super, memcg_of_charge(hunt->reader, part->memcg_data),
-				 part->class };
+	struct small_key key = { part->super, memcg, part->class };
 	struct small_files *small;
 
 	HASH_FIND(hh, listing->small, &key, sizeof(key), small);
 	if (small)
 		return small;
+	if (memcg && !sums_admit(hunt, bytes))
+		return small_files_of(listing, part, 0, bytes);
 	small = malloc(sizeof(*small));
 	if (!small)
 		return NULL;
@@ -136,10 +139,14 @@ static int hold_unmapped(struct listing *listing, const struct file *file)
 	const struct file_part *part = file->largest;
 	bool named = part->inode && (file->unmapped >= listing->named_bytes_min || part->deleted ||
 				     open_object_find(hunt, part->mapping));
+	const enum line line = class_lines[part->class];
 	entry_id id;
+	int err;
 
 	if (!named) {
-		struct small_files *small = small_files_of(listing, part);
+		struct small_files *small = small_files_of(
+			listing, part, memcg_of_charge(hunt->reader, part->memcg_data),
+			file->unmapped);
 
 		if (!small)
 			return -ENOMEM;
@@ -150,19 +157,33 @@ static int hold_unmapped(struct listing *listing, const struct file *file)
 		}
 		small->named_pins++;
 	}
-	id = ledger_open(hunt->ledger, class_lines[part->class]);
+	id = hold_open(hunt, line);
 	ledger_entry(hunt->ledger, id)->memcg_data = part->memcg_data;
 	holding_of(hunt, id)->bytes = file->unmapped;
 	holding_of(hunt, id)->estimated = hunt->census->files.lost_pages_max;
-	return hold_file(&listing->namer, id, part->mapping, NULL);
+	/* Mapping a file that is on a disk does not keep the rest of it in memory. */
+	err = file_add_references(&listing->namer, part->mapping,
+				  part->deleted || line != LINE_CACHE_FILE,
+				  &holding_of(hunt, id)->references);
+	if (!err && holding_earns_name(hunt, id, NULL, part->deleted ? "deleted files" : "files"))
+		name_file(&listing->namer, id, part->mapping, NULL);
+	return err;
 }
 
 static int list_file(struct listing *listing, const struct file *file)
 {
 	struct census *census = listing->namer.hunt->census;
-	struct cached_file *row = ARRAY_PUSH(&census->snapshot->files);
 	const struct file_part *part = file->largest;
+	struct cached_file *row;
 
+	if (!sums_admit(listing->namer.hunt, file->unmapped + file->mapped)) {
+		listing->unlisted.unmapped += file->unmapped;
+		listing->unlisted.mapped += file->mapped;
+		listing->unlisted.dirty += file->dirty;
+		listing->unlisted_count++;
+		return 0;
+	}
+	row = ARRAY_PUSH(&census->snapshot->files);
 	if (!row)
 		return -ENOMEM;
 	*row = (struct cached_file){
@@ -174,7 +195,28 @@ static int list_file(struct listing *listing, const struct file *file)
 		.estimated = census->files.lost_pages_max,
 	};
 	file_identify(&listing->namer, part->mapping, part->class == FILE_METADATA, row);
-	return file_add_references(&listing->namer, part->mapping, true, &row->references);
+	return file_add_references(&listing->namer, part->mapping, true, &row->references) ?:
+		       references_pool(&census->snapshot->reference_pool, &row->references);
+}
+
+static int list_rest(const struct listing *listing)
+{
+	struct snapshot *snapshot = listing->namer.hunt->census->snapshot;
+	struct cached_file *row = ARRAY_PUSH(&snapshot->files);
+
+	if (!row)
+		return -ENOMEM;
+	*row = (struct cached_file){
+		.path = names_format(&snapshot->names, "smaller files (%" PRId64 " of them)",
+				     listing->unlisted_count),
+		.kind = TRIM_REST_KIND,
+		.inode = UNKNOWN,
+		.size = UNKNOWN,
+		.cached = listing->unlisted.unmapped + listing->unlisted.mapped,
+		.mapped = listing->unlisted.mapped,
+		.dirty = listing->unlisted.dirty,
+	};
+	return 0;
 }
 
 static int hold_hugetlb(struct file_namer *namer)
@@ -185,10 +227,15 @@ static int hold_hugetlb(struct file_namer *namer)
 	for (entry_id id = 1; id < hunt->ledger->entries.count && !err; id++) {
 		const struct entry *entry = ledger_entry(hunt->ledger, id);
 
-		if (entry->pool == POOL_HUGETLB && entry->key)
-			err = hold_file(namer, id, entry->key, "hugetlb_file");
-		else if (entry->pool == POOL_HUGETLB)
+		if (entry->pool != POOL_HUGETLB)
+			continue;
+		if (!entry->key) {
 			hold_as(hunt, id, "hugetlb", "idle pages of the hugetlb pool", "idle");
+			continue;
+		}
+		name_file(namer, id, entry->key, "hugetlb_file");
+		err = file_add_references(namer, entry->key, true,
+					  &holding_of(hunt, id)->references);
 	}
 	return err;
 }
@@ -214,6 +261,8 @@ int hold_cached_files(struct hunt *hunt)
 		    census->snapshot->files.count < census->options->files)
 			err = list_file(&listing, file);
 	}
+	if (!err && listing.unlisted_count)
+		err = list_rest(&listing);
 	if (!err)
 		err = hold_hugetlb(&listing.namer);
 	if (!err && census->files.lost_pages_max)

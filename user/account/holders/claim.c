@@ -4,6 +4,8 @@
 
 #include <stdarg.h>
 
+#include "account/holders/sums.h"
+
 #define ID_BYTES 4352 /* a cgroup's path and some more */
 
 void hold_as(struct hunt *hunt, entry_id id, const char *kind, const char *name,
@@ -96,8 +98,11 @@ static bool claim_area(struct hunt *hunt, entry_id id, uint64_t address)
 {
 	struct vmalloc_area *area = vmalloc_area_at(hunt, address);
 
-	if (area && !area->entry)
+	if (area && !area->entry) {
 		area->entry = id;
+		area->next = ledger_entry(hunt->ledger, id)->areas;
+		ledger_entry(hunt->ledger, id)->areas = area;
+	}
 	return area;
 }
 
@@ -109,12 +114,14 @@ void claim_buffer(struct hunt *hunt, entry_id id, uint64_t address)
 		ledger_claim(hunt->ledger, id, pfn);
 }
 
-static entry_id slab_twin(struct ledger *ledger, entry_id id)
+entry_id hold_slab_twin(struct hunt *hunt, entry_id id)
 {
+	struct ledger *ledger = hunt->ledger;
+
 	if (ledger_entry(ledger, id)->line == LINE_KERNEL_SLAB)
 		return id;
 	if (!ledger_entry(ledger, id)->slab_twin) {
-		entry_id twin = ledger_open(ledger, LINE_KERNEL_SLAB);
+		entry_id twin = hold_open(hunt, LINE_KERNEL_SLAB);
 
 		ledger_entry(ledger, id)->slab_twin = twin;
 	}
@@ -134,8 +141,8 @@ void claim_allocation(struct hunt *hunt, entry_id id, uint64_t address)
 		uint64_t bytes = read_field(hunt->reader, ledger_entry(ledger, from)->key,
 					    "kmem_cache.size");
 
-		ledger_move(ledger, from, slab_twin(ledger, id), (int64_t)bytes);
+		ledger_move(ledger, from, hold_slab_twin(hunt, id), (int64_t)bytes);
 	} else if (ledger_is_provisional(ledger, from)) {
-		ledger_claim(ledger, slab_twin(ledger, id), pfn);
+		ledger_claim(ledger, hold_slab_twin(hunt, id), pfn);
 	}
 }

@@ -4,7 +4,7 @@
  * memory passes to the parent without being uncharged, so the pages on their LRU lists count.
  */
 #include "account/cgroup_name.h"
-#include "account/holders/holder.h"
+#include "account/holders/sums.h"
 #include "model/cgroup_identity.h"
 
 #define MEMCGS_MAX ((size_t)1 << 20)
@@ -176,7 +176,7 @@ int hold_dead_cgroups(struct hunt *hunt)
 		count_pages(hunt, memcg);
 		parent->pages += memcg->pages;
 		parent->file_pages += memcg->file_pages;
-		if (memcg->pages > 0)
+		if (memcg->pages > 0 && sums_admit(hunt, memcg->pages * (int64_t)PAGE_BYTES))
 			err = add_row(hunt, memcg);
 	}
 	return err;

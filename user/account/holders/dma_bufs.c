@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "account/holders/open_files.h"
+#include "account/holders/sums.h"
 
 #define BUFFER_NAME_BYTES 32
 
@@ -57,16 +58,18 @@ static void claim_exported(struct hunt *hunt, uint64_t buffer, const struct expo
 {
 	struct reader *reader = hunt->reader;
 	uint64_t file = read_field(reader, buffer, "dma_buf.file");
-	entry_id id = hold_open_object(hunt, open_object_find(hunt, file), exporter->line);
+	entry_id id = hold_open(hunt, exporter->line);
 	char name[BUFFER_NAME_BYTES];
 
+	exporter->claim(hunt, id, read_field(reader, buffer, "dma_buf.priv"));
+	if (!holding_earns_name(hunt, id, open_object_find(hunt, file), "dma-bufs"))
+		return;
 	read_string(reader, read_field(reader, buffer, "dma_buf.name"), name, sizeof(name));
 	hold_as(hunt, id, "dma_buf",
 		names_format(hunt->names, "%s (dma-buf from %s)", name[0] ? name : "unnamed",
 			     exporter->name),
 		"%" PRIu64,
 		read_field(reader, read_field(reader, file, "file.f_inode"), "inode.i_ino"));
-	exporter->claim(hunt, id, read_field(reader, buffer, "dma_buf.priv"));
 }
 
 static void claim_dma_buf(struct hunt *hunt, uint64_t buffer)

@@ -35,23 +35,6 @@ static int collect_queued_files(struct reader *reader, uint64_t sock, struct add
 	return err;
 }
 
-static int add_to_receivers(struct hunt *hunt, const struct open_object *socket,
-			    const struct addresses *files)
-{
-	int err = 0;
-
-	for (size_t i = socket->first; i < socket->first + socket->count; i++) {
-		uint32_t pid = hunt->open_files.items[i].pid;
-
-		if (i > socket->first && pid == hunt->open_files.items[i - 1].pid)
-			continue;
-		ARRAY_FOR_EACH(file, &files->list)
-			if (!err)
-				err = open_files_add(hunt, *file, pid, -1, "unread message");
-	}
-	return err;
-}
-
 static int search_sock(void *context, const struct open_object *object, uint64_t sock)
 {
 	struct hunt *hunt = ((struct flight *)context)->hunt;
@@ -69,17 +52,14 @@ static int search_sock(void *context, const struct open_object *object, uint64_t
 		if (!err)
 			err = collect_queued_files(reader, *connection, &files);
 	addresses_make_set(&files);
-	return err ? err : add_to_receivers(hunt, object, &files);
+	return err ? err : open_files_add_for_openers(hunt, object, &files, "unread message");
 }
 
 static bool is_newly_in_flight(void *context, const struct open_object *object)
 {
 	struct flight *flight = context;
 
-	for (size_t i = 0; i < object->count; i++)
-		if (flight->hunt->open_files.items[object->first + i].fd >= 0)
-			return false;
-	return address_is_new(flight->hunt, &flight->nested, object->key);
+	return object->fd_base < 0 && address_is_new(flight->hunt, &flight->nested, object->key);
 }
 
 int hold_files_in_flight(struct hunt *hunt)
@@ -90,12 +70,12 @@ int hold_files_in_flight(struct hunt *hunt)
 	int err = 0;
 
 	for (int depth = 0; depth <= NESTING_MAX && found && !err; depth++) {
-		size_t known = hunt->open_files.count;
+		size_t known = open_files_count(hunt);
 
 		err = visit_open_socks(hunt, &visitor);
 		if (!err)
-			err = open_files_index(hunt);
-		found = hunt->open_files.count > known;
+			err = open_files_flush(hunt);
+		found = open_files_count(hunt) > known;
 		visitor.wants = is_newly_in_flight;
 	}
 	address_set_free(&flight.nested);

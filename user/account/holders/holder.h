@@ -9,6 +9,7 @@
 #pragma once
 
 #include "account/containers.h"
+#include "account/holders/open_object.h"
 #include "account/state.h"
 #include "base/cleanup.h"
 
@@ -16,34 +17,9 @@ struct vmalloc_area {
 	uint64_t start;
 	uint64_t end;
 	uint64_t caller;
-	uint64_t node;	/* in the kernel's tree */
-	entry_id entry; /* 0 until a holder claims it */
-};
-
-enum open_kind {
-	OPEN_FILE,   /* its key is the address_space */
-	OPEN_PIPE,   /* the inode */
-	OPEN_SOCKET, /* the inode */
-	OPEN_ANON,   /* the file: a BPF map, an io_uring, a dma-buf and their like */
-	OPEN_DEVICE, /* the file */
-};
-
-struct open_file {
-	uint64_t key;
-	uint64_t file;
-	const char *via;
-	uint32_t pid;
-	int32_t fd; /* negative if there is none */
-	enum open_kind kind;
-};
-
-struct open_object {
-	enum open_kind kind;
-	uint64_t key;
-	uint64_t file;	  /* one of those that lead to it */
-	const char *name; /* of an OPEN_ANON object */
-	size_t first;	  /* its run in the open files */
-	size_t count;
+	uint64_t node;		   /* in the kernel's tree */
+	entry_id entry;		   /* 0 until a holder claims it */
+	struct vmalloc_area *next; /* of those that one entry has claimed */
 };
 
 /* What the holders of one census share. */
@@ -52,10 +28,10 @@ struct hunt {
 	struct reader *reader;
 	struct ledger *ledger;
 	struct names *names;
-	ARRAY(struct vmalloc_area) areas; /* ascending */
-	ARRAY(struct open_file) open_files;
-	size_t open_files_identified;
-	ARRAY(struct open_object) open_objects; /* by ascending key */
+	ARRAY(struct vmalloc_area) areas;	/* ascending */
+	ARRAY(struct open_object) open_objects; /* in the order of their first openers */
+	struct open_index *open_index;
+	struct sums *sums;
 };
 
 /* Makes an entry a holding. The id is the kind, a colon and the formatted rest. */
@@ -89,12 +65,16 @@ void claim_buffer(struct hunt *hunt, entry_id id, uint64_t address);
  */
 void claim_allocation(struct hunt *hunt, entry_id id, uint64_t address);
 
+/* The entry on kernel.slab that has the slab objects of the same holding. */
+entry_id hold_slab_twin(struct hunt *hunt, entry_id id);
+
 struct vmalloc_area *vmalloc_area_at(const struct hunt *hunt, uint64_t address);
 
 int hold_vmalloc_areas(struct hunt *hunt);
 int hold_open_files(struct hunt *hunt);
 int hold_files_in_flight(struct hunt *hunt);
 int hold_kernel_files(struct hunt *hunt);
+int hold_open_files_shortage(struct hunt *hunt);
 int hold_stacks(struct hunt *hunt);
 int hold_page_tables(struct hunt *hunt);
 int hold_pipes(struct hunt *hunt);
@@ -120,4 +100,5 @@ int hold_thp_tails(struct hunt *hunt);
 int hold_cached_files(struct hunt *hunt);
 int hold_pools(struct hunt *hunt);
 int hold_dead_cgroups(struct hunt *hunt);
+int hold_sums(struct hunt *hunt);
 int hold_allocators(struct hunt *hunt);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The table of holders, and the loop that runs them. */
-#include "account/holders/holder.h"
+#include "account/budget.h"
+#include "account/holders/open_files.h"
+#include "account/holders/sums.h"
 #include "base/stopwatch.h"
 
 struct holder {
@@ -15,6 +17,7 @@ static const struct holder holders[] = {
 	{ "open files", hold_open_files, false },
 	{ "files in flight", hold_files_in_flight, false },
 	{ "files that the kernel keeps open", hold_kernel_files, false },
+	{ "the open files that were left out", hold_open_files_shortage, false },
 	{ "kernel stacks", hold_stacks, true },
 	{ "page tables", hold_page_tables, false },
 	{ "pipes", hold_pipes, true },
@@ -40,6 +43,7 @@ static const struct holder holders[] = {
 	{ "cached files", hold_cached_files, false },
 	{ "the remaining pages", hold_pools, false },
 	{ "removed cgroups", hold_dead_cgroups, false },
+	{ "the smaller holdings", hold_sums, false },
 	{ "the allocators", hold_allocators, false },
 };
 
@@ -80,9 +84,12 @@ int holders_run(struct census *census)
 		.reader = &census->reader,
 		.ledger = &census->ledger,
 		.names = &census->snapshot->names,
+		.open_index = open_index_new(census),
+		.sums = sums_new(census),
 	};
-	int err = 0;
+	int err = hunt.open_index && hunt.sums ? 0 : -ENOMEM;
 
+	budget_limit_containers(census);
 	for (size_t i = 0; i < ARRAY_SIZE(holders) && !err; i++)
 		if (census_has_marks(census) || !holders[i].needs_marks)
 			err = run_holder(&hunt, &holders[i]);
@@ -92,7 +99,8 @@ int holders_run(struct census *census)
 			"%s to follow references: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.",
 			census_shortage(census));
 	ARRAY_FREE(&hunt.areas);
-	ARRAY_FREE(&hunt.open_files);
+	open_index_free(&hunt.open_index);
+	sums_free(&hunt.sums);
 	ARRAY_FREE(&hunt.open_objects);
 	return err;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "account/holders/open_files.h"
+#include "account/holders/sums.h"
 
 /* In older kernels the first groups of provided buffers are an array, and only the rest an xarray.
  */
@@ -113,17 +114,22 @@ static int claim_ring(struct hunt *hunt, const struct open_object *object)
 	struct ring ring = {
 		.hunt = hunt,
 		.context = read_field(reader, object->file, "file.private_data"),
+		.pinned = hold_open(hunt, LINE_KERNEL_PINNED),
+		.own = hold_open(hunt, LINE_KERNEL_DRIVERS),
 	};
+	int err;
 
-	ring.pinned = hold_open_object(hunt, object, LINE_KERNEL_PINNED);
-	ring.own = hold_open_object(hunt, object, LINE_KERNEL_DRIVERS);
-	hold_as(hunt, ring.pinned, "io_uring", "buffers registered with an io_uring", "%" PRIu64,
-		inode);
-	hold_as(hunt, ring.own, "io_uring", "queues of an io_uring", "%" PRIu64 ":queues", inode);
 	claim_registered_buffers(&ring);
 	claim_queue(&ring, context_field(&ring, "io_ring_ctx.rings"));
 	claim_queue(&ring, context_field(&ring, "io_ring_ctx.sq_sqes"));
-	return claim_buffer_rings(&ring);
+	err = claim_buffer_rings(&ring);
+	if (holding_earns_name(hunt, ring.pinned, object, "sets of io_uring buffers"))
+		hold_as(hunt, ring.pinned, "io_uring", "buffers registered with an io_uring",
+			"%" PRIu64, inode);
+	if (holding_earns_name(hunt, ring.own, object, "io_urings"))
+		hold_as(hunt, ring.own, "io_uring", "queues of an io_uring", "%" PRIu64 ":queues",
+			inode);
+	return err;
 }
 
 int hold_io_urings(struct hunt *hunt)

@@ -74,20 +74,6 @@ static int add_all_closed_rings(struct hunt *hunt)
 	return err;
 }
 
-static int add_for_openers(struct hunt *hunt, const struct open_object *ring, uint64_t file)
-{
-	int err = 0;
-
-	for (size_t i = 0; i < ring->count && hunt->open_files.count < CONTAINER_ITEMS_MAX && !err;
-	     i++) {
-		const struct open_file *opener = &hunt->open_files.items[ring->first + i];
-
-		if (!i || opener[-1].pid != opener->pid)
-			err = open_files_add(hunt, file, opener->pid, -1, "io_uring");
-	}
-	return err;
-}
-
 static int add_registered_files(struct hunt *hunt, const struct open_object *ring)
 {
 	struct reader *reader = hunt->reader;
@@ -97,16 +83,17 @@ static int add_registered_files(struct hunt *hunt, const struct open_object *rin
 		reader, context, "io_ring_ctx.file_table.data.nodes|io_ring_ctx.file_table.files");
 	uint64_t count = read_field(reader, context,
 				    "io_ring_ctx.file_table.data.nr|io_ring_ctx.nr_user_files");
+	AUTO(addresses_free) struct addresses files = { 0 };
 	int err = 0;
 
 	for (uint64_t i = 0; i < MIN(count, REGISTERED_FILES_MAX) && !err; i++) {
 		uint64_t slot = read_slot(reader, table, i);
 		uint64_t file = in_nodes ? read_field(reader, slot, "io_rsrc_node.file_ptr") : slot;
 
-		if (file)
-			err = add_for_openers(hunt, ring, file & ~REGISTERED_FILE_FLAGS);
+		if (file && !addresses_are_full(reader, &files))
+			err = addresses_add(&files, file & ~REGISTERED_FILE_FLAGS);
 	}
-	return err;
+	return err ?: open_files_add_for_openers(hunt, ring, &files, "io_uring");
 }
 
 static uint64_t backing_file(struct reader *reader, uint64_t disk)
@@ -137,9 +124,12 @@ int hold_kernel_files(struct hunt *hunt)
 	if (!err)
 		err = add_all_closed_rings(hunt);
 	if (!err)
-		err = open_files_index(hunt);
-	ARRAY_FOR_EACH(object, &hunt->open_objects)
-		if (!err && open_object_is(object, "[io_uring]"))
-			err = add_registered_files(hunt, object);
-	return err ? err : open_files_index(hunt);
+		err = open_files_flush(hunt);
+	for (size_t i = 0; i < hunt->open_objects.count && !err; i++) {
+		const struct open_object object = hunt->open_objects.items[i];
+
+		if (open_object_is(&object, "[io_uring]"))
+			err = add_registered_files(hunt, &object);
+	}
+	return err ? err : open_files_flush(hunt);
 }

@@ -40,6 +40,7 @@ struct kernel_walk {
 	struct seen *callers;
 	uint64_t stack_caller;
 	entry_id memmap;
+	entry_id device_memmap;
 	entry_id unlisted;
 };
 
@@ -132,6 +133,8 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 	uint64_t memmap_start = geometry_memmap_start(geometry);
 	uint64_t memmap_end =
 		geometry_descriptor(geometry, roundup(geometry_end_pfn(geometry), SECTION_PAGES));
+	uint64_t memmap_limit = arch_memmap_limit(geometry->vmemmap, geometry->table_levels,
+						  geometry->descriptor_bytes);
 	bool in_memmap = address + count * PAGE_BYTES > memmap_start && address < memmap_end;
 
 	if (address < direct_map_end(geometry))
@@ -148,6 +151,8 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 			ledger_claim(hunt->ledger, entry_of_area(walk, area), pfn + i);
 		else if (in_memmap)
 			ledger_claim(hunt->ledger, walk->memmap, pfn + i);
+		else if (address >= memmap_end && address < memmap_limit)
+			ledger_claim(hunt->ledger, walk->device_memmap, pfn + i);
 		else if (address < memmap_start && !is_reserved(hunt->ledger, pfn + i))
 			ledger_claim(hunt->ledger, walk->unlisted, pfn + i);
 	}
@@ -181,6 +186,7 @@ int hold_kernel_mappings(struct hunt *hunt)
 		.hunt = hunt,
 		.stack_caller = own_stack ? own_stack->caller : 0,
 		.memmap = ledger_open(hunt->ledger, LINE_KERNEL_MEMMAP),
+		.device_memmap = ledger_open(hunt->ledger, LINE_KERNEL_MEMMAP),
 		.unlisted = ledger_open(hunt->ledger, LINE_KERNEL_VMALLOC),
 	};
 	const struct table_visitor visitor = {
@@ -191,6 +197,8 @@ int hold_kernel_mappings(struct hunt *hunt)
 	bool walked;
 
 	hold_as(hunt, walk.unlisted, "vmalloc", "vmalloc without a known caller", "unknown");
+	hold_as(hunt, walk.device_memmap, "memmap",
+		"struct pages of device memory or of offline memory", "beyond_ram");
 	walked = table_walk_kernel(hunt->census->walker, &visitor);
 	HASH_FREE_ALL(walk.tables);
 	HASH_FREE_ALL(walk.callers);

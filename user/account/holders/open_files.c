@@ -1,215 +1,246 @@
 // SPDX-License-Identifier: MIT
-/* Reads every descriptor table, and sorts the files by the object behind them. */
+/* Indexes the open objects by key, and keeps their openers as branches of one tree. */
 #include "account/holders/open_files.h"
 
-#include <linux/magic.h>
+#include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "account/path.h"
-#include "model/arch.h"
+#include "account/budget.h"
+#include "base/hash.h"
 
-#define ANON_NAME_BYTES 64
-#define FDS_PER_READ 64 /* a table is a multiple of this */
-#define FDS_PREFETCHED 256
+#define FIRST_SLOTS 4096
+#define SLOTS_PER_OBJECT 4 /* at most: the index doubles when it is half full */
+#define RECENT_FILES 32768
+#define NO_FD INT32_MIN
+#define NO_OBJECT UINT32_MAX
 
-int open_files_add(struct hunt *hunt, uint64_t file, uint32_t pid, int32_t fd, const char *via)
+/* The openers of an object are the path from one node up to the root, which is node 0. */
+struct opener {
+	const char *via;
+	uint32_t parent;
+	uint32_t newest_child; /* processes come one by one, so no older child is needed again */
+	uint32_t pid;
+	int32_t fd; /* counted from the object's fd_base, so that inherited files share the node */
+};
+
+struct opening {
+	uint64_t file;
+	const char *via;
+	uint32_t pid;
+	int32_t fd;
+};
+
+/* Spares reading an inherited file again for each worker. */
+struct recent_file {
+	uint64_t file;
+	uint32_t object;
+};
+
+struct open_index {
+	uint32_t *slots; /* open addressing; places in the open objects, counted from 1 */
+	size_t slot_count;
+	ARRAY(struct opener) openers;
+	struct opening waiting[PREFETCH_MAX];
+	size_t waiting_count;
+	struct ration object_ration;
+	size_t openers_max;
+	size_t noted;
+	size_t lost_openers;
+	size_t lost_fds;
+	struct recent_file recent[RECENT_FILES];
+};
+
+struct open_index *open_index_new(const struct census *census)
 {
-	struct open_file *open = ARRAY_PUSH(&hunt->open_files);
+	AUTO(memory_free) struct open_index *index = calloc(1, sizeof(*index));
+	const int64_t share = budget_spare_bytes(census) / 16;
 
-	if (!open)
-		return -ENOMEM;
-	*open = (struct open_file){ .file = file, .pid = pid, .fd = fd, .via = via };
-	return 0;
+	if (!index || !ARRAY_PUSH(&index->openers))
+		return NULL;
+	index->object_ration = budget_ration(census, 2 * share);
+	index->openers_max = MIN(share / sizeof(struct opener), UINT32_MAX);
+	return MOVE(index);
 }
 
-static int read_table(struct hunt *hunt, uint32_t pid, uint64_t array, uint64_t count)
+void open_index_free(struct open_index **index)
 {
-	uint64_t files[FDS_PER_READ];
+	if (!*index)
+		return;
+	free((*index)->slots);
+	ARRAY_FREE(&(*index)->openers);
+	memory_free(index);
+}
 
-	for (uint64_t first = 0; array && first < count; first += FDS_PER_READ) {
-		const uint64_t batch = MIN(count - first, FDS_PER_READ);
+static uint32_t *slot_for(const struct hunt *hunt, uint64_t key)
+{
+	const struct open_index *index = hunt->open_index;
 
-		if (!read_bytes(hunt->reader, array + first * sizeof(files[0]), files,
-				batch * sizeof(files[0])))
-			break;
-		for (uint64_t i = 0; i < batch; i++) {
-			if (!files[i])
-				continue;
-			/* The process has ended. What was its table may be millions of words. */
-			if (files[i] < arch_kernel_start(TABLE_LEVELS_MAX))
-				return 0;
-			if (open_files_add(hunt, files[i], pid, (int32_t)(first + i), "descriptor"))
-				return -ENOMEM;
-		}
+	for (size_t i = hash_bytes(&key, sizeof(key));; i++) {
+		uint32_t *slot = &index->slots[i & (index->slot_count - 1)];
+
+		if (!*slot || hunt->open_objects.items[*slot - 1].key == key)
+			return slot;
 	}
-	return 0;
 }
 
-/* An overlay's file caches nothing. Its private data is the file that does, until 6.13. */
-static uint64_t file_under_overlay(struct reader *reader, uint64_t file)
+static int make_room(struct hunt *hunt)
 {
-	uint64_t private = read_field(reader, file, "file.private_data");
+	struct open_index *index = hunt->open_index;
 
-	if (has_field(reader, "overlay:ovl_file"))
-		return read_field(reader, private, "overlay:ovl_file.realfile");
-	/* Without the module's types, the two cannot be told apart. */
-	return field_bytes(reader, "overlay:ovl_fs") ? private : 0;
-}
-
-static void identify(struct reader *reader, struct open_file *open)
-{
-	uint64_t file = open->file, inode = read_field(reader, file, "file.f_inode");
-	uint64_t mode = read_field(reader, inode, "inode.i_mode"),
-		 magic = inode_magic(reader, inode);
-
-	if (magic == ANON_INODE_FS_MAGIC || magic == DMA_BUF_MAGIC || S_ISCHR(mode)) {
-		open->kind = S_ISCHR(mode) ? OPEN_DEVICE : OPEN_ANON;
-		open->key = file;
-	} else if (S_ISFIFO(mode) || magic == SOCKFS_MAGIC) {
-		open->kind = S_ISFIFO(mode) ? OPEN_PIPE : OPEN_SOCKET;
-		open->key = inode;
-	} else {
-		if (magic == OVERLAYFS_SUPER_MAGIC && S_ISREG(mode))
-			file = file_under_overlay(reader, file);
-		open->kind = OPEN_FILE;
-		open->key = read_field(reader, file, "file.f_mapping");
-	}
-}
-
-static void identify_batch(struct reader *reader, struct open_file *files, size_t count)
-{
-	uint64_t objects[PREFETCH_MAX] = { 0 };
-
-	for (size_t i = 0; i < count; i++)
-		objects[i] = files[i].file;
-	reader_prefetch(reader, objects, count, field_bytes(reader, "file"));
-	for (size_t i = 0; i < count; i++)
-		objects[i] = read_field(reader, objects[i], "file.f_inode");
-	reader_prefetch(reader, objects, count, field_offset(reader, "inode.i_size"));
-	for (size_t i = 0; i < count; i++)
-		identify(reader, &files[i]);
-}
-
-static int compare_open_files(const void *a, const void *b)
-{
-	const struct open_file *left = a, *right = b;
-
-	if (left->key != right->key)
-		return COMPARE(left->key, right->key);
-	return left->pid != right->pid ? COMPARE(left->pid, right->pid) :
-					 COMPARE(left->fd, right->fd);
-}
-
-static const char *anon_name(struct hunt *hunt, uint64_t file)
-{
-	struct reader *reader = hunt->reader;
-	uint64_t dentry = read_field(reader, file, "file.f_path.dentry");
-	char name[ANON_NAME_BYTES];
-
-	if (inode_magic(reader, read_field(reader, file, "file.f_inode")) == DMA_BUF_MAGIC)
-		return "dmabuf";
-	return names_add(hunt->names,
-			 read_string(reader, read_field(reader, dentry, "dentry.d_name.name"), name,
-				     sizeof(name)));
-}
-
-int open_files_index(struct hunt *hunt)
-{
-	struct open_object *object = NULL;
-
-	for (size_t i = hunt->open_files_identified; i < hunt->open_files.count; i += PREFETCH_MAX)
-		identify_batch(hunt->reader, hunt->open_files.items + i,
-			       MIN(hunt->open_files.count - i, PREFETCH_MAX));
-	if (hunt->open_files_identified == hunt->open_files.count)
+	if (2 * hunt->open_objects.count < index->slot_count)
 		return 0;
-	hunt->open_files_identified = hunt->open_files.count;
-	ARRAY_SORT(&hunt->open_files, compare_open_files);
-
-	hunt->open_objects.count = 0;
-	ARRAY_FOR_EACH(open, &hunt->open_files) {
-		if (!open->key)
-			continue;
-		if (!object || object->key != open->key) {
-			object = ARRAY_PUSH(&hunt->open_objects);
-			if (!object)
-				return -ENOMEM;
-			*object = (struct open_object){
-				.kind = open->kind,
-				.key = open->key,
-				.file = open->file,
-				.name = open->kind == OPEN_ANON ? anon_name(hunt, open->file) :
-								  NULL,
-				.first = open - hunt->open_files.items,
-			};
-		}
-		object->count++;
-	}
+	free(index->slots);
+	index->slot_count = MAX(2 * index->slot_count, FIRST_SLOTS);
+	index->slots = calloc(index->slot_count, sizeof(*index->slots));
+	if (!index->slots)
+		return -ENOMEM;
+	for (size_t i = 0; i < hunt->open_objects.count; i++)
+		*slot_for(hunt, hunt->open_objects.items[i].key) = i + 1;
 	return 0;
-}
-
-/* A step at a time for all, since each pointer is known only once the last has been read. */
-static int read_tables(struct hunt *hunt, const struct task *const *tasks, size_t count)
-{
-	struct reader *reader = hunt->reader;
-	uint64_t objects[PREFETCH_MAX] = { 0 }, sizes[PREFETCH_MAX];
-	uint64_t pieces[PREFETCH_MAX * FDS_PREFETCHED / FDS_PER_READ] = { 0 };
-	size_t piece_count = 0;
-	int err = 0;
-
-	for (size_t i = 0; i < count; i++)
-		objects[i] = tasks[i]->files;
-	read_fields(reader, objects, count, "files_struct.fdt");
-	reader_prefetch(reader, objects, count, field_bytes(reader, "fdtable"));
-	for (size_t i = 0; i < count; i++) {
-		sizes[i] =
-			MIN(read_field(reader, objects[i], "fdtable.max_fds"), CONTAINER_ITEMS_MAX);
-		objects[i] = read_field(reader, objects[i], "fdtable.fd");
-		for (uint64_t fd = 0; objects[i] && fd < MIN(sizes[i], FDS_PREFETCHED);
-		     fd += FDS_PER_READ)
-			pieces[piece_count++] = objects[i] + fd * sizeof(uint64_t);
-	}
-	reader_prefetch(reader, pieces, piece_count, FDS_PER_READ * sizeof(uint64_t));
-	for (size_t i = 0; i < count && !err; i++)
-		err = read_table(hunt, tasks[i]->pid, objects[i], sizes[i]);
-	return err;
-}
-
-int hold_open_files(struct hunt *hunt)
-{
-	const struct task *batch[PREFETCH_MAX], *previous = NULL;
-	size_t count = 0;
-	int err = 0;
-
-	ARRAY_FOR_EACH(thread, &hunt->census->threads) {
-		const struct task *task = *thread;
-
-		/* Threads nearly always share one table. */
-		if (err || !task->files || !task->mm ||
-		    (previous && previous->pid == task->pid && previous->files == task->files))
-			continue;
-		batch[count++] = previous = task;
-		if (count == PREFETCH_MAX) {
-			err = read_tables(hunt, batch, count);
-			count = 0;
-		}
-	}
-	if (!err)
-		err = read_tables(hunt, batch, count);
-	return err ? err : open_files_index(hunt);
-}
-
-static int compare_key(const void *key, const void *object)
-{
-	return COMPARE(*(const uint64_t *)key, ((const struct open_object *)object)->key);
 }
 
 const struct open_object *open_object_find(const struct hunt *hunt, uint64_t key)
 {
-	if (!hunt->open_objects.count)
-		return NULL;
-	return bsearch(&key, hunt->open_objects.items, hunt->open_objects.count,
-		       sizeof(struct open_object), compare_key);
+	const uint32_t place = hunt->open_index->slots ? *slot_for(hunt, key) : 0;
+
+	return place ? &hunt->open_objects.items[place - 1] : NULL;
+}
+
+static bool has_room_for(struct hunt *hunt, const struct open_object *object)
+{
+	struct ration *ration = &hunt->open_index->object_ration;
+	const int64_t used = (int64_t)(hunt->open_objects.count *
+				       (sizeof(*object) + SLOTS_PER_OBJECT * sizeof(uint32_t)));
+
+	return ration_is_ample(ration, used) ||
+	       ration_admits(ration, used, open_object_weight(hunt->reader, object));
+}
+
+static int find_or_add(struct hunt *hunt, struct recent_file *recent, uint64_t file)
+{
+	const struct open_object object = open_object_of(hunt->reader, hunt->names, file);
+	uint32_t *slot;
+
+	if (make_room(hunt))
+		return -ENOMEM;
+	slot = slot_for(hunt, object.key);
+	if (!*slot && object.key && has_room_for(hunt, &object)) {
+		if (!ARRAY_PUSH(&hunt->open_objects))
+			return -ENOMEM;
+		*slot = hunt->open_objects.count;
+		hunt->open_objects.items[*slot - 1] = object;
+	}
+	*recent = (struct recent_file){ file, *slot ? *slot - 1 : NO_OBJECT };
+	return 0;
+}
+
+static bool follow_child(const struct open_index *index, struct open_object *object,
+			 const struct opener *wanted)
+{
+	const uint32_t id = index->openers.items[object->openers].newest_child;
+	const struct opener *child = &index->openers.items[id];
+
+	if (!id || child->pid != wanted->pid || child->fd != wanted->fd ||
+	    child->via != wanted->via)
+		return false;
+	object->openers = id;
+	return true;
+}
+
+/* Without the numbers of file descriptors more paths are equal, so those are given up first. */
+static int add_opener(struct open_index *index, struct open_object *object,
+		      const struct opening *opening)
+{
+	struct opener opener = { .via = opening->via,
+				 .parent = object->openers,
+				 .pid = opening->pid };
+
+	if (object->openers && index->openers.items[object->openers].pid == opening->pid)
+		return 0;
+	index->noted++;
+	if (object->fd_base < 0)
+		object->fd_base = opening->fd;
+	opener.fd = opening->fd < 0 ? NO_FD : opening->fd - object->fd_base;
+	if (follow_child(index, object, &opener))
+		return 0;
+	if (opener.fd != NO_FD && index->openers.count >= index->openers_max / 2) {
+		opener.fd = NO_FD;
+		index->lost_fds++;
+		if (follow_child(index, object, &opener))
+			return 0;
+	}
+	if (index->openers.count >= index->openers_max) {
+		index->lost_openers++;
+		return 0;
+	}
+	if (!ARRAY_PUSH(&index->openers))
+		return -ENOMEM;
+	object->openers = index->openers.count - 1;
+	index->openers.items[object->openers] = opener;
+	index->openers.items[opener.parent].newest_child = object->openers;
+	return 0;
+}
+
+static struct recent_file *recent_for(struct open_index *index, const struct opening *opening)
+{
+	const size_t hash = opening->fd >= 0 ? (size_t)opening->fd :
+					       hash_bytes(&opening->file, sizeof(opening->file));
+
+	return &index->recent[hash % RECENT_FILES];
+}
+
+int open_files_flush(struct hunt *hunt)
+{
+	struct open_index *index = hunt->open_index;
+	const size_t count = index->waiting_count;
+	uint64_t unread[PREFETCH_MAX] = { 0 };
+	size_t unread_count = 0;
+	int err = 0;
+
+	index->waiting_count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (recent_for(index, &index->waiting[i])->file != index->waiting[i].file)
+			unread[unread_count++] = index->waiting[i].file;
+	if (unread_count)
+		open_objects_prefetch(hunt->reader, unread, unread_count);
+	for (size_t i = 0; i < count && !err; i++) {
+		const struct opening *opening = &index->waiting[i];
+		struct recent_file *recent = recent_for(index, opening);
+
+		if (recent->file != opening->file)
+			err = find_or_add(hunt, recent, opening->file);
+		if (!err && recent->object != NO_OBJECT)
+			err = add_opener(index, &hunt->open_objects.items[recent->object], opening);
+	}
+	return err;
+}
+
+int open_files_add(struct hunt *hunt, uint64_t file, uint32_t pid, int32_t fd, const char *via)
+{
+	struct open_index *index = hunt->open_index;
+
+	if (!file)
+		return 0;
+	index->waiting[index->waiting_count++] = (struct opening){ file, via, pid, fd };
+	return index->waiting_count == PREFETCH_MAX ? open_files_flush(hunt) : 0;
+}
+
+int open_files_add_for_openers(struct hunt *hunt, const struct open_object *holder,
+			       const struct addresses *files, const char *via)
+{
+	AUTO(references_free) struct references openers = { 0 };
+	int err = files->list.count ? references_add_openers(&openers, hunt, holder) : 0;
+
+	references_make_set(&openers);
+	ARRAY_FOR_EACH(opener, &openers.list)
+		ARRAY_FOR_EACH(file, &files->list)
+			err = err ?: open_files_add(hunt, *file, opener->pid, -1, via);
+	return err;
+}
+
+size_t open_files_count(const struct hunt *hunt)
+{
+	return hunt->open_index->noted;
 }
 
 bool open_object_is(const struct open_object *object, const char *name)
@@ -220,22 +251,44 @@ bool open_object_is(const struct open_object *object, const char *name)
 int references_add_openers(struct references *references, const struct hunt *hunt,
 			   const struct open_object *object)
 {
+	const struct opener *openers = hunt->open_index->openers.items;
+	size_t first = references->list.count;
 	int err = 0;
 
-	for (size_t i = 0; object && i < object->count && !err; i++) {
-		const struct open_file *open = &hunt->open_files.items[object->first + i];
+	for (uint32_t id = object ? object->openers : 0; id && !err; id = openers[id].parent)
+		err = references_add(references, openers[id].pid, openers[id].via,
+				     openers[id].fd == NO_FD ? UNKNOWN :
+							       object->fd_base + openers[id].fd);
+	/* They came by descending pid, and this saves sorting them. */
+	for (size_t end = references->list.count; first + 1 < end; first++) {
+		const struct reference last = references->list.items[--end];
 
-		err = references_add(references, open->pid, open->via,
-				     open->fd < 0 ? UNKNOWN : open->fd);
+		references->list.items[end] = references->list.items[first];
+		references->list.items[first] = last;
 	}
 	return err;
 }
 
-entry_id hold_open_object(struct hunt *hunt, const struct open_object *object, enum line line)
+int hold_open_files_shortage(struct hunt *hunt)
 {
-	entry_id id = ledger_open(hunt->ledger, line);
+	const struct open_index *index = hunt->open_index;
+	struct snapshot *snapshot = hunt->census->snapshot;
+	const char *shortage = census_shortage(hunt->census);
+	int err = 0;
 
-	if (references_add_openers(&holding_of(hunt, id)->references, hunt, object))
-		hunt->ledger->exhausted = true;
-	return id;
+	if (index->object_ration.refused_size)
+		err = snapshot_add_shortage(
+			snapshot,
+			"%s to follow all open files: the smallest were passed over %" PRId64
+			" times, so their memory has no holder, and may count as unaccounted.",
+			shortage, index->object_ration.refused);
+	if (!err && index->lost_openers)
+		return snapshot_add_shortage(
+			snapshot, "%s to note all who have a file open: %zu holders are missing.",
+			shortage, index->lost_openers);
+	if (!err && index->lost_fds)
+		err = snapshot_add_shortage(snapshot,
+					    "%s to note the numbers of %zu file descriptors.",
+					    shortage, index->lost_fds);
+	return err;
 }

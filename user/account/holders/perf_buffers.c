@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "account/holders/open_files.h"
+#include "account/holders/sums.h"
 
 static void claim_addresses(struct hunt *hunt, entry_id id, uint64_t array, uint64_t count)
 {
@@ -23,14 +24,15 @@ static void claim_event(struct hunt *hunt, const struct open_object *object)
 
 	if (!buffer)
 		return;
-	id = hold_open_object(hunt, object, LINE_KERNEL_DRIVERS);
-	hold_as(hunt, id, "perf", "perf ring buffer", "%" PRIu64,
-		read_field(reader, event, "perf_event.id"));
+	id = hold_open(hunt, LINE_KERNEL_DRIVERS);
 	claim_buffer(hunt, id, read_field(reader, buffer, "perf_buffer.user_page"));
 	claim_addresses(hunt, id, field_address(reader, buffer, "perf_buffer.data_pages"),
 			read_field(reader, buffer, "perf_buffer.nr_pages"));
 	claim_addresses(hunt, id, read_field(reader, buffer, "perf_buffer.aux_pages"),
 			read_field(reader, buffer, "perf_buffer.aux_nr_pages"));
+	if (holding_earns_name(hunt, id, object, "perf ring buffers"))
+		hold_as(hunt, id, "perf", "perf ring buffer", "%" PRIu64,
+			read_field(reader, event, "perf_event.id"));
 }
 
 int hold_perf_buffers(struct hunt *hunt)

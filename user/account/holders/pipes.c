@@ -4,7 +4,20 @@
 #include <linux/magic.h>
 
 #include "account/holders/open_files.h"
+#include "account/holders/sums.h"
 #include "account/path.h"
+
+/* Drained pages that are kept for the next write. Slots of `prealloc` past its count are stale. */
+static void claim_spare_pages(struct hunt *hunt, entry_id id, uint64_t pipe)
+{
+	static const char pages[] = "pipe_inode_info.prealloc.pages|pipe_inode_info.tmp_page";
+	struct reader *reader = hunt->reader;
+	uint64_t count = field_bytes(reader, pages) / sizeof(uint64_t);
+
+	if (has_field(reader, "pipe_inode_info.prealloc.count"))
+		count = MIN(count, read_field(reader, pipe, "pipe_inode_info.prealloc.count"));
+	claim_pages(hunt, id, field_address(reader, pipe, pages), count);
+}
 
 static void claim_buffers(struct hunt *hunt, entry_id id, uint64_t pipe)
 {
@@ -22,9 +35,7 @@ static void claim_buffers(struct hunt *hunt, entry_id id, uint64_t pipe)
 
 		claim_page(hunt, id, read_field(reader, buffer, "pipe_buffer.page"));
 	}
-	/* Drained pages that are kept for the next write. */
-	claim_pages(hunt, id, field_address(reader, pipe, "pipe_inode_info.tmp_page"),
-		    field_bytes(reader, "pipe_inode_info.tmp_page") / sizeof(uint64_t));
+	claim_spare_pages(hunt, id, pipe);
 	if (slots * field_bytes(reader, "pipe_buffer") > PAGE_BYTES)
 		claim_allocation(hunt, id, buffers);
 }
@@ -32,13 +43,13 @@ static void claim_buffers(struct hunt *hunt, entry_id id, uint64_t pipe)
 static void hold_pipe(struct hunt *hunt, const struct open_object *object, uint64_t pipe)
 {
 	struct reader *reader = hunt->reader;
-	entry_id id = hold_open_object(hunt, object, LINE_KERNEL_PIPES);
+	entry_id id = hold_open(hunt, LINE_KERNEL_PIPES);
 	uint64_t super, number;
 	const char *name;
 	struct path path;
 
 	claim_buffers(hunt, id, pipe);
-	if (!holding_of(hunt, id)->bytes && !ledger_entry(hunt->ledger, id)->slab_twin)
+	if (!holding_earns_name(hunt, id, object, "pipes"))
 		return;
 	super = read_field(reader, object->key, "inode.i_sb");
 	number = read_field(reader, object->key, "inode.i_ino");

@@ -20,10 +20,10 @@ struct skb_claim {
 /* A buffer that left meanwhile leads into another queue, so each must point back as expected. */
 int collect_skb_queue(struct reader *reader, uint64_t queue, struct addresses *out)
 {
-	uint64_t count = MIN(read_field(reader, queue, "sk_buff_head.qlen"), CONTAINER_ITEMS_MAX);
+	uint64_t count = read_field(reader, queue, "sk_buff_head.qlen");
 	uint64_t previous = queue, skb = read_field(reader, queue, "sk_buff_head.next");
 
-	for (; count && skb != queue; count--) {
+	for (; count && skb != queue && !addresses_are_full(reader, out); count--) {
 		if (read_field(reader, skb, "sk_buff.prev") != previous) {
 			reader->failures++;
 			break;

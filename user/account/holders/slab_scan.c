@@ -36,7 +36,7 @@ static int add_slots(void *context, entry_id id, uint64_t pfn, uint64_t pages)
 			 read_field(reader, cache, "kmem_cache.red_left_pad");
 
 	for (uint64_t i = 0; stride && i < pages * PAGE_BYTES / stride; i++)
-		if (scan->out->list.count < CONTAINER_ITEMS_MAX &&
+		if (!addresses_are_full(reader, scan->out) &&
 		    addresses_add(scan->out, first + i * stride))
 			return -ENOMEM;
 	return 0;

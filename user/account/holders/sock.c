@@ -79,32 +79,35 @@ int collect_unaccepted(struct reader *reader, uint64_t listener, struct addresse
 	return err;
 }
 
-static int visit_batch(struct reader *reader, const struct open_object *const *objects,
-		       size_t count, const struct sock_visitor *visitor)
+static int visit_batch(struct reader *reader, const struct open_object *objects, size_t count,
+		       const struct sock_visitor *visitor)
 {
 	uint64_t addresses[PREFETCH_MAX] = { 0 };
 	int err = 0;
 
 	for (size_t i = 0; i < count; i++)
-		addresses[i] = field_container(reader, objects[i]->key, "socket_alloc.vfs_inode");
+		addresses[i] = field_container(reader, objects[i].key, "socket_alloc.vfs_inode");
 	read_fields(reader, addresses, count, "socket_alloc.socket.sk");
 	reader_prefetch(reader, addresses, count, sock_prefetch_bytes(reader));
 	for (size_t i = 0; i < count && !err; i++)
 		if (addresses[i])
-			err = visitor->visit(visitor->context, objects[i], addresses[i]);
+			err = visitor->visit(visitor->context, &objects[i], addresses[i]);
 	return err;
 }
 
 int visit_open_socks(struct hunt *hunt, const struct sock_visitor *visitor)
 {
-	const struct open_object *batch[PREFETCH_MAX];
+	/* Copies, as a visitor may add open files. */
+	struct open_object batch[PREFETCH_MAX];
 	size_t count = 0;
 
-	ARRAY_FOR_EACH(object, &hunt->open_objects) {
+	for (size_t i = 0, end = hunt->open_objects.count; i < end; i++) {
+		const struct open_object *object = &hunt->open_objects.items[i];
+
 		if (object->kind != OPEN_SOCKET ||
 		    (visitor->wants && !visitor->wants(visitor->context, object)))
 			continue;
-		batch[count++] = object;
+		batch[count++] = *object;
 		if (count == PREFETCH_MAX) {
 			int err = visit_batch(hunt->reader, batch, count, visitor);
 

@@ -7,6 +7,7 @@
 #include "account/holders/skb.h"
 #include "account/holders/slab_scan.h"
 #include "account/holders/sock.h"
+#include "account/holders/sums.h"
 
 /* An MPTCP listener, its subflow, and a connection that waits there. */
 #define NESTING_MAX 2
@@ -177,14 +178,11 @@ static int claim_sock(struct socket_hunt *sockets, entry_id id, uint64_t sock, i
 	return err;
 }
 
-static int fill_holding(struct socket_hunt *sockets, entry_id id, uint64_t sock)
+static void charge_sock(struct hunt *hunt, entry_id id, uint64_t sock)
 {
-	struct hunt *hunt = sockets->hunt;
-
 	if (has_field(hunt->reader, "sock.sk_memcg"))
 		holding_charge(hunt->census, holding_of(hunt, id),
 			       read_field(hunt->reader, sock, "sock.sk_memcg"));
-	return claim_sock(sockets, id, sock, 0);
 }
 
 static int hold_open_sock(void *context, const struct open_object *object, uint64_t sock)
@@ -193,16 +191,21 @@ static int hold_open_sock(void *context, const struct open_object *object, uint6
 	struct hunt *hunt = sockets->hunt;
 	const char *name;
 	entry_id id;
+	int err;
 
 	if (is_idle(hunt->reader, sock))
 		return addresses_add(&sockets->met, sock);
+	id = hold_open(hunt, LINE_KERNEL_NETWORK);
+	err = claim_sock(sockets, id, sock, 0);
+	if (err || !holding_earns_name(hunt, id, object, "sockets"))
+		return err;
 	name = sock_name(hunt, sock);
 	if (sock_is_listening(hunt->reader, sock))
 		name = names_format(hunt->names, "%s (connections not yet accepted)", name);
-	id = hold_open_object(hunt, object, LINE_KERNEL_NETWORK);
 	hold_as(hunt, id, "socket", name, "%" PRIu64,
 		read_field(hunt->reader, object->key, "inode.i_ino"));
-	return fill_holding(sockets, id, sock);
+	charge_sock(hunt, id, sock);
+	return 0;
 }
 
 /* A slot that is free has no references; one that was never used can hold anything. */
@@ -232,16 +235,21 @@ static int hold_if_ownerless(struct socket_hunt *sockets, uint64_t slot)
 	struct hunt *hunt = sockets->hunt;
 	const char *why, *name;
 	entry_id id;
+	int err;
 
 	if (!is_live_tcp(hunt, slot) || is_idle(hunt->reader, slot))
 		return 0;
 	why = why_ownerless(hunt->reader, slot);
 	if (!why)
 		return 0;
+	id = hold_open(hunt, LINE_KERNEL_NETWORK);
+	err = claim_sock(sockets, id, slot, 0);
+	if (err || !holding_earns_name(hunt, id, NULL, "sockets that no process has"))
+		return err;
 	name = sock_name(hunt, slot);
-	id = ledger_open(hunt->ledger, LINE_KERNEL_NETWORK);
 	hold_as(hunt, id, "socket", names_format(hunt->names, "%s (%s)", name, why), "%s", name);
-	return fill_holding(sockets, id, slot);
+	charge_sock(hunt, id, slot);
+	return 0;
 }
 
 /* Drops from the set `slots` what the set `known` has. */
@@ -289,17 +297,15 @@ static int hold_task_frags(struct hunt *hunt)
 		return -ENOMEM;
 	ARRAY_FOR_EACH(group, &census->groups) {
 		const uint64_t *pages = group_values(census, group, all);
-		entry_id id = 0;
+		const struct task *task = group->live;
+		const entry_id id = hold_open(hunt, LINE_KERNEL_NETWORK);
 
-		for (size_t i = 0; i < group->count; i++) {
-			if (pages[i] && !id) {
-				id = ledger_open(hunt->ledger, LINE_KERNEL_NETWORK);
-				hold_as(hunt, id, "task_frag", "pages kept for the next send",
-					"%u:%" PRId64, group->live->pid, group->live->start_time);
-				hold_reference(hunt, id, group->live->pid, "threads", UNKNOWN);
-			}
+		for (size_t i = 0; i < group->count; i++)
 			claim_page(hunt, id, pages[i]);
-		}
+		hold_reference(hunt, id, task->pid, "threads", UNKNOWN);
+		if (holding_earns_name(hunt, id, NULL, "pages kept for the next send"))
+			hold_as(hunt, id, "task_frag", "pages kept for the next send",
+				"%u:%" PRId64, task->pid, task->start_time);
 	}
 	return 0;
 }
