@@ -64,6 +64,7 @@ static void add_process(struct snapshot *snapshot, const struct owner *owner)
 		.user = owner->user,
 		.cgroup = owner->cgroup,
 		.usage = owner->usage,
+		.resident = owner->usage.unique + owner->usage.shared,
 		.page_tables = owner->usage.unique / 512,
 		.held = UNKNOWN,
 	};

@@ -29,6 +29,9 @@ enum column_trait {
 	COLUMN_STAND_IN = 1 << 3, /* ranks rows only where the column before it is unknown */
 };
 
+/* The newest `edition`. The first column that is added after a release starts another. */
+#define COLUMN_EDITION_NEWEST 1
+
 struct column {
 	const char *name;
 	enum column_type type;
@@ -37,6 +40,7 @@ struct column {
 	const char *help;
 	const char *section; /* the nested object that holds it; its columns are neighbours */
 	const char *only_if; /* a flag; where it is not set, no value is none rather than unknown */
+	unsigned int edition; /* CSV writes newer editions last, so that no column ever moves */
 };
 
 /* `type` is the end of a COLUMN_ name. Designated initialisers may follow the help. */

@@ -16,7 +16,7 @@
 
 #define TRACED_COLUMN(row, member, field, type, more_traits, help) \
 	{ #field, COLUMN_##type, COLUMN_TRACED | (more_traits), \
-	  offsetof(row, member) + offsetof(struct traced, field), help, #member, NULL }
+	  offsetof(row, member) + offsetof(struct traced, field), help, #member, NULL, 0 }
 
 #define TRACED_COLUMNS(row, member) \
 	TRACED_COLUMN(row, member, faults, TALLY, 0, "page faults while traced"), \
@@ -33,7 +33,7 @@
 	COLUMN(row, held, "held", BYTES, "kept alive without being mapped"), \
 	TRACED_COLUMNS(row, traced), \
 	COLUMN(row, resident, "resident", BYTES, "all that it maps and is in RAM (RSS)", \
-	       .traits = COLUMN_STAND_IN)
+	       .traits = COLUMN_STAND_IN, .edition = 1)
 /* clang-format on */
 
 static const struct column mapping_columns[] = {

@@ -56,12 +56,12 @@ static void write_field(FILE *out, const struct column *column, const void *row)
 		(void)fputs(value, out);
 }
 
-/* Writes the columns that have all of `traits`: their values, or for a NULL row their names. */
-static void write_fields(struct csv *csv, const struct row_type *type, unsigned int traits,
-			 const void *row)
+static void write_edition(struct csv *csv, const struct row_type *type, unsigned int traits,
+			  const void *row, unsigned int edition)
 {
 	ARRAY_FOR_EACH(column, &type->columns) {
-		if (!column_exists(column, csv->traced) || (column->traits & traits) != traits)
+		if (column->edition != edition || !column_exists(column, csv->traced) ||
+		    (column->traits & traits) != traits)
 			continue;
 		if (csv->after_field)
 			(void)fputc(',', csv->out);
@@ -71,6 +71,14 @@ static void write_fields(struct csv *csv, const struct row_type *type, unsigned 
 		else
 			(void)fputs(column_path(column).text, csv->out);
 	}
+}
+
+/* Writes the columns that have all of `traits`: their values, or for a NULL row their names. */
+static void write_fields(struct csv *csv, const struct row_type *type, unsigned int traits,
+			 const void *row)
+{
+	for (unsigned int edition = 0; edition <= COLUMN_EDITION_NEWEST; edition++)
+		write_edition(csv, type, traits, row, edition);
 }
 
 static void finish_record(struct csv *csv, const struct row_type *type, const void *row)

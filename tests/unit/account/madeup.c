@@ -209,6 +209,9 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 	geometry->root_table_pfn =
 		(madeup_get(machine, machine->kernel_mm, "mm_struct.pgd") - geometry->direct_map) >>
 		PAGE_SHIFT;
+	/* A root of the kernel's own lies in the image, and a made-up machine has no image. */
+	if (!KERNEL_ROOT_FIRST)
+		madeup_describe(machine, geometry->root_table_pfn, USE_TABLE, 0);
 	return machine;
 }
 

@@ -249,7 +249,11 @@ static void test_a_process_that_is_gone_has_no_row(void **state)
 	uint64_t ended = madeup_process(machine, 2), reused = madeup_process(machine, 3);
 
 	madeup_set(machine, ended, "mm_struct.mm_users", 0);
-	madeup_set(machine, reused, "mm_struct.pgd", madeup_get(machine, ended, "mm_struct.pgd"));
+	if (ROOT_HAS_OWNER)
+		madeup_set(machine, reused, "mm_struct.pgd",
+			   madeup_get(machine, ended, "mm_struct.pgd"));
+	else
+		madeup_set(machine, reused, "mm_struct.pgd", 0);
 	madeup_thread(machine, 4, geometry_direct(&machine->geometry, MADEUP_PAGES + 1));
 	assert_int_equal(madeup_census(machine)->processes.count, 1);
 	assert_sizes(machine, 1, 0, 0, 0);

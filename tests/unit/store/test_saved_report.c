@@ -107,7 +107,7 @@ static void test_a_filtered_report_says_so(UNUSED void **state)
 
 	capture_open_stderr(&messages);
 	loaded = stored_load(FIXTURES "/report/full.json");
-	assert_contains(capture_text(&messages), "so it lacks rows");
+	assert_contains(capture_text(&messages), "lacks rows: it was saved with --pid");
 	assert_true(loaded->partial);
 }
 
@@ -140,8 +140,8 @@ static void test_broken_reports_name_the_cause(void **state)
 		write_edited(FILE_PATH, cases[i][0], cases[i][1]);
 		assert_unreadable(FILE_PATH, cases[i][2]);
 	}
-	assert_int_equal(truncate(FILE_PATH, 257 * MIB), 0);
-	assert_unreadable(FILE_PATH, "limit of 256 MiB");
+	assert_int_equal(truncate(FILE_PATH, 16 * GIB + 1), 0);
+	assert_unreadable(FILE_PATH, "limit of 16 GiB");
 }
 
 static void write_flooded(const char *path, const char *start, const char *flood, const char *end)
