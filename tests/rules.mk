@@ -58,7 +58,7 @@ test-idle: $(BUILD)/idle-kernel
 	+$(Q)$(MAKE) --no-print-directory test-guest GUESTS=idle
 
 $(BUILD)/idle-kernel: tests/guest/idle.config
-	$(Q)$(PACKAGES) check kernel
+	$(Q)$(PACKAGES) install kernel
 	$(Q)tests/guest/build-kernel $< $@
 
 bench:
@@ -69,7 +69,7 @@ bench:
 unit-programs: $(UNIT_PROGRAMS) $(ARM64_UNIT_PROGRAMS)
 	@:
 
-live-programs: $(BUILD)/memacct $(BUILD)/workload $(BUILD)/faulter
+live-programs: $(BUILD)/memacct $(BUILD)/workload $(BUILD)/faulter $(BUILD)/absent-paths
 	@:
 
 guest-programs:
@@ -112,5 +112,9 @@ $(BUILD)/workload: $(WORKLOAD_SOURCES:%.c=$(BUILD)/%.o)
 $(BUILD)/faulter: tests/live/faulter.c | need-build
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(C_FLAGS) -O0 -fno-builtin -fno-omit-frame-pointer -fPIE -pie -pthread -o $@ $<
+
+$(BUILD)/tests/live/absent_paths.o: CPPFLAGS += $(USER_FLAGS)
+$(BUILD)/absent-paths: $(BUILD)/tests/live/absent_paths.o $(filter-out %/main.o,$(OBJECTS))
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
 include tests/fuzz/rules.mk

@@ -22,9 +22,10 @@ NEWEST_ARM64 = "max,pauth-impdef=on,sve=off"
 # Each of these depends on something that arm64 does its own way.
 ARM64_SAMPLE = ("Sheet.test_quiet_machine", "Sheet.test_agrees_with_meminfo",
                 "Cases.test_cow", "Cases.test_protnone", "Tracing.test_touched_memory",
-                "Tracing.test_mappings_fixed", "test_two_functions_of_a_running_process")
+                "Tracing.test_mappings_fixed", "test_two_functions_of_a_running_process",
+                "test_every_path_is_in_btf")
 NEWEST_SAMPLE = ("test_sheet.", "test_holdings.", "test_pins.", "test_network.",
-                 "test_compressed.", "test_allocators.")
+                 "test_compressed.", "test_allocators.", "test_field_paths.")
 
 MACHINES = {
     "6.12": Machine(f"-k 6.12 {EQUIPMENT} -z -n 2", general=True),

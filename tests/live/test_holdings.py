@@ -127,6 +127,16 @@ class Pipes(HoldingTest):
         self.assertEqual(len(full), SIZE // MIB)
         self.assertLessEqual(full, links)
 
+    def test_drained_pipes_keep_a_spare_page(self):
+        count = 4000
+        before = self.report()
+        self.holder = self.start("drained", count)
+        self.after = self.report()
+        size = sum(row["bytes"] for row in self.held("kernel.pipes"))
+        self.assertGreaterEqual(size, count * PAGE)
+        self.assert_grew(before, self.after, ["kernel.pipes"], size)
+        self.assertNotRegex(" ".join(self.after["blind_spots"]), "Cannot name pipes")
+
     def test_spliced_pages(self):
         self.hold("kernel.pipes", SIZE, "spliced", SIZE)
         self.assert_holds("kernel.pipes", SIZE)

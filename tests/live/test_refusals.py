@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.live import memacct
 from tests.live.case import SIZE, LiveTest
 from tests.live.memacct import Report
-from tests.live.places import runs_on
+from tests.live.places import host_only, runs_on
 
 BTF = "/sys/kernel/btf/vmlinux"
 BTF_KIND_STRUCT = 4
@@ -72,6 +72,21 @@ class Refusals(LiveTest):
     def test_truncated_btf(self):
         done = self.run_with_btf(Path(BTF).read_bytes()[:100000])
         self.assert_refused(done, "BTF", "CONFIG_DEBUG_INFO_BTF")
+
+    def test_xen_pv(self):
+        if not Path("/sys/hypervisor").is_dir():
+            self.skipTest("this kernel lacks /sys/hypervisor")
+        folder = self.scratch()
+        (folder / "guest_type").write_text("PV\n")
+        prefix = with_mount("--bind", folder, "/sys/hypervisor")
+        self.assert_refused(memacct.run(prefix=prefix), "Xen PV", "PVH or HVM")
+        (folder / "guest_type").write_text("HVM\n")
+        self.assert_adds_up(memacct.report(prefix=prefix))
+
+    @host_only
+    def test_a_container_that_denies_vmsplice_is_not_refused(self):
+        deny = ["strace", "-f", "-o", "/dev/null", "-e", "inject=vmsplice:error=EPERM"]
+        self.assert_adds_up(memacct.report(prefix=deny))
 
     @runs_on("lockdown")
     def test_lockdown(self):

@@ -1,7 +1,9 @@
 """The balance sheet against the kernel's counters."""
 
 import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 from tests.live import kernel, machine, memacct
 from tests.live.case import SIZE, LiveTest
@@ -163,3 +165,17 @@ class ChangedMachine(LiveTest):
         after = self.report()
         self.assert_grew(before, after, ["kernel.hugetlb_pool"], SIZE - 16 * MIB)
         self.assertEqual(after.lines("process.hugetlb"), 16 * MIB)
+
+
+@runs_on("pmem")
+class DeviceMemory(LiveTest):
+    def test_its_struct_pages_in_ram_are_memmap(self):
+        before = self.report()
+        subprocess.run(["modprobe", "-a", "nd_e820", "nd_pmem"], check=True)
+        kernel.wait_until(Path("/dev/pmem0").exists, "the device")
+        size = int(kernel.read("/sys/block/pmem0/size")) * 512 // PAGE * 64
+        self.assertGreaterEqual(size, 8 * MIB)
+        after = self.report()
+        self.assert_near(after.lines("kernel.memmap") - before.lines("kernel.memmap"), size,
+                         size * 0.05, "growth of kernel.memmap")
+        self.assertLess(after["totals"]["unaccounted"] - before["totals"]["unaccounted"], size / 4)

@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.live import machine, memacct
 from tests.live.case import LiveTest
 from tests.live.kernel import KIB, MIB
-from tests.live.places import guest_only, host_only, runs_on
+from tests.live.places import EVERYWHERE, GENERAL_GUESTS, host_only, runs_on
 from tests.paths import MEMACCT
 
 SIZE = 256 * MIB
@@ -26,6 +26,7 @@ class WorkingSet(LiveTest):
     def assert_hot(self, row):
         self.assert_near(row["working_set"], HOT, HOT * 0.05, "working set")
 
+    @runs_on(*EVERYWHERE, "idle")
     def test_a_quarter_is_touched(self):
         busy = self.start("busy", SIZE, 0, 0)
         result = self.measure("--pid", busy.pid, "-v")
@@ -55,7 +56,16 @@ class WorkingSet(LiveTest):
         result = self.measure("--pid", self.start("deadleader", SIZE).pid)
         self.assertLess(result["working_set"], MIB)
 
-    @guest_only
+    @runs_on("idle")
+    def test_both_methods_agree_on_small_and_huge_pages(self):
+        for huge in 0, 1:
+            with self.start("busy", SIZE, huge, 0) as busy:
+                result = self.measure("--pid", busy.pid, "--method", "idle")
+                self.assertEqual(result["method"], "idle")
+                self.assert_hot(result)
+                self.assert_hot(self.measure("--pid", busy.pid, "--method", "referenced"))
+
+    @runs_on(*GENERAL_GUESTS, "idle")
     def test_shared_pages_count_once_in_a_cgroup(self):
         busy = self.start("busy", SIZE, 0, 1, prefix=machine.limited_cgroup(self, 2 * SIZE))
         result = self.measure("--cgroup", "/limited")
