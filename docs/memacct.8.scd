@@ -263,6 +263,10 @@ the other commands.
 	With *--duration*: bytes allocated and still live, and whether slab was
 	scaled up from a sample.
 
+*resident*
+	All that it maps and is in RAM (RSS). It is known, and ranks the processes,
+	even when memory is too short to work out *weighted*.
+
 # PRIVILEGES
 
 Looking at the machine needs CAP_SYS_ADMIN in the initial user namespace, and a

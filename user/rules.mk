@@ -5,7 +5,8 @@ USER_FLAGS = $(C_FLAGS) -Iuser -I. -isystem $(BUILD)/skel -isystem $(BUILD)/embe
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 
-SOURCES := $(call find,user,%.c)
+PORTABLE_SOURCES := $(wildcard user/packaging/portable/*.c)
+SOURCES := $(filter-out $(PORTABLE_SOURCES),$(call find,user,%.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 $(BUILD)/memacct: $(OBJECTS)

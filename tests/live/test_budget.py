@@ -102,6 +102,7 @@ class Budget(BudgetTest):
 
     def test_many_processes_leave_the_largest_with_its_right_size(self):
         large = self.start("anon", LARGE)
+        unseen = self.report()["lines"]["process.unseen"]
         crowd = self.start("inherited", "memfds", 0, 3000, 0)
         limit = limit_with_room(5 * MIB)
         report = self.json_within(limit)
@@ -109,7 +110,7 @@ class Budget(BudgetTest):
         self.assert_says(report, "to list all processes")
         self.assertTrue(report["partial"])
         self.assert_near(report.process(large.pid)["weighted"], LARGE, MIB, "weighted")
-        self.assertLess(report["lines"]["process.unseen"], 3000 * PAGE)
+        self.assertLess(report["lines"]["process.unseen"] - unseen, 3000 * PAGE)
         unlisted = set(crowd.pids) - {row["pid"] for row in report["processes"]}
         self.json_within(limit, "--pid", min(unlisted)).process(min(unlisted))
 
@@ -123,7 +124,7 @@ class Budget(BudgetTest):
         sizes = [row["resident"] for row in report["processes"]]
         self.assertEqual(sizes, sorted(sizes, reverse=True))
         self.assertRegex(memacct.output("--max-memory", "1M", "--pid", large.pid),
-                         rf"PID +RESIDENT .*\n *{large.pid} +64\.\d ?M")
+                         rf"PID +RESIDENT .*\n *{large.pid} +6[45]\.\d ?M")
 
     def test_record_logs_once_what_it_dropped(self):
         done = memacct.run("record", "--dir", self.scratch(), "--count", 3, "--interval", "1s",

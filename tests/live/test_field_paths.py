@@ -20,10 +20,10 @@ def named_paths():
     paths = set()
     for source in ROOT.glob("user/**/*.[ch]"):
         if READS_THE_KERNEL.search(str(source)) and OTHER_ARCHITECTURE not in source.name:
-            text = source.read_text()
+            text = re.sub(r"/\*.*?\*/", "", source.read_text(), flags=re.S)
             paths |= {path for path in LITERAL.findall(text) if "." in path}
             paths |= set(WHOLE_TYPE.findall(text))
-    return {path for path in paths if not path.endswith(".h")}
+    return {path for path in paths if not path.endswith((".h", "_"))}
 
 
 def version_of(text):

@@ -62,7 +62,7 @@ portable:
 portable-program: $(BUILD)/portable/memacct
 	@:
 
-$(BUILD)/portable/memacct: $(OBJECTS)
+$(BUILD)/portable/memacct: $(OBJECTS) $(PORTABLE_SOURCES:%.c=$(BUILD)/%.o)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -s -static-libgcc -o $@ $^ \
 		-Wl,-Bstatic $(STATIC_LIBS) -Wl,-Bdynamic $(shell $(PKG_CONFIG) --libs smartcols) -lm

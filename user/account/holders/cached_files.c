@@ -43,7 +43,6 @@ struct listing {
 	struct small_files *small;
 	int64_t named_bytes_min;
 	struct file unlisted; /* those that were asked for, but found no room */
-	int64_t unlisted_count;
 };
 
 static const enum line class_lines[] = {
@@ -176,11 +175,10 @@ static int list_file(struct listing *listing, const struct file *file)
 	const struct file_part *part = file->largest;
 	struct cached_file *row;
 
-	if (!sums_admit(listing->namer.hunt, file->unmapped + file->mapped)) {
+	if (!part->inode || !sums_admit(listing->namer.hunt, file->unmapped + file->mapped)) {
 		listing->unlisted.unmapped += file->unmapped;
 		listing->unlisted.mapped += file->mapped;
 		listing->unlisted.dirty += file->dirty;
-		listing->unlisted_count++;
 		return 0;
 	}
 	row = ARRAY_PUSH(&census->snapshot->files);
@@ -207,8 +205,7 @@ static int list_rest(const struct listing *listing)
 	if (!row)
 		return -ENOMEM;
 	*row = (struct cached_file){
-		.path = names_format(&snapshot->names, "smaller files (%" PRId64 " of them)",
-				     listing->unlisted_count),
+		.path = "smaller files, for which the budget has no rows",
 		.kind = TRIM_REST_KIND,
 		.inode = UNKNOWN,
 		.size = UNKNOWN,
@@ -257,11 +254,11 @@ int hold_cached_files(struct hunt *hunt)
 	ARRAY_FOR_EACH(file, &listing.files) {
 		if (!err && file->unmapped)
 			err = hold_unmapped(&listing, file);
-		if (!err && file->largest->inode &&
+		if (!err && (file->largest->inode || !file->largest->mapping) &&
 		    census->snapshot->files.count < census->options->files)
 			err = list_file(&listing, file);
 	}
-	if (!err && listing.unlisted_count)
+	if (!err && listing.unlisted.unmapped + listing.unlisted.mapped)
 		err = list_rest(&listing);
 	if (!err)
 		err = hold_hugetlb(&listing.namer);

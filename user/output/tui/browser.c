@@ -123,9 +123,9 @@ size_t page_columns(const struct page *page, bool traced, const char *names[PAGE
 const struct column *page_tracked(const struct page *page)
 {
 	const struct topic *topic = page->topic;
+	const bool of_a_tick = page->listing.type == &tick_process_rows;
 
-	return column_find(page->listing.type, topic->tracked ?: topic->size) ?:
-		       column_find(page->listing.type, topic->size);
+	return column_find(page->listing.type, of_a_tick ? topic->tracked : topic->size);
 }
 
 static int remember(struct page *page, int64_t time_ns)

@@ -20,7 +20,7 @@ struct topic {
 	const char *heading; /* of the labels */
 	const char *name;    /* the column that sorts by them */
 	const char *size;    /* the column of the first order */
-	const char *tracked; /* what the history follows instead of that, if the type has it */
+	const char *tracked; /* what the history follows instead of that, in a tick's processes */
 	/* The first are the last to give way on a narrow screen. A type may lack some. */
 	const char *const *columns;
 	bool follows_ticks;

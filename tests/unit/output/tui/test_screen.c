@@ -128,7 +128,6 @@ static void test_the_cursor_stays_on_its_row(void **state)
 	press(rig, "2j");
 	assert_contains(rig->selected, " 813 ");
 	snapshot_process(rig->census, 812)->usage.weighted += 8 * GIB;
-	snapshot_process(rig->census, 812)->resident += 8 * GIB;
 	show_census(rig);
 	assert_before(press(rig, ""), "+8.0G", "java");
 	assert_contains(rig->text, "▁█");
