@@ -5,7 +5,9 @@ import re
 import subprocess
 import time
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import Callable, Iterable, NamedTuple
+
+from tests.paths import BUILD
 
 KIB = 1 << 10
 MIB = 1 << 20
@@ -99,6 +101,12 @@ def memory_cgroup(pid: int) -> str:
     rows = [line.split(":", 2) for line in read(f"/proc/{pid}/cgroup").splitlines()]
     paths = {name: path for _, names, path in rows for name in names.split(",")}
     return paths["memory"] if "memory" in paths else paths[""]
+
+
+def absent(paths: Iterable[str]) -> set[str]:
+    """Those of the fields and constants, such as "page.flags", that its BTF lacks."""
+    return set(subprocess.run([BUILD / "absent-paths", *paths], check=True, text=True,
+                              stdout=subprocess.PIPE).stdout.split())
 
 
 def cpu_seconds(pid: int) -> float:

@@ -104,6 +104,8 @@ class Cgroups(LiveTest):
         return files
 
     def assert_dead_cgroups(self, folder, count):
+        if not kernel.absent(["obj_cgroup.is_root"]):
+            self.skipTest("this kernel hands a removed cgroup's pages to its parent")
         size = 256 * KIB
         files = self.leave_dead_cgroups(folder, count, size)
         report = self.report("-v")

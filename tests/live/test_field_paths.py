@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 
 from tests.live.case import LiveTest
+from tests.live.kernel import absent
 from tests.live.places import IN_GUEST
-from tests.paths import BUILD, ROOT
+from tests.paths import ROOT
 
 ALTERNATIVE = r"(?:\w+:)?\w*(?:\.\w+)*"
 LITERAL = re.compile(rf'"({ALTERNATIVE}(?:\|{ALTERNATIVE})*)"')
@@ -40,11 +41,6 @@ def optional_paths():
                 first != "-" and here < version_of(first)) or (
                 last != "-" and here > version_of(last))
     return optional
-
-
-def absent(paths):
-    return set(subprocess.run([BUILD / "absent-paths", *paths], check=True, text=True,
-                              stdout=subprocess.PIPE).stdout.split())
 
 
 def modules_of(path):
