@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Records each allocation with its stack. user/kernel/hooks.c says where each program goes. */
+/* Records each allocation with its stack. user/kernel/trace/hooks.c says where each program goes. */
 #include "bpf/leaks_tables.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

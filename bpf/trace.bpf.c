@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The tracers' programs. user/kernel/hooks.c says which tracepoints each is attached to. */
+/* The tracers' programs. user/kernel/trace/hooks.c says which tracepoints each is attached to. */
 #include "bpf/trace_cgroups.bpf.h"
 #include "bpf/trace_records.bpf.h"
 #include "bpf/trace_sites.bpf.h"

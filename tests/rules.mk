@@ -24,7 +24,7 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 # These run a second time, on made-up arm64 machines. Only what knows the architecture is rebuilt.
 ARM64_UNIT_PROGRAMS := $(patsubst %,$(BUILD)/sanitized-arm64/tests/unit/account/test_%, \
 	distributions proof random_machines spaces sweep)
-ARM64_UNIT_SHARED := $(shell grep -lE 'model/arch.h|madeup_entries.h' $(UNIT_SHARED))
+ARM64_UNIT_SHARED := $(shell grep -lE 'machine/arch.h|madeup_entries.h' $(UNIT_SHARED))
 
 WORKLOAD_SOURCES := $(wildcard tests/live/workload/*.c)
 

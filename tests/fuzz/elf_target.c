@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "kernel/elf_symbols.h"
+#include "symbols/elf_symbols.h"
 #include "scratch.h"
 #include "target.h"
 

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "cli/sinks/sink.h"
+#include "sinks/sink.h"
 #include "model/cgroup_identity.h"
 #include "offline.h"
-#include "output/style.h"
+#include "output/format/style.h"
 #include "scratch.h"
 #include "store/store.h"
 #include "target.h"

@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "cli/complete.h"
-#include "cli/endpoint.h"
+#include "sinks/endpoint.h"
 #include "cli/hint.h"
 #include "offline.h"
 #include "scratch.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "cli/metrics_server.h"
+#include "sinks/metrics_server.h"
 #include "offline.h"
 #include "store/store.h"
 #include "target.h"

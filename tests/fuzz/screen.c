@@ -5,8 +5,8 @@
 #include <curses.h>
 
 #include "base/cleanup.h"
-#include "output/tui/draw.h"
-#include "output/tui/keys.h"
+#include "tui/draw.h"
+#include "tui/keys.h"
 #include "target.h"
 
 #define PRESSES 8

@@ -28,6 +28,6 @@ class Building(LiveTest):
                                 ("x86_64-linux-gnux32", False)):
             with self.subTest(target):
                 done = attempt("clang", f"--target={target}", "-ffreestanding", "-fsyntax-only",
-                               "-Iuser", "user/model/arch.h")
+                               "-Iuser", "user/machine/arch.h")
                 self.assertEqual((done.returncode == 0, "memacct supports" not in done.stderr),
                                  (handled, handled), done.stderr)

@@ -120,7 +120,7 @@ class Metrics(LiveTest):
         self.promtool("check", "metrics", text=text)
 
     def test_the_manual_and_the_rules_name_real_metrics(self):
-        source = (ROOT / "user/output/metrics.c").read_text()
+        source = (ROOT / "user/output/metrics/metrics.c").read_text()
         names = {"memacct_" + ("cgroup_" if macro == "CGROUP" else "") + name for macro, name
                  in re.findall(r'^\t([A-Z]+)\([^"]+"(\w+)"', source, re.MULTILINE)}
         self.assertIn(STAMP, names)

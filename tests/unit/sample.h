@@ -2,7 +2,7 @@
 /* A made-up snapshot of a 16 GiB machine with six processes, and everything else a report has. */
 #pragma once
 
-#include "model/view.h"
+#include "analysis/view.h"
 
 /* A formula, markup, quotes, a comma, a newline, a terminal escape and a byte outside UTF-8. */
 #define ODD_NAME "=a\",<)\n\033[2J\xff"

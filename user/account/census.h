@@ -3,10 +3,10 @@
 #pragma once
 
 #include "account/marks.h"
-#include "model/machine.h"
-#include "model/page_sites.h"
+#include "machine/machine.h"
+#include "machine/page_sites.h"
 #include "model/snapshot.h"
-#include "model/tracing.h"
+#include "machine/tracing.h"
 #include "model/working_set.h"
 
 /* What outlives a census, for the next to use. Empty when zeroed. */

@@ -2,7 +2,7 @@
 /* Builds cgroup paths from kernfs nodes, which outlive a removed directory. */
 #include "account/cgroup_name.h"
 
-#include "account/path.h"
+#include "account/decode/path.h"
 #include "base/hash.h"
 
 #define CSS_ONLINE (1U << 1)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "account/path.h"
+#include "account/decode/path.h"
 #include "account/state.h"
 #include "base/cleanup.h"
 

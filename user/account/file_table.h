@@ -2,7 +2,7 @@
 /* The page cache by file, as the sweep meets it. */
 #pragma once
 
-#include "account/page.h"
+#include "account/decode/page.h"
 
 struct census;
 

@@ -2,7 +2,7 @@
 /* One word of census state for each page, kept by present section. */
 #pragma once
 
-#include "model/geometry.h"
+#include "machine/geometry.h"
 
 enum mark_tag {
 	MARK_NONE,

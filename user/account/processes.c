@@ -2,11 +2,11 @@
 /* Turns the list of threads into processes and address spaces. */
 #include "account/budget.h"
 #include "account/cgroup_name.h"
-#include "account/path.h"
-#include "account/rss.h"
+#include "account/decode/path.h"
+#include "account/decode/rss.h"
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "model/arch.h"
+#include "machine/arch.h"
 
 /* What a listed process costs: its row, its space and its account, then two holdings as well. */
 #define PROCESS_BYTES 768

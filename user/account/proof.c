@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Proves a calibration: pages whose kind and frame we know must come out as just that. */
 #include "account/census.h"
-#include "account/table_walk.h"
+#include "account/decode/table_walk.h"
 #include "base/cleanup.h"
 
 struct proof {

@@ -5,7 +5,7 @@
 #include <errno.h>
 
 #include "base/cleanup.h"
-#include "model/geometry.h"
+#include "machine/geometry.h"
 
 /* Which records cannot be right for a page of some line. */
 enum stale {

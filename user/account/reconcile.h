@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/line.h"
-#include "model/tracing.h"
+#include "machine/tracing.h"
 
 struct reconciler;
 

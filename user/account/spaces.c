@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "account/budget.h"
-#include "account/path.h"
-#include "account/rss.h"
-#include "account/vma.h"
+#include "account/decode/path.h"
+#include "account/decode/rss.h"
+#include "account/decode/vma.h"
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "model/arch.h"
+#include "machine/arch.h"
 
 /* A process can add tables during the walk. Far beyond its count, we are following garbage. */
 #define SPARE_TABLES 1024

@@ -6,7 +6,7 @@
 #include "account/file_table.h"
 #include "account/ledger.h"
 #include "account/share_log.h"
-#include "account/table_walk.h"
+#include "account/decode/table_walk.h"
 
 /* Weighted sizes are summed in fractions of a byte, so that no rounding is lost. */
 #define WEIGHT_SHIFT 40

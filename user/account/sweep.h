@@ -2,7 +2,7 @@
 /* The state of the sweep, which sweep.c and sweep_user.c share. */
 #pragma once
 
-#include "account/descriptors.h"
+#include "account/decode/memmap_cursor.h"
 #include "account/state.h"
 
 struct sweep {

@@ -7,10 +7,10 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/destination.h"
+#include "sinks/output_file.h"
 #include "cli/option_words.h"
-#include "kernel/cgroup_paths.h"
-#include "kernel/slab_usage.h"
+#include "kernel/cgroup/cgroup_paths.h"
+#include "kernel/proc/slabinfo.h"
 
 static const char *const kind_names[] = {
 	[VALUE_WORD] = "words",	    [VALUE_LIST] = "list", [VALUE_FILE] = "files",

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "cli/destination.h"
-#include "output/paragraph.h"
+#include "sinks/output_file.h"
+#include "output/format/paragraph.h"
 
 #define VERSION "0.1.0"
 #define NAME_WIDTH 11

@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/option_words.h"
-#include "model/tracing.h"
+#include "machine/tracing.h"
 
 unsigned int options_tracers(const struct options *options)
 {

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "model/site.h"
-#include "model/tracing.h"
+#include "machine/tracing.h"
 
 static const char *const format_names[FORMAT_COUNT] = {
 	[FORMAT_TEXT] = "text",	  [FORMAT_JSON] = "json",

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/option_words.h"
-#include "cli/quantity.h"
+#include "base/quantity.h"
 
 #define SHORTEST_INTERVAL_MS 100
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "cli/choices.h"
-#include "model/view.h"
+#include "analysis/view.h"
 
 struct command;
 

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernel/cgroup_mount.h"
-#include "kernel/cgroup_reader.h"
-#include "kernel/hooks.h"
-#include "kernel/host.h"
-#include "kernel/textfile.h"
+#include "kernel/cgroup/cgroup_mount.h"
+#include "kernel/cgroup/cgroup_reader.h"
+#include "kernel/trace/hooks.h"
+#include "kernel/proc/host.h"
+#include "kernel/proc/textfile.h"
 #include "kernel/types.h"
 
 struct evidence {

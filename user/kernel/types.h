@@ -2,7 +2,7 @@
 /* The running kernel's types, from BTF, looked up by name. */
 #pragma once
 
-#include "model/kmem.h"
+#include "machine/kmem.h"
 
 struct btf;
 struct types;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "model/value.h"
+#include "base/value.h"
 
 struct cgroup {
 	const char *path;

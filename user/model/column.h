@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "base/array.h"
-#include "model/value.h"
+#include "base/value.h"
 
 struct filter;
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "base/array.h"
-#include "model/value.h"
+#include "base/value.h"
 
 struct usage {
 	int64_t virtual;

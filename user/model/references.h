@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 #include "base/array.h"
-#include "model/value.h"
+#include "base/value.h"
 
 /* One way in which a process keeps a holding. */
 struct reference {

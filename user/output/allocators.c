@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "output/csv.h"
-#include "output/json_writer.h"
-#include "output/report.h"
-#include "output/text_sections.h"
-#include "output/text_table.h"
+#include "output/format/csv.h"
+#include "output/format/json_writer.h"
+#include "output/report/report.h"
+#include "output/report/text_sections.h"
+#include "output/format/text_table.h"
 
 #define TEXT_ROWS_PER_KIND 8
 #define FILL_COLUMNS "reserved committed used unused overhead"

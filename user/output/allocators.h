@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "model/view.h"
-#include "output/style.h"
+#include "analysis/view.h"
+#include "output/format/style.h"
 
 /* Rows stay together by kind, and the query's `sort` and `top` apply within each. */
 int allocators_write_text(FILE *out, const struct style *style, const struct view *view);

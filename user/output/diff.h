@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "model/diff.h"
-#include "output/style.h"
+#include "analysis/diff.h"
+#include "output/format/style.h"
 
 /* About one screen, unless the query has a `top` or `all` asks for every row that changed. */
 int diff_write_text(FILE *out, const struct style *style, const struct diff *diff, bool all);

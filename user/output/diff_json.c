@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* A diff as one JSON document. */
 #include "base/clock.h"
-#include "model/comparable.h"
+#include "analysis/diff_table.h"
 #include "output/diff.h"
-#include "output/report.h"
+#include "output/report/report.h"
 
 static const struct column pair_columns[] = {
 	COLUMN(struct diff, rebooted, "rebooted", FLAG, "A and B are from different boots"),

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "model/bundle.h"
-#include "model/comparable.h"
-#include "output/change_text.h"
+#include "analysis/holding_group.h"
+#include "analysis/diff_table.h"
+#include "output/format/change_text.h"
 #include "output/diff.h"
-#include "output/paragraph.h"
-#include "output/text_grid.h"
-#include "output/text_sections.h"
+#include "output/format/paragraph.h"
+#include "output/format/text_grid.h"
+#include "output/report/text_sections.h"
 
 #define OVERVIEW_LINES 4
 #define INQUIRY_ROWS 15

@@ -6,9 +6,9 @@
 
 #include "base/cleanup.h"
 #include "model/row_types.h"
-#include "output/json_writer.h"
-#include "output/report.h"
-#include "output/paragraph.h"
+#include "output/format/json_writer.h"
+#include "output/report/report.h"
+#include "output/format/paragraph.h"
 
 #define STATUS_WIDTH 8
 

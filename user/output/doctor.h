@@ -6,7 +6,7 @@
 
 #include "model/diagnosis.h"
 #include "model/snapshot.h"
-#include "output/style.h"
+#include "output/format/style.h"
 
 /* `snapshot` gives the host's identity, and the blind spots of a trial report. */
 void doctor_write_text(FILE *out, const struct style *style, const struct diagnosis *diagnosis,

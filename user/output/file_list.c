@@ -2,9 +2,9 @@
 /* Cached files as text and as JSON. */
 #include "output/file_list.h"
 
-#include "output/report.h"
-#include "output/text_sections.h"
-#include "output/text_table.h"
+#include "output/report/report.h"
+#include "output/report/text_sections.h"
+#include "output/format/text_table.h"
 
 static const char *describe_file(struct names *names, const void *row, const void *context)
 {

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "model/view.h"
-#include "output/style.h"
+#include "analysis/view.h"
+#include "output/format/style.h"
 
 /* Writes at most `limit` rows. */
 int files_write_text(FILE *out, const struct style *style, const struct view *view, size_t limit);

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "model/history.h"
-#include "output/style.h"
+#include "analysis/history.h"
+#include "output/format/style.h"
 
 /* About one screen, unless `all` asks for every snapshot and all that grew. */
 int history_write_text(FILE *out, const struct style *style, const struct history *history,

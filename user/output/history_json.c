@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A history as one JSON document. */
 #include "output/history.h"
-#include "output/report.h"
+#include "output/report/report.h"
 
 static void write_trend(struct json_writer *writer, const struct history *history,
 			const struct trend *trend)

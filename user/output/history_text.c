@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "model/comparable.h"
-#include "model/growth.h"
-#include "output/change_text.h"
+#include "analysis/diff_table.h"
+#include "analysis/growth.h"
+#include "output/format/change_text.h"
 #include "output/history.h"
-#include "output/paragraph.h"
-#include "output/text_grid.h"
+#include "output/format/paragraph.h"
+#include "output/format/text_grid.h"
 
 #define LISTED_SNAPSHOTS 6
 #define LISTED_EVENTS 4 /* of each sort, the latest: reboots, and snapshots of an incident */

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "model/row_types.h"
-#include "output/csv.h"
-#include "output/json_writer.h"
-#include "output/text_sections.h"
-#include "output/text_table.h"
+#include "output/format/csv.h"
+#include "output/format/json_writer.h"
+#include "output/report/text_sections.h"
+#include "output/format/text_table.h"
 
 #define WIDTH_FOR_DETAIL 120
 

@@ -6,7 +6,7 @@
 
 #include "model/selection.h"
 #include "model/tick.h"
-#include "output/style.h"
+#include "output/format/style.h"
 
 struct tick_view {
 	const struct tick *tick;

@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "output/report.h"
-#include "output/text_sections.h"
-#include "output/text_table.h"
+#include "output/report/report.h"
+#include "output/report/text_sections.h"
+#include "output/format/text_table.h"
 
 static const char *way_to(struct names *names, const struct style *style,
 			  const struct why_node *node)

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "model/why.h"
-#include "output/style.h"
+#include "analysis/why.h"
+#include "output/format/style.h"
 
 /* What a node's row says, not yet made safe to print: "fd 5 -> /dev/shm/x (deleted)". */
 const char *why_label(struct names *names, const struct style *style, const struct why_node *node);

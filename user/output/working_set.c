@@ -3,10 +3,10 @@
 #include "output/working_set.h"
 
 #include "base/cleanup.h"
-#include "output/paragraph.h"
-#include "output/report.h"
-#include "output/text_sections.h"
-#include "output/text_table.h"
+#include "output/format/paragraph.h"
+#include "output/report/report.h"
+#include "output/report/text_sections.h"
+#include "output/format/text_table.h"
 
 static int write_mappings(FILE *out, const struct style *style,
 			  const struct touched_process *process)

@@ -7,7 +7,7 @@
 #include "model/selection.h"
 #include "model/snapshot.h"
 #include "model/working_set.h"
-#include "output/style.h"
+#include "output/format/style.h"
 
 struct working_set_view {
 	const struct snapshot *snapshot; /* that was taken at the end */

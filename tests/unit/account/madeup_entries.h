@@ -3,7 +3,7 @@
 #pragma once
 
 #include "account/madeup.h"
-#include "model/arch.h"
+#include "machine/arch.h"
 
 #ifdef MADE_UP_ARM64
 

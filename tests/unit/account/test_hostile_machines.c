@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "model/arch_x86.h"
+#include "machine/arch_x86.h"
 
 #define DEFAULT_SEEDS 12
 #define PROCESSES 4

@@ -3,7 +3,7 @@
 #include "account/madeup.h"
 
 #include "base/cleanup.h"
-#include "model/arch.h"
+#include "machine/arch.h"
 
 static struct calibration calibrate(struct madeup *machine)
 {

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "model/arch.h"
+#include "machine/arch.h"
 
 #define SEEDS 25
 #define BLOCKS 150

@@ -4,7 +4,7 @@
 
 #include "account/reconcile.h"
 #include "base/cleanup.h"
-#include "model/geometry.h"
+#include "machine/geometry.h"
 
 #define PAGE_RECORD 7U
 #define OBJECT_BIT 0x100U

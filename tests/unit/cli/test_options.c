@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "cli/command.h"
 #include "model/site.h"
-#include "model/tracing.h"
+#include "machine/tracing.h"
 #include "testing.h"
 
 #define ARGUMENTS(...) ((char *[]){ "memacct", __VA_ARGS__, NULL })

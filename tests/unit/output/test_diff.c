@@ -7,7 +7,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "model/trim.h"
-#include "output/csv.h"
+#include "output/format/csv.h"
 #include "sample.h"
 #include "testing.h"
 

@@ -2,7 +2,7 @@
 /* Made-up recordings with a leak, a jump and a sawtooth: their ranking, and how it is written. */
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "output/change_text.h"
+#include "output/format/change_text.h"
 #include "output/history.h"
 #include "sample.h"
 #include "testing.h"

@@ -9,7 +9,7 @@
 #include "base/cleanup.h"
 #include "output/allocators.h"
 #include "output/file_list.h"
-#include "output/report.h"
+#include "output/report/report.h"
 #include "store/recording.h"
 
 #define CROWD_PROCESSES 500

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "account/containers.h"
-#include "account/holders/open_object.h"
+#include "account/decode/containers.h"
+#include "account/holders/files/open_object.h"
 #include "account/state.h"
 #include "base/cleanup.h"
 

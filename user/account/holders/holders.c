@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The table of holders, and the loop that runs them. */
 #include "account/budget.h"
-#include "account/holders/open_files.h"
+#include "account/holders/files/open_files.h"
 #include "account/holders/sums.h"
 #include "base/stopwatch.h"
 

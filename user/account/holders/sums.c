@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "account/budget.h"
-#include "account/holders/open_files.h"
+#include "account/holders/files/open_files.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "model/trim.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The page of a diff. */
-#include "output/html.h"
+#include "output/html/html.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
 

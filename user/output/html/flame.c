@@ -9,7 +9,7 @@
 #include "base/cleanup.h"
 #include "base/hash.h"
 #include "flame.js.h"
-#include "output/folded.h"
+#include "output/leaks/folded.h"
 #include "output/html/page.h"
 
 #define HEADER_HEIGHT 56

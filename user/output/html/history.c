@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The page of a recording. */
 #include "base/cleanup.h"
-#include "output/html.h"
+#include "output/html/html.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
 #include "output/html/timeline.h"

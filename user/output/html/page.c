@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "output/style.h"
+#include "output/format/style.h"
 #include "page.css.h"
 #include "page.js.h"
 

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "model/verdict.h"
-#include "output/html.h"
+#include "analysis/verdict.h"
+#include "output/html/html.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
 #include "output/html/treemap.h"
-#include "output/text_sections.h"
+#include "output/report/text_sections.h"
 
 #define OWNER_COLUMNS "weighted unique shared swap page_tables held virtual"
 #define TRACED_COLUMNS "faults mmaps mapped pages slab"

@@ -6,7 +6,7 @@
 
 #include "model/line.h"
 #include "model/selection.h"
-#include "output/text_table.h"
+#include "output/format/text_table.h"
 
 /* A browser takes seconds to read more. The table says when rows were left out. */
 #define HTML_MAX_ROWS 10000

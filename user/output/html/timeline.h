@@ -4,6 +4,6 @@
 
 #include <stdio.h>
 
-#include "model/history.h"
+#include "analysis/history.h"
 
 void html_write_timeline(FILE *out, const struct history *history);

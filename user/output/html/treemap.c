@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "model/bundle.h"
+#include "analysis/holding_group.h"
 #include "model/trim.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
-#include "output/text_sections.h"
+#include "output/report/text_sections.h"
 
 /* Of one line or one process. Smaller ones could not be seen at any zoom. */
 #define MAX_HOLDINGS 500

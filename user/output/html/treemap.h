@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "model/view.h"
+#include "analysis/view.h"
 
 /* Names what the view selects; the rest is in remainders. Returns 0 or -ENOMEM. */
 int html_write_treemap(FILE *out, const struct view *view);

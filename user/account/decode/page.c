@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: MIT
+/* Tells from a descriptor what its page is. This runs for every page in use. */
+#include "account/decode/page.h"
+
+#include <string.h>
+
+#include "machine/arch.h"
+
+#define MAPPING_ANON 1ULL
+#define MAPPING_FLAGS 3ULL
+#define MAPPING_MOVABLE 2ULL /* through 6.12: zsmalloc, since balloon pages are typed */
+#define SLAB_INUSE_MASK 0xffff
+
+/* A type word just under 0 is a mapcount that has underflowed. */
+#define SMALLEST_MAPCOUNT (-127)
+
+static inline uint64_t word_at(const uint8_t *descriptor, uint32_t offset)
+{
+	uint64_t word;
+
+	memcpy(&word, descriptor + offset, sizeof(word));
+	return word;
+}
+
+static inline int32_t counter_at(const uint8_t *descriptor, uint32_t offset)
+{
+	int32_t counter;
+
+	memcpy(&counter, descriptor + offset, sizeof(counter));
+	return counter;
+}
+
+static enum page_kind typed_kind(const struct page_layout *layout, int32_t type)
+{
+	enum page_kind kind = 0;
+
+	while (kind < PAGE_TYPED_KINDS &&
+	       ((uint32_t)type & layout->types[kind].mask) != layout->types[kind].value)
+		kind++;
+	return kind == PAGE_TYPED_KINDS ? PAGE_KERNEL : kind;
+}
+
+static bool is_hugetlb_without_type(const struct page_layout *layout, const uint8_t *descriptors)
+{
+	return (layout->destructor &&
+		descriptors[layout->destructor] == layout->hugetlb_destructor) ||
+	       (word_at(descriptors, layout->descriptor_bytes) & layout->flags.hugetlb);
+}
+
+/* Leaving a list poisons the links, and a page that was never on one points at itself. */
+static bool is_listed(const struct page_layout *layout, const uint8_t *descriptor, uint64_t address)
+{
+	uint64_t next = word_at(descriptor, layout->link);
+	uint64_t previous = word_at(descriptor, layout->link + sizeof(next));
+
+	return next >= arch_kernel_start(TABLE_LEVELS_MAX) &&
+	       previous >= arch_kernel_start(TABLE_LEVELS_MAX) && next != address + layout->link;
+}
+
+static enum page_kind kind_in_use(const struct page_layout *layout, const uint8_t *descriptor,
+				  uint64_t flags, struct page *page)
+{
+	uint64_t mapping = word_at(descriptor, layout->mapping);
+	bool charged_as_user = page->memcg_data && !(page->memcg_data & MEMCG_DATA_FLAGS);
+
+	if ((flags & (layout->flags.lru | layout->flags.swap_backed)) || charged_as_user ||
+	    (mapping && !(mapping & MAPPING_FLAGS) && (flags & layout->flags.uptodate))) {
+		bool swap_backed = flags & layout->flags.swap_backed;
+
+		page->dirty = flags & layout->flags.dirty;
+		page->swap_cached = swap_backed && (flags & layout->flags.swap_cache);
+		if (mapping & MAPPING_ANON)
+			return PAGE_ANON;
+		if (!mapping)
+			return PAGE_ORPHAN;
+		return swap_backed ? PAGE_SHMEM : PAGE_FILE;
+	}
+	if (layout->pool && (word_at(descriptor, layout->link) & POOL_MAGIC_MASK) == POOL_MAGIC) {
+		page->owner = word_at(descriptor, layout->pool);
+		return PAGE_POOL;
+	}
+	return (mapping & MAPPING_FLAGS) == MAPPING_MOVABLE ? PAGE_ZSMALLOC : PAGE_KERNEL;
+}
+
+void page_decode(const struct page_layout *layout, const uint8_t *descriptors, uint64_t address,
+		 struct page *out)
+{
+	uint64_t flags = word_at(descriptors, 0), order = 0;
+	int32_t type = counter_at(descriptors, layout->type);
+	enum page_kind kind = type < SMALLEST_MAPCOUNT ? typed_kind(layout, type) : PAGE_KERNEL;
+
+	*out = (struct page){
+		.owner = word_at(descriptors, layout->mapping) & ~MAPPING_FLAGS,
+		.memcg_data = layout->memcg_data ? word_at(descriptors, layout->memcg_data) : 0,
+	};
+	if (flags & layout->flags.head) {
+		order = descriptors[layout->order];
+		if (is_hugetlb_without_type(layout, descriptors))
+			kind = PAGE_HUGETLB;
+	}
+
+	/* Before the tail bit: SLAB and zsmalloc of old keep other things in that word. */
+	if (kind == PAGE_SLAB || (flags & layout->flags.slab)) {
+		kind = PAGE_SLAB;
+		out->owner = word_at(descriptors, layout->slab_cache);
+		if (layout->slab_counters)
+			out->slab_objects =
+				word_at(descriptors, layout->slab_counters) & SLAB_INUSE_MASK;
+	} else if (kind == PAGE_BUDDY) {
+		order = word_at(descriptors, layout->private);
+		if (order > layout->buddy_order_max)
+			order = 0;
+	} else if (kind != PAGE_KERNEL) {
+		/* The type says it all. */
+	} else if (word_at(descriptors, layout->link) & 1) {
+		kind = PAGE_TAIL;
+	} else if (flags & layout->flags.reserved) {
+		kind = PAGE_RESERVED;
+	} else if (!counter_at(descriptors, layout->refcount) && !out->owner) {
+		kind = is_listed(layout, descriptors, address) ? PAGE_LISTED : PAGE_UNREFERENCED;
+	} else {
+		kind = kind_in_use(layout, descriptors, flags, out);
+	}
+	out->order = order <= PAGE_ORDER_MAX ? order : 0;
+	out->kind = (flags & layout->flags.poisoned) && !out->order ? PAGE_POISONED : kind;
+}
+
+/* The flags that bear on what the census makes of a single page. */
+static uint64_t telling_flags(const struct page_layout *layout, bool anon)
+{
+	return layout->flags.head | layout->flags.lru | layout->flags.reserved |
+	       layout->flags.swap_backed | layout->flags.poisoned | layout->flags.slab |
+	       (anon ? 0 : layout->flags.dirty | layout->flags.uptodate);
+}
+
+bool page_scan_rules(const struct page_layout *layout, struct scan_request *out)
+{
+	const uint32_t word = sizeof(uint64_t);
+
+	if (layout->descriptor_bytes != SCAN_WORDS * word ||
+	    layout->mapping != SCAN_MAPPING * word || layout->private != SCAN_PRIVATE * word ||
+	    layout->type != SCAN_TYPE * word || layout->memcg_data != SCAN_CHARGE * word)
+		return false;
+	*out = (struct scan_request){
+		.head_flag = layout->flags.head,
+		/* No tail has these, which spares the scan a look at the link. */
+		.run_flags = layout->flags.lru | layout->flags.reserved,
+		.anon_flags = telling_flags(layout, true),
+		.other_flags = telling_flags(layout, false),
+		.buddy_mask = layout->types[PAGE_BUDDY].mask,
+		.buddy_type = layout->types[PAGE_BUDDY].value,
+		.order_byte = layout->order,
+		.buddy_order_max = layout->buddy_order_max,
+	};
+	return true;
+}
+
+uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *descriptors,
+			  const struct page *first, uint64_t count)
+{
+	/* Whose a mapped anonymous page is, its mark says. */
+	const bool anon = first->kind == PAGE_ANON;
+	const uint64_t flag_mask = telling_flags(layout, anon);
+	const uint64_t mapping_mask = anon ? MAPPING_ANON : ~0ULL;
+	const uint64_t flags = word_at(descriptors, 0) & flag_mask;
+	const uint64_t mapping = word_at(descriptors, layout->mapping) & mapping_mask;
+	const bool mapped = page_is_mapped(layout, descriptors);
+	const bool same_charge = !anon && layout->memcg_data;
+	uint64_t alike = 1;
+
+	if (anon && !mapped)
+		return 1;
+	for (; alike < count; alike++) {
+		const uint8_t *next = descriptors + alike * layout->descriptor_bytes;
+		int32_t mapcount = counter_at(next, layout->type);
+
+		if ((word_at(next, 0) & flag_mask) != flags || (word_at(next, layout->link) & 1) ||
+		    (word_at(next, layout->mapping) & mapping_mask) != mapping ||
+		    (mapped ? mapcount < 0 : mapcount != -1) ||
+		    (same_charge && word_at(next, layout->memcg_data) != first->memcg_data))
+			break;
+	}
+	return alike;
+}
+
+bool page_is_mapped(const struct page_layout *layout, const uint8_t *descriptor)
+{
+	return counter_at(descriptor, layout->type) >= 0;
+}
+
+enum folio_mapping folio_mapping(const struct page_layout *layout, const uint8_t *descriptors)
+{
+	if (counter_at(descriptors, layout->entire_mapcount) >= 0)
+		return FOLIO_MAPPED_WHOLE;
+	if (!layout->large_mapcount)
+		return FOLIO_MAYBE_MAPPED;
+	return counter_at(descriptors, layout->large_mapcount) >= 0 ? FOLIO_MAPPED_SOMEWHERE :
+								      FOLIO_UNMAPPED;
+}
+
+static enum page_kind kind_at(struct reader *reader, const struct page_layout *layout, uint64_t pfn)
+{
+	const uint64_t address = geometry_descriptor(reader->geometry, pfn);
+	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX] = { 0 };
+	struct page page;
+
+	read_bytes(reader, address, descriptors, layout->descriptor_bytes);
+	page_decode(layout, descriptors, address, &page);
+	return page.kind;
+}
+
+/*
+ * Only the block's first page is typed, and only from Linux 6.12. Before, that page is merely on a
+ * list, like the first of a per-CPU block; but no per-CPU block reaches into the second huge page.
+ */
+bool page_is_unaccepted(struct reader *reader, const struct page_layout *layout, uint64_t pfn)
+{
+	const uint64_t first = pfn >> layout->buddy_order_max << layout->buddy_order_max;
+	const enum page_kind kind = kind_at(reader, layout, first);
+
+	if (layout->types[PAGE_UNACCEPTED].mask)
+		return kind == PAGE_UNACCEPTED;
+	return kind == PAGE_LISTED &&
+	       kind_at(reader, layout, first + PERCPU_BLOCK_PAGES_MAX) == PAGE_UNREFERENCED &&
+	       kind_at(reader, layout, first + PERCPU_BLOCK_PAGES_MAX - 1) == PAGE_UNREFERENCED;
+}
+
+uint64_t page_find_head(struct reader *reader, const struct page_layout *layout, uint64_t pfn,
+			struct page *out)
+{
+	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX] = { 0 };
+	uint32_t bytes = layout->descriptor_bytes;
+
+	for (uint64_t head = pfn; pfn - head < 1ULL << PAGE_ORDER_MAX; head &= head - 1) {
+		uint64_t address = geometry_descriptor(reader->geometry, head);
+
+		/* Apart, since the second may not exist. */
+		read_bytes(reader, address, descriptors, bytes);
+		read_bytes(reader, address + bytes, descriptors + bytes, bytes);
+		page_decode(layout, descriptors, address, out);
+		if (out->kind != PAGE_TAIL && pfn - head < 1ULL << out->order)
+			return head;
+		if (out->kind != PAGE_TAIL || !head)
+			break;
+	}
+	*out = (struct page){ .kind = PAGE_TAIL };
+	return pfn;
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells whether a root page table is, at this moment, that of an address space. */
+#pragma once
+
+#include "account/decode/reader.h"
+
+/* `descriptor` is a fresh copy of the frame's. Ask before and after copying the table. */
+bool root_table_belongs(struct reader *reader, uint64_t pfn, const uint8_t *descriptor,
+			uint64_t mm);

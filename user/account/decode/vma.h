@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* The mappings of an address space, read from its maple tree without the mmap lock. */
+#pragma once
+
+#include "account/decode/reader.h"
+#include "model/process.h"
+
+struct vma {
+	uint64_t start;
+	uint64_t end;
+	uint64_t flags;
+	uint64_t file;
+	uint64_t page_offset;
+};
+
+struct vmas {
+	ARRAY(struct vma) list; /* ascending, without overlaps */
+	bool complete;		/* false if the process kept changing them */
+};
+
+int vmas_read(struct reader *reader, uint64_t mm, struct vmas *out);
+
+static inline void vmas_free(struct vmas *vmas)
+{
+	ARRAY_FREE(&vmas->list);
+}
+
+/* code, data, heap, stack, shmem, file or io. */
+const char *vma_type(struct reader *reader, uint64_t mm, const struct vma *vma);
+
+/* Swapped pages of a shared-memory mapping: its file remembers them, and no page table does. */
+uint64_t vma_swapped_shmem_pages(struct reader *reader, const struct vma *vma);

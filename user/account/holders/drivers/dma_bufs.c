@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+/*
+ * dma-bufs whose exporter lists its pages. The size of any other says nothing about RAM: it may
+ * be in a device's own memory, or in shmem.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "account/holders/files/open_files.h"
+#include "account/holders/sums.h"
+
+#define BUFFER_NAME_BYTES 32
+
+/* In scatterlist.page_link */
+#define LINK_CHAIN 1ULL
+#define LINK_FLAGS 3ULL
+
+static void claim_system_heap(struct hunt *hunt, entry_id id, uint64_t private)
+{
+	struct reader *reader = hunt->reader;
+	uint64_t item = read_field(reader, private, "system_heap:system_heap_buffer.sg_table.sgl");
+	uint64_t count =
+		read_field(reader, private, "system_heap:system_heap_buffer.sg_table.orig_nents");
+
+	for (uint64_t i = 0; item && i < MIN(count, CONTAINER_ITEMS_MAX); i++) {
+		uint64_t link = read_field(reader, item, "scatterlist.page_link");
+
+		if (link & LINK_CHAIN) {
+			item = link & ~LINK_FLAGS;
+			link = read_field(reader, item, "scatterlist.page_link");
+		}
+		if (!link)
+			return;
+		claim_page(hunt, id, link & ~LINK_FLAGS);
+		item += field_bytes(reader, "scatterlist");
+	}
+}
+
+/* The pages stay with their memfd for as long as that exists. */
+static void claim_udmabuf(struct hunt *hunt, entry_id id, uint64_t private)
+{
+	claim_pages(
+		hunt, id,
+		read_field(hunt->reader, private, "udmabuf:udmabuf.folios|udmabuf:udmabuf.pages"),
+		read_field(hunt->reader, private, "udmabuf:udmabuf.pagecount"));
+}
+
+static const struct exporter {
+	const char *name;
+	enum line line;
+	void (*claim)(struct hunt *hunt, entry_id id, uint64_t private);
+} exporters[] = {
+	{ "system", LINE_KERNEL_DRIVERS, claim_system_heap },
+	{ "udmabuf", LINE_KERNEL_PINNED, claim_udmabuf },
+};
+
+static void claim_exported(struct hunt *hunt, uint64_t buffer, const struct exporter *exporter)
+{
+	struct reader *reader = hunt->reader;
+	uint64_t file = read_field(reader, buffer, "dma_buf.file");
+	entry_id id = hold_open(hunt, exporter->line);
+	char name[BUFFER_NAME_BYTES];
+
+	exporter->claim(hunt, id, read_field(reader, buffer, "dma_buf.priv"));
+	if (!holding_earns_name(hunt, id, open_object_find(hunt, file), "dma-bufs"))
+		return;
+	read_string(reader, read_field(reader, buffer, "dma_buf.name"), name, sizeof(name));
+	hold_as(hunt, id, "dma_buf",
+		names_format(hunt->names, "%s (dma-buf from %s)", name[0] ? name : "unnamed",
+			     exporter->name),
+		"%" PRIu64,
+		read_field(reader, read_field(reader, file, "file.f_inode"), "inode.i_ino"));
+}
+
+static void claim_dma_buf(struct hunt *hunt, uint64_t buffer)
+{
+	struct reader *reader = hunt->reader;
+	uint64_t file = read_field(reader, buffer, "dma_buf.file");
+	char name[BUFFER_NAME_BYTES];
+
+	/* The head of the list of buffers is not one. */
+	if (read_field(reader, file, "file.private_data") != buffer)
+		return;
+	read_string(reader, read_field(reader, buffer, "dma_buf.exp_name"), name, sizeof(name));
+	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
+		if (strcmp(name, exporters[i].name) == 0)
+			claim_exported(hunt, buffer, &exporters[i]);
+}
+
+int hold_dma_bufs(struct hunt *hunt)
+{
+	struct reader *reader = hunt->reader;
+	AUTO(addresses_free) struct addresses buffers = { 0 };
+	int err = 0;
+
+	ARRAY_FOR_EACH(object, &hunt->open_objects)
+		if (!err && open_object_is(object, "dmabuf"))
+			err = addresses_add(&buffers,
+					    read_field(reader, object->file, "file.private_data"));
+	/* Any one leads to those that only a mapping or a device keeps. */
+	if (!err && buffers.list.count && has_field(reader, "dma_buf.list_node"))
+		err = collect_list(
+			reader, field_address(reader, buffers.list.items[0], "dma_buf.list_node"),
+			"dma_buf.list_node", &buffers);
+	addresses_make_set(&buffers);
+	ARRAY_FOR_EACH(buffer, &buffers.list)
+		claim_dma_buf(hunt, *buffer);
+	return err;
+}

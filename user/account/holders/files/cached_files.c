@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: MIT
+/* The page cache and the hugetlb pool, by file. Small files are summed by file system and cgroup.
+ */
+#include <inttypes.h>
+
+#include "account/cgroup_name.h"
+#include "account/holders/files/file_identity.h"
+#include "account/holders/files/open_files.h"
+#include "account/holders/sums.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "model/trim.h"
+
+/* A file that no one holds gets a holding from this size, or from this part of RAM if larger. */
+#define NAMED_BYTES_MIN ((int64_t)256 << 10)
+#define NAMED_PART_OF_RAM 16384
+/* However small, this many files are named for each removed cgroup that they pin. */
+#define NAMED_PINS 4
+
+struct file {
+	const struct file_part *largest; /* of its parts */
+	int64_t unmapped;
+	int64_t mapped;
+	int64_t dirty;
+};
+
+struct small_key {
+	uint64_t super;
+	uint64_t memcg;
+	uint64_t class;
+};
+
+struct small_files {
+	UT_hash_handle hh;
+	struct small_key key;
+	entry_id id;
+	size_t named_pins;
+};
+
+struct listing {
+	struct file_namer namer;
+	ARRAY(struct file) files;
+	struct small_files *small;
+	int64_t named_bytes_min;
+	struct file unlisted; /* those that were asked for, but found no room */
+};
+
+static const enum line class_lines[] = {
+	[FILE_DISK] = LINE_CACHE_FILE,
+	[FILE_SHMEM] = LINE_CACHE_SHMEM,
+	[FILE_METADATA] = LINE_CACHE_BUFFERS,
+};
+
+static void listing_destroy(struct listing *listing)
+{
+	file_namer_destroy(&listing->namer);
+	ARRAY_FREE(&listing->files);
+	HASH_FREE_ALL(listing->small);
+}
+
+static int gather_files(const struct file_table *table, struct listing *listing)
+{
+	struct file *file = NULL;
+
+	ARRAY_FOR_EACH(part, &table->parts) {
+		if (!file || !part->mapping || file->largest->mapping != part->mapping) {
+			file = ARRAY_PUSH(&listing->files);
+			if (!file)
+				return -ENOMEM;
+			file->largest = part;
+		}
+		if (file_part_pages(part) > file_part_pages(file->largest))
+			file->largest = part;
+		file->unmapped += (int64_t)(part->unmapped_pages * PAGE_BYTES);
+		file->mapped += (int64_t)(part->mapped_pages * PAGE_BYTES);
+		file->dirty += (int64_t)(part->dirty_pages * PAGE_BYTES);
+	}
+	return 0;
+}
+
+static int compare_files(const void *a, const void *b)
+{
+	const struct file *left = a, *right = b;
+
+	return COMPARE(right->unmapped + right->mapped, left->unmapped + left->mapped);
+}
+
+static void name_file(struct file_namer *namer, entry_id id, uint64_t mapping, const char *kind)
+{
+	struct hunt *hunt = namer->hunt;
+	enum line line = ledger_entry(hunt->ledger, id)->line;
+	uint64_t inode = read_field(hunt->reader, mapping, "address_space.host");
+	struct cached_file file = { 0 };
+
+	file_identify(namer, mapping, line == LINE_CACHE_BUFFERS, &file);
+	/* The generation tells apart what shares a number: subvolumes, IPC namespaces, reuse. */
+	hold_as(hunt, id, kind ? kind : file.kind, file.path, "%s:%" PRIu64 ":%" PRIu64,
+		file.device, (uint64_t)file.inode,
+		read_field(hunt->reader, inode, "inode.i_generation"));
+	holding_of(hunt, id)->deleted = file.deleted;
+}
+
+static struct small_files *small_files_of(struct listing *listing, const struct file_part *part,
+					  uint64_t memcg, int64_t bytes)
+{
+	struct hunt *hunt = listing->namer.hunt;
+	struct small_key key = { part->super, memcg, part->class };
+	struct small_files *small;
+
+	HASH_FIND(hh, listing->small, &key, sizeof(key), small);
+	if (small)
+		return small;
+	if (memcg && !sums_admit(hunt, bytes))
+		return small_files_of(listing, part, 0, bytes);
+	small = malloc(sizeof(*small));
+	if (!small)
+		return NULL;
+	*small = (struct small_files){ .key = key,
+				       .id = ledger_open(hunt->ledger, class_lines[part->class]) };
+	HASH_ADD(hh, listing->small, key, sizeof(key), small);
+	if (!HASH_ADDED(small)) {
+		free(small);
+		return NULL;
+	}
+	hold_as(hunt, small->id, "files",
+		key.super ? names_format(hunt->names, "small files in %s",
+					 file_system_name(&listing->namer, key.super)) :
+			    "files that were evicted meanwhile",
+		"%s:%" PRId64 ":%u", file_system_device(hunt, key.super),
+		MAX(memcg_id(hunt->reader, key.memcg), 0), part->class);
+	holding_charge(hunt->census, holding_of(hunt, small->id), key.memcg);
+	return small;
+}
+
+static int hold_unmapped(struct listing *listing, const struct file *file)
+{
+	struct hunt *hunt = listing->namer.hunt;
+	const struct file_part *part = file->largest;
+	bool named = part->inode && (file->unmapped >= listing->named_bytes_min || part->deleted ||
+				     open_object_find(hunt, part->mapping));
+	const enum line line = class_lines[part->class];
+	entry_id id;
+	int err;
+
+	if (!named) {
+		struct small_files *small = small_files_of(
+			listing, part, memcg_of_charge(hunt->reader, part->memcg_data),
+			file->unmapped);
+
+		if (!small)
+			return -ENOMEM;
+		if (!part->inode || small->named_pins == NAMED_PINS ||
+		    !memcg_is_dead(hunt->reader, small->key.memcg)) {
+			holding_of(hunt, small->id)->bytes += file->unmapped;
+			return 0;
+		}
+		small->named_pins++;
+	}
+	id = hold_open(hunt, line);
+	ledger_entry(hunt->ledger, id)->memcg_data = part->memcg_data;
+	holding_of(hunt, id)->bytes = file->unmapped;
+	holding_of(hunt, id)->estimated = hunt->census->files.lost_pages_max;
+	/* Mapping a file that is on a disk does not keep the rest of it in memory. */
+	err = file_add_references(&listing->namer, part->mapping,
+				  part->deleted || line != LINE_CACHE_FILE,
+				  &holding_of(hunt, id)->references);
+	if (!err && holding_earns_name(hunt, id, NULL, part->deleted ? "deleted files" : "files"))
+		name_file(&listing->namer, id, part->mapping, NULL);
+	return err;
+}
+
+static int list_file(struct listing *listing, const struct file *file)
+{
+	struct census *census = listing->namer.hunt->census;
+	const struct file_part *part = file->largest;
+	struct cached_file *row;
+
+	if (!part->inode || !sums_admit(listing->namer.hunt, file->unmapped + file->mapped)) {
+		listing->unlisted.unmapped += file->unmapped;
+		listing->unlisted.mapped += file->mapped;
+		listing->unlisted.dirty += file->dirty;
+		return 0;
+	}
+	row = ARRAY_PUSH(&census->snapshot->files);
+	if (!row)
+		return -ENOMEM;
+	*row = (struct cached_file){
+		.cached = file->unmapped + file->mapped,
+		.mapped = file->mapped,
+		.dirty = file->dirty,
+		.cgroup = cgroup_name_of_memcg(census,
+					       memcg_of_charge(&census->reader, part->memcg_data)),
+		.estimated = census->files.lost_pages_max,
+	};
+	file_identify(&listing->namer, part->mapping, part->class == FILE_METADATA, row);
+	return file_add_references(&listing->namer, part->mapping, true, &row->references) ?:
+		       references_pool(&census->snapshot->reference_pool, &row->references);
+}
+
+static int list_rest(const struct listing *listing)
+{
+	struct snapshot *snapshot = listing->namer.hunt->census->snapshot;
+	struct cached_file *row = ARRAY_PUSH(&snapshot->files);
+
+	if (!row)
+		return -ENOMEM;
+	*row = (struct cached_file){
+		.path = "smaller files, for which the budget has no rows",
+		.kind = TRIM_REST_KIND,
+		.inode = UNKNOWN,
+		.size = UNKNOWN,
+		.cached = listing->unlisted.unmapped + listing->unlisted.mapped,
+		.mapped = listing->unlisted.mapped,
+		.dirty = listing->unlisted.dirty,
+	};
+	return 0;
+}
+
+static int hold_hugetlb(struct file_namer *namer)
+{
+	struct hunt *hunt = namer->hunt;
+	int err = 0;
+
+	for (entry_id id = 1; id < hunt->ledger->entries.count && !err; id++) {
+		const struct entry *entry = ledger_entry(hunt->ledger, id);
+
+		if (entry->pool != POOL_HUGETLB)
+			continue;
+		if (!entry->key) {
+			hold_as(hunt, id, "hugetlb", "idle pages of the hugetlb pool", "idle");
+			continue;
+		}
+		name_file(namer, id, entry->key, "hugetlb_file");
+		err = file_add_references(namer, entry->key, true,
+					  &holding_of(hunt, id)->references);
+	}
+	return err;
+}
+
+int hold_cached_files(struct hunt *hunt)
+{
+	AUTO(listing_destroy) struct listing listing = { 0 };
+	struct census *census = hunt->census;
+	int err = file_namer_init(&listing.namer, hunt);
+
+	if (!census->options->every_file)
+		listing.named_bytes_min =
+			MAX(NAMED_BYTES_MIN, (int64_t)(geometry_pages(hunt->reader->geometry) *
+						       PAGE_BYTES / NAMED_PART_OF_RAM));
+	if (!err)
+		err = gather_files(&census->files, &listing);
+	if (census->options->files)
+		ARRAY_SORT(&listing.files, compare_files);
+	ARRAY_FOR_EACH(file, &listing.files) {
+		if (!err && file->unmapped)
+			err = hold_unmapped(&listing, file);
+		if (!err && (file->largest->inode || !file->largest->mapping) &&
+		    census->snapshot->files.count < census->options->files)
+			err = list_file(&listing, file);
+	}
+	if (!err && listing.unlisted.unmapped + listing.unlisted.mapped)
+		err = list_rest(&listing);
+	if (!err)
+		err = hold_hugetlb(&listing.namer);
+	if (!err && census->files.lost_pages_max)
+		err = snapshot_add_shortage(
+			census->snapshot,
+			"%s to tell all cached files apart: each may lack up to %s, which count as small files.",
+			census_shortage(census),
+			text_size((int64_t)(census->files.lost_pages_max * PAGE_BYTES)).text);
+	return err;
+}

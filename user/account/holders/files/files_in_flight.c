@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+/* Files in SCM_RIGHTS messages. Whoever could receive them holds them. */
+#include "account/holders/files/open_files.h"
+#include "account/holders/network/skb.h"
+#include "account/holders/network/sock.h"
+
+/* A socket in flight can have files in flight itself. */
+#define NESTING_MAX 16
+/* SCM_MAX_FD */
+#define MESSAGE_FILES_MAX 253
+
+struct flight {
+	struct hunt *hunt;
+	struct address_set nested; /* the sockets in flight that were searched */
+};
+
+static int collect_queued_files(struct reader *reader, uint64_t sock, struct addresses *out)
+{
+	AUTO(addresses_free) struct addresses skbs = { 0 };
+	int err;
+
+	if (!read_field(reader, sock, "unix:unix_sock.scm_stat.nr_fds"))
+		return 0;
+	err = collect_skb_queue(reader, field_address(reader, sock, "sock.sk_receive_queue"),
+				&skbs);
+	ARRAY_FOR_EACH(skb, &skbs.list) {
+		uint64_t list = read_field(reader, field_address(reader, *skb, "sk_buff.cb"),
+					   "unix:unix_skb_parms.fp");
+		uint64_t files = field_address(reader, list, "scm_fp_list.fp");
+		uint64_t count = read_field(reader, list, "scm_fp_list.count");
+
+		for (uint64_t i = 0; i < MIN(count, MESSAGE_FILES_MAX) && !err; i++)
+			err = addresses_add(out, read_slot(reader, files, i));
+	}
+	return err;
+}
+
+static int search_sock(void *context, const struct open_object *object, uint64_t sock)
+{
+	struct hunt *hunt = ((struct flight *)context)->hunt;
+	struct reader *reader = hunt->reader;
+	AUTO(addresses_free) struct addresses unaccepted = { 0 };
+	AUTO(addresses_free) struct addresses files = { 0 };
+	int err;
+
+	if (sock_kind(reader, sock) != SOCK_KIND_UNIX ||
+	    !read_field(reader, sock, "sock.sk_receive_queue.qlen"))
+		return 0;
+	err = sock_is_listening(reader, sock) ? collect_unaccepted(reader, sock, &unaccepted) :
+						collect_queued_files(reader, sock, &files);
+	ARRAY_FOR_EACH(connection, &unaccepted.list)
+		if (!err)
+			err = collect_queued_files(reader, *connection, &files);
+	addresses_make_set(&files);
+	return err ? err : open_files_add_for_openers(hunt, object, &files, "unread message");
+}
+
+static bool is_newly_in_flight(void *context, const struct open_object *object)
+{
+	struct flight *flight = context;
+
+	return object->fd_base < 0 && address_is_new(flight->hunt, &flight->nested, object->key);
+}
+
+int hold_files_in_flight(struct hunt *hunt)
+{
+	struct flight flight = { .hunt = hunt };
+	struct sock_visitor visitor = { .context = &flight, .visit = search_sock };
+	bool found = true;
+	int err = 0;
+
+	for (int depth = 0; depth <= NESTING_MAX && found && !err; depth++) {
+		size_t known = open_files_count(hunt);
+
+		err = visit_open_socks(hunt, &visitor);
+		if (!err)
+			err = open_files_flush(hunt);
+		found = open_files_count(hunt) > known;
+		visitor.wants = is_newly_in_flight;
+	}
+	address_set_free(&flight.nested);
+	if (err || !found)
+		return err;
+	return snapshot_add_blind_spot(
+		hunt->census->snapshot,
+		"Sockets are sent within sockets more than %d deep: the files beyond have no holder.",
+		NESTING_MAX);
+}

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+/* Slab by cache and, from a sample of its objects, by the cgroup that is charged. */
+#include <inttypes.h>
+
+#include "account/cgroup_name.h"
+#include "account/holders/mm/slab_scan.h"
+
+#define SAMPLED_CACHE_BYTES_MIN ((int64_t)4 << 20)
+#define SAMPLES_MAX 256
+
+struct sample {
+	int64_t slabs_seen;
+	struct addresses slabs; /* their descriptors */
+};
+
+struct sampling {
+	struct hunt *hunt;
+	struct sample *samples; /* by entry */
+};
+
+static bool is_large_cache(__attribute__((unused)) void *context, const struct entry *entry)
+{
+	return entry->pool == POOL_SLAB && entry->holding.bytes >= SAMPLED_CACHE_BYTES_MIN;
+}
+
+static int take_sample(void *context, entry_id id, uint64_t pfn, uint64_t pages)
+{
+	struct sampling *sampling = context;
+	const struct entry *entry = ledger_entry(sampling->hunt->ledger, id);
+	struct sample *sample = &sampling->samples[id];
+
+	(void)pages;
+	if (sample->slabs_seen++ % howmany(entry->blocks, SAMPLES_MAX))
+		return 0;
+	return addresses_add(&sample->slabs,
+			     geometry_descriptor(sampling->hunt->reader->geometry, pfn));
+}
+
+/* Where the charges of a slab's objects start. The stride varies, so we read only the first. */
+static uint64_t charge_vector(struct reader *reader, uint64_t slab)
+{
+	uint64_t vector = read_field(reader, slab, "slab.obj_exts|slab.memcg_data");
+
+	if (!(vector & MEMCG_DATA_OBJECTS) ||
+	    (has_field(reader, "slab.obj_exts_needs_objcg") &&
+	     !read_field(reader, slab, "slab.obj_exts_needs_objcg")))
+		return 0;
+	return vector & ~MEMCG_DATA_FLAGS;
+}
+
+/* Replaces each sampled slab with the mem_cgroup of its first object, or 0. */
+static void resolve_charges(struct reader *reader, struct addresses *slabs)
+{
+	for (size_t i = 0; i < slabs->list.count; i++) {
+		addresses_prefetch(reader, slabs, i, reader->geometry->descriptor_bytes);
+		slabs->list.items[i] = charge_vector(reader, slabs->list.items[i]);
+	}
+	for (size_t i = 0; i < slabs->list.count; i++) {
+		addresses_prefetch(reader, slabs, i, sizeof(uint64_t));
+		slabs->list.items[i] = read_field(reader, read_word(reader, slabs->list.items[i]),
+						  "obj_cgroup.memcg");
+	}
+}
+
+static void split_by_cgroup(struct hunt *hunt, entry_id cache, struct addresses *sampled)
+{
+	int64_t share = holding_of(hunt, cache)->bytes / (int64_t)MAX(sampled->list.count, 1);
+	const char *name = holding_of(hunt, cache)->name;
+	uint64_t previous = 0;
+	entry_id id = 0;
+
+	resolve_charges(hunt->reader, sampled);
+	ARRAY_FOR_EACH(memcg, &sampled->list) {
+		if (memcg_id(hunt->reader, *memcg) == UNKNOWN)
+			continue;
+		/* Entries with the same id are merged in the end. */
+		if (*memcg != previous) {
+			id = ledger_open(hunt->ledger, LINE_KERNEL_SLAB);
+			hold_as(hunt, id, "slab", name, "%s:%" PRId64, name,
+				memcg_id(hunt->reader, *memcg));
+			holding_charge(hunt->census, holding_of(hunt, id), *memcg);
+			previous = *memcg;
+		}
+		ledger_move(hunt->ledger, cache, id, share);
+		holding_of(hunt, id)->estimated = holding_of(hunt, cache)->estimated = true;
+	}
+}
+
+int hold_slab_caches(struct hunt *hunt)
+{
+	size_t count = hunt->ledger->entries.count;
+	AUTO(memory_free) struct sample *samples = calloc(count, sizeof(*samples));
+	struct sampling sampling = { hunt, samples };
+	int err;
+
+	if (!samples)
+		return -ENOMEM;
+	err = ledger_each_block(hunt->ledger, is_large_cache, take_sample, &sampling);
+	for (entry_id id = 1; id < count; id++) {
+		const struct entry *entry = ledger_entry(hunt->ledger, id);
+		const char *name;
+
+		if (entry->pool != POOL_SLAB)
+			continue;
+		name = slab_cache_name(hunt, entry->key);
+		if (!name)
+			name = "slabs that were being made or freed";
+		hold_as(hunt, id, "slab", name, "%s", name);
+		split_by_cgroup(hunt, id, &samples[id].slabs);
+		addresses_free(&samples[id].slabs);
+	}
+	return err;
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+/* Follows a socket buffer to its head, its fragments and the buffers chained to it. */
+#include "account/holders/network/skb.h"
+
+#include <errno.h>
+
+/* sk_buff.fclone: a buffer and its first clone can be the halves of one slab object. */
+#define FCLONE_NONE 0
+#define FCLONE_SECOND 2
+
+/* The kernel nests frag_list twice at most: reassembly of packets that GRO has joined. */
+#define FRAG_LIST_DEPTH_MAX 4
+
+struct skb_claim {
+	struct hunt *hunt;
+	entry_id id;
+	struct address_set *shared;
+};
+
+/* A buffer that left meanwhile leads into another queue, so each must point back as expected. */
+int collect_skb_queue(struct reader *reader, uint64_t queue, struct addresses *out)
+{
+	uint64_t count = read_field(reader, queue, "sk_buff_head.qlen");
+	uint64_t previous = queue, skb = read_field(reader, queue, "sk_buff_head.next");
+
+	for (; count && skb != queue && !addresses_are_full(reader, out); count--) {
+		if (read_field(reader, skb, "sk_buff.prev") != previous) {
+			reader->failures++;
+			break;
+		}
+		if (addresses_add(out, skb))
+			return -ENOMEM;
+		previous = skb;
+		skb = read_field(reader, skb, "sk_buff.next");
+	}
+	return 0;
+}
+
+static void claim_frags(const struct skb_claim *claim, uint64_t info)
+{
+	struct reader *reader = claim->hunt->reader;
+	uint64_t count = read_field(reader, info, "skb_shared_info.nr_frags");
+	uint64_t frags = field_address(reader, info, "skb_shared_info.frags");
+	uint64_t stride = field_bytes(reader, "skb_frag|bio_vec");
+
+	if (count * stride > field_bytes(reader, "skb_shared_info.frags"))
+		return;
+	/* Device memory has a tagged pointer here, which is no page's. */
+	for (uint64_t i = 0; i < count; i++)
+		claim_page(
+			claim->hunt, claim->id,
+			read_field(reader, frags + i * stride, "skb_frag.netmem|bio_vec.bv_page"));
+}
+
+/* Claims all but the frag_list, and returns the first buffer of that. */
+static uint64_t claim_skb(const struct skb_claim *claim, uint64_t skb)
+{
+	struct hunt *hunt = claim->hunt;
+	struct reader *reader = hunt->reader;
+	uint64_t users = read_field(reader, skb, "sk_buff.users");
+	uint64_t fclone = read_field(reader, skb, "sk_buff.fclone");
+	uint64_t head = read_field(reader, skb, "sk_buff.head");
+	uint64_t info = head + read_field(reader, skb, "sk_buff.end");
+	uint64_t object = fclone == FCLONE_SECOND ?
+				  field_container(reader, skb, "sk_buff_fclones.skb2") :
+				  skb;
+
+	if (!users || !head)
+		return 0;
+	if ((users == 1 && fclone == FCLONE_NONE) || address_is_new(hunt, claim->shared, object))
+		claim_allocation(hunt, claim->id, object);
+	if ((users > 1 || read_field(reader, skb, "sk_buff.cloned")) &&
+	    !address_is_new(hunt, claim->shared, head))
+		return 0;
+
+	if (read_field(reader, skb, "sk_buff.head_frag"))
+		claim_buffer(hunt, claim->id, head);
+	else
+		claim_allocation(hunt, claim->id, head);
+	if (!read_field(reader, skb, "sk_buff.data_len"))
+		return 0;
+	claim_frags(claim, info);
+	return read_field(reader, info, "skb_shared_info.frag_list");
+}
+
+static int claim_level(const struct skb_claim *claim, const struct addresses *skbs, int depth)
+{
+	struct reader *reader = claim->hunt->reader;
+	AUTO(addresses_free) struct addresses chained = { 0 };
+	int err = 0;
+
+	for (size_t i = 0; i < skbs->list.count && !err; i++) {
+		addresses_prefetch(reader, skbs, i, field_bytes(reader, "sk_buff"));
+		err = collect_chain(reader, claim_skb(claim, skbs->list.items[i]), "sk_buff.next",
+				    &chained);
+	}
+	if (err || !chained.list.count || depth == FRAG_LIST_DEPTH_MAX)
+		return err;
+	addresses_make_set(&chained);
+	return claim_level(claim, &chained, depth + 1);
+}
+
+int claim_skbs(struct hunt *hunt, entry_id id, const struct addresses *skbs,
+	       struct address_set *shared)
+{
+	return claim_level(&(struct skb_claim){ hunt, id, shared }, skbs, 0);
+}

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* Tells whether a root page table is, at this moment, that of an address space. */
-#pragma once
-
-#include "account/reader.h"
-
-/* `descriptor` is a fresh copy of the frame's. Ask before and after copying the table. */
-bool root_table_belongs(struct reader *reader, uint64_t pfn, const uint8_t *descriptor,
-			uint64_t mm);

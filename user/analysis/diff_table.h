@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* The tables that diff and history follow from one snapshot to the next: one entry each. */
+#pragma once
+
+#include "analysis/holding_group.h"
+#include "analysis/view.h"
+
+struct comparable {
+	enum table table;
+	const char *figure; /* the column that ranks a diff */
+	/* Equal for the same thing. NULL if nothing can be the same. */
+	const char *(*key)(struct names *names, const void *row, bool across_boots);
+	/* For people, not yet safe to print. */
+	const char *(*describe)(struct names *names, const struct snapshot *snapshot,
+				const void *row);
+	/* What history calls a row, and follows of it (UNKNOWN: nothing). NULL leaves it out. */
+	const char *noun;
+	int64_t (*followed_bytes)(const void *row);
+};
+
+struct comparables {
+	const struct comparable *items;
+	size_t count;
+};
+
+/* In the order of output. */
+extern const struct comparables comparables;
+
+/* What tells a bundle from others of its name: " of nginx (812)", " in cgroup /web" or "". */
+const char *comparable_whose(struct names *names, const struct snapshot *snapshot,
+			     const struct bundle *bundle);
+
+/* An unknown id is no evidence of a reboot. */
+bool boots_differ(const char *boot_id, const char *other);
+
+/* Whether the cgroup `inner` lies below `outer`, and made nearly all of its change. */
+bool cgroup_change_explains(const char *inner, int64_t inner_change, const char *outer,
+			    int64_t outer_change);

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: MIT
+/* Joins twins, gathers small holdings, and puts the result into words. */
+#include "analysis/holding_group.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define TWIN_SUFFIX ":slab"
+#define ALONE_FROM_ONE_IN 4
+
+/* A kind that is not listed goes by its name, and is gathered only under a process. */
+static const struct wording {
+	const char *kind;
+	const char *plural; /* NULL: only their names tell them apart, so none is gathered */
+	const char *prefix; /* for a name that does not say what it names */
+	bool chosen;	    /* programs choose the names, and reuse them */
+} wordings[] = {
+	{ "file", "cached files", NULL, false },
+	{ "tmpfs", "tmpfs files", NULL, false },
+	{ "memfd", "memfds", "memfd", true },
+	{ "sysv", "SysV segments", NULL, false },
+	{ "shmem", "shared memory objects", NULL, false },
+	{ "pipe", "pipes", "pipe", false },
+	{ "socket", "sockets", NULL, false },
+	{ "bpf_map", "BPF maps", "BPF map", false },
+	{ "io_uring", "io_urings", "io_uring", false },
+	{ "slab", NULL, "slab cache", false },
+	{ "vmalloc", NULL, "vmalloc", false },
+};
+
+static const struct wording *wording_of(const struct holding *holding)
+{
+	static const struct wording generic = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(wordings); i++)
+		if (strcmp(wordings[i].kind, holding->kind) == 0)
+			return &wordings[i];
+	return &generic;
+}
+
+int portions_add(struct portions *portions, struct portion portion)
+{
+	struct portion *added = ARRAY_PUSH(&portions->list);
+
+	if (!added)
+		return -ENOMEM;
+	*added = portion;
+	return 0;
+}
+
+int portions_add_whole(struct portions *portions, const struct holding *holding)
+{
+	return portions_add(portions, (struct portion){ holding, NULL, holding->bytes });
+}
+
+void portions_free(struct portions *portions)
+{
+	ARRAY_FREE(&portions->list);
+}
+
+static int64_t first_holder(const struct portion *portion)
+{
+	const struct references *references = &portion->holding->references;
+
+	if (portion->reference)
+		return portion->reference->pid;
+	return references->list.count ? references->list.items[0].pid : 0;
+}
+
+/* Equal for things that may share a bundle. */
+static int compare_families(const struct portion *a, const struct portion *b)
+{
+	const struct holding *first = a->holding, *second = b->holding;
+
+	if (first_holder(a) != first_holder(b))
+		return COMPARE(first_holder(a), first_holder(b));
+	if (first->references.list.count != second->references.list.count)
+		return COMPARE(first->references.list.count, second->references.list.count);
+	if (first->deleted != second->deleted)
+		return COMPARE(first->deleted, second->deleted);
+	return strcmp(first->kind, second->kind);
+}
+
+static size_t length_without_suffix(const char *id)
+{
+	const char *last = strrchr(id, ':');
+
+	return last && strcmp(last, TWIN_SUFFIX) == 0 ? (size_t)(last - id) : strlen(id);
+}
+
+/* Equal for twins. */
+static int compare_things(const struct portion *a, const struct portion *b)
+{
+	const size_t length = length_without_suffix(a->holding->id);
+	const size_t other = length_without_suffix(b->holding->id);
+	const int order = memcmp(a->holding->id, b->holding->id, MIN(length, other));
+
+	return order ? order : COMPARE(length, other);
+}
+
+static int compare_portions(const void *a, const void *b)
+{
+	const int order = compare_families(a, b);
+
+	return order ? order : compare_things(a, b);
+}
+
+/* Portions that are neighbours once sorted. */
+struct run {
+	const struct portion *first;
+	const struct portion *end;
+	int64_t bytes;
+};
+
+static struct run run_from(const struct portion *first, const struct portion *limit,
+			   int (*compare)(const struct portion *, const struct portion *))
+{
+	struct run run = { first, first, 0 };
+
+	while (run.end < limit && compare(first, run.end) == 0)
+		run.bytes += run.end++->bytes;
+	return run;
+}
+
+static const char *name_of(const struct holding *holding)
+{
+	return holding->name && *holding->name ? holding->name : holding->id;
+}
+
+struct tally {
+	struct bundle bundle;
+	int64_t lines[LINE_COUNT];
+};
+
+static void tally_thing(struct tally *tally, const struct run *thing)
+{
+	struct bundle *bundle = &tally->bundle;
+
+	if (!bundle->things++) {
+		bundle->largest = *thing->first;
+		bundle->cgroup = thing->first->holding->cgroup;
+	}
+	bundle->names_differ |=
+		strcmp(name_of(thing->first->holding), name_of(bundle->largest.holding)) != 0;
+	for (const struct portion *portion = thing->first; portion < thing->end; portion++) {
+		const struct holding *holding = portion->holding;
+		const enum line line = line_by_name(holding->line);
+
+		if (portion->bytes > bundle->largest.bytes)
+			bundle->largest = *portion;
+		if (bundle->cgroup &&
+		    (!holding->cgroup || strcmp(bundle->cgroup, holding->cgroup) != 0))
+			bundle->cgroup = NULL;
+		bundle->bytes += portion->bytes;
+		bundle->whole_bytes += holding->bytes;
+		bundle->estimated |= holding->estimated;
+		/* A saved report can have a line that this version does not know. */
+		tally->lines[line < LINE_COUNT ? line : LINE_UNACCOUNTED_UNTYPED] += portion->bytes;
+	}
+}
+
+static int visit_family(const struct run *family, bool gather, bundle_visitor visit, void *context)
+{
+	const struct wording *wording = wording_of(family->first->holding);
+	struct run thing = { .end = family->first };
+	struct tally small = { 0 };
+	int err = 0;
+
+	gather &= wording->plural || (!wording->kind && first_holder(family->first));
+	while (thing.end < family->end && !err) {
+		struct tally alone = { 0 };
+
+		thing = run_from(thing.end, family->end, compare_things);
+		if (gather && thing.bytes * ALONE_FROM_ONE_IN < family->bytes) {
+			tally_thing(&small, &thing);
+			continue;
+		}
+		tally_thing(&alone, &thing);
+		err = visit(context, &alone.bundle, alone.lines);
+	}
+	return err || !small.bundle.things ? err : visit(context, &small.bundle, small.lines);
+}
+
+int bundles_visit(struct portions *portions, bool gather, bundle_visitor visit, void *context)
+{
+	int err = 0;
+
+	ARRAY_SORT(&portions->list, compare_portions);
+	for (size_t done = 0; done < portions->list.count && !err;) {
+		const struct portion *all = portions->list.items;
+		const struct run family =
+			run_from(all + done, all + portions->list.count, compare_families);
+
+		err = visit_family(&family, gather, visit, context);
+		done = family.end - all;
+	}
+	return err;
+}
+
+static int keep_bundle(void *context, const struct bundle *bundle, const int64_t lines[LINE_COUNT])
+{
+	struct bundle *kept = ARRAY_PUSH(&((struct bundles *)context)->list);
+
+	(void)lines;
+	if (!kept)
+		return -ENOMEM;
+	*kept = *bundle;
+	return 0;
+}
+
+static int compare_bundles(const void *a, const void *b)
+{
+	const struct bundle *first = a, *second = b;
+
+	if (first->bytes != second->bytes)
+		return COMPARE(second->bytes, first->bytes);
+	return compare_things(&first->largest, &second->largest);
+}
+
+int bundles_fill(struct bundles *bundles, struct portions *portions)
+{
+	int err = bundles_visit(portions, true, keep_bundle, bundles);
+
+	ARRAY_SORT(&bundles->list, compare_bundles);
+	return err;
+}
+
+void bundles_free(struct bundles *bundles)
+{
+	ARRAY_FREE(&bundles->list);
+}
+
+const char *bundle_name(struct names *names, const struct bundle *bundle)
+{
+	const struct holding *holding = bundle->largest.holding;
+	const struct wording *wording = wording_of(holding);
+	const char *name = name_of(holding);
+
+	if (bundle->things > 1 && wording->plural && (bundle->names_differ || !wording->chosen))
+		return names_format(names, "%" PRId64 " %s", bundle->things, wording->plural);
+	/* One name for all, as with leaked memfds, points at the code that made them. */
+	if (bundle->things > 1 && wording->plural)
+		return names_format(names, "%" PRId64 " %s named %s", bundle->things,
+				    wording->plural, name);
+	if (bundle->things > 1)
+		return names_format(names, "%s and %" PRId64 " like it", name, bundle->things - 1);
+	if (wording->prefix && !strcasestr(name, wording->prefix))
+		return names_format(names, "%s %s", wording->prefix, name);
+	return name;
+}
+
+const char *bundle_holders(struct names *names, const struct snapshot *snapshot,
+			   const struct bundle *bundle)
+{
+	const size_t count = bundle->largest.holding->references.list.count;
+	const int64_t pid = first_holder(&bundle->largest);
+	const struct process *process = snapshot_process(snapshot, pid);
+	const char *comm = process && process->comm ? process->comm : "?";
+
+	if (!count)
+		return NULL;
+	if (count == 1)
+		return names_format(names, "%s (%" PRId64 ")", comm, pid);
+	return names_format(names, "%s (%" PRId64 ") and %zu other%s", comm, pid, count - 1,
+			    count == 2 ? "" : "s");
+}
+
+bool bundle_outlives_holder(const struct bundle *bundle)
+{
+	const struct references *references = &bundle->largest.holding->references;
+
+	return references->list.count && strcmp(references->list.items[0].via, "creator") == 0;
+}

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+/* Applies a query to every table of a snapshot. */
+#include "analysis/view.h"
+
+#include "base/cleanup.h"
+
+static const struct {
+	const struct row_type *type;
+	size_t offset; /* of a list's ARRAY in the snapshot */
+} tables[TABLE_COUNT] = {
+	[TABLE_TOTALS] = { .type = &total_rows },
+	[TABLE_LINES] = { .type = &line_rows },
+	[TABLE_GROUPS] = { .type = &group_rows },
+	[TABLE_MAPPINGS] = { .type = &mapping_rows },
+	[TABLE_PROCESSES] = { &process_rows, offsetof(struct snapshot, processes) },
+	[TABLE_HOLDINGS] = { &holding_rows, offsetof(struct snapshot, holdings) },
+	[TABLE_CGROUPS] = { &cgroup_rows, offsetof(struct snapshot, cgroups) },
+	[TABLE_FINDINGS] = { &finding_rows, offsetof(struct snapshot, findings) },
+	[TABLE_CHECKS] = { &check_rows, offsetof(struct snapshot, checks) },
+	[TABLE_FILES] = { &file_rows, offsetof(struct snapshot, files) },
+};
+
+const struct row_type *table_type(enum table table)
+{
+	return tables[table].type;
+}
+
+void sheet_rows_fill(struct sheet_rows *rows, const struct sheet *sheet)
+{
+	struct sheet_row *row = rows->totals;
+
+	*row++ = (struct sheet_row){ .name = "physical", .bytes = sheet->physical };
+	for (enum total total = 0; total < TOTAL_COUNT; total++)
+		*row++ = (struct sheet_row){ .name = total_names[total],
+					     .bytes = sheet_total(sheet, total) };
+	*row = (struct sheet_row){ .name = "over_accounted", .bytes = sheet->over_accounted };
+
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		rows->lines[line] = (struct sheet_row){
+			.name = line_infos[line].name,
+			.total = total_names[line_infos[line].total],
+			.bytes = sheet->lines[line],
+			.meaning = line_infos[line].meaning,
+		};
+}
+
+static struct array table_source(struct view *view, enum table table)
+{
+	switch (table) {
+	case TABLE_TOTALS:
+		return (struct array){ .items = view->sheet.totals, .count = SHEET_TOTAL_ROWS };
+	case TABLE_LINES:
+		return (struct array){ .items = view->sheet.lines, .count = LINE_COUNT };
+	case TABLE_GROUPS:
+		return view->groups.rows.any;
+	case TABLE_MAPPINGS:
+		return (struct array){ 0 };
+	default:
+		return *(const struct array *)((const char *)view->snapshot + tables[table].offset);
+	}
+}
+
+static int select_tables(struct view *view, enum table first, enum table end)
+{
+	for (enum table table = first; table < end; table++) {
+		struct array source = table_source(view, table);
+		int err = selection_fill(&view->tables[table], table_type(table), &source,
+					 &view->query.filter);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+int view_new(const struct snapshot *snapshot, const struct query *query, struct view **out)
+{
+	AUTO(view_free) struct view *view = calloc(1, sizeof(*view));
+	int err;
+
+	if (!view)
+		return -ENOMEM;
+	view->snapshot = snapshot;
+	view->query = *query;
+	view->query.filter.snapshot = snapshot;
+	sheet_rows_fill(&view->sheet, &snapshot->sheet);
+
+	/* Groups sum every process that passes the filter, so nothing is cut before them. */
+	err = select_tables(view, TABLE_FIRST_LIST, TABLE_COUNT);
+	if (!err)
+		err = groups_fill(&view->groups, &view->tables[TABLE_PROCESSES], query->by);
+	if (!err)
+		err = select_tables(view, 0, TABLE_FIRST_LIST);
+	if (err)
+		return err;
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		selection_rank(&view->tables[table], query->sort, query->top);
+
+	*out = MOVE(view);
+	return 0;
+}
+
+void view_free(struct view **variable)
+{
+	struct view *view = *variable;
+
+	if (!view)
+		return;
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		selection_free(&view->tables[table]);
+	groups_free(&view->groups);
+	memory_free(variable);
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+/* Waits for the interval, a signal, memory pressure or an OOM kill. */
+#include "cli/commands/record_triggers.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/interrupt.h"
+#include "kernel/proc/pressure.h"
+#include "base/value.h"
+
+#define PRESSURE_PATH "/proc/pressure/memory"
+/* A tenth of the time. Without CAP_SYS_RESOURCE the kernel takes no shorter window. */
+#define PRESSURE_STALL_US 200000
+#define PRESSURE_WINDOW_US 2000000
+
+/* A census must not add much to the trouble that it records. */
+#define PRESSURE_GAP_NS (30 * NS_PER_S)
+#define OOM_GAP_NS (10 * NS_PER_S)
+
+/* The kernel's counter needs no tracer, and covers every cgroup. */
+#define OOM_CHECK_NS NS_PER_S
+
+enum source {
+	SOURCE_INTERRUPT,
+	SOURCE_REQUEST,
+	SOURCE_PRESSURE,
+	SOURCES
+};
+
+/* Times are on CLOCK_MONOTONIC. */
+struct triggers {
+	struct pollfd fds[SOURCES];
+	int64_t interval_ns;
+	int64_t duration_ns;
+	int64_t end_ns; /* 0 before the first wait */
+	int64_t interval_due_ns;
+	int64_t pressure_allowed_ns;
+	int64_t oom_check_due_ns;
+	int64_t oom_kills;
+	int64_t stalled_at_start_us;
+};
+
+const char *trigger_name(enum trigger trigger)
+{
+	static const char *const names[] = {
+		[TRIGGER_INTERVAL] = "interval",
+		[TRIGGER_SIGNAL] = "signal",
+		[TRIGGER_PRESSURE] = "pressure",
+		[TRIGGER_OOM] = "oom",
+	};
+
+	return names[trigger];
+}
+
+static bool saw_oom_kill(struct triggers *triggers)
+{
+	const int64_t kills = distress_oom_kills("/proc");
+
+	if (kills == UNKNOWN || kills <= triggers->oom_kills)
+		return false;
+	triggers->oom_kills = kills;
+	return true;
+}
+
+static int64_t stalled_us(void)
+{
+	const int64_t total_us = distress_stalled_us("/proc");
+
+	return total_us == UNKNOWN ? 0 : total_us;
+}
+
+static void watch_pressure(struct triggers *triggers)
+{
+	struct pollfd *source = &triggers->fds[SOURCE_PRESSURE];
+	char request[32];
+	const int length = snprintf(request, sizeof(request), "some %d %d", PRESSURE_STALL_US,
+				    PRESSURE_WINDOW_US);
+
+	*source = (struct pollfd){ open(PRESSURE_PATH, O_RDWR | O_CLOEXEC), POLLPRI, 0 };
+	/* The kernel overwrites the last byte. */
+	if (source->fd < 0 || write(source->fd, request, length + 1) < 0) {
+		log_message("memory pressure will start no report (%s: %s)%s", PRESSURE_PATH,
+			    strerror(errno),
+			    errno == ENOENT || errno == EOPNOTSUPP ? "; boot with psi=1" : "");
+		fd_close(&source->fd);
+	}
+	triggers->stalled_at_start_us = stalled_us();
+}
+
+int triggers_open(int64_t interval_ns, int64_t duration_ns, struct triggers **out)
+{
+	AUTO(triggers_close) struct triggers *triggers = calloc(1, sizeof(*triggers));
+	sigset_t request;
+
+	if (!triggers)
+		return log_errno(-ENOMEM, "cannot start");
+	triggers->interval_ns = interval_ns;
+	triggers->duration_ns = duration_ns;
+	sigemptyset(&request);
+	sigaddset(&request, SIGUSR1);
+	(void)sigprocmask(SIG_BLOCK, &request, NULL);
+	triggers->fds[SOURCE_PRESSURE].fd = -1;
+	triggers->fds[SOURCE_INTERRUPT] = (struct pollfd){ interrupt_open_fd(), POLLIN, 0 };
+	triggers->fds[SOURCE_REQUEST] =
+		(struct pollfd){ signalfd(-1, &request, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN, 0 };
+	if (triggers->fds[SOURCE_INTERRUPT].fd < 0 || triggers->fds[SOURCE_REQUEST].fd < 0)
+		return log_errno(-errno, "cannot wait for signals");
+	*out = MOVE(triggers);
+	return 0;
+}
+
+void triggers_close(struct triggers **triggers)
+{
+	for (enum source source = 0; *triggers && source < SOURCES; source++)
+		fd_close(&(*triggers)->fds[source].fd);
+	memory_free(triggers);
+}
+
+static int64_t later(int64_t time_ns, int64_t by_ns)
+{
+	return time_ns + MIN(by_ns, INT64_MAX - time_ns);
+}
+
+static void start(struct triggers *triggers)
+{
+	const int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+
+	triggers->end_ns = later(now_ns, triggers->duration_ns ?: INT64_MAX);
+	triggers->interval_due_ns = later(now_ns, triggers->interval_ns);
+	(void)saw_oom_kill(triggers);
+	watch_pressure(triggers);
+}
+
+static bool oom_is_due(struct triggers *triggers, int64_t now_ns)
+{
+	bool killed;
+
+	if (now_ns < triggers->oom_check_due_ns)
+		return false;
+	killed = saw_oom_kill(triggers);
+	triggers->oom_check_due_ns = now_ns + (killed ? OOM_GAP_NS : OOM_CHECK_NS);
+	return killed;
+}
+
+static bool pressure_is_due(struct triggers *triggers, int64_t now_ns)
+{
+	struct pollfd *source = &triggers->fds[SOURCE_PRESSURE];
+
+	if (source->revents & POLLERR)
+		fd_close(&source->fd);
+	/* Without CAP_SYS_RESOURCE, the first window counts every stall since boot. */
+	if (source->revents != POLLPRI || now_ns < triggers->pressure_allowed_ns ||
+	    stalled_us() - triggers->stalled_at_start_us < PRESSURE_STALL_US)
+		return false;
+	triggers->pressure_allowed_ns = now_ns + PRESSURE_GAP_NS;
+	return true;
+}
+
+/* Keeps to the beat, and skips the turns that a slow report has missed. */
+static bool interval_is_due(struct triggers *triggers, int64_t now_ns)
+{
+	const int64_t late_ns = now_ns - triggers->interval_due_ns;
+
+	if (late_ns >= 0)
+		triggers->interval_due_ns =
+			later(now_ns - late_ns % triggers->interval_ns, triggers->interval_ns);
+	return late_ns >= 0;
+}
+
+int triggers_wait(struct triggers *triggers)
+{
+	if (!triggers->end_ns) {
+		start(triggers);
+		return TRIGGER_INTERVAL;
+	}
+	for (;;) {
+		const int64_t due_ns = MIN(MIN(triggers->interval_due_ns, triggers->end_ns),
+					   triggers->oom_check_due_ns);
+		int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+		const struct timespec timeout = clock_timespec(MAX(due_ns - now_ns, 0));
+		struct signalfd_siginfo request;
+
+		if (ppoll(triggers->fds, SOURCES, &timeout, NULL) < 0 && errno != EINTR)
+			return log_errno(-errno, "cannot wait for the next report");
+		now_ns = clock_now_ns(CLOCK_MONOTONIC);
+		if (triggers->fds[SOURCE_INTERRUPT].revents)
+			return TRIGGER_INTERRUPT;
+		if (now_ns >= triggers->end_ns)
+			return TRIGGER_TIME_IS_UP;
+		/* First, since polling has used its event up; the others keep. */
+		if (pressure_is_due(triggers, now_ns))
+			return TRIGGER_PRESSURE;
+		if (oom_is_due(triggers, now_ns))
+			return TRIGGER_OOM;
+		if (read(triggers->fds[SOURCE_REQUEST].fd, &request, sizeof(request)) > 0)
+			return TRIGGER_SIGNAL;
+		if (interval_is_due(triggers, now_ns))
+			return TRIGGER_INTERVAL;
+	}
+}

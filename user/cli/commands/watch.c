@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: MIT
+/* `memacct watch`: a tick every interval, for as long as anyone reads. */
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio_ext.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "cli/command.h"
+#include "sinks/output_file.h"
+#include "base/interrupt.h"
+#include "collect/monitor.h"
+#include "cli/option_rules.h"
+#include "sinks/nonblocking_writer.h"
+#include "cli/filter_check.h"
+#include "output/tick.h"
+
+#define CENSUS_INTERVAL_NS (60 * NS_PER_S)
+#define CPU_SHARE 0.008 /* leaves a margin to 1% */
+
+/* How long a reader may take, at the end, for a tick of which it has a part. */
+#define FAREWELL_NS NS_PER_S
+
+enum stream_table {
+	STREAM_CGROUPS,
+	STREAM_PROCESSES,
+	STREAM_EVENTS
+};
+
+static const char *const table_names[] = { "cgroups", "processes", "events", NULL };
+
+struct watch {
+	const struct options *options;
+	struct monitor *monitor;
+	struct outlet *outlet;
+	FILE *text; /* into `block`, which every tick reuses */
+	char *block;
+	size_t block_bytes;
+	struct style style;
+	int signal_fd;
+	int64_t ticks;
+	int pidfd;	     /* of --pid */
+	bool ended;	     /* that process has */
+	char home[PATH_MAX]; /* the cgroup that it was last seen in */
+};
+
+static bool by_process(const struct options *options)
+{
+	if (options->given & OPTION(TABLE))
+		return options->own_table == STREAM_PROCESSES;
+	if (options->given & OPTION(BY))
+		return options->query.by == BY_PROCESS;
+	return options->given & OPTION(PID);
+}
+
+static const struct row_type *sorted_type(const struct options *options)
+{
+	return by_process(options) ? &tick_process_rows : &tick_cgroup_rows;
+}
+
+static int check_options(const struct options *options)
+{
+	const bool has_by = options->given & OPTION(BY);
+
+	if (has_by && options->query.by != BY_PROCESS && options->query.by != BY_CGROUP)
+		return log_error(ERR_USAGE, "--by: watch lists by cgroup or by process");
+	if (options_check_table(options))
+		return ERR_USAGE;
+	if (has_by && options->given & OPTION(TABLE))
+		return log_error(ERR_USAGE, "give either --by or --table");
+	if (options->own_table == STREAM_EVENTS && options->given & (OPTION(SORT) | OPTION(TOP)))
+		return log_error(ERR_USAGE, "--sort and --top do not apply to events");
+	return options_check_sort(options, sorted_type(options));
+}
+
+static void view_release(struct tick_view *view)
+{
+	selection_free(&view->cgroups);
+	selection_free(&view->processes);
+	selection_free(&view->events);
+}
+
+static bool is_home(const struct watch *watch, const char *path)
+{
+	return path && strcmp(path, watch->home) == 0;
+}
+
+/* --pid keeps the process, its cgroup, and the events of either. */
+static bool concerns_pid(const struct watch *watch, const struct row_type *type, const void *row)
+{
+	const int64_t pid = watch->options->query.filter.pid;
+	const struct tick_event *event = row;
+
+	if (type == &tick_process_rows)
+		return !watch->ended && ((const struct tick_process *)row)->pid == pid;
+	if (type == &tick_cgroup_rows)
+		return is_home(watch, ((const struct tick_cgroup *)row)->row.path);
+	return event->pid == pid || is_home(watch, event->cgroup);
+}
+
+static int select_rows(const struct watch *watch, struct selection *selection,
+		       const struct row_type *type, const struct array *source)
+{
+	int err = selection_fill(selection, type, source, NULL);
+
+	if (err || watch->pidfd < 0)
+		return err;
+	selection->matched = 0;
+	ARRAY_FOR_EACH(row, &selection->rows)
+		if (concerns_pid(watch, type, *row))
+			selection->rows.items[selection->matched++] = *row;
+	selection->rows.count = selection->matched;
+	return 0;
+}
+
+static int render(FILE *out, const struct watch *watch, const struct tick *tick)
+{
+	const struct options *options = watch->options;
+	const struct query *query = &options->query;
+	AUTO(view_release) struct tick_view view = { .tick = tick, .sort = query->sort };
+	struct selection *rows = by_process(options) ? &view.processes : &view.cgroups;
+
+	if (select_rows(watch, &view.cgroups, &tick_cgroup_rows, &tick->cgroups.any) ||
+	    select_rows(watch, &view.events, &tick_event_rows, &tick->events.any) ||
+	    (by_process(options) &&
+	     select_rows(watch, rows, &tick_process_rows, &tick->processes.any)))
+		return -ENOMEM;
+	selection_rank(rows, query->sort, query->top);
+	if (options->format == FORMAT_TEXT)
+		return tick_write_text(out, &watch->style, &view);
+	if (options->format == FORMAT_JSON)
+		return tick_write_json(out, &view);
+	tick_write_csv(out, tick, options->own_table == STREAM_EVENTS ? &view.events : rows);
+	return 0;
+}
+
+/* After the tick, so that no later owner of the pid is taken for the process. */
+static int follow_process(struct watch *watch, const struct tick *tick)
+{
+	const struct filter *filter = &watch->options->query.filter;
+	const struct tick_process *process = tick_process(tick, filter->pid);
+
+	watch->ended = poll(&(struct pollfd){ watch->pidfd, POLLIN, 0 }, 1, 0) > 0;
+	if (!watch->ticks && (!process || watch->ended))
+		return subject_no_process(filter->pid, filter->cgroup);
+	if (watch->ended)
+		log_message("process %" PRId64 " has ended", filter->pid);
+	else if (process && process->cgroup)
+		(void)snprintf(watch->home, sizeof(watch->home), "%s", process->cgroup);
+	return 0;
+}
+
+static int take_tick(struct watch *watch)
+{
+	const struct tick *tick;
+	int err = monitor_tick(watch->monitor, &tick);
+
+	if (!err && watch->pidfd >= 0)
+		err = follow_process(watch, tick);
+	if (err)
+		return err;
+	if (!watch->ticks++ && !tick->cgroups.count && !by_process(watch->options))
+		return log_error(ERR_UNSUPPORTED,
+				 "no memory controller is mounted here; --by process does without");
+	if (watch->ticks == 1 && !tick->traced && options_tracers(watch->options))
+		log_message("memory is too short for tracing: no peaks, faults or victims");
+	if (fseek(watch->text, 0, SEEK_SET) || render(watch->text, watch, tick) ||
+	    fflush(watch->text) || ferror(watch->text))
+		return log_errno(-ENOMEM, "cannot format the output");
+	outlet_put(watch->outlet, watch->block, watch->block_bytes);
+	return outlet_flush(watch->outlet, 0);
+}
+
+enum source {
+	SOURCE_OUTLET,
+	SOURCE_SIGNAL,
+	SOURCE_TICK,
+	SOURCES
+};
+
+/* Waits for the first `count` sources, until `end_ns` at most, and serves the outlet. */
+static int await(struct watch *watch, struct pollfd fds[SOURCES], nfds_t count, int64_t end_ns)
+{
+	const int64_t left_ms = MAX(end_ns - clock_now_ns(CLOCK_MONOTONIC), 0) / NS_PER_MS + 1;
+	int retry_ms;
+
+	fds[SOURCE_OUTLET] = outlet_pollfd(watch->outlet, &retry_ms);
+	fds[SOURCE_SIGNAL] = (struct pollfd){ watch->signal_fd, POLLIN, 0 };
+	fds[SOURCE_TICK] = (struct pollfd){ monitor_tick_fd(watch->monitor), POLLIN, 0 };
+	if (poll(fds, count, (int)MIN(left_ms, retry_ms < 0 ? INT_MAX : retry_ms)) < 0 &&
+	    errno != EINTR)
+		return log_errno(-errno, "cannot wait for the next tick");
+	return outlet_flush(watch->outlet, fds[SOURCE_OUTLET].revents);
+}
+
+/* No tick is taken while the last waits for its reader, so events and peaks keep for the next. */
+static int stream(struct watch *watch)
+{
+	const struct options *options = watch->options;
+	const int64_t start_ns = clock_now_ns(CLOCK_MONOTONIC);
+	int64_t end_ns = start_ns + MIN(options->duration_ns ?: INT64_MAX, INT64_MAX - start_ns);
+	struct pollfd fds[SOURCES];
+	int err;
+
+	do {
+		const bool busy = outlet_is_busy(watch->outlet);
+
+		if (!busy && (watch->ended || (options->count && watch->ticks == options->count)))
+			return 0;
+		err = await(watch, fds, busy ? SOURCE_TICK : SOURCES, end_ns);
+		if (!err && fds[SOURCE_TICK].revents)
+			err = take_tick(watch);
+	} while (!err && !fds[SOURCE_SIGNAL].revents && clock_now_ns(CLOCK_MONOTONIC) < end_ns);
+
+	end_ns = clock_now_ns(CLOCK_MONOTONIC) + FAREWELL_NS;
+	while (!err && outlet_is_torn(watch->outlet) && clock_now_ns(CLOCK_MONOTONIC) < end_ns)
+		err = await(watch, fds, SOURCE_SIGNAL, end_ns);
+	return err;
+}
+
+static struct monitor_config config_for(const struct options *options)
+{
+	return (struct monitor_config){
+		.collector.trace = options_tracers(options),
+		.collector.max_memory_bytes = options->max_memory_bytes,
+		.cgroup = options->query.filter.cgroup,
+		.processes = by_process(options) || options->given & OPTION(PID),
+		.interval_ns = options->interval_ns ?: NS_PER_S,
+		.census = {
+			/* Processes need it for their weighted sizes; drift takes time. */
+			.first_ns = by_process(options) ? 0 : CENSUS_INTERVAL_NS,
+			.interval_ns = CENSUS_INTERVAL_NS,
+			.cpu_share = CPU_SHARE,
+		},
+	};
+}
+
+static void watch_release(struct watch *watch)
+{
+	outlet_close(&watch->outlet);
+	monitor_close(&watch->monitor);
+	fd_close(&watch->signal_fd);
+	fd_close(&watch->pidfd);
+	stream_close(&watch->text);
+	memory_free(&watch->block);
+}
+
+static int run(const struct options *options)
+{
+	const struct monitor_config config = config_for(options);
+	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
+	AUTO(destination_close) struct destination *destination = NULL;
+	AUTO(watch_release)
+	struct watch watch = { .options = options, .signal_fd = -1, .pidfd = -1 };
+	int err = check_options(options) ?: destination_check(options->output);
+
+	if (!err)
+		err = subject_check_cgroup(options->query.filter.cgroup);
+	if (!err && options->query.filter.pid) {
+		watch.pidfd = subject_open_process(options->query.filter.pid);
+		err = MIN(watch.pidfd, 0);
+	}
+	/* Before signals are held: opening a FIFO waits for its reader. */
+	if (!err)
+		err = destination_open(options->output, &destination);
+	if (err)
+		return err;
+	interrupt_hold(&interrupt);
+	watch.signal_fd = interrupt_open_fd();
+	if (watch.signal_fd < 0)
+		return log_errno(watch.signal_fd, "cannot wait for signals");
+	watch.text = open_memstream(&watch.block, &watch.block_bytes);
+	if (!watch.text)
+		return log_errno(-ENOMEM, "cannot start");
+	__fsetlocking(watch.text, FSETLOCKING_BYCALLER);
+	watch.style = style_detect(destination_fd(destination));
+	watch.style.exact_bytes = options->given & OPTION(BYTES);
+	if (!isatty(destination_fd(destination)))
+		watch.style.width = SIZE_MAX;
+	err = monitor_open(&config, &watch.monitor);
+	if (!err)
+		err = outlet_open(destination_fd(destination), options->output ?: "standard output",
+				  &watch.outlet);
+	/* A file takes its name now, so that it can be followed as it grows. */
+	if (!err)
+		err = destination_commit(destination);
+	return err ? err : stream(&watch);
+}
+
+static void offer(const struct options *options, enum option_id id, struct choices *out)
+{
+	if (id == OPTION_SORT)
+		choices_add_columns(out, sorted_type(options));
+	if (id == OPTION_BY) {
+		choices_add(out, grouping_names[BY_CGROUP], NULL, BY_CGROUP);
+		choices_add(out, grouping_names[BY_PROCESS], NULL, BY_PROCESS);
+	}
+}
+
+const struct command watch_command = {
+	.name = "watch",
+	.summary = "Print each cgroup's memory every second, with peaks and OOM kills",
+	.options = OPTION(PID) | OPTION(CGROUP) | OPTION(BY) | OPTION(SORT) | OPTION(TOP) |
+		   OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) |
+		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
+		   OPTION(MAX_MEMORY),
+	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
+	.tables = table_names,
+	.option_help = {
+		[OPTION_PID] = "Only this process, until it ends",
+		[OPTION_BY] = "List by cgroup (the default) or by process",
+		[OPTION_OUTPUT] = "Write to FILE, tick by tick",
+		[OPTION_DURATION] = "End after this long: 10s, 5m",
+	},
+	.columns = &tick_cgroup_rows,
+	.examples = "  memacct watch --top 10                 The largest cgroups, each second\n"
+		    "  memacct watch --sort peak              Who spiked since the last tick?\n"
+		    "  memacct watch --cgroup /system.slice   One subtree\n"
+		    "  memacct watch --by process --top 5     The largest processes\n"
+		    "  memacct watch --pid 812                One process, until it ends\n"
+		    "  memacct watch --format json            One line a tick, for a collector\n",
+	.offer = offer,
+	.run = run,
+};

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: MIT
+/* Looks for a process or cgroup before any work is spent on it. */
+#include "cli/filter_check.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "kernel/cgroup/cgroup_reader.h"
+
+#define CGROUP_MOUNT "/sys/fs/cgroup"
+
+int subject_open_process(int64_t pid)
+{
+	const int pidfd = pid <= INT_MAX ? (int)syscall(SYS_pidfd_open, (pid_t)pid, 0) : -1;
+
+	return pidfd < 0 ? subject_no_process(pid, NULL) : pidfd;
+}
+
+int subject_check(const struct filter *filter)
+{
+	AUTO(fd_close) int pidfd = -1;
+
+	if (filter->pid) {
+		pidfd = subject_open_process(filter->pid);
+		if (pidfd < 0)
+			return pidfd;
+	}
+	return subject_check_cgroup(filter->cgroup);
+}
+
+/* Any other failure is met again, and explained, by whoever reads the cgroup. */
+int subject_check_cgroup(const char *path)
+{
+	const struct cgroup_reader_config config = { .root = "", .subtree = path };
+	AUTO(cgroup_reader_close) struct cgroup_reader *reader = NULL;
+	const int err = path ? cgroup_reader_open(&config, &reader) : 0;
+
+	return err == -ENOENT || err == -ENOTDIR ? subject_no_cgroup(path, "") : 0;
+}
+
+int subject_no_process(int64_t pid, const char *cgroup)
+{
+	return log_error(
+		-ESRCH,
+		"no process%s%s has pid %" PRId64
+		"; threads, kernel threads and processes that are hidden from us (see memacct doctor) are not listed",
+		cgroup ? " in cgroup " : "", cgroup ?: "", pid);
+}
+
+int subject_no_cgroup(const char *path, const char *place)
+{
+	const bool has_mount = strncmp(path, CGROUP_MOUNT, strlen(CGROUP_MOUNT)) == 0;
+
+	return log_error(-ENOENT, "there is no cgroup %s%s; memacct --by cgroup lists the paths%s",
+			 path, place, has_mount ? ", which leave out " CGROUP_MOUNT : "");
+}
+
+int subject_empty_cgroup(const char *path, const char *place)
+{
+	return log_error(-ENOENT, "no process is in cgroup %s%s", path, place);
+}

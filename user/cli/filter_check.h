@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* What --pid and --cgroup name. Every command says in the same words that it is not there. */
+#pragma once
+
+#include "analysis/view.h"
+
+/* Returns a pidfd, or logs and returns -ESRCH. */
+int subject_open_process(int64_t pid);
+
+/* These two return 0 if there is such a thing now, or none was named. Errors are logged. */
+int subject_check(const struct filter *filter);
+int subject_check_cgroup(const char *path);
+
+/* Logs, and returns -ESRCH. `cgroup` may be NULL. */
+int subject_no_process(int64_t pid, const char *cgroup);
+
+/* Both log, and return -ENOENT. `place` is "" or where it was sought, as " in either snapshot". */
+int subject_no_cgroup(const char *path, const char *place);
+int subject_empty_cgroup(const char *path, const char *place);

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: MIT
+/* Gets the snapshot that a command shows, and delivers what the command makes of it. */
+#include "cli/show_snapshot.h"
+
+#include <sys/sysinfo.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/heap.h"
+#include "cli/command.h"
+#include "cli/write_result.h"
+#include "sinks/output_file.h"
+#include "base/interrupt.h"
+#include "cli/filter_check.h"
+#include "kernel/cgroup/headroom.h"
+#include "model/trim.h"
+#include "store/store.h"
+
+/* With less free memory, or less room in our cgroup, a half-used huge page is too much to waste. */
+#define AMPLE_BYTES ((int64_t)256 << 20)
+
+unsigned int source_tracers(const struct options *options)
+{
+	if (options->given & OPTION(TRACE))
+		return options->trace;
+	return options->duration_ns ? TRACE_ALL : 0;
+}
+
+static void wait_for_tracers(const struct collector *collector, const struct options *options)
+{
+	const bool tracing = collector_is_tracing(collector);
+
+	if (!tracing && source_tracers(options)) {
+		log_message("cannot trace (see the blind spots); reporting at once");
+		return;
+	}
+	log_message("%s for %g s; Ctrl-C reports early", tracing ? "tracing" : "waiting",
+		    (double)options->duration_ns / NS_PER_S);
+	if (interrupt_wait(options->duration_ns) && isatty(STDERR_FILENO))
+		(void)fputc('\n', stderr); /* after the terminal's ^C */
+}
+
+static int take_snapshot(const struct options *options, const struct collector_request *request,
+			 struct snapshot **out)
+{
+	const struct collector_config config = {
+		.trace = source_tracers(options),
+		.max_memory_bytes = options->max_memory_bytes,
+	};
+	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
+	AUTO(collector_close) struct collector *collector = NULL;
+	struct collector_request filtered = *request;
+	int err;
+
+	filtered.pid = options->query.filter.pid;
+	if (!config.trace && !config.max_memory_bytes && headroom_bytes("") >= AMPLE_BYTES &&
+	    get_avphys_pages() >= AMPLE_BYTES / getpagesize())
+		heap_start_with_huge_pages();
+	if (options->duration_ns)
+		interrupt_hold(&interrupt);
+	err = collector_open(&config, &collector);
+	if (err)
+		return err;
+	if (options->duration_ns)
+		wait_for_tracers(collector, options);
+	return collector_snapshot(collector, &filtered, out);
+}
+
+static int check_stored(const struct options *options, const struct source_request *request,
+			const struct snapshot *snapshot)
+{
+	const char *from = options->from;
+
+	if (request->live.verbose && !snapshot->verbose && !request->mappings_optional)
+		return log_error(-ENODATA,
+				 "%s has no mappings stored; record -v and report -v keep them",
+				 from);
+	if (request->sorts_by_trace && !snapshot->traced)
+		return log_error(-ENODATA, "%s has no tracing stored, which --sort %s needs", from,
+				 options->query.sort);
+	if (options->given & (OPTION(PID) | OPTION(CGROUP)) && !snapshot->processes.count)
+		return log_error(-ENODATA, "%s has no processes stored, which the filter needs",
+				 from);
+	return 0;
+}
+
+/* Drops what a census would not have gathered for this request, since it changes the output. */
+static void narrow(struct snapshot *snapshot, const struct collector_request *request)
+{
+	size_t kept = 0;
+
+	snapshot->verbose &= request->verbose;
+	if (!snapshot->verbose)
+		ARRAY_FOR_EACH(process, &snapshot->processes)
+			ARRAY_FREE(&process->mappings);
+	ARRAY_FOR_EACH(file, &snapshot->files)
+		if (request->files > TRIM_ROWS || !trim_is_rest(file->kind))
+			snapshot->files.items[kept++] = *file;
+		else
+			references_free(&file->references);
+	snapshot->files.count = kept;
+}
+
+static enum store_document document_for(const struct collector_request *request)
+{
+	if (request->allocators)
+		return STORE_ALLOCATORS;
+	return request->files ? STORE_FILES : STORE_REPORT;
+}
+
+int source_check_output(const struct options *options, const char *source)
+{
+	if (store_is_at(source, options->output))
+		return log_error(ERR_USAGE, "-o would overwrite the file that %s reads",
+				 options->from ? "--from" : options->command->name);
+	return 0;
+}
+
+static int load_snapshot(const struct options *options, const struct source_request *request,
+			 struct snapshot **out)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+	int err;
+
+	err = source_check_output(options, options->from) ?:
+		      store_read(options->from, document_for(&request->live), &snapshot);
+	if (!err)
+		err = check_stored(options, request, snapshot);
+	if (err)
+		return err;
+	if (options->given & OPTION(MAX_MEMORY))
+		log_message("--max-memory limits a census, so it does nothing with --from");
+	narrow(snapshot, &request->live);
+	if (request->explain)
+		request->explain(options, snapshot);
+	*out = MOVE(snapshot);
+	return 0;
+}
+
+/* A cgroup without processes is worth a word but no failure: even a removed one can hold memory. */
+static int check_matches(const struct view *view)
+{
+	const struct filter *filter = &view->query.filter;
+
+	if (view->tables[TABLE_PROCESSES].matched)
+		return 0;
+	if (filter->pid)
+		return subject_no_process(filter->pid, filter->cgroup);
+	if (filter->cgroup && view->snapshot->cgroups.count && !view->tables[TABLE_CGROUPS].matched)
+		(void)subject_no_cgroup(filter->cgroup, "");
+	else if (filter->cgroup)
+		(void)subject_empty_cgroup(filter->cgroup, "");
+	return 0;
+}
+
+struct rendering {
+	const struct view *view;
+	renderer render;
+};
+
+static int write_view(FILE *out, const struct style *style, const void *result,
+		      const struct options *options)
+{
+	const struct rendering *rendering = result;
+
+	return rendering->render(out, style, rendering->view, options);
+}
+
+int source_show(const struct options *options, const struct source_request *request,
+		renderer render)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+	AUTO(view_free) struct view *view = NULL;
+	int err = destination_check(options->output);
+
+	if (!err)
+		err = options->from ? load_snapshot(options, request, &snapshot) :
+				      take_snapshot(options, &request->live, &snapshot);
+	if (err)
+		return err;
+	err = view_new(snapshot, &options->query, &view);
+	if (err)
+		return log_errno(err, "cannot select the rows");
+	err = check_matches(view);
+	return err ? err : deliver(options, write_view, &(struct rendering){ view, render });
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* Wires the kernel readers to the accounting: the source of every live snapshot. */
+#pragma once
+
+#include "base/ration.h"
+#include "model/snapshot.h"
+#include "machine/tracing.h"
+#include "model/working_set.h"
+
+struct collector;
+struct geometry;
+
+struct collector_config {
+	unsigned int trace;	  /* a set of enum trace_kind */
+	int64_t max_memory_bytes; /* 0: no limit but what the machine can spare */
+	/* Takes the census's memory now and never gives it back, so that a shortage cannot cut a
+	 * report. */
+	bool resident;
+};
+
+struct collector_request {
+	bool verbose;	 /* list mappings */
+	bool every_file; /* give even the smallest cached file a holding */
+	bool allocators; /* fill in the allocators */
+	int64_t pid;	 /* if not 0, the only process of interest */
+	size_t files;	 /* how many of the largest cached files to list; SIZE_MAX for all */
+	struct touch_survey *survey; /* NULL unless a working set is wanted */
+	int64_t store_bytes;	     /* what the caller's sinks have allocated, for `self` */
+};
+
+/*
+ * Calibrates and starts the tracers. Errors are logged; ERR_UNSUPPORTED means that a capability
+ * or kernel feature is missing. When memory is short it drops tracing, then weighted sizes, and
+ * every snapshot says so in its blind spots.
+ */
+int collector_open(const struct collector_config *config, struct collector **out);
+void collector_close(struct collector **collector);
+
+const struct geometry *collector_geometry(const struct collector *collector);
+
+/* False if no tracer was asked for, or if memory was too short for them. */
+bool collector_is_tracing(const struct collector *collector);
+
+/* NULL unless it is tracing. */
+struct tracer *collector_tracer(const struct collector *collector);
+
+/* Keeps one in `parts` of what the budget has to spare now out of every later census. */
+int collector_set_aside(struct collector *collector, int parts, struct ration *out);
+
+/* What another tracer needs. The pointers last as long as the collector. */
+struct collector_kernel {
+	const struct kmem *kmem;
+	const struct geometry *geometry;
+	const struct btf *types;
+	int64_t spare_bytes;  /* how much memory it may take */
+	const char *shortage; /* what bounds that */
+};
+
+int collector_lend_kernel(const struct collector *collector, struct collector_kernel *out);
+
+int collector_snapshot(struct collector *collector, const struct collector_request *request,
+		       struct snapshot **out);

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/* Joins the kernel's figures for each cgroup with those of its processes and the tracers. */
+#include "kernel/cgroup/cgroups.h"
+
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "kernel/cgroup/cgroup_reader.h"
+#include "kernel/proc/host.h"
+#include "kernel/trace/tracer.h"
+
+/* By path, and a live cgroup before the removed ones that had its name. */
+static int compare_rows(const void *left, const void *right)
+{
+	const struct cgroup *a = left, *b = right;
+
+	return cgroup_compare_paths(a, b) ?: COMPARE(a->id, b->id);
+}
+
+/* On v2 a process can be in a cgroup that has no memory controller, and so no row. */
+static void weigh_upwards(struct snapshot *snapshot, const struct process *process)
+{
+	char path[NAME_MAX_BYTES + 1], *slash;
+
+	if (!process->cgroup || strncmp(process->cgroup, "/../", strlen("/../")) == 0 ||
+	    strcmp(process->cgroup, "/..") == 0)
+		return;
+	(void)snprintf(path, sizeof(path), "%s", process->cgroup[1] ? process->cgroup : "");
+	do {
+		struct cgroup wanted = { .path = *path ? path : "/" };
+		struct cgroup *row =
+			bsearch(&wanted, snapshot->cgroups.items, snapshot->cgroups.count,
+				sizeof(*row), cgroup_compare_paths);
+
+		if (row)
+			row->weighted = value_add(row->weighted, process->usage.weighted);
+		slash = strrchr(path, '/');
+		if (slash)
+			*slash = '\0';
+	} while (slash);
+}
+
+static void weigh(struct snapshot *snapshot)
+{
+	bool sees_everyone = host_in_initial_namespace(NAMESPACE_PID);
+
+	if (!snapshot->cgroups.count || snapshot->lacks_processes)
+		return;
+	ARRAY_FOR_EACH(row, &snapshot->cgroups)
+		row->weighted = 0;
+	ARRAY_FOR_EACH(process, &snapshot->processes)
+		weigh_upwards(snapshot, process);
+	ARRAY_FOR_EACH(row, &snapshot->cgroups)
+		if (!sees_everyone && !row->dead && !row->weighted)
+			row->weighted = UNKNOWN;
+}
+
+static int add_traced(struct cgroup_reader *reader, const struct snapshot *snapshot,
+		      struct tracer *tracer)
+{
+	struct traced_cgroups traced = { 0 };
+	int err = tracer_read_cgroups(tracer, &traced);
+
+	if (!err)
+		cgroup_reader_add_traced(reader, &snapshot->trace, &traced);
+	ARRAY_FREE(&traced.rows);
+	return err;
+}
+
+static int add_rows(const struct cgroup_reader *reader, struct snapshot *snapshot)
+{
+	struct names *names = &snapshot->names;
+
+	for (const struct cgroup_node *node = cgroup_reader_first(reader); node;
+	     node = node->next) {
+		struct cgroup *row = ARRAY_PUSH(&snapshot->cgroups);
+
+		if (!row)
+			return -ENOMEM;
+		*row = node->row;
+		row->path = names_add(names, row->path);
+		row->container = names_add(names, row->container);
+		row->pod = names_add(names, row->pod);
+		row->unit = names_add(names, row->unit);
+	}
+	ARRAY_SORT(&snapshot->cgroups, compare_rows);
+	if (!cgroup_reader_shares_our_paths(reader))
+		return snapshot_add_blind_spot(
+			snapshot,
+			"The memory controller was mounted outside this cgroup namespace: the paths of cgroups differ from those of processes, and their weighted sizes are unknown.");
+	weigh(snapshot);
+	return 0;
+}
+
+int cgroups_describe_from(const char *root, struct snapshot *snapshot, struct tracer *tracer)
+{
+	AUTO(cgroup_reader_close) struct cgroup_reader *reader = NULL;
+	const struct cgroup_reader_config config = {
+		.root = root,
+		.ration = { .limit_bytes = snapshot->cgroups_bytes,
+			    .total_size = snapshot->sheet.physical },
+	};
+	int err = cgroup_reader_open(&config, &reader);
+
+	if (err && err != -ENOMEM)
+		return snapshot_add_blind_spot(
+			snapshot,
+			"No memory controller is mounted here, so no live cgroup is listed.");
+	if (!err)
+		err = cgroup_reader_update(reader);
+	if (!err && tracer)
+		err = add_traced(reader, snapshot, tracer);
+	if (!err)
+		err = add_rows(reader, snapshot);
+	if (!err && cgroup_reader_unread(reader))
+		err = snapshot_add_blind_spot(
+			snapshot,
+			"%zu cgroups could not be read, or have paths of over 4 KiB: they count only in their ancestors.",
+			cgroup_reader_unread(reader));
+	if (!err && cgroup_reader_refused(reader))
+		err = snapshot_add_shortage(
+			snapshot,
+			"%s to list all cgroups: the %zu smallest, and those below them, count only in their ancestors.",
+			snapshot->shortage, cgroup_reader_refused(reader));
+	return err ? log_errno(err, "cannot list the cgroups") : 0;
+}
+
+int cgroups_describe(struct snapshot *snapshot, struct tracer *tracer)
+{
+	return cgroups_describe_from("", snapshot, tracer);
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+/* Reads the limits of our own memory cgroup and its ancestors. */
+#include "kernel/cgroup/headroom.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "kernel/cgroup/cgroup_mount.h"
+#include "kernel/proc/textfile.h"
+#include "base/value.h"
+
+struct limit_files {
+	const char *limit;
+	const char *usage;
+	const char *inactive_key;
+};
+
+struct stat_query {
+	const char *key;
+	int64_t value;
+};
+
+static int find_stat(char *line, void *context)
+{
+	struct stat_query *query = context;
+	const char *key;
+	int64_t value;
+
+	if (!textfile_split_pair(line, &key, &value) || strcmp(key, query->key) != 0)
+		return 0;
+	query->value = textfile_is_figure(value) ? value : 0;
+	return 1;
+}
+
+static int64_t room_in(const char *directory, const struct limit_files *files)
+{
+	int64_t limit = textfile_number("%s/%s", directory, files->limit);
+	int64_t usage = textfile_number("%s/%s", directory, files->usage);
+	int64_t high = textfile_number("%s/memory.high", directory);
+	struct stat_query inactive = { .key = files->inactive_key };
+	char path[PATH_MAX];
+
+	/* Past memory.high the kernel would stall us. */
+	if (high != UNKNOWN && (limit == UNKNOWN || high < limit))
+		limit = high;
+	/* v1 spells "no limit" as a number near the largest. */
+	if (limit < 0 || limit > INT64_MAX / 2 || !textfile_is_figure(usage))
+		return INT64_MAX;
+	if (snprintf(path, sizeof(path), "%s/memory.stat", directory) < (int)sizeof(path))
+		textfile_each_line(path, find_stat, &inactive);
+	return MAX(limit - usage + inactive.value, 0);
+}
+
+int64_t headroom_bytes(const char *root)
+{
+	static const struct limit_files v1 = { "memory.limit_in_bytes", "memory.usage_in_bytes",
+					       "total_inactive_file" };
+	static const struct limit_files v2 = { "memory.max", "memory.current", "inactive_file" };
+	int64_t least = INT64_MAX;
+	struct cgroup_mount mount;
+	char directory[PATH_MAX];
+
+	if (cgroup_mount_find(root, &mount) || cgroup_mount_own_directory(root, &mount, directory))
+		return least;
+	for (;;) {
+		int64_t room = room_in(directory, mount.unified ? &v2 : &v1);
+
+		least = MIN(least, room);
+		if (strlen(directory) <= strlen(mount.directory))
+			return least;
+		*strrchr(directory, '/') = '\0';
+	}
+}

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: MIT
+/* Drives the census's BPF programs. */
+#include "kernel/live/window.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "kernel/live/window_load.h"
+
+#define TASKS_PER_READ 128
+#define ADDRESSES_PER_READ 512
+
+_Static_assert(KMEM_READ_MAX_BYTES <= WINDOW_BYTES, "one read fits the window");
+
+struct window {
+	struct kmem kmem;
+	const struct types *types;
+	struct window_bpf *bpf;
+	int64_t longest_call_ns; /* only with --debug */
+};
+
+static int64_t call_starts(void)
+{
+	return log_debug_enabled() ? clock_now_ns(CLOCK_MONOTONIC) : 0;
+}
+
+static void call_ended(struct window *window, int64_t start_ns)
+{
+	const int64_t spent_ns = call_starts() - start_ns;
+
+	window->longest_call_ns = MAX(window->longest_call_ns, spent_ns);
+}
+
+static bool run(struct window *window, const struct bpf_program *program)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options);
+	const int64_t start_ns = call_starts();
+	const int err = bpf_prog_test_run_opts(bpf_program__fd(program), &options);
+
+	call_ended(window, start_ns);
+	return !err && !options.retval;
+}
+
+static ssize_t read_iterator(struct window *window, int iterator, void *to, size_t bytes)
+{
+	const int64_t start_ns = call_starts();
+	const ssize_t got = read(iterator, to, bytes);
+
+	call_ended(window, start_ns);
+	return got;
+}
+
+static bool is_in_landing(const struct window *window, const struct kmem_read *read)
+{
+	return (uintptr_t)read->to - (uintptr_t)window->kmem.landing < KMEM_READ_MAX_BYTES;
+}
+
+/* Copies as many of the reads as fit the window, and returns how many that was. */
+static size_t read_some(struct window *window, struct kmem_read *reads, size_t count)
+{
+	struct window_bpf__bss *shared = window->bpf->bss;
+	uint32_t used = 0, taken = 0;
+	bool ran;
+
+	while (taken < MIN(count, WINDOW_COPIES) &&
+	       used + reads[taken].bytes <= (size_t)WINDOW_BYTES) {
+		shared->copies[taken] = (struct window_copy){
+			.address = reads[taken].address,
+			.offset = is_in_landing(window, &reads[taken]) ?
+					  (uint8_t *)reads[taken].to - shared->window :
+					  used,
+			.bytes = reads[taken].bytes,
+		};
+		used += roundup(reads[taken].bytes, sizeof(uint64_t));
+		taken++;
+	}
+	shared->copy_count = taken;
+	ran = taken && run(window, window->bpf->progs.memacct_copy);
+	taken = MAX(taken, 1); /* an oversized read fails by itself */
+
+	for (size_t i = 0; i < taken; i++) {
+		reads[i].failed = !ran || shared->copies[i].bytes != reads[i].bytes;
+		if (reads[i].failed)
+			memset(reads[i].to, 0, reads[i].bytes);
+		else if (!is_in_landing(window, &reads[i]))
+			memcpy(reads[i].to, shared->window + shared->copies[i].offset,
+			       reads[i].bytes);
+	}
+	return taken;
+}
+
+static void read_memory(void *context, struct kmem_read *reads, size_t count)
+{
+	for (size_t done = 0; done < count;)
+		done += read_some(context, reads + done, count - done);
+}
+
+static const struct page_scan *scan(void *context, const struct scan_request *request)
+{
+	struct window_bpf *bpf = ((struct window *)context)->bpf;
+
+	bpf->bss->scan.request = *request;
+	return run(context, bpf->progs.memacct_scan) ? &bpf->bss->scan : NULL;
+}
+
+static bool find_field(void *context, const char *path, struct kmem_field *out)
+{
+	return types_field(((struct window *)context)->types, path, out);
+}
+
+static bool find_constant(void *context, const char *path, int64_t *out)
+{
+	return types_constant(((struct window *)context)->types, path, out);
+}
+
+static bool find_symbol(void *context, uint64_t address, char *name, size_t name_bytes)
+{
+	struct window_bpf *bpf = ((struct window *)context)->bpf;
+
+	bpf->bss->symbol_address = address;
+	/* Where it has no name the kernel prints the address, which must not get out. */
+	if (!run(context, bpf->progs.memacct_symbol) ||
+	    strncmp(bpf->bss->symbol_name, "0x", 2) == 0)
+		return false;
+	(void)snprintf(name, name_bytes, "%s", bpf->bss->symbol_name);
+	return true;
+}
+
+int window_open(const struct types *types, struct window **out)
+{
+	AUTO(window_close) struct window *window = calloc(1, sizeof(*window));
+	int err;
+
+	if (!window)
+		return log_errno(-ENOMEM, "cannot load the BPF programs");
+	window->types = types;
+	window->kmem = (struct kmem){
+		.context = window,
+		.read = read_memory,
+		.field = find_field,
+		.constant = find_constant,
+		.symbol = find_symbol,
+	};
+	err = window_load(types, &window->bpf);
+	if (err)
+		return err;
+	window->kmem.scan = window->bpf->rodata->view_type ? scan : NULL;
+	window->kmem.landing = window->bpf->bss->window + (size_t)WINDOW_BYTES;
+	*out = MOVE(window);
+	return 0;
+}
+
+void window_close(struct window **window)
+{
+	if (!*window)
+		return;
+	log_debug("longest call into BPF: %.3f ms", (double)(*window)->longest_call_ns / NS_PER_MS);
+	window_bpf__destroy((*window)->bpf);
+	memory_free(window);
+}
+
+const struct kmem *window_kmem(const struct window *window)
+{
+	return &window->kmem;
+}
+
+int64_t window_memory_bytes(void)
+{
+	return sizeof(struct window_bpf__bss);
+}
+
+static int add_task(struct tasks *tasks, const struct window_task *from, long ticks_per_second)
+{
+	struct task *task = ARRAY_PUSH(&tasks->list);
+
+	if (!task)
+		return -ENOMEM;
+	*task = (struct task){
+		.address = from->task,
+		.mm = from->mm,
+		.files = from->files,
+		.nsproxy = from->nsproxy,
+		.css_set = from->css_set,
+		.stack = from->stack,
+		.start_time = (int64_t)(from->start_ns / (NS_PER_S / ticks_per_second)),
+		.pid = from->pid,
+		.uid = from->uid,
+	};
+	memcpy(task->comm, from->comm, sizeof(task->comm) - 1);
+	return 0;
+}
+
+/* The iterator hands out whole records as long as it is asked for whole records. */
+static int drain_tasks(struct window *window, int iterator, struct tasks *tasks)
+{
+	long ticks_per_second = sysconf(_SC_CLK_TCK);
+	struct window_task batch[TASKS_PER_READ];
+	ssize_t bytes;
+
+	while ((bytes = read_iterator(window, iterator, batch, sizeof(batch))) != 0) {
+		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
+			return -errno;
+		for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(batch[0]); i++)
+			if (batch[i].pid && add_task(tasks, &batch[i], ticks_per_second))
+				return -ENOMEM;
+	}
+	return 0;
+}
+
+/* A descriptor to read the program's output from, or a negative errno. */
+static int open_iterator(const struct bpf_program *program,
+			 const struct bpf_link_create_opts *options)
+{
+	AUTO(fd_close)
+	int link = bpf_link_create(bpf_program__fd(program), 0, BPF_TRACE_ITER, options);
+
+	return link < 0 ? link : bpf_iter_create(link);
+}
+
+/* One thread, or all of them if `tid` is 0. */
+static int iterate(struct window *window, pid_t tid, struct tasks *out)
+{
+	union bpf_iter_link_info filter = { .task.tid = tid };
+	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &filter,
+		    .iter_info_len = sizeof(filter));
+	AUTO(fd_close) int iterator = open_iterator(window->bpf->progs.memacct_tasks, &options);
+	struct tasks tasks = { 0 };
+	int err = iterator < 0 ? iterator : drain_tasks(window, iterator, &tasks);
+
+	if (!err && !tasks.list.count)
+		err = -ESRCH;
+	if (err) {
+		ARRAY_FREE(&tasks.list);
+		return log_errno(err, "cannot list the tasks");
+	}
+	*out = tasks;
+	return 0;
+}
+
+int window_list_tasks(struct window *window, struct tasks *out)
+{
+	return iterate(window, 0, out);
+}
+
+int window_own_task(struct window *window, struct task *out)
+{
+	struct tasks tasks;
+	int err = iterate(window, getpid(), &tasks);
+
+	if (err)
+		return err;
+	*out = tasks.list.items[0];
+	ARRAY_FREE(&tasks.list);
+	return 0;
+}
+
+static int list_addresses(struct window *window, const struct bpf_program *program,
+			  struct array *out)
+{
+	AUTO(fd_close) int iterator = open_iterator(program, NULL);
+	uint64_t batch[ADDRESSES_PER_READ];
+	ssize_t bytes;
+
+	if (iterator < 0)
+		return iterator;
+	while ((bytes = read_iterator(window, iterator, batch, sizeof(batch))) != 0) {
+		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
+			return -errno;
+		for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(batch[0]); i++) {
+			uint64_t *address = array_push(out, sizeof(*address));
+
+			if (!address)
+				return -ENOMEM;
+			*address = batch[i];
+		}
+	}
+	return 0;
+}
+
+int window_list_bpf(struct window *window, struct bpf_objects *out)
+{
+	struct bpf_objects objects = { 0 };
+	int err = list_addresses(window, window->bpf->progs.memacct_maps, &objects.maps.any);
+
+	if (!err)
+		err = list_addresses(window, window->bpf->progs.memacct_progs,
+				     &objects.programs.any);
+	if (err)
+		bpf_objects_free(&objects);
+	else
+		*out = objects;
+	return err;
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* The kernel's own counters: meminfo, vmstat, zoneinfo and pressure. */
+#pragma once
+
+#include "machine/counters.h"
+
+/* `proc` is where procfs is mounted. Errors are logged. */
+int counters_read_from(const char *proc, struct counters *out);
+/* `block` is sysfs's folder of disks. */
+int counters_add_zram(const char *block, struct counters *counters);
+/* Both from this machine, and its number of CPUs. */
+int counters_read(struct counters *out);

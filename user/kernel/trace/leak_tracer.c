@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: MIT
+/* The leak tracer's BPF object: sizing, loading, attaching, and its counters. */
+#include "kernel/trace/leak_tracer.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "kernel/cgroup/cgroup_paths.h"
+#include "kernel/trace/hooks.h"
+#include "kernel/trace/shared_map.h"
+
+#include "leaks.skel.h"
+
+#define STACKS_MIN 32
+#define STACKS_MAX 32768
+#define BUCKETS_MIN 256
+#define BUCKETS_USUAL 8192
+#define BUCKETS_MAX (1 << 18)
+
+/* RAM for each bucket: room for an object in each KiB, or for the samples of half of RAM. */
+#define EXACT_PAGES_PER_BUCKET 4
+#define SAMPLED_PAGES_PER_BUCKET 256
+
+/* Checking a record takes about as much again as keeping it. */
+#define BUCKET_COST ((int64_t)sizeof(struct leak_bucket) * 3)
+#define STACK_COST ((int64_t)sizeof(struct leak_stack) * 2)
+#define PROGRAMS_BYTES (256 << 10)
+#define MAPPED_TABLES 5
+
+struct mapped_table {
+	const struct bpf_map *map;
+	void *memory;
+};
+
+struct leak_tracer {
+	struct leaks_bpf *bpf;
+	struct leak_tables tables;
+	unsigned int kinds;
+	ARRAY(int) links;
+	ARRAY(const struct hook *) used;
+	ARRAY(const char *) hidden; /* what the missing tracepoints hide */
+	struct mapped_table mappings[MAPPED_TABLES];
+	size_t mapping_count;
+};
+
+static int size_tables(struct leak_tracer *tracer, const struct geometry *geometry,
+		       const struct leak_scope *scope, const char *shortage)
+{
+	struct leak_tables *tables = &tracer->tables;
+	const size_t sections = geometry_number_sections(geometry, NULL);
+	const int64_t least = (int64_t)(sections * sizeof(struct leak_section) +
+					OWNER_SLOTS * sizeof(struct owner_slot)) +
+			      PROGRAMS_BYTES + STACKS_MIN * STACK_COST + BUCKETS_MIN * BUCKET_COST;
+	int64_t spare = scope->max_memory_bytes - least;
+	int64_t buckets = (int64_t)geometry_pages(geometry) /
+			  (scope->exact ? EXACT_PAGES_PER_BUCKET : SAMPLED_PAGES_PER_BUCKET);
+
+	if (spare < 0)
+		return log_error(-ENOMEM, "%s to follow allocations: it takes %" PRId64 " KiB more",
+				 shortage, howmany(-spare, 1024));
+	tables->stack_count = MIN(STACKS_MAX, STACKS_MIN + spare / 2 / STACK_COST);
+	spare -= ((int64_t)tables->stack_count - STACKS_MIN) * STACK_COST;
+	buckets = scope->kinds == LEAK_PAGES ? BUCKETS_MIN : MAX(buckets, BUCKETS_USUAL);
+	tables->bucket_count = MIN(MIN(buckets, BUCKETS_MAX), BUCKETS_MIN + spare / BUCKET_COST);
+	tables->section_count = howmany(geometry_end_pfn(geometry), SECTION_PAGES);
+
+	bpf_map__set_max_entries(tracer->bpf->maps.leak_places, tables->section_count);
+	bpf_map__set_max_entries(tracer->bpf->maps.leak_pages, sections);
+	bpf_map__set_max_entries(tracer->bpf->maps.leak_stacks, tables->stack_count);
+	bpf_map__set_max_entries(tracer->bpf->maps.leak_objects, tables->bucket_count);
+	return 0;
+}
+
+static int configure(struct leak_tracer *tracer, const struct geometry *geometry,
+		     const struct leak_scope *scope)
+{
+	struct leaks_bpf__rodata *fixed = tracer->bpf->rodata;
+	struct cgroup_place cgroup = { 0 };
+	const int cpus = libbpf_num_possible_cpus();
+	struct stat namespace;
+	int err = scope->cgroup ? cgroup_paths_locate(scope->cgroup, &cgroup) : 0;
+
+	if (err)
+		return err;
+	if (cpus < 0)
+		return log_errno(cpus, "cannot count the CPUs");
+	if (scope->pid < 0 || scope->pid >= LEAK_PID_LIMIT)
+		return log_error(-ESRCH, "there is no process %" PRId64, scope->pid);
+	if (stat("/proc/self/ns/pid", &namespace))
+		return log_errno(-errno, "cannot read /proc/self/ns/pid");
+	fixed->settings.vmemmap = geometry->vmemmap;
+	fixed->settings.descriptor_bytes = geometry->descriptor_bytes;
+	fixed->settings.direct_map = geometry->direct_map;
+	fixed->settings.pid_namespace = namespace.st_ino;
+	fixed->scope = (struct leak_settings){
+		.cgroup_id = cgroup.id,
+		.cgroup_is_unified = cgroup.unified,
+		.own_pid = getpid(),
+		.pid = scope->pid,
+		.all_pages = scope->all_pages,
+		.slab = scope->kinds & LEAK_SLAB,
+		.exact = scope->exact,
+		.stacks = tracer->tables.stack_count,
+		.buckets = tracer->tables.bucket_count,
+		.cpus = cpus,
+	};
+	return 0;
+}
+
+static struct bpf_program *program_for(const struct leak_tracer *tracer, const struct hook *hook)
+{
+	return bpf_object__find_program_by_name(tracer->bpf->obj, hook->program);
+}
+
+static int choose_programs(struct leak_tracer *tracer, const struct btf *vmlinux)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, tracer->bpf->obj)
+		bpf_program__set_autoload(program, false);
+	for (const struct hook *hook = leak_hooks; hook < leak_hooks + leak_hook_count; hook++) {
+		if (!(hook->kinds & tracer->kinds))
+			continue;
+		if (hook_available(vmlinux, hook)) {
+			const struct hook **used = ARRAY_PUSH(&tracer->used);
+
+			if (!used)
+				return log_errno(-ENOMEM, "cannot follow allocations");
+			*used = hook;
+			bpf_program__set_autoload(program_for(tracer, hook), true);
+		} else if (hook->essential) {
+			return log_error(ERR_UNSUPPORTED, "this kernel lacks the tracepoint %s: %s",
+					 hook->tracepoint, hook->hides);
+		} else {
+			const char **hidden = ARRAY_PUSH(&tracer->hidden);
+
+			if (!hidden)
+				return log_errno(-ENOMEM, "cannot follow allocations");
+			*hidden = hook->hides;
+		}
+	}
+	return 0;
+}
+
+static void *share(struct leak_tracer *tracer, const struct bpf_map *map)
+{
+	void *memory = shared_map_open(map);
+
+	if (memory)
+		tracer->mappings[tracer->mapping_count++] = (struct mapped_table){ map, memory };
+	return memory;
+}
+
+static int share_tables(struct leak_tracer *tracer, const struct geometry *geometry)
+{
+	__u64 *places = share(tracer, tracer->bpf->maps.leak_places);
+	struct owner_slot *owners = share(tracer, tracer->bpf->maps.owners);
+
+	tracer->tables.pages = share(tracer, tracer->bpf->maps.leak_pages);
+	tracer->tables.stacks = share(tracer, tracer->bpf->maps.leak_stacks);
+	tracer->tables.buckets = share(tracer, tracer->bpf->maps.leak_objects);
+	if (tracer->mapping_count < MAPPED_TABLES)
+		return log_errno(-ENOMEM, "cannot map the tables of allocations");
+	geometry_number_sections(geometry, places);
+	/* Even keys keep the slots that are set aside from being claimed. */
+	for (size_t slot = 0; slot < OWNER_FIRST_SLOT; slot++)
+		owners[slot].key = 2;
+	tracer->tables.places = places;
+	tracer->tables.owners = owners;
+	return 0;
+}
+
+static int attach_all(struct leak_tracer *tracer)
+{
+	ARRAY_FOR_EACH(hook, &tracer->used) {
+		int *link = ARRAY_PUSH(&tracer->links);
+
+		if (!link)
+			return log_errno(-ENOMEM, "cannot follow allocations");
+		*link = bpf_raw_tracepoint_open((*hook)->tracepoint,
+						bpf_program__fd(program_for(tracer, *hook)));
+		if (*link < 0)
+			return log_errno(*link, "cannot attach to %s", (*hook)->tracepoint);
+	}
+	return 0;
+}
+
+/* A map that can be mapped lies in vmalloc, so making one shows the programs the call site. */
+static void find_areas(struct leak_tracer *tracer, const struct btf *vmlinux)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+	const int type = btf__find_by_name_kind(vmlinux, "vm_struct", BTF_KIND_STRUCT);
+	volatile struct leak_shared *shared = &tracer->bpf->bss->leaks;
+	AUTO(fd_close) int map = -1;
+
+	if (type < 0)
+		return;
+	shared->area_bytes = btf__type_by_id(vmlinux, type)->size;
+	map = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(__u32), sizeof(__u64), 1, &options);
+	shared->area_bytes = 0;
+	tracer->tables.follows_areas = map >= 0 && shared->area_call_site;
+}
+
+static int load(struct leak_tracer *tracer)
+{
+	int err = leaks_bpf__load(tracer->bpf);
+
+	if (!err || err == -ENOMEM)
+		return err ? log_errno(err, "cannot make the tables of allocations") : 0;
+	log_cause(err, "this kernel refuses the leak tracer; --debug shows why");
+	return ERR_UNSUPPORTED;
+}
+
+int leak_tracer_start(const struct geometry *geometry, const struct btf *vmlinux,
+		      const struct leak_scope *scope, const char *shortage,
+		      struct leak_tracer **out)
+{
+	AUTO(leak_tracer_stop) struct leak_tracer *tracer = calloc(1, sizeof(*tracer));
+	int err;
+
+	if (tracer)
+		tracer->bpf = leaks_bpf__open();
+	if (!tracer || !tracer->bpf)
+		return log_errno(-errno, "cannot open the leak tracer");
+	tracer->kinds = scope->kinds;
+	err = size_tables(tracer, geometry, scope, shortage);
+	if (!err)
+		err = configure(tracer, geometry, scope);
+	if (!err)
+		err = choose_programs(tracer, vmlinux);
+	if (!err)
+		err = load(tracer);
+	if (!err)
+		err = share_tables(tracer, geometry);
+	if (!err)
+		err = attach_all(tracer);
+	if (err)
+		return err;
+	if (scope->kinds & LEAK_VMALLOC)
+		find_areas(tracer, vmlinux);
+	*out = MOVE(tracer);
+	return 0;
+}
+
+void leak_tracer_stop(struct leak_tracer **variable)
+{
+	struct leak_tracer *tracer = *variable;
+
+	if (!tracer)
+		return;
+	ARRAY_FOR_EACH(link, &tracer->links)
+		fd_close(link);
+	for (size_t i = 0; i < tracer->mapping_count; i++)
+		shared_map_close(tracer->mappings[i].map, tracer->mappings[i].memory);
+	leaks_bpf__destroy(tracer->bpf);
+	ARRAY_FREE(&tracer->links);
+	ARRAY_FREE(&tracer->used);
+	ARRAY_FREE(&tracer->hidden);
+	memory_free(variable);
+}
+
+const struct leak_tables *leak_tracer_tables(const struct leak_tracer *tracer)
+{
+	return &tracer->tables;
+}
+
+static void add_events(int64_t *figure, __u64 events)
+{
+	*figure = (*figure == UNKNOWN ? 0 : *figure) + (int64_t)events;
+}
+
+static int count_events(const struct leak_tracer *tracer, struct trace_summary *out)
+{
+	const int cpu_count = libbpf_num_possible_cpus();
+	AUTO(memory_free) struct trace_cpu *cpus = calloc(MAX(cpu_count, 1), sizeof(*cpus));
+	const __u32 only = 0;
+
+	if (!cpus || cpu_count < 0 ||
+	    bpf_map_lookup_elem(bpf_map__fd(tracer->bpf->maps.leak_cpus), &only, cpus))
+		return -errno;
+	for (const struct trace_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
+		const __u64 *seen = cpu->counters;
+
+		add_events(&out->events.pages, seen[COUNT_PAGE_ALLOC] + seen[COUNT_PAGE_FREE]);
+		add_events(&out->events.slab, seen[COUNT_KMALLOC] + seen[COUNT_KFREE] +
+						      seen[COUNT_CACHE_ALLOC] +
+						      seen[COUNT_CACHE_FREE]);
+	}
+	return 0;
+}
+
+static int count_skipped(const struct leak_tracer *tracer, int64_t *lost)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, tracer->bpf->obj) {
+		struct bpf_prog_info info = { 0 };
+
+		if (bpf_program__autoload(program) &&
+		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info,
+					   &(__u32){ sizeof(info) }))
+			return -errno;
+		add_events(lost, info.recursion_misses);
+	}
+	return 0;
+}
+
+int leak_tracer_report(const struct leak_tracer *tracer, struct site_list *out)
+{
+	const struct leaks_bpf__bss *state = tracer->bpf->bss;
+	const char *said = "";
+	int err = count_events(tracer, &out->trace);
+
+	if (!err)
+		err = count_skipped(tracer, &out->trace.lost);
+	add_events(&out->trace.lost, state->leaks.lost_objects + state->shared.lost_section +
+					     state->shared.lost_owner);
+	add_events(&out->lost_bytes, state->leaks.lost_object_bytes);
+	if (!err && state->leaks.lost_objects)
+		err = site_list_add_blind_spot(
+			out,
+			"The table of objects had no room for %llu of them. They count as lost "
+			"bytes, even if they have been freed since.",
+			state->leaks.lost_objects);
+	if (!err && state->shared.lost_owner)
+		err = site_list_add_blind_spot(
+			out, "The table of owners was full, so some allocations name no process.");
+	if (!err && tracer->kinds & LEAK_VMALLOC && !tracer->tables.follows_areas)
+		err = site_list_add_blind_spot(
+			out, "This kernel's vmalloc areas cannot be followed, so most are missed.");
+	ARRAY_FOR_EACH(hidden, &tracer->hidden) {
+		if (!err && strcmp(said, *hidden) != 0)
+			err = site_list_add_blind_spot(out, "For want of a tracepoint, %s.",
+						       *hidden);
+		said = *hidden;
+	}
+	return err ? log_errno(err, "cannot read the leak tracer's counters") : 0;
+}

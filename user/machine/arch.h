@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Chooses the architecture. Each file gives the same names:
+ *
+ * - ARCH_NAME, as messages spell it, and ARCH_LOCATOR, its part of the calibration.
+ * - USER_ROOT_END: a process's root table maps user space below this index.
+ * - KERNEL_ROOT_FIRST: the kernel's root table maps the kernel from this index on.
+ * - ROOT_TABLE_OWNER: the field of a root's descriptor that names its mm_struct, if ROOT_HAS_OWNER.
+ * - SPACE_SERIAL: a field that no later mm_struct at the same address repeats. Unless
+ *   SPACE_SERIAL_IS_FIXED, it starts as 0 and may change.
+ * - ARCH_HAS_FAULT_TRACEPOINT and ARCH_HAS_VECTOR_TRACEPOINTS, for the table of hooks.
+ * - ARCH_INTERRUPT_ENTRIES: how the names of the functions start at which an interrupt enters.
+ * - ENTRY_ACCESSED, which is right for a last-level table after entries_spread_accessed().
+ * - arch_memmap_limit(): where the addresses end that are set aside for struct pages.
+ * - TABLE_LEVELS_MAX, entry_decode(), and arch_kernel_start(), its lowest address.
+ */
+#pragma once
+
+/* The unit tests choose the architecture of their made-up machines, whatever the host's. */
+#if defined(MADE_UP_ARM64)
+#include "machine/arch_arm64.h"
+#elif (defined(__x86_64__) && defined(__LP64__)) || defined(MADE_UP_MACHINES)
+#include "machine/arch_x86.h"
+#elif defined(__aarch64__) && !defined(__AARCH64EB__)
+#include "machine/arch_arm64.h"
+#else
+#error "memacct supports x86-64 and little-endian arm64 only"
+#endif
+
+/* page_pool's signature: 0x40 over the poison offset, around bits that hold a DMA index. */
+#define POOL_MAGIC 0xdead000000000040ULL
+#define POOL_MAGIC_MASK 0xffffff800000007cULL

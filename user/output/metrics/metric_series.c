@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+/* Chooses rows within the bounds, keeps their labels distinct, and counts the rest. */
+#include "output/metrics/metric_series.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "analysis/dead_cgroups.h"
+
+/* A cgroup this full is listed however small it is, so that an alert on its limit can fire. */
+#define TIGHT_PART_OF_LIMIT 0.8
+
+/* Equal labels share a pointer. NULL if there is no text, or too much. */
+static const char *label_of(struct series_set *set, const char *raw)
+{
+	char text[2 * METRIC_LABEL_MAX_BYTES];
+
+	if (!raw || !*raw ||
+	    strlen(text_printable(raw, text, sizeof(text))) > METRIC_LABEL_MAX_BYTES)
+		return NULL;
+	return names_add(&set->names, text);
+}
+
+static struct metric_series *add(struct series_set *set, enum series_list list,
+				 struct metric_series series)
+{
+	struct metric_series *slot = ARRAY_PUSH(&set->lists[list].series);
+
+	if (slot)
+		*slot = series;
+	set->exhausted |= !slot;
+	return slot;
+}
+
+static void add_amount(struct series_set *set, enum series_list list, const char *label,
+		       int64_t amount)
+{
+	add(set, list, (struct metric_series){ .labels = { label }, .sum.amount = amount });
+}
+
+/*
+ * Returns the series of that name, or NULL after counting an omission. Sums share a series; of
+ * two rows with one label, only the first gets one.
+ */
+static struct metric_series *admit(struct series_set *set, enum series_list list, const char *name,
+				   const void *row)
+{
+	const size_t most = list == SERIES_CGROUPS ? METRICS_MAX_CGROUPS : METRICS_MAX_NAMES;
+	const bool full = set->lists[list].series.count >= most;
+	const char *label = full && row ? NULL : label_of(set, name);
+	struct metric_series *same = NULL;
+
+	ARRAY_FOR_EACH(series, &set->lists[list].series) {
+		if (!label || same)
+			break;
+		if (series->labels[0] == label)
+			same = series;
+	}
+	if (same && !row)
+		return same;
+	if (label && !same && !full)
+		return add(set, list, (struct metric_series){ .labels = { label }, .row = row });
+	set->lists[list].omitted++;
+	return NULL;
+}
+
+static void accumulate(struct series_set *set, enum series_list list, const char *name,
+		       int64_t amount, bool estimated)
+{
+	struct metric_series *series = admit(set, list, name, NULL);
+
+	if (!series)
+		return;
+	series->sum.amount = value_add(series->sum.amount, amount);
+	series->sum.estimated = value_add(series->sum.estimated, estimated ? amount : 0);
+}
+
+static void add_node(struct series_set *set, const struct node *node)
+{
+	const char *id = names_format(&set->names, "%" PRId64, node->id);
+
+	if (!admit(set, SERIES_NODES, id, node))
+		return;
+	for (enum total total = 0; total < TOTAL_COUNT; total++)
+		add(set, SERIES_NODE_TOTALS,
+		    (struct metric_series){ .labels = { id, total_names[total] },
+					    .sum.amount = sheet_total(&node->sheet, total) });
+}
+
+static bool is_tight(const struct cgroup *cgroup)
+{
+	return cgroup->limited && cgroup->limit > 0 &&
+	       (double)cgroup->working_set >= TIGHT_PART_OF_LIMIT * (double)cgroup->limit;
+}
+
+static int compare_cgroups(const void *left, const void *right)
+{
+	const struct cgroup *a = *(const struct cgroup *const *)left;
+	const struct cgroup *b = *(const struct cgroup *const *)right;
+
+	return COMPARE(is_tight(b), is_tight(a)) ?: COMPARE(b->usage, a->usage) ?: COMPARE(a, b);
+}
+
+static void add_cgroup(struct series_set *set, const struct cgroup *cgroup)
+{
+	const struct metric_series *series = admit(set, SERIES_CGROUPS, cgroup->path, cgroup);
+
+	if (series && (cgroup->container || cgroup->pod || cgroup->unit))
+		add(set, SERIES_IDENTITIES,
+		    (struct metric_series){
+			    .labels = { series->labels[0], label_of(set, cgroup->container),
+					label_of(set, cgroup->pod), label_of(set, cgroup->unit) },
+			    .sum.amount = 1 });
+}
+
+/* A dead cgroup shares its path with its successors, so the dead are only counted. */
+static void add_cgroups(struct series_set *set, const struct snapshot *snapshot)
+{
+	ARRAY(const struct cgroup *) live = { 0 };
+
+	ARRAY_FOR_EACH(cgroup, &snapshot->cgroups) {
+		const struct cgroup **slot;
+
+		if (cgroup->dead)
+			continue;
+		slot = ARRAY_PUSH(&live);
+		if (slot)
+			*slot = cgroup;
+		set->exhausted |= !slot;
+	}
+	ARRAY_SORT(&live, compare_cgroups);
+	ARRAY_FOR_EACH(cgroup, &live)
+		add_cgroup(set, *cgroup);
+	ARRAY_FREE(&live);
+}
+
+static void add_summary(struct series_set *set, const struct snapshot *snapshot)
+{
+	AUTO(remnants_free) struct remnants remnants = { 0 };
+	const bool sees_cgroups = snapshot->cgroups.count;
+
+	set->exhausted |= remnants_fill(&remnants, snapshot) != 0;
+	set->summary = (struct metric_summary){
+		.time_seconds = snapshot->time_ns / NS_PER_S,
+		.blind_spots = (int64_t)snapshot->blind_spots.count,
+		.dead_cgroups = sees_cgroups ? (int64_t)remnants.list.count : UNKNOWN,
+		.dead_cgroup_bytes = sees_cgroups ? remnants.pinned_bytes : UNKNOWN,
+		.self_bytes = snapshot->self.count ? 0 : UNKNOWN,
+	};
+	ARRAY_FOR_EACH(component, &snapshot->self) {
+		set->summary.self_bytes = value_add(set->summary.self_bytes, component->bytes);
+		accumulate(set, SERIES_SELF, component->name, component->bytes, false);
+	}
+	add(set, SERIES_SUMMARY, (struct metric_series){ .row = &set->summary });
+}
+
+int series_set_fill(struct series_set *set, const struct snapshot *snapshot)
+{
+	static const char *const bounded[SERIES_LIST_COUNT] = {
+		[SERIES_NODES] = "nodes",	[SERIES_HOLDINGS] = "holdings",
+		[SERIES_FINDINGS] = "findings", [SERIES_CHECKS] = "checks",
+		[SERIES_CGROUPS] = "cgroups",	[SERIES_SELF] = "self",
+	};
+
+	add(set, SERIES_REPORT, (struct metric_series){ .row = snapshot });
+	add_summary(set, snapshot);
+	for (enum total total = 0; total < TOTAL_COUNT; total++)
+		add_amount(set, SERIES_TOTALS, total_names[total],
+			   sheet_total(&snapshot->sheet, total));
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		add_amount(set, SERIES_LINES, line_infos[line].name, snapshot->sheet.lines[line]);
+	ARRAY_FOR_EACH(node, &snapshot->nodes)
+		add_node(set, node);
+	ARRAY_FOR_EACH(holding, &snapshot->holdings)
+		accumulate(set, SERIES_HOLDINGS, holding->kind, holding->bytes, holding->estimated);
+	ARRAY_FOR_EACH(finding, &snapshot->findings)
+		accumulate(set, SERIES_FINDINGS, finding->id, 1, false);
+	ARRAY_FOR_EACH(check, &snapshot->checks)
+		admit(set, SERIES_CHECKS, check->name, check);
+	add_cgroups(set, snapshot);
+	for (enum series_list list = 0; list < SERIES_LIST_COUNT; list++)
+		if (bounded[list])
+			add_amount(set, SERIES_OMISSIONS, bounded[list], set->lists[list].omitted);
+	return set->exhausted || set->names.exhausted ? -ENOMEM : 0;
+}
+
+void series_set_free(struct series_set *set)
+{
+	for (enum series_list list = 0; list < SERIES_LIST_COUNT; list++)
+		ARRAY_FREE(&set->lists[list].series);
+	names_free(&set->names);
+}

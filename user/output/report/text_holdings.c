@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+/* The table of the largest holdings, with the small ones of one holder in one row. */
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "analysis/holding_group.h"
+#include "model/trim.h"
+#include "output/report/text_sections.h"
+#include "output/format/text_table.h"
+
+/* Findings name what matters, and take the room of the rows that go. */
+#define ROWS_BESIDE_FINDINGS 3
+
+struct row {
+	int64_t bytes;
+	bool estimated;
+	const char *line;
+	const struct bundle *bundle;
+};
+
+static const struct column columns[] = {
+	COLUMN(struct row, bytes, "bytes", BYTES, NULL, .traits = COLUMN_SAMPLED),
+	COLUMN(struct row, estimated, "estimated", FLAG, NULL),
+	COLUMN(struct row, line, "line", TEXT, NULL),
+};
+
+static const struct row_type row_type = { .name = "holdings", ROW_LAYOUT(struct row, columns) };
+
+const char *text_deleted_mark(const char *kind, bool deleted)
+{
+	if (deleted && strcmp(kind, "sysv") == 0)
+		return " (removed)";
+	/* The other kinds never had a name to lose. */
+	return deleted && (strcmp(kind, "file") == 0 || strcmp(kind, "tmpfs") == 0) ? " (deleted)" :
+										      "";
+}
+
+static const char *describe(struct names *names, const void *row, const void *snapshot)
+{
+	const struct bundle *bundle = ((const struct row *)row)->bundle;
+	const struct holding *holding = bundle->largest.holding;
+	const char *holders = bundle_holders(names, snapshot, bundle);
+	const char *name = names_format(names, "%s%s", bundle_name(names, bundle),
+					text_deleted_mark(holding->kind, holding->deleted));
+
+	if (holders)
+		return names_format(names, "%s, %s by %s", name,
+				    bundle_outlives_holder(bundle) ? "created" : "held", holders);
+	if (bundle->cgroup && strcmp(bundle->cgroup, "/") != 0)
+		return names_format(names, "%s, in cgroup %s", name, bundle->cgroup);
+	return name;
+}
+
+static bool is_overview(const struct view *view)
+{
+	const struct query *query = &view->query;
+
+	return !query->top && !query->filter.pid && !query->filter.cgroup &&
+	       !view->snapshot->verbose;
+}
+
+/* A heap of ordinary cached files says no more than the line cache.file does. */
+static bool is_plain_cache(const struct bundle *bundle)
+{
+	const struct holding *holding = bundle->largest.holding;
+
+	return line_by_name(holding->line) == LINE_CACHE_FILE && !holding->deleted &&
+	       !holding->references.list.count &&
+	       (bundle->things > 1 || strcmp(holding->kind, "files") == 0 ||
+		trim_is_rest(holding->kind));
+}
+
+/* Starts from all holdings again, as --top has cut the small ones that add up. */
+static int gather(const struct view *view, struct bundles *bundles)
+{
+	AUTO(portions_free) struct portions portions = { 0 };
+	size_t kept = 0;
+	int err = 0;
+
+	ARRAY_FOR_EACH(holding, &view->snapshot->holdings)
+		if (!err && holding_rows.matches(holding, &view->query.filter))
+			err = portions_add_whole(&portions, holding);
+	if (!err)
+		err = bundles_fill(bundles, &portions);
+	ARRAY_FOR_EACH(bundle, &bundles->list)
+		if (!is_overview(view) || !is_plain_cache(bundle))
+			bundles->list.items[kept++] = *bundle;
+	bundles->list.count = kept;
+	return err;
+}
+
+static size_t row_limit(const struct view *view)
+{
+	if (is_overview(view) && view->snapshot->findings.count)
+		return ROWS_BESIDE_FINDINGS;
+	return view->query.top || view->snapshot->verbose ? text_row_limit(view) :
+							    TEXT_OVERVIEW_ROWS;
+}
+
+static int write_rows(FILE *out, const struct style *style, const struct view *view,
+		      const struct bundle *bundles, size_t count)
+{
+	AUTO(memory_free) struct row *rows = calloc(count, sizeof(*rows));
+	AUTO(selection_free) struct selection selection = { 0 };
+	struct text_layout layout = {
+		.type = &row_type,
+		.last = { "not mapped, but kept", describe, view->snapshot },
+	};
+	int err;
+
+	if (!rows)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++)
+		rows[i] = (struct row){ bundles[i].bytes, bundles[i].estimated,
+					bundles[i].largest.holding->line, &bundles[i] };
+	text_layout_add(&layout, "bytes line");
+	err = selection_fill(&selection, &row_type,
+			     &(struct array){ .items = rows, .count = count }, &view->query.filter);
+	return err ? err : text_table_write(out, style, &layout, &selection, count);
+}
+
+int text_write_holdings(FILE *out, const struct style *style, const struct view *view)
+{
+	AUTO(bundles_free) struct bundles bundles = { 0 };
+	int err;
+
+	if (view->query.by != BY_PROCESS)
+		return 0;
+	err = gather(view, &bundles);
+	if (err || !bundles.list.count)
+		return err;
+	(void)fputc('\n', out);
+	return write_rows(out, style, view, bundles.list.items,
+			  MIN(bundles.list.count, row_limit(view)));
+}

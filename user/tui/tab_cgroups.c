@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* The tree of cgroups, by the names that their owners know. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "output/report/text_sections.h"
+#include "tui/tab.h"
+
+_Static_assert(offsetof(struct tick_cgroup, row) == 0, "one row serves both types");
+
+/* The nearest living ancestor among the first `count` rows. */
+static const struct tick_cgroup *find_parent(const struct tick_cgroup *rows, size_t count,
+					     const char *path)
+{
+	const struct tick_cgroup *found = NULL;
+	char above[NAME_MAX_BYTES], *slash;
+
+	(void)snprintf(above, sizeof(above), "%s", path);
+	while (!found && (slash = strrchr(above, '/'))) {
+		*slash = '\0';
+		found = bsearch(&(struct cgroup){ .path = *above ? above : "/" }, rows, count,
+				sizeof(*rows), cgroup_compare_paths);
+	}
+	return found;
+}
+
+static bool is_new(const char *name, const char *above)
+{
+	return name && (!above || strcmp(name, above) != 0);
+}
+
+static const char *label_of(struct names *names, const struct cgroup *cgroup,
+			    const struct cgroup *parent)
+{
+	const char *name = cgroup->path + (parent ? strlen(parent->path) : 0);
+
+	name += parent && *name == '/';
+	if (parent && is_new(cgroup->container, parent->container))
+		name = names_format(names, "container %.*s", SHORT_CONTAINER_ID, cgroup->container);
+	else if (parent && is_new(cgroup->pod, parent->pod))
+		name = names_format(names, "pod %s", cgroup->pod);
+	else if (is_new(cgroup->unit, parent ? parent->unit : NULL) && !strstr(name, cgroup->unit))
+		name = names_format(names, "%s (%s)", name, cgroup->unit);
+	return cgroup->dead ? names_format(names, "%s (removed)", name) : name;
+}
+
+static bool passes(const struct cgroup *cgroup, const struct frame *frame,
+		   const struct filter *filter)
+{
+	if (!cgroup->path)
+		return false;
+	if (!filter->pid || !frame->tick)
+		return cgroup_rows.matches(cgroup, filter);
+	ARRAY_FOR_EACH(process, &frame->tick->processes)
+		if (process->pid == filter->pid)
+			return !cgroup->dead && process->cgroup &&
+			       strcmp(process->cgroup, cgroup->path) == 0;
+	return false;
+}
+
+/* Only a census knows what a removed cgroup still holds. */
+static size_t gather(struct tick_cgroup *rows, const struct frame *frame,
+		     const struct filter *filter)
+{
+	size_t count = 0;
+
+	if (frame->tick)
+		ARRAY_FOR_EACH(cgroup, &frame->tick->cgroups)
+			if (!cgroup->row.dead && passes(&cgroup->row, frame, filter))
+				rows[count++] = *cgroup;
+	if (frame->census)
+		ARRAY_FOR_EACH(cgroup, &frame->census->cgroups)
+			if ((cgroup->dead || !frame->tick) && passes(cgroup, frame, filter))
+				rows[count++] =
+					(struct tick_cgroup){ *cgroup, .growth = UNKNOWN,
+							      .pages = UNKNOWN, .slab = UNKNOWN };
+	qsort(rows, count, sizeof(*rows), cgroup_compare_paths);
+	return count;
+}
+
+static int list(struct listing *listing, const struct frame *frame, const struct filter *filter)
+{
+	const size_t room = (frame->tick ? frame->tick->cgroups.count : 0) +
+			    (frame->census ? frame->census->cgroups.count : 0);
+	struct tick_cgroup *rows = listing->own_rows = calloc(room + 1, sizeof(*rows));
+	const size_t count = rows ? gather(rows, frame, filter) : 0;
+	struct names *names = &listing->names;
+	int err = rows ? 0 : -ENOMEM;
+
+	listing->type = frame->tick ? &tick_cgroup_rows : &cgroup_rows;
+	for (size_t i = 0; i < count && !err; i++) {
+		const struct cgroup *cgroup = &rows[i].row;
+		const struct tick_cgroup *parent = find_parent(rows, i, cgroup->path);
+		const struct entry entry = {
+			.row = cgroup,
+			.key = names_format(names, "%" PRId64, cgroup->id),
+			.label = label_of(names, cgroup, parent ? &parent->row : NULL),
+			.detail = text_describe_cgroup(names, cgroup),
+			.parent = parent ? (size_t)(parent - rows) : NO_ENTRY,
+		};
+
+		err = listing_add(listing, entry);
+	}
+	return err;
+}
+
+static struct inquiry inquire(struct listing *listing, const struct entry *entry)
+{
+	const struct cgroup *cgroup = entry->row;
+
+	return (struct inquiry){ names_format(&listing->names, "cgroup %s", cgroup->path),
+				 .cgroup = cgroup->path };
+}
+
+const struct topic cgroup_topic = {
+	.title = "Cgroups",
+	.heading = "cgroup",
+	.name = "path",
+	.size = "usage",
+	.columns = (const char *const[]){ "usage", "peak", "limit", GROWTH, TREND, "anon", "file",
+					  "working_set", "kernel", "shmem", "sock", "swap",
+					  "pressure", "oom_kills", "faults", NULL },
+	.follows_ticks = true,
+	.list = list,
+	.inquire = inquire,
+};
