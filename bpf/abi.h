@@ -102,7 +102,7 @@ _Static_assert(sizeof(struct trace_cpu) == 80, "trace_cpu layout");
 /* Fixed before loading. */
 struct trace_settings {
 	__u64 vmemmap;
-	__u64 descriptor_bytes;
+	__u64 struct_page_bytes;
 	__u64 direct_map;
 	__u32 pid_namespace;	  /* inode of the reader's */
 	__u32 mmap_lock_has_path; /* its tracepoints pass a cgroup path after the mm */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Records each allocation with its stack. user/kernel/trace/hooks.c says where each program goes. */
+/* Records each allocation with its stack. user/kernel/trace/hooks.c says where each program goes.
+ */
 #include "bpf/leaks_tables.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -146,7 +147,7 @@ static long write_page(__u32 index, struct block *block)
 
 static __always_inline void write_block(__u64 page, __u32 order, union leak_record record)
 {
-	struct block block = { (page - settings.vmemmap) / settings.descriptor_bytes, record };
+	struct block block = { (page - settings.vmemmap) / settings.struct_page_bytes, record };
 
 	bpf_loop(1U << order, write_page, &block, 0);
 }

@@ -8,10 +8,10 @@
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 SEC("iter/task")
-int memacct_residents(struct iterator_context *context)
+int memacct_process_rss(struct iterator_context *context)
 {
 	struct task_struct *task = context->object, *reader = bpf_get_current_task_btf(), *leader;
-	struct resident out = { 0 };
+	struct process_rss out = { 0 };
 	__s64 counts[MM_COUNTERS];
 	struct mm_struct *mm;
 

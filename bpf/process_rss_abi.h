@@ -7,7 +7,7 @@
 #endif
 
 /* A process whose first thread has ended gets one for each of the others. */
-struct resident {
+struct process_rss {
 	__u64 start_boottime_ns;
 	__u64 cgroup_id;
 	__s64 virtual_pages;
@@ -19,4 +19,4 @@ struct resident {
 	__u32 uid;
 	char comm[16];
 };
-_Static_assert(sizeof(struct resident) == 80, "resident layout");
+_Static_assert(sizeof(struct process_rss) == 80, "resident layout");

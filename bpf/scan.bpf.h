@@ -25,13 +25,13 @@ static __always_inline bool scan_differs(const struct scan_pattern *pattern,
 	       ((words[SCAN_CHARGE] ^ pattern->charge) & pattern->owner_mask);
 }
 
-/* Passes up to SCAN_STRIDE descriptors that match. Returns 1 if the run has ended. */
+/* Passes up to SCAN_STRIDE struct pages that match. Returns 1 if the run has ended. */
 static __always_inline long scan_stride(struct scan_pattern *pattern)
 {
 	const volatile __u64 *words = scan_view(pattern->address);
 	volatile __u64 *passed = &pattern->passed;
 
-	/* So few go as runs of their own, which saves a test for each descriptor. */
+	/* So few go as runs of their own, which saves a test for each struct page. */
 	if (pattern->address + SCAN_VIEW_BYTES > pattern->end)
 		return 1;
 #pragma GCC unroll 16
@@ -46,7 +46,8 @@ static __always_inline long scan_stride(struct scan_pattern *pattern)
 	return 0;
 }
 
-/* The run's first descriptor lies at `address`. Whose a mapped anonymous page is, its mark says. */
+/* The run's first struct page lies at `address`. Whose a mapped anonymous page is, its mark says.
+ */
 static __always_inline __u64 scan_count_alike(struct page_scan *scan, const __u64 *first,
 					      __u64 address)
 {

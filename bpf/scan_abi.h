@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A scan reads page descriptors where they lie, and hands over only those that the sweep will ask
+ * A scan reads struct pages where they lie, and hands over only those that the sweep will ask
  * for: one for each free block, folio, and run of pages that are alike.
  */
 #pragma once
@@ -18,7 +18,7 @@
 #define SCAN_PAGES_MAX 32768 /* bounds the time in the kernel */
 
 struct scan_request {
-	__u64 address; /* of the descriptor of `pfn` */
+	__u64 address; /* of the struct page of `pfn` */
 	__u64 pfn;
 	__u64 pages;
 	__u64 head_flag;
@@ -27,7 +27,7 @@ struct scan_request {
 	__u64 other_flags; /* likewise for others, which must also share file and cgroup */
 	__u32 buddy_mask;
 	__u32 buddy_type;
-	__u32 order_byte; /* of a folio, counted from its first descriptor */
+	__u32 order_byte; /* of a folio, counted from its first struct page */
 	__u32 buddy_order_max;
 };
 _Static_assert(sizeof(struct scan_request) == 72, "scan_request layout");
@@ -35,12 +35,13 @@ _Static_assert(sizeof(struct scan_request) == 72, "scan_request layout");
 struct scan_run {
 	__u32 first; /* counted from the request's `pfn` */
 	__u32 alike; /* at least 1 */
-	/* The second descriptor is there only for a folio. It is zero past the last of the request.
+	/* The second struct page is there only for a folio. It is zero past the last of the
+	 * request.
 	 */
 	__u64 words[2 * SCAN_WORDS];
 };
 
-/* What the next descriptors must show to join a run. */
+/* What the next struct pages must show to join a run. */
 struct scan_pattern {
 	__u64 address, end;
 	__u64 passed;

@@ -254,9 +254,9 @@ int on_mmap_unlock(struct bpf_raw_tracepoint_args *event)
 static __always_inline __u64 pfn_of_descriptor(__u64 page)
 {
 	/* Spares the usual size a division; the verifier drops the other branch. */
-	if (settings.descriptor_bytes == 64)
+	if (settings.struct_page_bytes == 64)
 		return (page - settings.vmemmap) / 64;
-	return (page - settings.vmemmap) / settings.descriptor_bytes;
+	return (page - settings.vmemmap) / settings.struct_page_bytes;
 }
 
 SEC("raw_tp")

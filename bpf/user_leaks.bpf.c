@@ -32,7 +32,7 @@ static long block_step(__u32 step, struct block *block)
 
 static __always_inline __u64 pfn_of(__u64 descriptor)
 {
-	return (descriptor - settings.vmemmap) / settings.descriptor_bytes;
+	return (descriptor - settings.vmemmap) / settings.struct_page_bytes;
 }
 
 static __always_inline void forget(__u64 pfn, __u32 order)

@@ -38,7 +38,7 @@ enum user_exit {
 
 struct user_settings {
 	__u64 vmemmap;
-	__u64 descriptor_bytes;
+	__u64 struct_page_bytes;
 	__u64 direct_map;
 	__u64 entry_pfn_mask;
 	__u64 entry_resident_bits;

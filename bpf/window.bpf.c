@@ -116,7 +116,7 @@ static bool is_readable(__u64 address)
 	return !bpf_probe_read_kernel(&word, sizeof(word), (const void *)address);
 }
 
-/* A load that faults reads as 0, so the descriptors must be there both before and after. */
+/* A load that faults reads as 0, so the struct pages must be there both before and after. */
 SEC(WINDOW_READING)
 int memacct_scan(void)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * A kernel that initialises memory lazily keeps, on each node, a boundary above which the
- * descriptors mean nothing, and a count of the free pages up there. The rest are boot reservations.
+ * struct pages mean nothing, and a count of the free pages up there. The rest are boot
+ * reservations.
  */
 #include "account/cgroup_name.h"
 #include "account/state.h"

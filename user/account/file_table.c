@@ -212,8 +212,8 @@ static void insert_waiting(struct census *census)
 	table->waiting_count = 0;
 }
 
-void file_table_count(struct census *census, const struct page *page, uint32_t node, uint64_t pages,
-		      uint64_t mapped_pages)
+void file_table_count(struct census *census, const struct page_info *page, uint32_t node,
+		      uint64_t pages, uint64_t mapped_pages)
 {
 	struct file_table *table = &census->files;
 	const struct file_part part = {

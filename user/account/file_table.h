@@ -52,8 +52,8 @@ void file_table_free(struct file_table *table);
 int64_t file_table_memory_bytes(const struct file_table *table);
 
 /* For each cached folio, whose unmapped pages the sweep has posted to cache.file or cache.shmem. */
-void file_table_count(struct census *census, const struct page *page, uint32_t node, uint64_t pages,
-		      uint64_t mapped_pages);
+void file_table_count(struct census *census, const struct page_info *page, uint32_t node,
+		      uint64_t pages, uint64_t mapped_pages);
 
 /* Looks at each file's inode, and moves what is metadata to cache.buffers. */
 int file_table_finish(struct census *census);

@@ -57,7 +57,7 @@ static int merge_equals(struct snapshot *snapshot)
 	return err;
 }
 
-/* A process can end between its descriptors being read and the end of the census. */
+/* A process can end between its file descriptors being read and the end of the census. */
 static int keep_listed(struct snapshot *snapshot, struct references *references)
 {
 	AUTO(references_free) struct references listed = { 0 };
@@ -98,9 +98,9 @@ int holdings_publish(struct census *census)
 	ARRAY_FOR_EACH(entry, &census->ledger.entries) {
 		if (!err && entry->holding.kind)
 			err = add_holding(census, entry, entry);
-		if (!err && entry->holding.kind && entry->slab_twin)
+		if (!err && entry->holding.kind && entry->slab_part)
 			err = add_holding(census, entry,
-					  ledger_entry(&census->ledger, entry->slab_twin));
+					  ledger_entry(&census->ledger, entry->slab_part));
 	}
 	if (!err)
 		err = merge_equals(snapshot);

@@ -49,7 +49,7 @@ struct entry {
 	int64_t swept_bytes;
 	int64_t slab_objects;
 	struct vmalloc_area *areas; /* that it has claimed, while the holders run */
-	entry_id slab_twin;	    /* has the slab objects of the same holding */
+	entry_id slab_part;	    /* has the slab objects of the same holding */
 	bool wanted;		    /* by the running ledger_each_block() */
 };
 

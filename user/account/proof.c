@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Proves a calibration: pages whose kind and frame we know must come out as just that. */
+/* Proves a calibration: pages whose kind and PFN we know must come out as just that. */
 #include "account/census.h"
 #include "account/decode/table_walk.h"
 #include "base/cleanup.h"
@@ -18,9 +18,9 @@ static void proof_destroy(struct proof *proof)
 	reader_destroy(&proof->reader);
 }
 
-static struct page page_around(struct proof *proof, uint64_t pfn)
+static struct page_info page_around(struct proof *proof, uint64_t pfn)
 {
-	struct page head;
+	struct page_info head;
 
 	page_find_head(&proof->reader, &proof->layout, pfn, &head);
 	return head;
@@ -28,11 +28,11 @@ static struct page page_around(struct proof *proof, uint64_t pfn)
 
 static bool is_mapped(struct proof *proof, uint64_t pfn)
 {
-	uint8_t descriptor[DESCRIPTOR_BYTES_MAX];
+	uint8_t struct_page[STRUCT_PAGE_BYTES_MAX];
 
-	return read_bytes(&proof->reader, geometry_descriptor(proof->reader.geometry, pfn),
-			  descriptor, proof->layout.descriptor_bytes) &&
-	       page_is_mapped(&proof->layout, descriptor);
+	return read_bytes(&proof->reader, geometry_struct_page(proof->reader.geometry, pfn),
+			  struct_page, proof->layout.struct_page_bytes) &&
+	       page_is_mapped(&proof->layout, struct_page);
 }
 
 static enum table_choice enter_table(void *context, uint64_t address, unsigned int level,
@@ -67,7 +67,7 @@ const char *census_prove(const struct kmem *kmem, const struct geometry *geometr
 		.table = enter_table,
 		.pages = match_pages,
 	};
-	struct page page;
+	struct page_info page;
 	uint64_t pfn;
 
 	if (!reader_init(&proof.reader, kmem, geometry))
@@ -83,7 +83,7 @@ const char *census_prove(const struct kmem *kmem, const struct geometry *geometr
 	if (page_around(&proof, calibration->shmem.pfn).kind != PAGE_SHMEM)
 		return "our own shared page does not look like one";
 
-	if (!reader_frame(&proof.reader, calibration->self.address, &pfn))
+	if (!reader_pfn(&proof.reader, calibration->self.address, &pfn))
 		return "our own task is not in RAM";
 	page = page_around(&proof, pfn);
 	if (page.kind != PAGE_SLAB || read_field(&proof.reader, page.owner, "kmem_cache.size") <

@@ -92,7 +92,7 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 	}
 }
 
-static void visit_frames(void *context, uint64_t address, const uint64_t *pfns, uint64_t count)
+static void visit_pfns(void *context, uint64_t address, const uint64_t *pfns, uint64_t count)
 {
 	struct marking *marking = context;
 	const struct marks marks = marking->census->ledger.marks;
@@ -101,7 +101,7 @@ static void visit_frames(void *context, uint64_t address, const uint64_t *pfns, 
 	marking->pages += count;
 	if (!marks.words)
 		return;
-	/* Frames come in no order, so all their marks are asked for before the first is needed. */
+	/* PFNs come in no order, so all their marks are asked for before the first is needed. */
 	for (uint64_t i = 0; i < count; i++) {
 		places[i] = marks_at(&marks, pfns[i]);
 		__builtin_prefetch(places[i], 1);
@@ -241,7 +241,7 @@ static int mark_space(struct census *census, struct space *space, struct ration 
 		.context = &marking,
 		.table = visit_table,
 		.pages = visit_pages,
-		.frames = visit_frames,
+		.scattered = visit_pfns,
 		.swapped = visit_swapped,
 	};
 	int64_t counted_bytes;

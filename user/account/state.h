@@ -81,7 +81,7 @@ struct census {
 	struct share_log first_mappers; /* of pages that then turned out to be shared */
 	struct share_log later_mappers;
 
-	ARRAY(struct ram_range) deferred; /* RAM whose descriptors are not initialised */
+	ARRAY(struct ram_range) deferred; /* RAM whose struct pages are not initialised */
 	ARRAY(struct traced_entry) traced;
 	struct file_table files;
 	struct tallies tallies;

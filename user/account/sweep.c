@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The sweep: reads every page descriptor, and posts each block by its kind. */
+/* The sweep: reads every struct page, and posts each block by its kind. */
 #include "account/sweep.h"
 
 #include "account/budget.h"
@@ -29,8 +29,8 @@ static void post_entry(struct sweep *sweep, entry_id id, uint64_t pfn, uint64_t 
 		reconcile_block(sweep->reconciler, pfn, pages, ledger_entry(ledger, id)->line);
 }
 
-entry_id sweep_post_pool(struct sweep *sweep, enum pool pool, uint64_t key, const struct page *page,
-			 uint64_t pfn, uint64_t pages)
+entry_id sweep_post_pool(struct sweep *sweep, enum pool pool, uint64_t key,
+			 const struct page_info *page, uint64_t pfn, uint64_t pages)
 {
 	struct ledger *ledger = &sweep->census->ledger;
 	entry_id id = ledger_pool(ledger, pool, key);
@@ -92,7 +92,7 @@ static entry_id traced_entry(struct sweep *sweep, uint64_t pfn)
 }
 
 /* A page table that the walk met, or a page that only its allocation or its charge explains. */
-static void post_kernel_page(struct sweep *sweep, const struct page *page, uint64_t pfn,
+static void post_kernel_page(struct sweep *sweep, const struct page_info *page, uint64_t pfn,
 			     uint64_t pages)
 {
 	struct ledger *ledger = &sweep->census->ledger;
@@ -113,7 +113,7 @@ static void post_kernel_page(struct sweep *sweep, const struct page *page, uint6
 }
 
 /* Each page of a run is a block of its own, as holders claim them one by one. */
-static void post_reserved(struct sweep *sweep, const struct page *page, uint64_t pfn,
+static void post_reserved(struct sweep *sweep, const struct page_info *page, uint64_t pfn,
 			  uint64_t pages)
 {
 	const struct pfn_range *image = &sweep->census->machine->geometry->image;
@@ -130,7 +130,8 @@ static void post_reserved(struct sweep *sweep, const struct page *page, uint64_t
 	}
 }
 
-void sweep_post_unmapped(struct sweep *sweep, const struct page *page, uint64_t pfn, uint64_t pages)
+void sweep_post_unmapped(struct sweep *sweep, const struct page_info *page, uint64_t pfn,
+			 uint64_t pages)
 {
 	if (page->kind == PAGE_RESERVED)
 		post_reserved(sweep, page, pfn, pages);
@@ -140,7 +141,7 @@ void sweep_post_unmapped(struct sweep *sweep, const struct page *page, uint64_t 
 		post_kernel_page(sweep, page, pfn, pages);
 }
 
-static bool is_untyped_unaccepted(struct sweep *sweep, const struct page *page, uint64_t pfn)
+static bool is_untyped_unaccepted(struct sweep *sweep, const struct page_info *page, uint64_t pfn)
 {
 	struct census *census = sweep->census;
 
@@ -149,8 +150,8 @@ static bool is_untyped_unaccepted(struct sweep *sweep, const struct page *page, 
 	       page_is_unaccepted(&census->reader, &census->layout, pfn);
 }
 
-static void post_block(struct sweep *sweep, const struct page *page, uint64_t head, uint64_t pfn,
-		       uint64_t pages)
+static void post_block(struct sweep *sweep, const struct page_info *page, uint64_t head,
+		       uint64_t pfn, uint64_t pages)
 {
 	switch (is_untyped_unaccepted(sweep, page, pfn) ? PAGE_UNACCEPTED : page->kind) {
 	case PAGE_BUDDY:
@@ -199,26 +200,27 @@ static void post_block(struct sweep *sweep, const struct page *page, uint64_t he
 	}
 }
 
-static bool decode(struct sweep *sweep, const uint8_t *descriptors, uint64_t pfn, struct page *page)
+static bool decode(struct sweep *sweep, const uint8_t *struct_pages, uint64_t pfn,
+		   struct page_info *page)
 {
-	if (!descriptors)
+	if (!struct_pages)
 		return false;
-	page_decode(&sweep->census->layout, descriptors,
-		    geometry_descriptor(sweep->census->machine->geometry, pfn), page);
+	page_decode(&sweep->census->layout, struct_pages,
+		    geometry_struct_page(sweep->census->machine->geometry, pfn), page);
 	if (pfn % (1ULL << page->order))
 		page->order = 0;
 	return true;
 }
 
 /* We are inside a compound page that formed after we had passed its head. */
-static uint64_t find_head(struct sweep *sweep, uint64_t start, uint64_t pfn, struct page *page)
+static uint64_t find_head(struct sweep *sweep, uint64_t start, uint64_t pfn, struct page_info *page)
 {
 	for (uint64_t head = pfn & (pfn - 1); head >= start && pfn - head < 1 << PAGE_ORDER_MAX;
 	     head &= head - 1) {
-		struct page found;
+		struct page_info found;
 
 		/* The copy at hand may show the head as it was before. */
-		if (decode(sweep, descriptors_reread(sweep->descriptors, head), head, &found) &&
+		if (decode(sweep, memmap_reread(sweep->memmap, head), head, &found) &&
 		    pfn - head < 1ULL << found.order) {
 			*page = found;
 			return head;
@@ -229,7 +231,7 @@ static uint64_t find_head(struct sweep *sweep, uint64_t start, uint64_t pfn, str
 	return pfn;
 }
 
-static bool comes_in_runs(const struct page *page)
+static bool comes_in_runs(const struct page_info *page)
 {
 	return !page->order && (page->kind == PAGE_ANON || page->kind == PAGE_FILE ||
 				page->kind == PAGE_SHMEM || page->kind == PAGE_RESERVED);
@@ -237,22 +239,21 @@ static bool comes_in_runs(const struct page *page)
 
 static void sweep_range(struct sweep *sweep, uint64_t start, uint64_t end)
 {
-	descriptors_limit(sweep->descriptors, end);
+	memmap_limit(sweep->memmap, end);
 	for (uint64_t pfn = start, pages; pfn < end; pfn += pages) {
 		uint64_t head = pfn;
-		struct page page;
+		struct page_info page;
 
-		if (!decode(sweep, descriptors_advance(sweep->descriptors, pfn), pfn, &page)) {
+		if (!decode(sweep, memmap_advance(sweep->memmap, pfn), pfn, &page)) {
 			pages = MIN(end, (pfn | (UNREAD_PAGES - 1)) + 1) - pfn;
 			sweep_post_line(sweep, LINE_UNACCOUNTED_UNREAD, pfn, pages);
 			continue;
 		}
 		if (page.kind == PAGE_TAIL)
 			head = find_head(sweep, start, pfn, &page);
-		pages = comes_in_runs(&page) ?
-				descriptors_count_alike(sweep->descriptors, pfn, &page) :
-				MIN(end, head + (1ULL << page.order)) - pfn;
-		descriptors_expect(sweep->descriptors, page.order);
+		pages = comes_in_runs(&page) ? memmap_count_alike(sweep->memmap, pfn, &page) :
+					       MIN(end, head + (1ULL << page.order)) - pfn;
+		memmap_expect(sweep->memmap, page.order);
 		post_block(sweep, &page, head, pfn, pages);
 	}
 }
@@ -260,9 +261,9 @@ static void sweep_range(struct sweep *sweep, uint64_t start, uint64_t end)
 int sweep_pages(struct census *census)
 {
 	AUTO(reconciler_free) struct reconciler *reconciler = NULL;
-	AUTO(descriptors_destroy) struct descriptors descriptors = { 0 };
+	AUTO(memmap_destroy) struct memmap_cursor memmap = { 0 };
 
-	if (descriptors_init(&descriptors, &census->reader, &census->layout) ||
+	if (memmap_init(&memmap, &census->reader, &census->layout) ||
 	    (census->options->owners && reconciler_new(census->options->owners, &reconciler)))
 		return -ENOMEM;
 	file_table_init(&census->files, budget_spare_bytes(census) / 4);
@@ -274,7 +275,7 @@ int sweep_pages(struct census *census)
 			.reconciler = reconciler,
 			.sheet = ledger_sheet(&census->ledger, range->node),
 			.node = range->node,
-			.descriptors = &descriptors,
+			.memmap = &memmap,
 		};
 		uint64_t end = range->end;
 

@@ -10,7 +10,7 @@ struct sweep {
 	struct reconciler *reconciler;
 	struct sheet *sheet;
 	uint32_t node;
-	struct descriptors *descriptors;
+	struct memmap_cursor *memmap;
 
 	/* Unreferenced pages up to `end` continue the block before them. */
 	struct {
@@ -22,13 +22,13 @@ struct sweep {
 };
 
 void sweep_post_line(struct sweep *sweep, enum line line, uint64_t pfn, uint64_t pages);
-entry_id sweep_post_pool(struct sweep *sweep, enum pool pool, uint64_t key, const struct page *page,
-			 uint64_t pfn, uint64_t pages);
+entry_id sweep_post_pool(struct sweep *sweep, enum pool pool, uint64_t key,
+			 const struct page_info *page, uint64_t pfn, uint64_t pages);
 
 /* Posts pages that no process maps, by the kind of their block. */
-void sweep_post_unmapped(struct sweep *sweep, const struct page *page, uint64_t pfn,
+void sweep_post_unmapped(struct sweep *sweep, const struct page_info *page, uint64_t pfn,
 			 uint64_t pages);
 
-/* Posts a block that a process might map. `head` is its first frame, `pfn` the first to post. */
-void sweep_post_mappable(struct sweep *sweep, const struct page *page, uint64_t head, uint64_t pfn,
-			 uint64_t pages);
+/* Posts a block that a process might map. `head` is its first PFN, `pfn` the first to post. */
+void sweep_post_mappable(struct sweep *sweep, const struct page_info *page, uint64_t head,
+			 uint64_t pfn, uint64_t pages);

@@ -9,7 +9,7 @@ enum fate {
 };
 
 struct folio {
-	const struct page *page;
+	const struct page_info *page;
 	enum folio_mapping mapping;
 	uint64_t mapped_pages;
 };
@@ -25,7 +25,7 @@ static bool is_walked(const uint32_t *mark)
 }
 
 /*
- * The descriptor is newer than the walk, and decides. Only in a large user folio is the walk
+ * The struct page is newer than the walk, and decides. Only in a large user folio is the walk
  * trusted, which saves reading its tails.
  */
 static enum fate fate_of(struct sweep *sweep, const struct folio *folio, uint64_t pfn,
@@ -38,9 +38,9 @@ static enum fate fate_of(struct sweep *sweep, const struct folio *folio, uint64_
 	if (!mapped && is_walked(mark) && is_user_kind(folio->page->kind))
 		return FATE_WALKED;
 	if (!mapped) {
-		const uint8_t *descriptor = descriptors_at(sweep->descriptors, pfn);
+		const uint8_t *struct_page = memmap_at(sweep->memmap, pfn);
 
-		mapped = descriptor && page_is_mapped(&sweep->census->layout, descriptor);
+		mapped = struct_page && page_is_mapped(&sweep->census->layout, struct_page);
 	}
 	if (!mapped)
 		return FATE_UNMAPPED;
@@ -90,7 +90,7 @@ static enum line mapped_line(enum page_kind kind)
 static void post_unmapped(struct sweep *sweep, const struct folio *folio, uint64_t pfn,
 			  uint64_t pages)
 {
-	const struct page *page = folio->page;
+	const struct page_info *page = folio->page;
 
 	if (page->kind == PAGE_FILE)
 		sweep_post_line(sweep, LINE_CACHE_FILE, pfn, pages);
@@ -138,17 +138,18 @@ static void post_runs(struct sweep *sweep, struct folio *folio, uint64_t pfn, ui
 	}
 }
 
-static enum folio_mapping mapping_of(struct sweep *sweep, const struct page *page, uint64_t head)
+static enum folio_mapping mapping_of(struct sweep *sweep, const struct page_info *page,
+				     uint64_t head)
 {
 	const struct page_layout *layout = &sweep->census->layout;
-	const uint8_t *descriptors = descriptors_at(sweep->descriptors, head);
+	const uint8_t *struct_pages = memmap_at(sweep->memmap, head);
 	enum folio_mapping mapping;
 
-	if (!descriptors)
+	if (!struct_pages)
 		return FOLIO_UNMAPPED;
 	if (!page->order)
-		return page_is_mapped(layout, descriptors) ? FOLIO_MAPPED_WHOLE : FOLIO_UNMAPPED;
-	mapping = folio_mapping(layout, descriptors);
+		return page_is_mapped(layout, struct_pages) ? FOLIO_MAPPED_WHOLE : FOLIO_UNMAPPED;
+	mapping = folio_mapping(layout, struct_pages);
 	return page->kind == PAGE_HUGETLB && mapping != FOLIO_MAPPED_WHOLE ? FOLIO_UNMAPPED :
 									     mapping;
 }
@@ -164,8 +165,8 @@ static bool any_page_mapped(struct sweep *sweep, const struct folio *folio, uint
 	return false;
 }
 
-void sweep_post_mappable(struct sweep *sweep, const struct page *page, uint64_t head, uint64_t pfn,
-			 uint64_t pages)
+void sweep_post_mappable(struct sweep *sweep, const struct page_info *page, uint64_t head,
+			 uint64_t pfn, uint64_t pages)
 {
 	struct census *census = sweep->census;
 	struct folio folio = { .page = page, .mapping = mapping_of(sweep, page, head) };

@@ -8,8 +8,8 @@
 struct touch_walk {
 	struct census *census;
 	struct touch_survey *survey;
-	uint64_t *resident_frames; /* a bit for each, so that shared pages count once */
-	uint64_t *touched_frames;
+	uint64_t *resident_pfns; /* a bit for each, so that shared pages count once */
+	uint64_t *touched_pfns;
 	struct touched_process sizes;
 	const struct space *space;
 	size_t next_mapping;
@@ -17,12 +17,12 @@ struct touch_walk {
 	bool only_accessed; /* this walk meets no other pages */
 };
 
-static bool first_sight(uint64_t *frames, uint64_t pfn)
+static bool first_sight(uint64_t *pfns, uint64_t pfn)
 {
 	uint64_t bit = 1ULL << pfn % WORD_BITS;
-	bool first = !(frames[pfn / WORD_BITS] & bit);
+	bool first = !(pfns[pfn / WORD_BITS] & bit);
 
-	frames[pfn / WORD_BITS] |= bit;
+	pfns[pfn / WORD_BITS] |= bit;
 	return first;
 }
 
@@ -45,14 +45,14 @@ static void count_page(struct touch_walk *walk, uint64_t address, uint64_t pfn)
 	struct touch_survey *survey = walk->survey;
 	struct census *census = walk->census;
 	const int64_t bytes = PAGE_BYTES;
-	struct page head;
+	struct page_info head;
 
 	if (!mapping)
 		mapping = &outside;
 	if (!walk->only_accessed) {
 		walk->sizes.resident += bytes;
 		mapping->resident += bytes;
-		survey->result.resident += first_sight(walk->resident_frames, pfn) * bytes;
+		survey->result.resident += first_sight(walk->resident_pfns, pfn) * bytes;
 	}
 	if (walk->only_accessed ||
 	    (survey->touched &&
@@ -60,7 +60,7 @@ static void count_page(struct touch_walk *walk, uint64_t address, uint64_t pfn)
 			     page_find_head(&census->reader, &census->layout, pfn, &head)))) {
 		walk->sizes.working_set += bytes;
 		mapping->working_set += bytes;
-		survey->result.working_set += first_sight(walk->touched_frames, pfn) * bytes;
+		survey->result.working_set += first_sight(walk->touched_pfns, pfn) * bytes;
 	}
 }
 
@@ -74,7 +74,7 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 			continue;
 		/* A page that came after the first walk would be touched, yet not resident. */
 		if (!walk->only_accessed ||
-		    (walk->resident_frames[(pfn + i) / WORD_BITS] >> (pfn + i) % WORD_BITS & 1))
+		    (walk->resident_pfns[(pfn + i) / WORD_BITS] >> (pfn + i) % WORD_BITS & 1))
 			count_page(walk, address + i * PAGE_BYTES, pfn + i);
 	}
 }
@@ -145,13 +145,13 @@ int touched_measure(struct census *census)
 {
 	struct touch_survey *survey = census->options->survey;
 	size_t words = survey ? geometry_end_pfn(census->machine->geometry) / WORD_BITS + 1 : 0;
-	AUTO(memory_free) uint64_t *frames = survey ? calloc(2 * words, sizeof(*frames)) : NULL;
-	struct touch_walk walk = { .census = census, .survey = survey, .resident_frames = frames };
+	AUTO(memory_free) uint64_t *pfns = survey ? calloc(2 * words, sizeof(*pfns)) : NULL;
+	struct touch_walk walk = { .census = census, .survey = survey, .resident_pfns = pfns };
 	int err = 0;
 
-	if (!frames)
+	if (!pfns)
 		return survey ? -ENOMEM : 0;
-	walk.touched_frames = frames + words;
+	walk.touched_pfns = pfns + words;
 	reader_forget(&census->reader);
 	ARRAY_FOR_EACH(space, &census->spaces) {
 		walk.space = space;

@@ -2,20 +2,20 @@
 /* Matches holdings with the removed cgroups that they are charged to. */
 #include "analysis/dead_cgroups.h"
 
-static int compare_remnants(const void *a, const void *b)
+static int compare_dead_cgroups(const void *a, const void *b)
 {
-	return COMPARE(((const struct remnant *)a)->cgroup->id,
-		       ((const struct remnant *)b)->cgroup->id);
+	return COMPARE(((const struct dead_cgroup *)a)->cgroup->id,
+		       ((const struct dead_cgroup *)b)->cgroup->id);
 }
 
-struct remnant *remnants_find(const struct remnants *remnants, int64_t id)
+struct dead_cgroup *dead_cgroups_find(const struct dead_cgroups *dead_cgroups, int64_t id)
 {
-	const struct remnant wanted = { .cgroup = &(struct cgroup){ .id = id } };
+	const struct dead_cgroup wanted = { .cgroup = &(struct cgroup){ .id = id } };
 
-	if (!remnants->list.count || id == UNKNOWN)
+	if (!dead_cgroups->list.count || id == UNKNOWN)
 		return NULL;
-	return bsearch(&wanted, remnants->list.items, remnants->list.count, sizeof(wanted),
-		       compare_remnants);
+	return bsearch(&wanted, dead_cgroups->list.items, dead_cgroups->list.count, sizeof(wanted),
+		       compare_dead_cgroups);
 }
 
 static const struct holding *larger(const struct holding *so_far, const struct holding *holding)
@@ -23,32 +23,32 @@ static const struct holding *larger(const struct holding *so_far, const struct h
 	return so_far && so_far->bytes >= holding->bytes ? so_far : holding;
 }
 
-int remnants_fill(struct remnants *remnants, const struct snapshot *snapshot)
+int dead_cgroups_fill(struct dead_cgroups *dead_cgroups, const struct snapshot *snapshot)
 {
-	struct remnant *remnant;
+	struct dead_cgroup *dead_cgroup;
 
 	ARRAY_FOR_EACH(cgroup, &snapshot->cgroups) {
 		if (!cgroup->dead)
 			continue;
-		remnant = ARRAY_PUSH(&remnants->list);
-		if (!remnant)
+		dead_cgroup = ARRAY_PUSH(&dead_cgroups->list);
+		if (!dead_cgroup)
 			return -ENOMEM;
-		remnant->cgroup = cgroup;
+		dead_cgroup->cgroup = cgroup;
 	}
-	ARRAY_SORT(&remnants->list, compare_remnants);
+	ARRAY_SORT(&dead_cgroups->list, compare_dead_cgroups);
 	ARRAY_FOR_EACH(holding, &snapshot->holdings) {
-		remnant = remnants_find(remnants, holding->cgroup_id);
-		if (!remnant)
+		dead_cgroup = dead_cgroups_find(dead_cgroups, holding->cgroup_id);
+		if (!dead_cgroup)
 			continue;
-		remnant->pins++;
-		remnant->largest_pin = larger(remnant->largest_pin, holding);
-		remnants->largest_pin = larger(remnants->largest_pin, holding);
-		remnants->pinned_bytes += holding->bytes;
+		dead_cgroup->pins++;
+		dead_cgroup->largest_pin = larger(dead_cgroup->largest_pin, holding);
+		dead_cgroups->largest_pin = larger(dead_cgroups->largest_pin, holding);
+		dead_cgroups->pinned_bytes += holding->bytes;
 	}
 	return 0;
 }
 
-void remnants_free(struct remnants *remnants)
+void dead_cgroups_free(struct dead_cgroups *dead_cgroups)
 {
-	ARRAY_FREE(&remnants->list);
+	ARRAY_FREE(&dead_cgroups->list);
 }

@@ -4,22 +4,22 @@
 
 #include "model/snapshot.h"
 
-struct remnant {
+struct dead_cgroup {
 	const struct cgroup *cgroup;
 	const struct holding *largest_pin; /* NULL if no holding is charged to it */
 	size_t pins;
 };
 
 /* Empty when zeroed. */
-struct remnants {
-	ARRAY(struct remnant) list; /* by ascending id */
+struct dead_cgroups {
+	ARRAY(struct dead_cgroup) list; /* by ascending id */
 	const struct holding *largest_pin;
 	int64_t pinned_bytes;
 };
 
 /* Returns 0 or -ENOMEM. */
-int remnants_fill(struct remnants *remnants, const struct snapshot *snapshot);
-void remnants_free(struct remnants *remnants);
+int dead_cgroups_fill(struct dead_cgroups *dead_cgroups, const struct snapshot *snapshot);
+void dead_cgroups_free(struct dead_cgroups *dead_cgroups);
 
 /* NULL unless a removed cgroup has this id. */
-struct remnant *remnants_find(const struct remnants *remnants, int64_t id);
+struct dead_cgroup *dead_cgroups_find(const struct dead_cgroups *dead_cgroups, int64_t id);

@@ -36,7 +36,7 @@ struct keyed_row {
 /* The work on one table. */
 struct pairing {
 	struct diff *diff;
-	const struct comparable *comparable;
+	const struct diff_table *compared;
 	const struct row_type *type; /* the report's */
 	const struct column *figure;
 	ARRAY(struct keyed_row) sides[SIDES];
@@ -91,10 +91,10 @@ static void bound_unlisted(const struct snapshot *snapshot, int64_t bounds[LINE_
 /* The most that a side can have had of a row that it does not list. */
 static int64_t margin_of(struct pairing *pairing, enum side side, const void *row)
 {
-	const enum table table = pairing->comparable->table;
+	const enum table table = pairing->compared->table;
 	const struct holding *holding = row;
 
-	if (!pairing->comparable->key(&pairing->keys, row, pairing->diff->rebooted))
+	if (!pairing->compared->key(&pairing->keys, row, pairing->diff->rebooted))
 		return 0;
 	if (pairing->diff->views[side]->snapshot->partial)
 		return UNKNOWN;
@@ -105,7 +105,7 @@ static int64_t margin_of(struct pairing *pairing, enum side side, const void *ro
 
 static bool was_recreated(const struct pairing *pairing, const void *a, const void *b)
 {
-	return pairing->comparable->table == TABLE_CGROUPS &&
+	return pairing->compared->table == TABLE_CGROUPS &&
 	       (pairing->diff->rebooted ||
 		((const struct cgroup *)a)->id != ((const struct cgroup *)b)->id);
 }
@@ -141,7 +141,7 @@ static bool passes(const struct pairing *pairing, enum side side, const void *ro
 /* The filter comes after the pairing, so a process that changed its cgroup is not new. */
 static int add_pair(struct pairing *pairing, const void *a, const void *b)
 {
-	struct diff_table *table = &pairing->diff->tables[pairing->comparable->table];
+	struct diff_rows *table = &pairing->diff->tables[pairing->compared->table];
 	const size_t row_bytes = pairing->type->row_bytes;
 	const void *shown = b ?: a;
 	struct change change;
@@ -175,8 +175,7 @@ static int key_rows(struct pairing *pairing, enum side side, const struct select
 		if (!keyed)
 			return -ENOMEM;
 		keyed->row = *row;
-		keyed->key =
-			pairing->comparable->key(&pairing->keys, *row, pairing->diff->rebooted);
+		keyed->key = pairing->compared->key(&pairing->keys, *row, pairing->diff->rebooted);
 	}
 	ARRAY_SORT(&pairing->sides[side], compare_keys);
 	return pairing->keys.exhausted ? -ENOMEM : 0;
@@ -207,7 +206,7 @@ static int pair_rows(struct pairing *pairing)
 }
 
 /* A holding that crosses into or out of a remainder row makes that row as uncertain as itself. */
-static void mark_uncertain_holdings(struct diff_table *table)
+static void mark_uncertain_holdings(struct diff_rows *table)
 {
 	int64_t crossed[LINE_COUNT + 1] = { 0 };
 
@@ -227,7 +226,7 @@ static void mark_uncertain_holdings(struct diff_table *table)
 	}
 }
 
-static int extend_type(struct diff_table *table, const struct row_type *type)
+static int extend_type(struct diff_rows *table, const struct row_type *type)
 {
 	for (size_t i = 0; i < type->columns.count + ARRAY_SIZE(change_columns); i++) {
 		struct column *column = ARRAY_PUSH(&table->columns);
@@ -287,7 +286,7 @@ static int compare_rows(const void *a, const void *b, void *context)
 	return order;
 }
 
-static int select_rows(struct diff_table *table, const char *figure, const struct query *query)
+static int select_rows(struct diff_rows *table, const char *figure, const struct query *query)
 {
 	struct selection *selection = &table->selection;
 	struct ranking ranking = {
@@ -325,17 +324,17 @@ static int pair_totals(struct pairing *pairing)
 	return err;
 }
 
-static int compare_table(struct diff *diff, const struct comparable *comparable,
+static int compare_table(struct diff *diff, const struct diff_table *compared,
 			 struct view *const views[SIDES])
 {
-	const enum table id = comparable->table;
-	struct diff_table *table = &diff->tables[id];
+	const enum table id = compared->table;
+	struct diff_rows *table = &diff->tables[id];
 	AUTO(pairing_free)
 	struct pairing pairing = {
 		.diff = diff,
-		.comparable = comparable,
+		.compared = compared,
 		.type = table_type(id),
-		.figure = column_find(table_type(id), comparable->figure),
+		.figure = column_find(table_type(id), compared->figure),
 	};
 	int err = extend_type(table, pairing.type);
 
@@ -354,7 +353,7 @@ static int compare_table(struct diff *diff, const struct comparable *comparable,
 		err = pair_rows(&pairing);
 	if (!err && id == TABLE_HOLDINGS)
 		mark_uncertain_holdings(table);
-	return err ? err : select_rows(table, comparable->figure, &diff->query);
+	return err ? err : select_rows(table, compared->figure, &diff->query);
 }
 
 static int compare_tables(struct diff *diff)
@@ -368,11 +367,11 @@ static int compare_tables(struct diff *diff)
 			  view_new(diff->after, &(struct query){ 0 }, &whole_b);
 	struct view *const whole[SIDES] = { whole_a, whole_b };
 
-	ARRAY_FOR_EACH(comparable, &comparables)
-		if (!err && (comparable->table != TABLE_GROUPS || narrowed.by != BY_PROCESS))
-			err = compare_table(diff, comparable,
-					    comparable->table < TABLE_FIRST_LIST ? diff->views :
-										   whole);
+	ARRAY_FOR_EACH(compared, &diff_tables)
+		if (!err && (compared->table != TABLE_GROUPS || narrowed.by != BY_PROCESS))
+			err = compare_table(diff, compared,
+					    compared->table < TABLE_FIRST_LIST ? diff->views :
+										 whole);
 	return err;
 }
 

@@ -28,7 +28,7 @@ struct change {
  * A row is the report's (struct process, ...) from B, or else from A, with differences for its
  * amounts, and then a struct change. `type` has the columns of both, so any writer of rows fits.
  */
-struct diff_table {
+struct diff_rows {
 	struct row_type type;
 	struct selection selection; /* filtered, largest change first, and cut */
 	ARRAY(struct column) columns;
@@ -47,7 +47,7 @@ struct diff {
 	struct sheet sheet;
 	struct system system;
 	/* A table that is not compared has no `selection.type`. Totals keep their order. */
-	struct diff_table tables[TABLE_COUNT];
+	struct diff_rows tables[TABLE_COUNT];
 	ARRAY(const char *) notes; /* sentences: what a reader must know about this pair */
 
 	struct view *views[2]; /* of A and B; rows borrow from them */

@@ -62,7 +62,7 @@ static const char *describe_process(struct names *names, const struct snapshot *
 	return names_format(names, "%s (%" PRId64 ")", process->comm ?: "?", process->pid);
 }
 
-/* A leak is still one when it goes to swap, or lies behind descriptors. */
+/* A leak is still one when it goes to swap, or lies behind file descriptors. */
 static int64_t process_bytes(const void *row)
 {
 	const struct process *process = row;
@@ -84,15 +84,15 @@ static const char *holding_key(struct names *names, const void *row, bool across
 			    holding->cgroup ?: "");
 }
 
-const char *comparable_whose(struct names *names, const struct snapshot *snapshot,
-			     const struct bundle *bundle)
+const char *holding_group_whose(struct names *names, const struct snapshot *snapshot,
+				const struct holding_group *group)
 {
-	const char *holders = bundle_holders(names, snapshot, bundle);
+	const char *holders = holding_group_holders(names, snapshot, group);
 
 	if (holders)
 		return names_format(names, " of %s", holders);
-	if (bundle->cgroup && strcmp(bundle->cgroup, "/") != 0)
-		return names_format(names, " in cgroup %s", bundle->cgroup);
+	if (group->cgroup && strcmp(group->cgroup, "/") != 0)
+		return names_format(names, " in cgroup %s", group->cgroup);
 	return "";
 }
 
@@ -100,14 +100,14 @@ static const char *describe_holding(struct names *names, const struct snapshot *
 				    const void *row)
 {
 	const struct holding *holding = row;
-	const struct bundle alone = { .largest.holding = row,
-				      .things = 1,
-				      .cgroup = holding->cgroup };
+	const struct holding_group alone = { .largest.holding = row,
+					     .things = 1,
+					     .cgroup = holding->cgroup };
 
 	if (trim_is_rest(holding->kind))
 		return names_format(names, "the smaller ones of %s", holding->line);
-	return names_format(names, "%s%s", bundle_name(names, &alone),
-			    comparable_whose(names, snapshot, &alone));
+	return names_format(names, "%s%s", holding_group_name(names, &alone),
+			    holding_group_whose(names, snapshot, &alone));
 }
 
 static int64_t holding_bytes(const void *row)
@@ -139,7 +139,7 @@ static int64_t cgroup_bytes(const void *row)
 	return ((const struct cgroup *)row)->usage;
 }
 
-static const struct comparable entries[] = {
+static const struct diff_table entries[] = {
 	{ TABLE_TOTALS, "bytes", sheet_key, describe_line, NULL, NULL },
 	{ TABLE_LINES, "bytes", sheet_key, describe_line, "line", line_bytes },
 	{ TABLE_GROUPS, "weighted", group_key, describe_group, NULL, NULL },
@@ -148,7 +148,7 @@ static const struct comparable entries[] = {
 	{ TABLE_HOLDINGS, "bytes", holding_key, describe_holding, "holding", holding_bytes },
 };
 
-const struct comparables comparables = { entries, ARRAY_SIZE(entries) };
+const struct diff_tables diff_tables = { entries, ARRAY_SIZE(entries) };
 
 bool boots_differ(const char *boot_id, const char *other)
 {

@@ -5,7 +5,7 @@
 #include "analysis/holding_group.h"
 #include "analysis/view.h"
 
-struct comparable {
+struct diff_table {
 	enum table table;
 	const char *figure; /* the column that ranks a diff */
 	/* Equal for the same thing. NULL if nothing can be the same. */
@@ -18,17 +18,17 @@ struct comparable {
 	int64_t (*followed_bytes)(const void *row);
 };
 
-struct comparables {
-	const struct comparable *items;
+struct diff_tables {
+	const struct diff_table *items;
 	size_t count;
 };
 
 /* In the order of output. */
-extern const struct comparables comparables;
+extern const struct diff_tables diff_tables;
 
-/* What tells a bundle from others of its name: " of nginx (812)", " in cgroup /web" or "". */
-const char *comparable_whose(struct names *names, const struct snapshot *snapshot,
-			     const struct bundle *bundle);
+/* What tells a group from others of its name: " of nginx (812)", " in cgroup /web" or "". */
+const char *holding_group_whose(struct names *names, const struct snapshot *snapshot,
+				const struct holding_group *group);
 
 /* An unknown id is no evidence of a reboot. */
 bool boots_differ(const char *boot_id, const char *other);

@@ -135,42 +135,42 @@ static size_t rule_of(const struct holding *holding)
 
 /* What follows the name of the thing, with its comma. */
 static const char *holder_clause(struct survey *survey, const struct rule *rule,
-				 const struct bundle *bundle)
+				 const struct holding_group *group)
 {
-	const char *holders = bundle_holders(survey->names, survey->snapshot, bundle);
+	const char *holders = holding_group_holders(survey->names, survey->snapshot, group);
 
-	if (bundle_outlives_holder(bundle))
+	if (holding_group_outlives_holder(group))
 		return names_format(survey->names, ", detached and left by %s", holders);
 	if (holders)
 		return names_format(survey->names, ", %s %s", rule->held ? rule->held : "held by",
 				    holders);
 	if (rule->unheld)
 		return names_format(survey->names, ", %s", rule->unheld);
-	if (bundle->cgroup)
-		return names_format(survey->names, ", charged to cgroup %s", bundle->cgroup);
+	if (group->cgroup)
+		return names_format(survey->names, ", charged to cgroup %s", group->cgroup);
 	return "";
 }
 
 /* `total` is told unless it is 0. */
-static int describe_bundle(struct survey *survey, const struct rule *rule,
-			   const struct bundle *bundle, int64_t total)
+static int describe_group(struct survey *survey, const struct rule *rule,
+			  const struct holding_group *group, int64_t total)
 {
 	struct names *names = survey->names;
 	const char *others = "";
 
 	if (total)
 		others = names_format(names, "; with others like it, %s", text_size(total).text);
-	return add_draft(survey, rule->id, MAX(bundle->bytes, total),
-			 names_format(names, "%s%s is in %s%s%s. %s",
-				      bundle->estimated ? "About " : "",
-				      text_size(bundle->bytes).text, bundle_name(names, bundle),
-				      holder_clause(survey, rule, bundle), others, rule->remedy));
+	return add_draft(
+		survey, rule->id, MAX(group->bytes, total),
+		names_format(names, "%s%s is in %s%s%s. %s", group->estimated ? "About " : "",
+			     text_size(group->bytes).text, holding_group_name(names, group),
+			     holder_clause(survey, rule, group), others, rule->remedy));
 }
 
 /* Mostly the sum decides, as a hundred workers can each hold a little. */
 static int apply_rule(struct survey *survey, const struct rule *rule, struct portions *portions)
 {
-	AUTO(bundles_free) struct bundles bundles = { 0 };
+	AUTO(holding_groups_free) struct holding_groups groups = { 0 };
 	int64_t total = 0, unnamed;
 	size_t named = 0;
 	int err;
@@ -179,18 +179,18 @@ static int apply_rule(struct survey *survey, const struct rule *rule, struct por
 		total += portion->bytes;
 	if (!reaches(survey, rule->threshold, total))
 		return 0;
-	err = bundles_fill(&bundles, portions);
+	err = holding_groups_fill(&groups, portions);
 	unnamed = total;
-	ARRAY_FOR_EACH(bundle, &bundles.list) {
+	ARRAY_FOR_EACH(group, &groups.list) {
 		if (named == MAX_NAMED || ((named || rule->threshold->by_one_holder) &&
-					   !reaches(survey, rule->threshold, bundle->bytes)))
+					   !reaches(survey, rule->threshold, group->bytes)))
 			break;
-		unnamed -= bundle->bytes;
+		unnamed -= group->bytes;
 		named++;
 	}
 	for (size_t i = 0; i < named && !err; i++)
-		err = describe_bundle(survey, rule, &bundles.list.items[i],
-				      !i && unnamed > total / 10 ? total : 0);
+		err = describe_group(survey, rule, &groups.list.items[i],
+				     !i && unnamed > total / 10 ? total : 0);
 	return err;
 }
 
@@ -266,22 +266,22 @@ static int survey_limits(struct survey *survey)
 
 static int survey_dead_cgroups(struct survey *survey)
 {
-	AUTO(remnants_free) struct remnants remnants = { 0 };
-	int err = remnants_fill(&remnants, survey->snapshot);
+	AUTO(dead_cgroups_free) struct dead_cgroups dead_cgroups = { 0 };
+	int err = dead_cgroups_fill(&dead_cgroups, survey->snapshot);
 	const char *pins = "";
 
-	if (err || remnants.list.count < MANY_DEAD_CGROUPS)
+	if (err || dead_cgroups.list.count < MANY_DEAD_CGROUPS)
 		return err;
-	if (remnants.largest_pin)
+	if (dead_cgroups.largest_pin)
 		pins = names_format(survey->names, ": %s is still charged to them, as for %s",
-				    text_size(remnants.pinned_bytes).text,
-				    remnants.largest_pin->name);
+				    text_size(dead_cgroups.pinned_bytes).text,
+				    dead_cgroups.largest_pin->name);
 	return add_draft(
-		survey, "dead_cgroups", remnants.pinned_bytes,
+		survey, "dead_cgroups", dead_cgroups.pinned_bytes,
 		names_format(
 			survey->names,
 			"%zu removed cgroups cannot be freed%s. Delete or evict what pins them; memacct --by cgroup --sort dead lists it.",
-			remnants.list.count, pins));
+			dead_cgroups.list.count, pins));
 }
 
 static int survey_unaccounted(struct survey *survey)

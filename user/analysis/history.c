@@ -126,7 +126,7 @@ static struct moment *sampled_moment(const struct history *history, size_t sampl
 	return &history->moments.items[history->sampled.items[sample]];
 }
 
-static int start_trend(struct tracker *tracker, const struct comparable *comparable,
+static int start_trend(struct tracker *tracker, const struct diff_table *compared,
 		       const struct snapshot *snapshot, const void *row)
 {
 	struct history *history = tracker->history;
@@ -135,14 +135,14 @@ static int start_trend(struct tracker *tracker, const struct comparable *compara
 	if (!trend)
 		return -ENOMEM;
 	*trend = (struct trend){
-		.kind = comparable->noun,
-		.name = comparable->describe(&history->names, snapshot, row),
+		.kind = compared->noun,
+		.name = compared->describe(&history->names, snapshot, row),
 		.pid = UNKNOWN,
 		.gone = tracker->sample + 1 < history->sampled.count,
 	};
-	if (comparable->table == TABLE_PROCESSES)
+	if (compared->table == TABLE_PROCESSES)
 		trend->pid = ((const struct process *)row)->pid;
-	if (comparable->table == TABLE_HOLDINGS)
+	if (compared->table == TABLE_HOLDINGS)
 		trend->id = names_add(&history->names, ((const struct holding *)row)->id);
 	for (size_t i = 0; i < HISTORY_MAX_SAMPLED; i++)
 		trend->series[i] = UNKNOWN;
@@ -163,14 +163,14 @@ static struct track *add_track(struct tracker *tracker, const char *key)
 	return track;
 }
 
-static int follow_row(struct tracker *tracker, const struct comparable *comparable,
+static int follow_row(struct tracker *tracker, const struct diff_table *compared,
 		      const struct snapshot *snapshot, const void *row)
 {
-	const struct row_type *type = table_type(comparable->table);
-	const int64_t bytes = comparable->followed_bytes(row);
+	const struct row_type *type = table_type(compared->table);
+	const int64_t bytes = compared->followed_bytes(row);
 	AUTO(names_free) struct names names = { 0 };
-	const char *key = names_format(&names, "%s %s", comparable->noun,
-				       comparable->key(&names, row, false));
+	const char *key =
+		names_format(&names, "%s %s", compared->noun, compared->key(&names, row, false));
 	struct history *history = tracker->history;
 	struct track *track;
 	struct trend *trend;
@@ -183,7 +183,7 @@ static int follow_row(struct tracker *tracker, const struct comparable *comparab
 	if (!track) {
 		track = add_track(tracker, key);
 		if (!track ||
-		    (bytes >= MIN_GROWTH_BYTES && start_trend(tracker, comparable, snapshot, row)))
+		    (bytes >= MIN_GROWTH_BYTES && start_trend(tracker, compared, snapshot, row)))
 			return -ENOMEM;
 		track->trend = bytes >= MIN_GROWTH_BYTES ? history->trends.count : 0;
 	}
@@ -192,7 +192,7 @@ static int follow_row(struct tracker *tracker, const struct comparable *comparab
 		return 0;
 	trend = &history->trends.items[track->trend - 1];
 	trend->series[tracker->sample] = bytes;
-	trend->estimated |= column_is_estimate(type, column_find(type, comparable->figure), row);
+	trend->estimated |= column_is_estimate(type, column_find(type, compared->figure), row);
 	return 0;
 }
 
@@ -220,13 +220,13 @@ static int follow_snapshot(struct tracker *tracker, const struct snapshot *snaps
 		return err;
 	tracker->history->matched |=
 		view->tables[TABLE_PROCESSES].matched || view->tables[TABLE_CGROUPS].matched;
-	ARRAY_FOR_EACH(comparable, &comparables) {
+	ARRAY_FOR_EACH(compared, &diff_tables) {
 		/* Rows that no filter can narrow are the whole machine's. */
-		if (!comparable->noun || (narrowed && !table_type(comparable->table)->matches))
+		if (!compared->noun || (narrowed && !table_type(compared->table)->matches))
 			continue;
-		ARRAY_FOR_EACH(row, &view->tables[comparable->table].rows)
+		ARRAY_FOR_EACH(row, &view->tables[compared->table].rows)
 			if (!err)
-				err = follow_row(tracker, comparable, snapshot, *row);
+				err = follow_row(tracker, compared, snapshot, *row);
 	}
 	forget_absent(tracker);
 	return err;

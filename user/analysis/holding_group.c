@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Joins twins, gathers small holdings, and puts the result into words. */
+/* Joins holdings with their slab parts, gathers small holdings, and puts the result into words. */
 #include "analysis/holding_group.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define TWIN_SUFFIX ":slab"
+#define SLAB_PART_SUFFIX ":slab"
 #define ALONE_FROM_ONE_IN 4
 
 /* A kind that is not listed goes by its name, and is gathered only under a process. */
@@ -67,7 +67,7 @@ static int64_t first_holder(const struct portion *portion)
 	return references->list.count ? references->list.items[0].pid : 0;
 }
 
-/* Equal for things that may share a bundle. */
+/* Equal for things that may share a group. */
 static int compare_families(const struct portion *a, const struct portion *b)
 {
 	const struct holding *first = a->holding, *second = b->holding;
@@ -85,10 +85,10 @@ static size_t length_without_suffix(const char *id)
 {
 	const char *last = strrchr(id, ':');
 
-	return last && strcmp(last, TWIN_SUFFIX) == 0 ? (size_t)(last - id) : strlen(id);
+	return last && strcmp(last, SLAB_PART_SUFFIX) == 0 ? (size_t)(last - id) : strlen(id);
 }
 
-/* Equal for twins. */
+/* Equal for a holding and its slab part. */
 static int compare_things(const struct portion *a, const struct portion *b)
 {
 	const size_t length = length_without_suffix(a->holding->id);
@@ -128,38 +128,39 @@ static const char *name_of(const struct holding *holding)
 }
 
 struct tally {
-	struct bundle bundle;
+	struct holding_group group;
 	int64_t lines[LINE_COUNT];
 };
 
 static void tally_thing(struct tally *tally, const struct run *thing)
 {
-	struct bundle *bundle = &tally->bundle;
+	struct holding_group *group = &tally->group;
 
-	if (!bundle->things++) {
-		bundle->largest = *thing->first;
-		bundle->cgroup = thing->first->holding->cgroup;
+	if (!group->things++) {
+		group->largest = *thing->first;
+		group->cgroup = thing->first->holding->cgroup;
 	}
-	bundle->names_differ |=
-		strcmp(name_of(thing->first->holding), name_of(bundle->largest.holding)) != 0;
+	group->names_differ |=
+		strcmp(name_of(thing->first->holding), name_of(group->largest.holding)) != 0;
 	for (const struct portion *portion = thing->first; portion < thing->end; portion++) {
 		const struct holding *holding = portion->holding;
 		const enum line line = line_by_name(holding->line);
 
-		if (portion->bytes > bundle->largest.bytes)
-			bundle->largest = *portion;
-		if (bundle->cgroup &&
-		    (!holding->cgroup || strcmp(bundle->cgroup, holding->cgroup) != 0))
-			bundle->cgroup = NULL;
-		bundle->bytes += portion->bytes;
-		bundle->whole_bytes += holding->bytes;
-		bundle->estimated |= holding->estimated;
+		if (portion->bytes > group->largest.bytes)
+			group->largest = *portion;
+		if (group->cgroup &&
+		    (!holding->cgroup || strcmp(group->cgroup, holding->cgroup) != 0))
+			group->cgroup = NULL;
+		group->bytes += portion->bytes;
+		group->whole_bytes += holding->bytes;
+		group->estimated |= holding->estimated;
 		/* A saved report can have a line that this version does not know. */
 		tally->lines[line < LINE_COUNT ? line : LINE_UNACCOUNTED_UNTYPED] += portion->bytes;
 	}
 }
 
-static int visit_family(const struct run *family, bool gather, bundle_visitor visit, void *context)
+static int visit_family(const struct run *family, bool gather, holding_group_visitor visit,
+			void *context)
 {
 	const struct wording *wording = wording_of(family->first->holding);
 	struct run thing = { .end = family->first };
@@ -176,12 +177,13 @@ static int visit_family(const struct run *family, bool gather, bundle_visitor vi
 			continue;
 		}
 		tally_thing(&alone, &thing);
-		err = visit(context, &alone.bundle, alone.lines);
+		err = visit(context, &alone.group, alone.lines);
 	}
-	return err || !small.bundle.things ? err : visit(context, &small.bundle, small.lines);
+	return err || !small.group.things ? err : visit(context, &small.group, small.lines);
 }
 
-int bundles_visit(struct portions *portions, bool gather, bundle_visitor visit, void *context)
+int holding_groups_visit(struct portions *portions, bool gather, holding_group_visitor visit,
+			 void *context)
 {
 	int err = 0;
 
@@ -197,63 +199,64 @@ int bundles_visit(struct portions *portions, bool gather, bundle_visitor visit, 
 	return err;
 }
 
-static int keep_bundle(void *context, const struct bundle *bundle, const int64_t lines[LINE_COUNT])
+static int keep_group(void *context, const struct holding_group *group,
+		      const int64_t lines[LINE_COUNT])
 {
-	struct bundle *kept = ARRAY_PUSH(&((struct bundles *)context)->list);
+	struct holding_group *kept = ARRAY_PUSH(&((struct holding_groups *)context)->list);
 
 	(void)lines;
 	if (!kept)
 		return -ENOMEM;
-	*kept = *bundle;
+	*kept = *group;
 	return 0;
 }
 
-static int compare_bundles(const void *a, const void *b)
+static int compare_groups(const void *a, const void *b)
 {
-	const struct bundle *first = a, *second = b;
+	const struct holding_group *first = a, *second = b;
 
 	if (first->bytes != second->bytes)
 		return COMPARE(second->bytes, first->bytes);
 	return compare_things(&first->largest, &second->largest);
 }
 
-int bundles_fill(struct bundles *bundles, struct portions *portions)
+int holding_groups_fill(struct holding_groups *groups, struct portions *portions)
 {
-	int err = bundles_visit(portions, true, keep_bundle, bundles);
+	int err = holding_groups_visit(portions, true, keep_group, groups);
 
-	ARRAY_SORT(&bundles->list, compare_bundles);
+	ARRAY_SORT(&groups->list, compare_groups);
 	return err;
 }
 
-void bundles_free(struct bundles *bundles)
+void holding_groups_free(struct holding_groups *groups)
 {
-	ARRAY_FREE(&bundles->list);
+	ARRAY_FREE(&groups->list);
 }
 
-const char *bundle_name(struct names *names, const struct bundle *bundle)
+const char *holding_group_name(struct names *names, const struct holding_group *group)
 {
-	const struct holding *holding = bundle->largest.holding;
+	const struct holding *holding = group->largest.holding;
 	const struct wording *wording = wording_of(holding);
 	const char *name = name_of(holding);
 
-	if (bundle->things > 1 && wording->plural && (bundle->names_differ || !wording->chosen))
-		return names_format(names, "%" PRId64 " %s", bundle->things, wording->plural);
+	if (group->things > 1 && wording->plural && (group->names_differ || !wording->chosen))
+		return names_format(names, "%" PRId64 " %s", group->things, wording->plural);
 	/* One name for all, as with leaked memfds, points at the code that made them. */
-	if (bundle->things > 1 && wording->plural)
-		return names_format(names, "%" PRId64 " %s named %s", bundle->things,
+	if (group->things > 1 && wording->plural)
+		return names_format(names, "%" PRId64 " %s named %s", group->things,
 				    wording->plural, name);
-	if (bundle->things > 1)
-		return names_format(names, "%s and %" PRId64 " like it", name, bundle->things - 1);
+	if (group->things > 1)
+		return names_format(names, "%s and %" PRId64 " like it", name, group->things - 1);
 	if (wording->prefix && !strcasestr(name, wording->prefix))
 		return names_format(names, "%s %s", wording->prefix, name);
 	return name;
 }
 
-const char *bundle_holders(struct names *names, const struct snapshot *snapshot,
-			   const struct bundle *bundle)
+const char *holding_group_holders(struct names *names, const struct snapshot *snapshot,
+				  const struct holding_group *group)
 {
-	const size_t count = bundle->largest.holding->references.list.count;
-	const int64_t pid = first_holder(&bundle->largest);
+	const size_t count = group->largest.holding->references.list.count;
+	const int64_t pid = first_holder(&group->largest);
 	const struct process *process = snapshot_process(snapshot, pid);
 	const char *comm = process && process->comm ? process->comm : "?";
 
@@ -265,9 +268,9 @@ const char *bundle_holders(struct names *names, const struct snapshot *snapshot,
 			    count == 2 ? "" : "s");
 }
 
-bool bundle_outlives_holder(const struct bundle *bundle)
+bool holding_group_outlives_holder(const struct holding_group *group)
 {
-	const struct references *references = &bundle->largest.holding->references;
+	const struct references *references = &group->largest.holding->references;
 
 	return references->list.count && strcmp(references->list.items[0].via, "creator") == 0;
 }

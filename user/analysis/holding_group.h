@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Holdings as a reader counts them. A holding and its slab twin are one thing, and the small
- * things of one kind and holder can be one bundle: "256 pipes".
+ * Holdings as a reader counts them. A holding and its slab part are one thing, and the small
+ * things of one kind and holder can be one group: "256 pipes".
  */
 #pragma once
 
@@ -22,7 +22,7 @@ int portions_add(struct portions *portions, struct portion portion);
 int portions_add_whole(struct portions *portions, const struct holding *holding);
 void portions_free(struct portions *portions);
 
-struct bundle {
+struct holding_group {
 	struct portion largest; /* gives the kind, the holders and the main line */
 	int64_t things;
 	int64_t bytes;
@@ -32,30 +32,31 @@ struct bundle {
 	bool names_differ;
 };
 
-/* Gets a bundle, and its bytes by line. A result other than 0 ends the visit and is returned. */
-typedef int (*bundle_visitor)(void *context, const struct bundle *bundle,
-			      const int64_t lines[LINE_COUNT]);
+/* Gets a group, and its bytes by line. A result other than 0 ends the visit and is returned. */
+typedef int (*holding_group_visitor)(void *context, const struct holding_group *group,
+				     const int64_t lines[LINE_COUNT]);
 
 /*
  * Reorders the portions. With `gather`, things that are each under a quarter of what their holder
- * has of their kind become one bundle; without it, each thing is its own.
+ * has of their kind become one group; without it, each thing is its own.
  */
-int bundles_visit(struct portions *portions, bool gather, bundle_visitor visit, void *context);
+int holding_groups_visit(struct portions *portions, bool gather, holding_group_visitor visit,
+			 void *context);
 
-struct bundles {
-	ARRAY(struct bundle) list;
+struct holding_groups {
+	ARRAY(struct holding_group) list;
 };
 
 /* Gathers, and lists the largest first. Returns 0 or -ENOMEM. */
-int bundles_fill(struct bundles *bundles, struct portions *portions);
-void bundles_free(struct bundles *bundles);
+int holding_groups_fill(struct holding_groups *groups, struct portions *portions);
+void holding_groups_free(struct holding_groups *groups);
 
 /* "/dev/shm/x", "slab cache dentry", "256 pipes" or "90 memfds named memfd:x". */
-const char *bundle_name(struct names *names, const struct bundle *bundle);
+const char *holding_group_name(struct names *names, const struct holding_group *group);
 
 /* "nginx (812)" or "nginx (812) and 3 others"; NULL if no process holds it. */
-const char *bundle_holders(struct names *names, const struct snapshot *snapshot,
-			   const struct bundle *bundle);
+const char *holding_group_holders(struct names *names, const struct snapshot *snapshot,
+				  const struct holding_group *group);
 
 /* Whether its first holder only made it, as with a SysV segment, and could end without effect. */
-bool bundle_outlives_holder(const struct bundle *bundle);
+bool holding_group_outlives_holder(const struct holding_group *group);

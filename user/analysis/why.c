@@ -91,24 +91,25 @@ static int add_pages(struct builder *builder, struct why_node *object,
 	return 0;
 }
 
-static int add_bundle(void *context, const struct bundle *bundle, const int64_t lines[LINE_COUNT])
+static int add_group(void *context, const struct holding_group *group,
+		     const int64_t lines[LINE_COUNT])
 {
 	struct builder *builder = context;
-	const struct reference *reference = bundle->largest.reference;
-	const struct holding *holding = bundle->largest.holding;
+	const struct reference *reference = group->largest.reference;
+	const struct holding *holding = group->largest.holding;
 	struct why_node *node = why_node_add(builder->parent, WHY_OBJECT,
-					     bundle_name(&builder->why->names, bundle));
+					     holding_group_name(&builder->why->names, group));
 
 	if (!node)
 		return -ENOMEM;
-	node->count = bundle->things;
+	node->count = group->things;
 	node->kind = holding->kind;
 	node->via = reference ? reference->via : NULL;
 	node->gone = holding->deleted;
-	node->estimated = bundle->estimated;
-	if (bundle->whole_bytes != bundle->bytes)
-		node->whole_bytes = bundle->whole_bytes;
-	if (bundle->things == 1) {
+	node->estimated = group->estimated;
+	if (group->whole_bytes != group->bytes)
+		node->whole_bytes = group->whole_bytes;
+	if (group->things == 1) {
 		node->id = holding->id;
 		node->fd =
 			reference ? value_add(reference->fd, holding->references.fd_base) : UNKNOWN;
@@ -272,7 +273,7 @@ static int add_objects(struct builder *builder, struct why_node *branch,
 		else if (process)
 			err = add_mappings(builder, process);
 	if (!err)
-		err = bundles_visit(&portions, builder->query->brief, add_bundle, builder);
+		err = holding_groups_visit(&portions, builder->query->brief, add_group, builder);
 	cut_to_budget(builder, builder->parent);
 	return err;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What keeps memory alive, as a tree: cgroup, process, the object that a descriptor or mapping
+ * What keeps memory alive, as a tree: cgroup, process, the object that a file descriptor or mapping
  * leads to, and its pages. The children of a node always add up to it, largest first.
  */
 #pragma once

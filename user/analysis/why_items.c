@@ -109,8 +109,8 @@ static int choose_holdings(struct why_items *items, const struct snapshot *snaps
 static int add_holdings(struct why_items *items, const struct snapshot *snapshot,
 			const struct why_query *query)
 {
-	AUTO(remnants_free) struct remnants remnants = { 0 };
-	int err = remnants_fill(&remnants, snapshot) ?:
+	AUTO(dead_cgroups_free) struct dead_cgroups dead_cgroups = { 0 };
+	int err = dead_cgroups_fill(&dead_cgroups, snapshot) ?:
 			  choose_holdings(items, snapshot, why_lines(query->subject));
 	const struct holding *const *holdings = items->holdings.items;
 
@@ -122,7 +122,7 @@ static int add_holdings(struct why_items *items, const struct snapshot *snapshot
 		       !compare_holders(item.holdings, holdings + end))
 			end++;
 		item.count = end - first;
-		if (remnants_find(&remnants, holdings[first]->cgroup_id))
+		if (dead_cgroups_find(&dead_cgroups, holdings[first]->cgroup_id))
 			item.place.dead_id = holdings[first]->cgroup_id;
 		err = add_for_holders(items, snapshot, &query->filter, item);
 	}

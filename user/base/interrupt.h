@@ -18,7 +18,7 @@ void interrupt_hold(struct interrupt *interrupt);
 /* Sleeps, and returns whether a signal cut the sleep short. */
 bool interrupt_wait(int64_t ns);
 
-/* A descriptor that polls readable once a held signal has come, or a negative errno. */
+/* A file descriptor that polls readable once a held signal has come, or a negative errno. */
 int interrupt_open_fd(void);
 
 /* Forgets signals that came in the meantime: sudo and timeout deliver one Ctrl-C twice. */

@@ -116,14 +116,14 @@ static void write_offer(FILE *out, int argc, char **argv)
 
 int complete_print(int argc, char **argv)
 {
-	AUTO(destination_close) struct destination *destination = NULL;
+	AUTO(output_file_close) struct output_file *output = NULL;
 	int err;
 
 	if (argc < 2)
 		return log_error(ERR_USAGE, COMPLETE_COMMAND " is for the completion scripts");
-	err = destination_open(NULL, &destination);
+	err = output_file_open(NULL, &output);
 	if (err)
 		return err;
-	write_offer(destination_stream(destination), argc, argv);
-	return destination_commit(destination);
+	write_offer(output_file_stream(output), argc, argv);
+	return output_file_commit(output);
 }

@@ -13,36 +13,36 @@
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
 
-int subject_open_process(int64_t pid)
+int filter_open_process(int64_t pid)
 {
 	const int pidfd = pid <= INT_MAX ? (int)syscall(SYS_pidfd_open, (pid_t)pid, 0) : -1;
 
-	return pidfd < 0 ? subject_no_process(pid, NULL) : pidfd;
+	return pidfd < 0 ? filter_log_no_process(pid, NULL) : pidfd;
 }
 
-int subject_check(const struct filter *filter)
+int filter_check(const struct filter *filter)
 {
 	AUTO(fd_close) int pidfd = -1;
 
 	if (filter->pid) {
-		pidfd = subject_open_process(filter->pid);
+		pidfd = filter_open_process(filter->pid);
 		if (pidfd < 0)
 			return pidfd;
 	}
-	return subject_check_cgroup(filter->cgroup);
+	return filter_check_cgroup(filter->cgroup);
 }
 
 /* Any other failure is met again, and explained, by whoever reads the cgroup. */
-int subject_check_cgroup(const char *path)
+int filter_check_cgroup(const char *path)
 {
 	const struct cgroup_reader_config config = { .root = "", .subtree = path };
 	AUTO(cgroup_reader_close) struct cgroup_reader *reader = NULL;
 	const int err = path ? cgroup_reader_open(&config, &reader) : 0;
 
-	return err == -ENOENT || err == -ENOTDIR ? subject_no_cgroup(path, "") : 0;
+	return err == -ENOENT || err == -ENOTDIR ? filter_log_no_cgroup(path, "") : 0;
 }
 
-int subject_no_process(int64_t pid, const char *cgroup)
+int filter_log_no_process(int64_t pid, const char *cgroup)
 {
 	return log_error(
 		-ESRCH,
@@ -51,7 +51,7 @@ int subject_no_process(int64_t pid, const char *cgroup)
 		cgroup ? " in cgroup " : "", cgroup ?: "", pid);
 }
 
-int subject_no_cgroup(const char *path, const char *place)
+int filter_log_no_cgroup(const char *path, const char *place)
 {
 	const bool has_mount = strncmp(path, CGROUP_MOUNT, strlen(CGROUP_MOUNT)) == 0;
 
@@ -59,7 +59,7 @@ int subject_no_cgroup(const char *path, const char *place)
 			 path, place, has_mount ? ", which leave out " CGROUP_MOUNT : "");
 }
 
-int subject_empty_cgroup(const char *path, const char *place)
+int filter_log_empty_cgroup(const char *path, const char *place)
 {
 	return log_error(-ENOENT, "no process is in cgroup %s%s", path, place);
 }

@@ -5,15 +5,15 @@
 #include "analysis/view.h"
 
 /* Returns a pidfd, or logs and returns -ESRCH. */
-int subject_open_process(int64_t pid);
+int filter_open_process(int64_t pid);
 
 /* These two return 0 if there is such a thing now, or none was named. Errors are logged. */
-int subject_check(const struct filter *filter);
-int subject_check_cgroup(const char *path);
+int filter_check(const struct filter *filter);
+int filter_check_cgroup(const char *path);
 
 /* Logs, and returns -ESRCH. `cgroup` may be NULL. */
-int subject_no_process(int64_t pid, const char *cgroup);
+int filter_log_no_process(int64_t pid, const char *cgroup);
 
 /* Both log, and return -ENOENT. `place` is "" or where it was sought, as " in either snapshot". */
-int subject_no_cgroup(const char *path, const char *place);
-int subject_empty_cgroup(const char *path, const char *place);
+int filter_log_no_cgroup(const char *path, const char *place);
+int filter_log_empty_cgroup(const char *path, const char *place);

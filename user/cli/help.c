@@ -54,14 +54,14 @@ static void write_columns(FILE *out, const struct row_type *type)
 
 int help_print(const struct command *command)
 {
-	AUTO(destination_close) struct destination *destination = NULL;
+	AUTO(output_file_close) struct output_file *output = NULL;
 	const bool is_default = command == commands[0];
-	int err = destination_open(NULL, &destination);
+	int err = output_file_open(NULL, &output);
 	FILE *out;
 
 	if (err)
 		return err;
-	out = destination_stream(destination);
+	out = output_file_stream(output);
 	(void)fprintf(out, "Usage: memacct %s [OPTION...]%s%s\n%s.\n",
 		      is_default ? "[COMMAND]" : command->name, command->operands ? " " : "",
 		      command->operands ? command->operands : "", command->summary);
@@ -77,16 +77,16 @@ int help_print(const struct command *command)
 	(void)fputs("\nExit status: 0 done, 1 failed, 2 wrong usage,\n"
 		    "3 a capability or kernel feature is missing. More: man memacct\n",
 		    out);
-	return destination_commit(destination);
+	return output_file_commit(output);
 }
 
 int help_print_version(void)
 {
-	AUTO(destination_close) struct destination *destination = NULL;
-	int err = destination_open(NULL, &destination);
+	AUTO(output_file_close) struct output_file *output = NULL;
+	int err = output_file_open(NULL, &output);
 
 	if (err)
 		return err;
-	(void)fputs("memacct " VERSION "\n", destination_stream(destination));
-	return destination_commit(destination);
+	(void)fputs("memacct " VERSION "\n", output_file_stream(output));
+	return output_file_commit(output);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* --help and --version. Both return what destination_commit() does. */
+/* --help and --version. Both return what output_file_commit() does. */
 #pragma once
 
 #include "cli/command.h"

@@ -19,7 +19,7 @@
 /* With less free memory, or less room in our cgroup, a half-used huge page is too much to waste. */
 #define AMPLE_BYTES ((int64_t)256 << 20)
 
-unsigned int source_tracers(const struct options *options)
+unsigned int show_tracers(const struct options *options)
 {
 	if (options->given & OPTION(TRACE))
 		return options->trace;
@@ -30,7 +30,7 @@ static void wait_for_tracers(const struct collector *collector, const struct opt
 {
 	const bool tracing = collector_is_tracing(collector);
 
-	if (!tracing && source_tracers(options)) {
+	if (!tracing && show_tracers(options)) {
 		log_message("cannot trace (see the blind spots); reporting at once");
 		return;
 	}
@@ -44,7 +44,7 @@ static int take_snapshot(const struct options *options, const struct collector_r
 			 struct snapshot **out)
 {
 	const struct collector_config config = {
-		.trace = source_tracers(options),
+		.trace = show_tracers(options),
 		.max_memory_bytes = options->max_memory_bytes,
 	};
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
@@ -66,7 +66,7 @@ static int take_snapshot(const struct options *options, const struct collector_r
 	return collector_snapshot(collector, &filtered, out);
 }
 
-static int check_stored(const struct options *options, const struct source_request *request,
+static int check_stored(const struct options *options, const struct show_request *request,
 			const struct snapshot *snapshot)
 {
 	const char *from = options->from;
@@ -108,7 +108,7 @@ static enum store_document document_for(const struct collector_request *request)
 	return request->files ? STORE_FILES : STORE_REPORT;
 }
 
-int source_check_output(const struct options *options, const char *source)
+int show_check_output(const struct options *options, const char *source)
 {
 	if (store_is_at(source, options->output))
 		return log_error(ERR_USAGE, "-o would overwrite the file that %s reads",
@@ -116,13 +116,13 @@ int source_check_output(const struct options *options, const char *source)
 	return 0;
 }
 
-static int load_snapshot(const struct options *options, const struct source_request *request,
+static int load_snapshot(const struct options *options, const struct show_request *request,
 			 struct snapshot **out)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
 	int err;
 
-	err = source_check_output(options, options->from) ?:
+	err = show_check_output(options, options->from) ?:
 		      store_read(options->from, document_for(&request->live), &snapshot);
 	if (!err)
 		err = check_stored(options, request, snapshot);
@@ -145,11 +145,11 @@ static int check_matches(const struct view *view)
 	if (view->tables[TABLE_PROCESSES].matched)
 		return 0;
 	if (filter->pid)
-		return subject_no_process(filter->pid, filter->cgroup);
+		return filter_log_no_process(filter->pid, filter->cgroup);
 	if (filter->cgroup && view->snapshot->cgroups.count && !view->tables[TABLE_CGROUPS].matched)
-		(void)subject_no_cgroup(filter->cgroup, "");
+		(void)filter_log_no_cgroup(filter->cgroup, "");
 	else if (filter->cgroup)
-		(void)subject_empty_cgroup(filter->cgroup, "");
+		(void)filter_log_empty_cgroup(filter->cgroup, "");
 	return 0;
 }
 
@@ -166,12 +166,12 @@ static int write_view(FILE *out, const struct style *style, const void *result,
 	return rendering->render(out, style, rendering->view, options);
 }
 
-int source_show(const struct options *options, const struct source_request *request,
-		renderer render)
+int show_snapshot(const struct options *options, const struct show_request *request,
+		  renderer render)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
 	AUTO(view_free) struct view *view = NULL;
-	int err = destination_check(options->output);
+	int err = output_file_check(options->output);
 
 	if (!err)
 		err = options->from ? load_snapshot(options, request, &snapshot) :
@@ -182,5 +182,5 @@ int source_show(const struct options *options, const struct source_request *requ
 	if (err)
 		return log_errno(err, "cannot select the rows");
 	err = check_matches(view);
-	return err ? err : deliver(options, write_view, &(struct rendering){ view, render });
+	return err ? err : write_result(options, write_view, &(struct rendering){ view, render });
 }

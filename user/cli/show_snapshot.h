@@ -11,7 +11,7 @@ typedef int (*renderer)(FILE *out, const struct style *style, const struct view 
 			const struct options *options);
 
 /* What a command needs of its snapshot. */
-struct source_request {
+struct show_request {
 	struct collector_request live;
 	bool mappings_optional; /* with --from, it makes do without them */
 	bool sorts_by_trace;
@@ -20,15 +20,15 @@ struct source_request {
 };
 
 /* The set of enum trace_kind that --trace and --duration ask for. */
-unsigned int source_tracers(const struct options *options);
+unsigned int show_tracers(const struct options *options);
 
 /* Returns ERR_USAGE if -o names the file of `source`, which is FILE or FILE@N. */
-int source_check_output(const struct options *options, const char *source);
+int show_check_output(const struct options *options, const char *source);
 
 /*
  * Takes a snapshot, after tracing for --duration, or loads the one that --from names; applies the
  * filters, --sort and --top; and has it rendered to where -o says. A --pid that does not exist is
  * an error. Errors are logged.
  */
-int source_show(const struct options *options, const struct source_request *request,
-		renderer render);
+int show_snapshot(const struct options *options, const struct show_request *request,
+		  renderer render);

@@ -5,16 +5,16 @@
 #include "base/cleanup.h"
 #include "sinks/output_file.h"
 
-int deliver(const struct options *options, result_writer write, const void *result)
+int write_result(const struct options *options, result_writer write, const void *result)
 {
-	AUTO(destination_close) struct destination *destination = NULL;
-	int err = destination_open(options->output, &destination);
+	AUTO(output_file_close) struct output_file *output = NULL;
+	int err = output_file_open(options->output, &output);
 	struct style style;
 
 	if (err)
 		return err;
-	style = style_detect(destination_fd(destination));
+	style = style_detect(output_file_fd(output));
 	style.exact_bytes = options->given & OPTION(BYTES);
-	err = write(destination_stream(destination), &style, result, options);
-	return err ? log_errno(err, "cannot format the output") : destination_commit(destination);
+	err = write(output_file_stream(output), &style, result, options);
+	return err ? log_errno(err, "cannot format the output") : output_file_commit(output);
 }

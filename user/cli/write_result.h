@@ -10,4 +10,4 @@ typedef int (*result_writer)(FILE *out, const struct style *style, const void *r
 			     const struct options *options);
 
 /* Every error is logged. */
-int deliver(const struct options *options, result_writer write, const void *result);
+int write_result(const struct options *options, result_writer write, const void *result);

@@ -32,13 +32,13 @@ struct monitor {
 	struct cgroup_reader_config reading;
 	struct cgroup_reader *reader; /* NULL while there is nothing to read */
 	struct cgroup_history *history;
-	struct residents *residents; /* NULL unless ticks list processes */
+	struct rss_reader *rss_reader; /* NULL unless ticks list processes */
 	int timer_fd;
 
 	int64_t ticked_ns; /* CLOCK_MONOTONIC; 0 before the first tick */
 	struct tick tick;
 	struct traced_cgroups traced;
-	struct resident_list listed, listed_before;
+	struct process_rss_list listed, listed_before;
 };
 
 static size_t spare_descriptors(int64_t max_memory_bytes)
@@ -109,7 +109,7 @@ int monitor_open(const struct monitor_config *config, struct monitor **out)
 	err = collector_set_aside(monitor->collector, CGROUPS_PART, &monitor->reading.ration) ?:
 		      open_cgroups(monitor);
 	if (!err && config->processes)
-		err = residents_open(&monitor->residents);
+		err = process_rss_open(&monitor->rss_reader);
 	if (!err)
 		err = census_thread_start(monitor->collector, &config->census, &monitor->census);
 	if (!err)
@@ -126,7 +126,7 @@ void monitor_close(struct monitor **variable)
 	if (!monitor)
 		return;
 	census_thread_stop(&monitor->census);
-	residents_close(&monitor->residents);
+	process_rss_close(&monitor->rss_reader);
 	cgroup_history_free(&monitor->history);
 	cgroup_reader_close(&monitor->reader);
 	collector_close(&monitor->collector);
@@ -183,18 +183,18 @@ static int64_t counted_bytes(int64_t pages)
 	return MAX(pages, 0) * (int64_t)PAGE_BYTES;
 }
 
-static int64_t resident_bytes(const struct resident *row)
+static int64_t resident_bytes(const struct process_rss *row)
 {
 	return counted_bytes(row->anon_pages) + counted_bytes(row->file_pages) +
 	       counted_bytes(row->shmem_pages);
 }
 
-static int64_t start_time_of(const struct resident *row)
+static int64_t start_time_of(const struct process_rss *row)
 {
 	return (int64_t)row->start_boottime_ns / (NS_PER_S / sysconf(_SC_CLK_TCK));
 }
 
-static struct tick_process process_of(struct monitor *monitor, const struct resident *row)
+static struct tick_process process_of(struct monitor *monitor, const struct process_rss *row)
 {
 	return (struct tick_process){
 		.pid = row->pid,
@@ -219,12 +219,12 @@ static struct tick_process process_of(struct monitor *monitor, const struct resi
 static int list_processes(struct monitor *monitor)
 {
 	const struct filter subtree = { .cgroup = monitor->config.cgroup };
-	const struct resident_list spare = monitor->listed_before;
+	const struct process_rss_list spare = monitor->listed_before;
 	int err;
 
 	monitor->listed_before = monitor->listed;
 	monitor->listed = spare;
-	err = residents_read(monitor->residents, &monitor->listed);
+	err = process_rss_read(monitor->rss_reader, &monitor->listed);
 	if (err)
 		return err;
 	ARRAY_FOR_EACH(row, &monitor->listed.rows) {
@@ -273,7 +273,7 @@ int monitor_tick(struct monitor *monitor, const struct tick **out)
 
 	begin_tick(monitor);
 	err = read_cgroups(monitor);
-	if (!err && monitor->residents)
+	if (!err && monitor->rss_reader)
 		err = list_processes(monitor);
 	if (!err && monitor->tracer)
 		err = read_tracers(monitor);

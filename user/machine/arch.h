@@ -5,7 +5,8 @@
  * - ARCH_NAME, as messages spell it, and ARCH_LOCATOR, its part of the calibration.
  * - USER_ROOT_END: a process's root table maps user space below this index.
  * - KERNEL_ROOT_FIRST: the kernel's root table maps the kernel from this index on.
- * - ROOT_TABLE_OWNER: the field of a root's descriptor that names its mm_struct, if ROOT_HAS_OWNER.
+ * - ROOT_TABLE_OWNER: the field of a root's struct page that names its mm_struct, if
+ * ROOT_HAS_OWNER.
  * - SPACE_SERIAL: a field that no later mm_struct at the same address repeats. Unless
  *   SPACE_SERIAL_IS_FIXED, it starts as 0 and may change.
  * - ARCH_HAS_FAULT_TRACEPOINT and ARCH_HAS_VECTOR_TRACEPOINTS, for the table of hooks.

@@ -28,7 +28,7 @@
 #define ENTRY_NOT_BLOCK (1ULL << 1)
 #define ENTRY_ACCESSED (1ULL << 10)
 #define ENTRY_CONTIGUOUS (1ULL << 52)
-#define ENTRY_SPECIAL (1ULL << 56) /* the zero page, or a frame that no process is charged for */
+#define ENTRY_SPECIAL (1ULL << 56) /* the zero page, or a PFN that no process is charged for */
 
 #define SWAP_TYPE_MASK 31
 #define CONTIGUOUS_ENTRIES 16
@@ -47,7 +47,7 @@ static inline uint64_t arch_memmap_limit(uint64_t vmemmap, unsigned int levels, 
 	return -(1ULL << 30);
 }
 
-/* Each entry of a contiguous run holds its own frame, so runs need no case here. */
+/* Each entry of a contiguous run holds its own PFN, so runs need no case here. */
 static inline enum entry_kind entry_decode(uint64_t entry, unsigned int level,
 					   struct entry_format format, uint64_t *pfn)
 {

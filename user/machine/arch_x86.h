@@ -28,7 +28,7 @@
 #define ENTRY_DIRTY (1ULL << 6)
 #define ENTRY_HUGE (1ULL << 7)
 #define ENTRY_PROT_NONE (1ULL << 8) /* resident but inaccessible; only while not present */
-#define ENTRY_SPECIAL (1ULL << 9)   /* the zero page, or a frame that no process is charged for */
+#define ENTRY_SPECIAL (1ULL << 9)   /* the zero page, or a PFN that no process is charged for */
 
 #define SWAP_TYPE_SHIFT 59
 #define CPU_ENTRY_AREA_BASE 0xfffffe0000000000ULL

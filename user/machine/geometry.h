@@ -27,20 +27,20 @@ struct ram_range {
 	uint32_t node; /* its id */
 };
 
-/* Below the first frame of RAM, the addresses that follow from the two bases may be anything. */
+/* Below the first PFN of RAM, the addresses that follow from the two bases may be anything. */
 struct geometry {
-	uint64_t vmemmap;	   /* address of the descriptor of PFN 0 */
-	uint64_t descriptor_bytes; /* sizeof(struct page) */
-	uint64_t direct_map;	   /* address of physical byte 0 */
-	uint64_t root_table_pfn;   /* a root that maps the kernel */
+	uint64_t vmemmap;	    /* address of the struct page of PFN 0 */
+	uint64_t struct_page_bytes; /* sizeof(struct page) */
+	uint64_t direct_map;	    /* address of physical byte 0 */
+	uint64_t root_table_pfn;    /* a root that maps the kernel */
 	struct entry_format entries;
 	unsigned int table_levels;
 	struct pfn_range image;	     /* the kernel as loaded */
-	uint64_t code_end;	     /* the frame after its code and constants */
+	uint64_t code_end;	     /* the PFN after its code and constants */
 	ARRAY(struct ram_range) ram; /* ascending, without overlaps */
 };
 
-/* NULL if the frame is not online RAM. */
+/* NULL if the PFN is not online RAM. */
 const struct ram_range *geometry_range(const struct geometry *geometry, uint64_t pfn);
 uint64_t geometry_start_pfn(const struct geometry *geometry);
 uint64_t geometry_end_pfn(const struct geometry *geometry);
@@ -49,9 +49,9 @@ uint64_t geometry_pages(const struct geometry *geometry);
 size_t geometry_number_sections(const struct geometry *geometry, __u64 *places);
 void geometry_free(struct geometry *geometry);
 
-static inline uint64_t geometry_descriptor(const struct geometry *geometry, uint64_t pfn)
+static inline uint64_t geometry_struct_page(const struct geometry *geometry, uint64_t pfn)
 {
-	return geometry->vmemmap + pfn * geometry->descriptor_bytes;
+	return geometry->vmemmap + pfn * geometry->struct_page_bytes;
 }
 
 static inline uint64_t geometry_direct(const struct geometry *geometry, uint64_t pfn)
@@ -59,8 +59,8 @@ static inline uint64_t geometry_direct(const struct geometry *geometry, uint64_t
 	return geometry->direct_map + (pfn << PAGE_SHIFT);
 }
 
-/* Descriptors exist for whole sections. */
+/* The struct pages exist for whole sections. */
 static inline uint64_t geometry_memmap_start(const struct geometry *geometry)
 {
-	return geometry_descriptor(geometry, geometry_start_pfn(geometry) & ~(SECTION_PAGES - 1));
+	return geometry_struct_page(geometry, geometry_start_pfn(geometry) & ~(SECTION_PAGES - 1));
 }

@@ -42,7 +42,7 @@ static inline void bpf_objects_free(struct bpf_objects *objects)
 	ARRAY_FREE(&objects->programs);
 }
 
-/* A page of memacct's own whose frame the kernel has told us, to prove the calibration on. */
+/* A page of memacct's own whose PFN the kernel has told us, to prove the calibration on. */
 struct known_page {
 	uint64_t address;
 	uint64_t pfn;

@@ -62,7 +62,7 @@ int references_add_all(struct references *references, const struct references *m
 	return leave_pool(references) ?: append_all(references, more);
 }
 
-/* Of a process's references the one with the lowest descriptor tells most. */
+/* Of a process's references the one with the lowest file descriptor tells most. */
 static int compare_references(const void *a, const void *b)
 {
 	const struct reference *left = a, *right = b;
@@ -93,7 +93,7 @@ void references_make_set(struct references *references)
 	references->list.count = kept;
 }
 
-/* The lowest descriptor; 0 if a stored file has one that no kernel would give out. */
+/* The lowest file descriptor; 0 if a stored file has one that no kernel would give out. */
 static int32_t fd_base_of(const struct references *references)
 {
 	int64_t lowest = INT32_MAX;

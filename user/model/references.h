@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Which processes keep something alive. Workers that inherit thousands of files give each file the
- * same list but for the descriptor, so a snapshot stores each distinct list once, in a pool.
+ * same list but for the file descriptor, so a snapshot stores each distinct list once, in a pool.
  */
 #pragma once
 
@@ -13,14 +13,14 @@
 /* One way in which a process keeps a holding. */
 struct reference {
 	int64_t pid;
-	const char *via; /* descriptor, mapping, creator, ... */
-	int64_t fd;	 /* UNKNOWN unless a descriptor is involved */
+	const char *via; /* "descriptor", "mapping", "creator", ... */
+	int64_t fd;	 /* UNKNOWN unless a file descriptor is involved */
 };
 
 /* Empty when zeroed. In a snapshot: by ascending pid, each pid once, and each a listed process. */
 struct references {
-	ARRAY(struct reference) list; /* read a descriptor through references_at() */
-	int32_t fd_base;	      /* the descriptors in `list` count from here */
+	ARRAY(struct reference) list; /* read a file descriptor through references_at() */
+	int32_t fd_base;	      /* the file descriptors in `list` count from here */
 	bool pooled;		      /* `list` belongs to a pool: equal lists have equal `items` */
 };
 

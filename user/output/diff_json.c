@@ -48,10 +48,10 @@ int diff_write_json(FILE *out, const struct diff *diff)
 	json_write_row(&writer, system_row.name, &system_row, &diff->system);
 	if (diff->query.by != BY_PROCESS)
 		json_write_text(&writer, "grouped_by", grouping_names[diff->query.by]);
-	ARRAY_FOR_EACH(comparable, &comparables) {
-		const struct selection *selection = &diff->tables[comparable->table].selection;
+	ARRAY_FOR_EACH(compared, &diff_tables) {
+		const struct selection *selection = &diff->tables[compared->table].selection;
 
-		if (comparable->table == TABLE_TOTALS || comparable->table == TABLE_LINES)
+		if (compared->table == TABLE_TOTALS || compared->table == TABLE_LINES)
 			write_sizes(&writer, selection);
 		else if (selection->type)
 			json_write_selection(&writer, selection);

@@ -13,10 +13,10 @@
 #include "output/report/text_sections.h"
 
 #define OVERVIEW_LINES 4
-#define INQUIRY_ROWS 15
+#define ASKED_FOR_ROWS 15
 #define MAX_EXTRAS 3
 
-struct page {
+struct printout {
 	FILE *out;
 	const struct style *style;
 	const struct diff *diff;
@@ -33,11 +33,11 @@ static void write_movement(struct paragraph *text, const char *what, int64_t cha
 				style_size(text->style, now).text);
 }
 
-static void write_summary(const struct page *page)
+static void write_summary(const struct printout *printout)
 {
-	const struct diff *diff = page->diff;
+	const struct diff *diff = printout->diff;
 	const struct snapshot *a = diff->before, *b = diff->after;
-	struct paragraph text = { .out = page->out, .style = page->style, .indent = 2 };
+	struct paragraph text = { .out = printout->out, .style = printout->style, .indent = 2 };
 	enum line largest = 0;
 
 	paragraph_words(&text, "From %s to %s UTC (%s) on %s.", change_time(a->time_ns).text,
@@ -51,7 +51,7 @@ static void write_summary(const struct page *page)
 			largest = line;
 	if (diff->sheet.lines[largest] > 0)
 		paragraph_words(&text, "%s grew most, by %s.", line_infos[largest].name,
-				style_size(page->style, diff->sheet.lines[largest]).text);
+				style_size(printout->style, diff->sheet.lines[largest]).text);
 	else
 		paragraph_words(&text, "No line in use grew.");
 	write_movement(&text, "Available memory", diff->system.available, b->system.available);
@@ -62,42 +62,42 @@ static void write_summary(const struct page *page)
 	paragraph_end(&text);
 
 	ARRAY_FOR_EACH(note, &diff->notes) {
-		text = paragraph_begin(page->out, page->style, COLOUR_WARNING, "Note:");
+		text = paragraph_begin(printout->out, printout->style, COLOUR_WARNING, "Note:");
 		paragraph_words(&text, "%s", *note);
 		paragraph_end(&text);
 	}
 }
 
-static void write_lines(const struct page *page, const char *total, size_t column)
+static void write_lines(const struct printout *printout, const char *total, size_t column)
 {
-	struct paragraph text = { page->out, page->style, column + 1, column };
+	struct paragraph text = { printout->out, printout->style, column + 1, column };
 	const struct sheet_row *changed[LINE_COUNT];
 	size_t count = 0, shown;
 
-	ARRAY_FOR_EACH(row, &page->diff->tables[TABLE_LINES].selection.rows) {
+	ARRAY_FOR_EACH(row, &printout->diff->tables[TABLE_LINES].selection.rows) {
 		const struct sheet_row *line = *row;
 
 		if (line->bytes && strcmp(line->total, total) == 0)
 			changed[count++] = line;
 	}
-	shown = page->all ? count : MIN(count, OVERVIEW_LINES);
+	shown = printout->all ? count : MIN(count, OVERVIEW_LINES);
 	for (size_t i = 0; i < shown; i++)
 		paragraph_phrase(&text, "%s %s%s", strchr(changed[i]->name, '.') + 1,
-				 change_size(page->style, changed[i]->bytes, false).text,
+				 change_size(printout->style, changed[i]->bytes, false).text,
 				 i + 1 < count ? "," : "");
 	if (shown < count)
 		paragraph_phrase(&text, "%zu more", count - shown);
 	paragraph_end(&text);
 }
 
-static void write_sheet(const struct page *page)
+static void write_sheet(const struct printout *printout)
 {
-	const struct selection *totals = &page->diff->tables[TABLE_TOTALS].selection;
-	const struct style *style = page->style;
+	const struct selection *totals = &printout->diff->tables[TABLE_TOTALS].selection;
+	const struct style *style = printout->style;
 	const int width =
 		style->exact_bytes ? (int)strlen("+1099511627776") : (int)strlen("CHANGE");
 
-	(void)fprintf(page->out, "\n%s%*s %*s %*s TOTAL       LINES%s\n",
+	(void)fprintf(printout->out, "\n%s%*s %*s %*s TOTAL       LINES%s\n",
 		      style_colour(style, COLOUR_BOLD), width, "CHANGE", width, "BEFORE", width,
 		      "AFTER", style_colour(style, COLOUR_NONE));
 	for (size_t i = 0; i < totals->rows.count; i++) {
@@ -108,11 +108,11 @@ static void write_sheet(const struct page *page)
 
 		if (!has_lines && !total->bytes)
 			continue;
-		column = fprintf(page->out, "%*s %*s %*s %-11s", width,
+		column = fprintf(printout->out, "%*s %*s %*s %-11s", width,
 				 change_size(style, total->bytes, false).text, width,
 				 style_short_size(style, change->before).text, width,
 				 style_short_size(style, change->after).text, total->name);
-		write_lines(page, total->name, MAX(column, 0));
+		write_lines(printout, total->name, MAX(column, 0));
 	}
 }
 
@@ -160,7 +160,7 @@ static void add_extra(struct text_grid *grid, const struct row_type *type,
 }
 
 /* The columns beside the ranking figure: what it leaves out or is made of, and that of --sort. */
-static size_t choose_extras(const struct page *page, const struct comparable *comparable,
+static size_t choose_extras(const struct printout *printout, const struct diff_table *compared,
 			    const struct column *extras[MAX_EXTRAS + 1])
 {
 	static const char *const names[TABLE_COUNT][MAX_EXTRAS] = {
@@ -168,13 +168,13 @@ static size_t choose_extras(const struct page *page, const struct comparable *co
 		[TABLE_GROUPS] = { "swap", "held", "processes" },
 		[TABLE_CGROUPS] = { "anon", "file", "kernel" },
 	};
-	const struct row_type *type = table_type(comparable->table);
-	const char *const *name = names[comparable->table];
-	const char *sort = page->diff->query.sort;
+	const struct row_type *type = table_type(compared->table);
+	const char *const *name = names[compared->table];
+	const char *sort = printout->diff->query.sort;
 	const struct column *sorted = sort ? column_find(type, sort) : NULL;
 	size_t count = 0;
 
-	if (sorted && sorted != column_find(type, comparable->figure))
+	if (sorted && sorted != column_find(type, compared->figure))
 		extras[count++] = sorted;
 	for (size_t i = 0; i < MAX_EXTRAS && name[i]; i++)
 		if (column_find(type, name[i]) != sorted)
@@ -183,11 +183,11 @@ static size_t choose_extras(const struct page *page, const struct comparable *co
 }
 
 /* An overview names the cgroup that changed, and not each of its ancestors as well. */
-static bool is_explained(const struct page *page, const struct cgroup *outer)
+static bool is_explained(const struct printout *printout, const struct cgroup *outer)
 {
-	const struct diff_table *table = &page->diff->tables[TABLE_CGROUPS];
+	const struct diff_rows *table = &printout->diff->tables[TABLE_CGROUPS];
 
-	if (page->all || page->diff->query.top || page->diff->query.sort)
+	if (printout->all || printout->diff->query.top || printout->diff->query.sort)
 		return false;
 	for (size_t i = 0; i < table->rows.count; i++) {
 		const struct cgroup *inner = row_at(&table->type, &table->rows, i);
@@ -198,34 +198,35 @@ static bool is_explained(const struct page *page, const struct cgroup *outer)
 	return false;
 }
 
-static const char *heading_of(const struct page *page, const struct comparable *comparable)
+static const char *heading_of(const struct printout *printout, const struct diff_table *compared)
 {
-	return comparable->table == TABLE_GROUPS ? grouping_names[page->diff->query.by] :
-						   comparable->noun;
+	return compared->table == TABLE_GROUPS ? grouping_names[printout->diff->query.by] :
+						 compared->noun;
 }
 
-static const struct snapshot *snapshot_of(const struct page *page, const struct change *change)
+static const struct snapshot *snapshot_of(const struct printout *printout,
+					  const struct change *change)
 {
 	return change->presence == PRESENCE_GONE || change->presence == PRESENCE_LEFT ?
-		       page->diff->before :
-		       page->diff->after;
+		       printout->diff->before :
+		       printout->diff->after;
 }
 
-static int write_table(struct page *page, const struct comparable *comparable)
+static int write_table(struct printout *printout, const struct diff_table *compared)
 {
-	const struct selection *rows = &page->diff->tables[comparable->table].selection;
-	const struct column *figure = column_find(rows->type, comparable->figure);
+	const struct selection *rows = &printout->diff->tables[compared->table].selection;
+	const struct column *figure = column_find(rows->type, compared->figure);
 	const struct column *extras[MAX_EXTRAS + 1];
-	const size_t extra_count = choose_extras(page, comparable, extras);
+	const size_t extra_count = choose_extras(printout, compared, extras);
 	AUTO(names_free) struct names names = { 0 };
-	struct text_grid grid = text_grid_begin(page->out, page->style);
+	struct text_grid grid = text_grid_begin(printout->out, printout->style);
 
 	text_grid_figures(&grid, "change");
 	text_grid_figures(&grid, "before");
 	text_grid_figures(&grid, "after");
 	for (size_t i = 0; i < extra_count; i++)
 		text_grid_figures(&grid, extras[i]->name);
-	text_grid_words(&grid, heading_of(page, comparable));
+	text_grid_words(&grid, heading_of(printout, compared));
 	ARRAY_FOR_EACH(row, &rows->rows) {
 		const struct change *change = diff_change(rows->type, *row);
 		const int64_t bytes = COLUMN_FIELD(int64_t, figure, *row);
@@ -233,37 +234,38 @@ static int write_table(struct page *page, const struct comparable *comparable)
 
 		for (size_t i = 0; i < extra_count; i++)
 			changed |= has_changed(extras[i], *row);
-		if (!changed || (comparable->table == TABLE_CGROUPS && is_explained(page, *row)))
+		if (!changed || (compared->table == TABLE_CGROUPS && is_explained(printout, *row)))
 			continue;
-		if (grid.rows == page->limit) {
-			page->cut = true;
+		if (grid.rows == printout->limit) {
+			printout->cut = true;
 			break;
 		}
 		add_change(&grid, change, bytes, column_is_estimate(rows->type, figure, *row));
 		for (size_t i = 0; i < extra_count; i++)
 			add_extra(&grid, rows->type, extras[i], *row);
 		text_grid_name(&grid,
-			       comparable->describe(&names, snapshot_of(page, change), *row));
+			       compared->describe(&names, snapshot_of(printout, change), *row));
 	}
 	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
 }
 
 /* Holdings that changed in the same way, as one row: "256 pipes". Its bytes have no sign. */
-static int keep_bundle(void *bundles, const struct bundle *bundle, const int64_t lines[LINE_COUNT])
+static int keep_group(void *groups, const struct holding_group *group,
+		      const int64_t lines[LINE_COUNT])
 {
-	struct bundle *kept = ARRAY_PUSH(&((struct bundles *)bundles)->list);
+	struct holding_group *kept = ARRAY_PUSH(&((struct holding_groups *)groups)->list);
 
 	(void)lines;
 	if (kept)
-		*kept = *bundle;
+		*kept = *group;
 	return kept ? 0 : -ENOMEM;
 }
 
 /* Starts from all rows again, as --top has cut the small ones that add up. */
-static int gather(const struct page *page, enum presence presence, int sign,
-		  struct bundles *bundles)
+static int gather(const struct printout *printout, enum presence presence, int sign,
+		  struct holding_groups *groups)
 {
-	const struct diff_table *table = &page->diff->tables[TABLE_HOLDINGS];
+	const struct diff_rows *table = &printout->diff->tables[TABLE_HOLDINGS];
 	AUTO(portions_free) struct portions portions = { 0 };
 	int err = 0;
 
@@ -277,27 +279,27 @@ static int gather(const struct page *page, enum presence presence, int sign,
 			err = portions_add(&portions, (struct portion){ holding, NULL,
 									holding->bytes * sign });
 	}
-	return err ? err : bundles_visit(&portions, !page->all, keep_bundle, bundles);
+	return err ? err : holding_groups_visit(&portions, !printout->all, keep_group, groups);
 }
 
-static int compare_bundles(const void *a, const void *b)
+static int compare_groups(const void *a, const void *b)
 {
-	const struct bundle *first = a, *second = b;
+	const struct holding_group *first = a, *second = b;
 
 	return COMPARE(second->bytes, first->bytes) ?:
 		       strcmp(first->largest.holding->id, second->largest.holding->id);
 }
 
 static const char *describe_state(struct names *names, const struct style *style,
-				  const struct bundle *bundle, const struct change *change)
+				  const struct holding_group *group, const struct change *change)
 {
-	const bool alone = bundle->bytes == bundle->largest.bytes;
+	const bool alone = group->bytes == group->largest.bytes;
 	const char *when = change->presence == PRESENCE_ENTERED ? "was" : "now";
 
 	if (change->presence == PRESENCE_BOTH && alone)
 		return names_format(names, "now %s", style_short_size(style, change->after).text);
 	if (change->presence == PRESENCE_BOTH)
-		return bundle->largest.holding->bytes > 0 ? "grew" : "shrank";
+		return group->largest.holding->bytes > 0 ? "grew" : "shrank";
 	if (change->presence != PRESENCE_ENTERED && change->presence != PRESENCE_LEFT)
 		return change->state;
 	if (change->margin == UNKNOWN)
@@ -307,46 +309,47 @@ static const char *describe_state(struct names *names, const struct style *style
 	return names_format(names, "%s <=%s", when, style_short_size(style, change->margin).text);
 }
 
-static void add_bundle(const struct page *page, struct text_grid *grid, struct names *names,
-		       const struct bundle *bundle)
+static void add_group(const struct printout *printout, struct text_grid *grid, struct names *names,
+		      const struct holding_group *group)
 {
-	const struct holding *holding = bundle->largest.holding;
+	const struct holding *holding = group->largest.holding;
 	const struct change *change =
-		diff_change(&page->diff->tables[TABLE_HOLDINGS].type, holding);
-	const char *whose = comparable_whose(names, snapshot_of(page, change), bundle);
+		diff_change(&printout->diff->tables[TABLE_HOLDINGS].type, holding);
+	const char *whose = holding_group_whose(names, snapshot_of(printout, change), group);
 
-	text_grid_cell(grid,
-		       change_size(page->style, holding->bytes > 0 ? bundle->bytes : -bundle->bytes,
-				   bundle->estimated)
-			       .text);
-	text_grid_cell(grid, describe_state(names, page->style, bundle, change));
+	text_grid_cell(grid, change_size(printout->style,
+					 holding->bytes > 0 ? group->bytes : -group->bytes,
+					 group->estimated)
+				     .text);
+	text_grid_cell(grid, describe_state(names, printout->style, group, change));
 	text_grid_name(grid, holding->line);
 	text_grid_name(grid,
-		       names_format(names, "%s%s%s", bundle_name(names, bundle),
+		       names_format(names, "%s%s%s", holding_group_name(names, group),
 				    text_deleted_mark(holding->kind, holding->deleted), whose));
 }
 
-static int write_holdings(struct page *page)
+static int write_holdings(struct printout *printout)
 {
-	AUTO(bundles_free) struct bundles bundles = { 0 };
+	AUTO(holding_groups_free) struct holding_groups groups = { 0 };
 	AUTO(names_free) struct names names = { 0 };
 	struct text_grid grid;
 	int err = 0;
 
 	for (enum presence presence = 0; presence < PRESENCE_COUNT && !err; presence++)
-		err = gather(page, presence, 1, &bundles) ?: gather(page, presence, -1, &bundles);
+		err = gather(printout, presence, 1, &groups) ?:
+			      gather(printout, presence, -1, &groups);
 	if (err)
 		return err;
-	ARRAY_SORT(&bundles.list, compare_bundles);
-	page->cut |= bundles.list.count > page->limit;
+	ARRAY_SORT(&groups.list, compare_groups);
+	printout->cut |= groups.list.count > printout->limit;
 
-	grid = text_grid_begin(page->out, page->style);
+	grid = text_grid_begin(printout->out, printout->style);
 	text_grid_figures(&grid, "change");
 	text_grid_words(&grid, "state");
 	text_grid_words(&grid, "line");
 	text_grid_words(&grid, "not mapped, but kept");
-	for (size_t i = 0; i < MIN(bundles.list.count, page->limit); i++)
-		add_bundle(page, &grid, &names, &bundles.list.items[i]);
+	for (size_t i = 0; i < MIN(groups.list.count, printout->limit); i++)
+		add_group(printout, &grid, &names, &groups.list.items[i]);
 	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
 }
 
@@ -363,17 +366,20 @@ static bool is_shown(const struct diff *diff, enum table table)
 int diff_write_text(FILE *out, const struct style *style, const struct diff *diff, bool all)
 {
 	const struct query *query = &diff->query;
-	const size_t usual = query->by == BY_PROCESS ? TEXT_OVERVIEW_ROWS : INQUIRY_ROWS;
-	struct page page = { out, style, diff, all, .limit = query->top ?: all ? SIZE_MAX : usual };
+	const size_t usual = query->by == BY_PROCESS ? TEXT_OVERVIEW_ROWS : ASKED_FOR_ROWS;
+	struct printout printout = { out, style, diff, all,
+				     .limit = query->top  ?:
+						      all ? SIZE_MAX :
+							    usual };
 	int err = 0;
 
-	write_summary(&page);
-	write_sheet(&page);
-	ARRAY_FOR_EACH(comparable, &comparables)
-		if (!err && is_shown(diff, comparable->table))
-			err = comparable->table == TABLE_HOLDINGS ? write_holdings(&page) :
-								    write_table(&page, comparable);
-	if (page.cut && !query->top)
+	write_summary(&printout);
+	write_sheet(&printout);
+	ARRAY_FOR_EACH(compared, &diff_tables)
+		if (!err && is_shown(diff, compared->table))
+			err = compared->table == TABLE_HOLDINGS ? write_holdings(&printout) :
+								  write_table(&printout, compared);
+	if (printout.cut && !query->top)
 		(void)fputs(TEXT_MORE_ROWS, out);
 	return err;
 }

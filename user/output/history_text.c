@@ -17,7 +17,7 @@
 #define UNSTEADY_ROWS 3
 #define TREND_CELLS 12
 
-struct page {
+struct printout {
 	FILE *out;
 	const struct style *style;
 	const struct history *history;
@@ -25,12 +25,12 @@ struct page {
 	bool cut;
 };
 
-static void write_summary(const struct page *page)
+static void write_summary(const struct printout *printout)
 {
-	const struct history *history = page->history;
+	const struct history *history = printout->history;
 	const size_t count = history->moments.count;
 	const struct moment *first = history->moments.items, *last = first + count - 1;
-	struct paragraph text = { .out = page->out, .style = page->style, .indent = 2 };
+	struct paragraph text = { .out = printout->out, .style = printout->style, .indent = 2 };
 	const char *host = history->last->host ?: "?";
 	size_t reboots = 0;
 
@@ -67,16 +67,16 @@ static void add_course(struct text_grid *grid, const char *name, const int64_t *
 	text_grid_cell(grid, change_sparkline(style, sizes, count, SPARKLINE_MAX_CELLS).text);
 }
 
-static int write_courses(const struct page *page)
+static int write_courses(const struct printout *printout)
 {
-	const struct moment *moments = page->history->moments.items;
-	const size_t count = page->history->moments.count;
+	const struct moment *moments = printout->history->moments.items;
+	const size_t count = printout->history->moments.count;
 	AUTO(memory_free) int64_t *sizes = calloc(count, sizeof(*sizes));
 	struct text_grid grid;
 
 	if (!sizes)
 		return -ENOMEM;
-	grid = text_grid_begin(page->out, page->style);
+	grid = text_grid_begin(printout->out, printout->style);
 	text_grid_figures(&grid, "change");
 	text_grid_figures(&grid, "last");
 	text_grid_figures(&grid, "low");
@@ -97,12 +97,12 @@ static bool is_incident(const struct moment *moment)
 	       (strcmp(moment->trigger, "pressure") == 0 || strcmp(moment->trigger, "oom") == 0);
 }
 
-static void choose_listed(const struct page *page, bool *listed)
+static void choose_listed(const struct printout *printout, bool *listed)
 {
-	const struct moment *moments = page->history->moments.items;
-	const size_t count = page->history->moments.count;
+	const struct moment *moments = printout->history->moments.items;
+	const size_t count = printout->history->moments.count;
 	const size_t steps =
-		page->all || count <= 2 * (size_t)LISTED_SNAPSHOTS ? count : LISTED_SNAPSHOTS;
+		printout->all || count <= 2 * (size_t)LISTED_SNAPSHOTS ? count : LISTED_SNAPSHOTS;
 	size_t reboots = 0, incidents = 0;
 
 	for (size_t step = 0; step < steps; step++)
@@ -116,17 +116,17 @@ static void choose_listed(const struct page *page, bool *listed)
 	}
 }
 
-static int write_snapshots(struct page *page)
+static int write_snapshots(struct printout *printout)
 {
-	const size_t count = page->history->moments.count;
+	const size_t count = printout->history->moments.count;
 	AUTO(memory_free) bool *listed = calloc(count, sizeof(*listed));
 	AUTO(names_free) struct names names = { 0 };
 	struct text_grid grid;
 
 	if (!listed)
 		return -ENOMEM;
-	choose_listed(page, listed);
-	grid = text_grid_begin(page->out, page->style);
+	choose_listed(printout, listed);
+	grid = text_grid_begin(printout->out, printout->style);
 	text_grid_figures(&grid, "n");
 	text_grid_words(&grid, "time");
 	for (enum total total = 0; total < TOTAL_UNACCOUNTED; total++)
@@ -134,20 +134,21 @@ static int write_snapshots(struct page *page)
 	text_grid_figures(&grid, "available");
 	text_grid_words(&grid, "trigger");
 	for (size_t i = 0; i < count; i++) {
-		const struct moment *moment = &page->history->moments.items[i];
+		const struct moment *moment = &printout->history->moments.items[i];
 
 		if (!listed[i])
 			continue;
 		text_grid_cell(&grid, style_count(moment->number).text);
 		text_grid_cell(&grid, change_time(moment->time_ns).text);
 		for (enum total total = 0; total < TOTAL_UNACCOUNTED; total++)
-			text_grid_cell(&grid,
-				       style_short_size(page->style, moment->totals[total]).text);
-		text_grid_cell(&grid, style_short_size(page->style, moment->available).text);
+			text_grid_cell(
+				&grid,
+				style_short_size(printout->style, moment->totals[total]).text);
+		text_grid_cell(&grid, style_short_size(printout->style, moment->available).text);
 		text_grid_name(&grid, names_format(&names, "%s%s", moment->trigger ?: "-",
 						   moment->rebooted ? ", rebooted" : ""));
 	}
-	page->cut |= grid.rows < count;
+	printout->cut |= grid.rows < count;
 	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
 }
 
@@ -157,11 +158,11 @@ static bool is_cgroup(const struct trend *trend)
 }
 
 /* An overview names the cgroup that grew, and not each of its ancestors as well. */
-static bool is_explained(const struct page *page, const struct trend *outer)
+static bool is_explained(const struct printout *printout, const struct trend *outer)
 {
-	if (page->all || page->history->query.top || !is_cgroup(outer))
+	if (printout->all || printout->history->query.top || !is_cgroup(outer))
 		return false;
-	ARRAY_FOR_EACH(inner, &page->history->trends)
+	ARRAY_FOR_EACH(inner, &printout->history->trends)
 		if (is_cgroup(inner) && inner->last == outer->last &&
 		    inner->steady >= outer->steady &&
 		    cgroup_change_explains(inner->name, inner->growth, outer->name, outer->growth))
@@ -169,11 +170,11 @@ static bool is_explained(const struct page *page, const struct trend *outer)
 	return false;
 }
 
-static void add_trend(const struct page *page, struct text_grid *grid, struct names *names,
+static void add_trend(const struct printout *printout, struct text_grid *grid, struct names *names,
 		      const struct trend *trend)
 {
-	const struct style *style = page->style;
-	const size_t samples = page->history->sampled.count;
+	const struct style *style = printout->style;
+	const size_t samples = printout->history->sampled.count;
 
 	text_grid_cell(grid, change_size(style, trend->growth, trend->estimated).text);
 	text_grid_cell(grid, change_size(style, trend->per_hour, trend->estimated).text);
@@ -184,10 +185,10 @@ static void add_trend(const struct page *page, struct text_grid *grid, struct na
 	text_grid_name(grid, names_format(names, "%s %s", trend->kind, trend->name));
 }
 
-static int write_trends(struct page *page, bool steady, const char *heading, size_t limit)
+static int write_trends(struct printout *printout, bool steady, const char *heading, size_t limit)
 {
 	AUTO(names_free) struct names names = { 0 };
-	struct text_grid grid = text_grid_begin(page->out, page->style);
+	struct text_grid grid = text_grid_begin(printout->out, printout->style);
 
 	text_grid_figures(&grid, "growth");
 	text_grid_figures(&grid, "per_hour");
@@ -195,31 +196,31 @@ static int write_trends(struct page *page, bool steady, const char *heading, siz
 	text_grid_figures(&grid, "n");
 	text_grid_words(&grid, "trend");
 	text_grid_words(&grid, heading);
-	ARRAY_FOR_EACH(row, &page->history->ranking.rows) {
+	ARRAY_FOR_EACH(row, &printout->history->ranking.rows) {
 		const struct trend *trend = *row;
 
-		if (trend->steady != steady || is_explained(page, trend))
+		if (trend->steady != steady || is_explained(printout, trend))
 			continue;
-		if (grid.rows == limit && !page->all && !page->history->query.top) {
-			page->cut = true;
+		if (grid.rows == limit && !printout->all && !printout->history->query.top) {
+			printout->cut = true;
 			break;
 		}
-		add_trend(page, &grid, &names, trend);
+		add_trend(printout, &grid, &names, trend);
 	}
 	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
 }
 
-static void write_method(const struct page *page)
+static void write_method(const struct printout *printout)
 {
-	const struct history *history = page->history;
+	const struct history *history = printout->history;
 	const struct trend *best =
 		history->ranking.rows.count ? history->ranking.rows.items[0] : NULL;
-	struct paragraph text = { .out = page->out, .style = page->style, .indent = 2 };
+	struct paragraph text = { .out = printout->out, .style = printout->style, .indent = 2 };
 	size_t sampled = 0;
 
 	ARRAY_FOR_EACH(moment, &history->moments)
 		sampled += moment->sampled;
-	(void)fputc('\n', page->out);
+	(void)fputc('\n', printout->out);
 	if (sampled < GROWTH_MIN_SAMPLES)
 		paragraph_words(&text, "It takes %d snapshots to tell steady growth from a jump.",
 				GROWTH_MIN_SAMPLES);
@@ -232,25 +233,25 @@ static void write_method(const struct page *page)
 	if (history->moments.count > 1)
 		paragraph_words(&text, "memacct diff FILE@N FILE@N compares two.");
 	paragraph_end(&text);
-	if (page->cut)
-		(void)fputs("(-v lists every snapshot, and all that grew)\n", page->out);
+	if (printout->cut)
+		(void)fputs("(-v lists every snapshot, and all that grew)\n", printout->out);
 }
 
 int history_write_text(FILE *out, const struct style *style, const struct history *history,
 		       bool all)
 {
 	const bool judged = history->sampled.count >= GROWTH_MIN_SAMPLES;
-	struct page page = { out, style, history, all, false };
+	struct printout printout = { out, style, history, all, false };
 	int err;
 
-	write_summary(&page);
-	err = write_courses(&page) ?: write_snapshots(&page);
+	write_summary(&printout);
+	err = write_courses(&printout) ?: write_snapshots(&printout);
 	if (!err)
-		err = write_trends(&page, true, "grows steadily", STEADY_ROWS);
+		err = write_trends(&printout, true, "grows steadily", STEADY_ROWS);
 	if (!err)
-		err = write_trends(&page, false, judged ? "grew, but not steadily" : "grew",
+		err = write_trends(&printout, false, judged ? "grew, but not steadily" : "grew",
 				   judged ? UNSTEADY_ROWS : STEADY_ROWS);
 	if (!err)
-		write_method(&page);
+		write_method(&printout);
 	return err;
 }

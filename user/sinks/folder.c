@@ -60,7 +60,8 @@ static int open_next(int at, char *rest, bool create)
 	return fd < 0 ? -errno : fd;
 }
 
-/* Returns a descriptor. Each link is judged and read through one open file, so none is swapped. */
+/* Returns a file descriptor. Each link is judged and read through one open file, so none is
+ * swapped. */
 static int reach(const char *path, bool create)
 {
 	AUTO(fd_close) int at = -1;

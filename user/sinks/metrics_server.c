@@ -23,7 +23,7 @@
 #define BACKLOG 64
 
 /* One report as text, shared by the replies that are sending it. */
-struct page {
+struct response {
 	struct metrics_server *server;
 	atomic_int users;
 	char *text;
@@ -52,25 +52,25 @@ struct metrics_server {
 	struct connection connections[METRICS_SERVER_CONNECTIONS];
 	uint64_t accepted;
 
-	atomic_llong page_bytes;
+	atomic_llong response_bytes;
 	pthread_mutex_t lock; /* guards `latest` */
-	struct page *latest;
+	struct response *latest;
 };
 
-static void page_release(struct page *page)
+static void response_release(struct response *response)
 {
-	if (!page || --page->users)
+	if (!response || --response->users)
 		return;
-	page->server->page_bytes -= (long long)page->bytes;
-	free(page->text);
-	free(page);
+	response->server->response_bytes -= (long long)response->bytes;
+	free(response->text);
+	free(response);
 }
 
-static void on_page_sent(const void *text, size_t bytes, void *page)
+static void on_page_sent(const void *text, size_t bytes, void *response)
 {
 	(void)text;
 	(void)bytes;
-	page_release(page);
+	response_release(response);
 }
 
 static void reply(struct evhttp_request *request, int status, const char *reason, const char *text)
@@ -83,25 +83,25 @@ static void reply(struct evhttp_request *request, int status, const char *reason
 	evhttp_send_reply(request, status, reason, NULL);
 }
 
-static void reply_with_page(struct evhttp_request *request, struct metrics_server *server)
+static void reply_with_response(struct evhttp_request *request, struct metrics_server *server)
 {
-	struct page *page;
+	struct response *response;
 
 	pthread_mutex_lock(&server->lock);
-	page = server->latest;
-	if (page)
-		page->users++;
+	response = server->latest;
+	if (response)
+		response->users++;
 	pthread_mutex_unlock(&server->lock);
 
-	if (!page) {
+	if (!response) {
 		reply(request, HTTP_SERVUNAVAIL, "Service Unavailable",
 		      "No report is ready yet.\n");
 	} else if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD) {
-		page_release(page);
+		response_release(response);
 		reply(request, HTTP_OK, "OK", NULL);
-	} else if (evbuffer_add_reference(evhttp_request_get_output_buffer(request), page->text,
-					  page->bytes, on_page_sent, page)) {
-		page_release(page);
+	} else if (evbuffer_add_reference(evhttp_request_get_output_buffer(request), response->text,
+					  response->bytes, on_page_sent, response)) {
+		response_release(response);
 		reply(request, HTTP_SERVUNAVAIL, "Service Unavailable", "Out of memory.\n");
 	} else {
 		reply(request, HTTP_OK, "OK", NULL);
@@ -115,7 +115,7 @@ static void on_request(struct evhttp_request *request, void *server)
 	if (!path || strcmp(path, "/metrics") != 0) {
 		reply(request, HTTP_NOTFOUND, "Not Found", "The metrics are at /metrics.\n");
 	} else if (evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD)) {
-		reply_with_page(request, server);
+		reply_with_response(request, server);
 	} else {
 		evhttp_add_header(evhttp_request_get_output_headers(request), "Allow", "GET, HEAD");
 		reply(request, HTTP_BADMETHOD, "Method Not Allowed", "Use GET.\n");
@@ -198,7 +198,7 @@ static struct bufferevent *on_connection(struct event_base *base, void *argument
 	struct metrics_server *server = argument;
 	struct connection *connection = free_slot(server);
 
-	/* A descriptor is closed only in the next turn of the loop, so accept one in each. */
+	/* A file descriptor is closed only in the next turn of the loop, so accept one in each. */
 	pause_accepting(server, 0);
 	connection->stream = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
 	if (!connection->stream)
@@ -217,7 +217,7 @@ static void on_stop(evutil_socket_t fd, short what, void *base)
 	event_base_loopbreak(base);
 }
 
-/* Without descriptors or memory the listener stays readable, and the loop would spin. */
+/* Without file descriptors or memory the listener stays readable, and the loop would spin. */
 static void on_accept_error(struct evconnlistener *listener, void *http)
 {
 	static const struct timespec rest = { .tv_sec = 1 };
@@ -331,44 +331,44 @@ void metrics_server_close(struct metrics_server **variable)
 	if (server->base)
 		event_base_free(server->base);
 	fd_close(&server->stop_fd);
-	page_release(server->latest);
+	response_release(server->latest);
 	pthread_mutex_destroy(&server->lock);
 	memory_free(variable);
 }
 
-static int page_write(struct page *page, const struct snapshot *snapshot)
+static int response_write(struct response *response, const struct snapshot *snapshot)
 {
-	FILE *out = open_memstream(&page->text, &page->bytes);
+	FILE *out = open_memstream(&response->text, &response->bytes);
 	bool failed;
 
 	if (!out)
 		return -ENOMEM;
 	failed = prometheus_write(out, snapshot) || ferror(out);
-	return fclose(out) || failed || !page->text ? -ENOMEM : 0;
+	return fclose(out) || failed || !response->text ? -ENOMEM : 0;
 }
 
 int metrics_server_publish(struct metrics_server *server, const struct snapshot *snapshot)
 {
-	struct page *page = calloc(1, sizeof(*page)), *spare = page;
+	struct response *response = calloc(1, sizeof(*response)), *spare = response;
 	int err;
 
-	if (!page)
+	if (!response)
 		return -ENOMEM;
-	page->server = server;
-	page->users = 1;
-	err = page_write(page, snapshot);
-	server->page_bytes += (long long)page->bytes;
+	response->server = server;
+	response->users = 1;
+	err = response_write(response, snapshot);
+	server->response_bytes += (long long)response->bytes;
 	if (!err) {
 		pthread_mutex_lock(&server->lock);
 		spare = server->latest;
-		server->latest = page;
+		server->latest = response;
 		pthread_mutex_unlock(&server->lock);
 	}
-	page_release(spare);
+	response_release(spare);
 	return err;
 }
 
 int64_t metrics_server_memory_bytes(const struct metrics_server *server)
 {
-	return (int64_t)sizeof(*server) + server->page_bytes;
+	return (int64_t)sizeof(*server) + server->response_bytes;
 }

@@ -15,7 +15,7 @@
 /* A pipe tells when it has room for a page, but not when it has room for a block. */
 #define PIPE_RETRY_MS 20
 
-struct outlet {
+struct nonblocking_writer {
 	const char *name;
 	int fd;
 	mode_t mode;
@@ -24,33 +24,34 @@ struct outlet {
 	bool torn;
 };
 
-int outlet_open(int fd, const char *name, struct outlet **out)
+int nonblocking_writer_open(int fd, const char *name, struct nonblocking_writer **out)
 {
-	AUTO(outlet_close) struct outlet *outlet = calloc(1, sizeof(*outlet));
+	AUTO(nonblocking_writer_close)
+	struct nonblocking_writer *writer = calloc(1, sizeof(*writer));
 	struct stat status;
 	char path[32];
 
-	if (!outlet)
+	if (!writer)
 		return log_errno(-ENOMEM, "cannot write %s", name);
-	*outlet = (struct outlet){ .name = name, .fd = -1 };
+	*writer = (struct nonblocking_writer){ .name = name, .fd = -1 };
 	if (fstat(fd, &status))
 		return log_errno(-errno, "cannot write %s", name);
 	if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		return log_errno(-EBADF, "cannot write %s", name);
-	outlet->mode = status.st_mode;
+	writer->mode = status.st_mode;
 	/* Opening it anew gives flags of our own. A terminal's master would become another one. */
 	(void)snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (S_ISFIFO(outlet->mode) || (isatty(fd) && ioctl(fd, TIOCGPTN, &(unsigned int){ 0 })))
-		outlet->fd = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	if (outlet->fd < 0)
-		outlet->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (outlet->fd < 0)
+	if (S_ISFIFO(writer->mode) || (isatty(fd) && ioctl(fd, TIOCGPTN, &(unsigned int){ 0 })))
+		writer->fd = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (writer->fd < 0)
+		writer->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (writer->fd < 0)
 		return log_errno(-errno, "cannot write %s", name);
-	*out = MOVE(outlet);
+	*out = MOVE(writer);
 	return 0;
 }
 
-void outlet_close(struct outlet **variable)
+void nonblocking_writer_close(struct nonblocking_writer **variable)
 {
 	if (!*variable)
 		return;
@@ -58,32 +59,32 @@ void outlet_close(struct outlet **variable)
 	memory_free(variable);
 }
 
-bool outlet_is_busy(const struct outlet *outlet)
+bool nonblocking_writer_is_busy(const struct nonblocking_writer *writer)
 {
-	return outlet->block;
+	return writer->block;
 }
 
-bool outlet_is_torn(const struct outlet *outlet)
+bool nonblocking_writer_is_torn(const struct nonblocking_writer *writer)
 {
-	return outlet->torn;
+	return writer->torn;
 }
 
-void outlet_put(struct outlet *outlet, const char *block, size_t bytes)
+void nonblocking_writer_put(struct nonblocking_writer *writer, const char *block, size_t bytes)
 {
-	outlet->block = block;
-	outlet->start = 0;
-	outlet->end = bytes;
+	writer->block = block;
+	writer->start = 0;
+	writer->end = bytes;
 }
 
-static bool awaits_room(const struct outlet *outlet)
+static bool awaits_room(const struct nonblocking_writer *writer)
 {
-	return outlet->block && !outlet->torn && S_ISFIFO(outlet->mode);
+	return writer->block && !writer->torn && S_ISFIFO(writer->mode);
 }
 
-struct pollfd outlet_pollfd(const struct outlet *outlet, int *timeout_ms)
+struct pollfd nonblocking_writer_pollfd(const struct nonblocking_writer *writer, int *timeout_ms)
 {
-	*timeout_ms = awaits_room(outlet) ? PIPE_RETRY_MS : -1;
-	return (struct pollfd){ outlet->fd, outlet->block && !awaits_room(outlet) ? POLLOUT : 0,
+	*timeout_ms = awaits_room(writer) ? PIPE_RETRY_MS : -1;
+	return (struct pollfd){ writer->fd, writer->block && !awaits_room(writer) ? POLLOUT : 0,
 				0 };
 }
 
@@ -101,31 +102,31 @@ static bool pipe_has_room(int fd, size_t bytes)
 	       2 * (roundup((size_t)queued, PIPE_BUF) + PIPE_BUF) + need <= (size_t)capacity;
 }
 
-int outlet_flush(struct outlet *outlet, short revents)
+int nonblocking_writer_flush(struct nonblocking_writer *writer, short revents)
 {
 	if (revents & (POLLERR | POLLHUP))
 		return -EPIPE;
-	if (awaits_room(outlet) && !pipe_has_room(outlet->fd, outlet->end - outlet->start))
+	if (awaits_room(writer) && !pipe_has_room(writer->fd, writer->end - writer->start))
 		return 0;
-	while (outlet->start < outlet->end) {
-		const char *data = outlet->block + outlet->start;
-		const size_t bytes = outlet->end - outlet->start;
-		const ssize_t written = S_ISSOCK(outlet->mode) ?
-						send(outlet->fd, data, bytes, MSG_DONTWAIT) :
-						write(outlet->fd, data, bytes);
+	while (writer->start < writer->end) {
+		const char *data = writer->block + writer->start;
+		const size_t bytes = writer->end - writer->start;
+		const ssize_t written = S_ISSOCK(writer->mode) ?
+						send(writer->fd, data, bytes, MSG_DONTWAIT) :
+						write(writer->fd, data, bytes);
 
 		if (written < 0 && (errno == EAGAIN || errno == EINTR))
 			return 0;
 		if (written < 0 && (errno == EPIPE || errno == ECONNRESET))
 			return -EPIPE;
 		if (written < 0) {
-			log_cause(-errno, "cannot write %s", outlet->name);
+			log_cause(-errno, "cannot write %s", writer->name);
 			return -EIO;
 		}
-		outlet->start += written;
-		outlet->torn = true;
+		writer->start += written;
+		writer->torn = true;
 	}
-	outlet->block = NULL;
-	outlet->torn = false;
+	writer->block = NULL;
+	writer->torn = false;
 	return 0;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Output to descriptors, devices and atomically replaced files. */
+/* Output to file descriptors, devices and atomically replaced files. */
 #include "sinks/output_file.h"
 
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 #include "base/log.h"
 #include "base/quantity.h"
 
-struct destination {
+struct output_file {
 	const char *name;
 	FILE *stream;
 	struct written_file file;
@@ -22,7 +22,7 @@ struct destination {
 };
 
 /*
- * The open descriptor that a path stands for, or -1. Opening such a path anew would lose the
+ * The open file descriptor that a path stands for, or -1. Opening such a path anew would lose the
  * shell's >> and fail on a socket.
  */
 static int named_descriptor(const char *path)
@@ -74,7 +74,7 @@ static int probe(const char *path)
 	return eaccess(dirname(copy), W_OK | X_OK) ? -errno : 0;
 }
 
-int destination_check(const char *path)
+int output_file_check(const char *path)
 {
 	int err = probe(path);
 
@@ -82,24 +82,24 @@ int destination_check(const char *path)
 }
 
 /* mkostemp() makes it private. */
-static int create_temporary(struct destination *destination)
+static int create_temporary(struct output_file *output)
 {
-	const char *slash = strrchr(destination->target, '/');
+	const char *slash = strrchr(output->target, '/');
 	AUTO(memory_free) char *pattern = NULL;
 
-	if (asprintf(&pattern, "%.*s.memacct-XXXXXX",
-		     slash ? (int)(slash + 1 - destination->target) : 0, destination->target) < 0) {
+	if (asprintf(&pattern, "%.*s.memacct-XXXXXX", slash ? (int)(slash + 1 - output->target) : 0,
+		     output->target) < 0) {
 		pattern = NULL;
 		return -ENOMEM;
 	}
-	destination->file.fd = mkostemp(pattern, O_CLOEXEC);
-	if (destination->file.fd < 0)
+	output->file.fd = mkostemp(pattern, O_CLOEXEC);
+	if (output->file.fd < 0)
 		return -errno;
-	destination->temporary = MOVE(pattern);
+	output->temporary = MOVE(pattern);
 	return 0;
 }
 
-static int open_path(struct destination *destination, const char *path)
+static int open_path(struct output_file *output, const char *path)
 {
 	struct stat old;
 	bool exists;
@@ -110,18 +110,18 @@ static int open_path(struct destination *destination, const char *path)
 	if (!exists && errno != ENOENT)
 		return -errno;
 	if (exists && !S_ISREG(old.st_mode)) {
-		destination->file.fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-		return destination->file.fd < 0 ? -errno : 0;
+		output->file.fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+		return output->file.fd < 0 ? -errno : 0;
 	}
-	destination->target = exists ? realpath(path, NULL) : strdup(path);
-	if (!destination->target)
+	output->target = exists ? realpath(path, NULL) : strdup(path);
+	if (!output->target)
 		return -errno;
-	err = create_temporary(destination);
+	err = create_temporary(output);
 	if (err || !exists)
 		return err;
 	/* The old permissions are safe only with the old owner and group; else it stays private. */
-	if (fchown(destination->file.fd, old.st_uid, old.st_gid) == 0)
-		(void)fchmod(destination->file.fd, old.st_mode & ACCESSPERMS);
+	if (fchown(output->file.fd, old.st_uid, old.st_gid) == 0)
+		(void)fchmod(output->file.fd, old.st_mode & ACCESSPERMS);
 	return 0;
 }
 
@@ -146,67 +146,66 @@ FILE *written_file_stream(struct written_file *file)
 	return fopencookie(file, "w", (cookie_io_functions_t){ .write = write_stream });
 }
 
-int destination_open(const char *path, struct destination **out)
+int output_file_open(const char *path, struct output_file **out)
 {
-	AUTO(destination_close) struct destination *destination = calloc(1, sizeof(*destination));
+	AUTO(output_file_close) struct output_file *output = calloc(1, sizeof(*output));
 	const int fd = named_descriptor(path);
 	int err;
 
-	if (!destination)
+	if (!output)
 		return fail(-ENOMEM, display_name(path));
-	destination->name = display_name(path);
-	destination->file.fd = -1;
+	output->name = display_name(path);
+	output->file.fd = -1;
 	if (fd >= 0) {
-		destination->file.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-		err = destination->file.fd < 0 ? -errno : 0;
+		output->file.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		err = output->file.fd < 0 ? -errno : 0;
 	} else {
-		err = open_path(destination, path);
+		err = open_path(output, path);
 	}
 	if (!err)
-		destination->stream = written_file_stream(&destination->file);
-	if (!destination->stream)
-		return fail(err ? err : -ENOMEM, destination->name);
-	*out = MOVE(destination);
+		output->stream = written_file_stream(&output->file);
+	if (!output->stream)
+		return fail(err ? err : -ENOMEM, output->name);
+	*out = MOVE(output);
 	return 0;
 }
 
-FILE *destination_stream(const struct destination *destination)
+FILE *output_file_stream(const struct output_file *output)
 {
-	return destination->stream;
+	return output->stream;
 }
 
-int destination_fd(const struct destination *destination)
+int output_file_fd(const struct output_file *output)
 {
-	return destination->file.fd;
+	return output->file.fd;
 }
 
-int destination_commit(struct destination *destination)
+int output_file_commit(struct output_file *output)
 {
 	int err;
 
-	(void)fflush(destination->stream);
-	err = destination->file.err;
-	if (!err && destination->temporary) {
-		if (fsync(destination->file.fd) ||
-		    rename(destination->temporary, destination->target))
+	(void)fflush(output->stream);
+	err = output->file.err;
+	if (!err && output->temporary) {
+		if (fsync(output->file.fd) || rename(output->temporary, output->target))
 			err = -errno;
 		else
-			memory_free(&destination->temporary);
+			memory_free(&output->temporary);
 	}
-	return !err || err == -EPIPE ? err : fail(err, destination->name);
+	return !err || err == -EPIPE ? err : fail(err, output->name);
 }
 
-void destination_close(struct destination **variable)
+void output_file_close(struct output_file **variable)
 {
-	struct destination *destination = *variable;
+	struct output_file *output = *variable;
 
-	if (!destination)
+	if (!output)
 		return;
-	stream_close(&destination->stream);
-	fd_close(&destination->file.fd);
-	if (destination->temporary)
-		(void)unlink(destination->temporary);
-	free(destination->temporary);
-	free(destination->target);
+	stream_close(&output->stream);
+	fd_close(&output->file.fd);
+	if (output->temporary)
+		(void)unlink(output->temporary);
+	free(output->temporary);
+	free(output->target);
 	memory_free(variable);
 }

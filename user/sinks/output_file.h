@@ -8,24 +8,24 @@
 
 #include <stdio.h>
 
-struct destination;
+struct output_file;
 
 /* Refuses a path that plainly cannot be written, before a long run is spent. Changes nothing. */
-int destination_check(const char *path);
+int output_file_check(const char *path);
 
-int destination_open(const char *path, struct destination **out);
+int output_file_open(const char *path, struct output_file **out);
 
-/* Writes need no checks: the first error is kept for destination_commit(). */
-FILE *destination_stream(const struct destination *destination);
+/* Writes need no checks: the first error is kept for output_file_commit(). */
+FILE *output_file_stream(const struct output_file *output);
 
 /* To ask whether it is a terminal, and for a stream that goes on after the commit. */
-int destination_fd(const struct destination *destination);
+int output_file_fd(const struct output_file *output);
 
 /* Finishes the output. Returns -EPIPE, without a message, if the reader has seen enough. */
-int destination_commit(struct destination *destination);
+int output_file_commit(struct output_file *output);
 
 /* Without a commit before it, a file stays as it was. */
-void destination_close(struct destination **destination);
+void output_file_close(struct output_file **output);
 
 struct written_file {
 	int fd;

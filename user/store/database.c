@@ -184,7 +184,7 @@ static bool is_truncated(struct database *db, const char *file)
 	sqlite3_file *opened = NULL;
 	struct stat status;
 
-	/* Through SQLite's descriptor, since closing another would drop its locks. */
+	/* Through SQLite's file descriptor, since closing another would drop its locks. */
 	sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_FILE_POINTER, &opened);
 	if (!opened || !opened->pMethods || stat(file, &status) ||
 	    opened->pMethods->xRead(opened, header, sizeof(header), 0) != SQLITE_OK)

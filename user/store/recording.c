@@ -32,7 +32,7 @@ struct recording {
 	bool said_too_small;
 };
 
-/* On a byte that SQLite does not lock, and tied to the descriptor, so that it ends with us. */
+/* On a byte that SQLite does not lock, and tied to the file descriptor, so that it ends with us. */
 static int lock(const struct recording *recording)
 {
 	struct flock first_byte = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1 };
@@ -134,7 +134,7 @@ static int take_file(struct recording *recording)
 	return err ? err : prepare_tables(&recording->db);
 }
 
-/* In this order: closing any descriptor of the file drops SQLite's locks. */
+/* In this order: closing any file descriptor of the file drops SQLite's locks. */
 static void release_file(struct recording *recording)
 {
 	database_close(&recording->db);

@@ -7,25 +7,24 @@
 
 #include "base/cleanup.h"
 
-static const struct topic *const topics[TOPIC_COUNT] = {
-	[TOPIC_CGROUPS] = &cgroup_topic,   [TOPIC_PROCESSES] = &process_topic,
-	[TOPIC_HOLDINGS] = &holding_topic, [TOPIC_SLAB] = &slab_topic,
-	[TOPIC_WHY] = &why_topic,
+static const struct tab *const tabs[TAB_COUNT] = {
+	[TAB_CGROUPS] = &cgroup_tab, [TAB_PROCESSES] = &process_tab, [TAB_HOLDINGS] = &holding_tab,
+	[TAB_SLAB] = &slab_tab,	     [TAB_WHY] = &why_tab,
 };
 
-static void page_start(struct page *page, enum topic_id topic, const char *sort)
+static void page_start(struct pane *pane, enum tab_id tab, const char *sort)
 {
-	*page = (struct page){ .topic = topics[topic] };
-	page->arrangement.sort = sort ?: page->topic->size;
-	page->arrangement.search = page->search;
+	*pane = (struct pane){ .tab = tabs[tab] };
+	pane->arrangement.sort = sort ?: pane->tab->size;
+	pane->arrangement.search = pane->search;
 }
 
-static void page_release(struct page *page)
+static void pane_release(struct pane *pane)
 {
-	listing_free(&page->listing);
-	trends_free(&page->history);
-	folds_free(&page->arrangement.folds);
-	memory_free(&page->selected);
+	listing_free(&pane->listing);
+	trends_free(&pane->history);
+	folds_free(&pane->arrangement.folds);
+	memory_free(&pane->selected);
 }
 
 int browser_new(const struct style *style, const struct query *query, struct browser **out)
@@ -36,9 +35,9 @@ int browser_new(const struct style *style, const struct query *query, struct bro
 		return -ENOMEM;
 	browser->style = *style;
 	browser->query = *query;
-	browser->current = query->filter.pid ? TOPIC_PROCESSES : TOPIC_CGROUPS;
-	for (enum topic_id topic = 0; topic < TOPIC_COUNT; topic++)
-		page_start(&browser->pages[topic], topic, query->sort);
+	browser->current = query->filter.pid ? TAB_PROCESSES : TAB_CGROUPS;
+	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+		page_start(&browser->panes[tab], tab, query->sort);
 	*out = browser;
 	return 0;
 }
@@ -47,10 +46,10 @@ void browser_free(struct browser **browser)
 {
 	if (!*browser)
 		return;
-	for (enum topic_id topic = 0; topic < TOPIC_COUNT; topic++)
-		page_release(&(*browser)->pages[topic]);
+	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+		pane_release(&(*browser)->panes[tab]);
 	why_free(&(*browser)->why);
-	names_free(&(*browser)->inquiry.names);
+	names_free(&(*browser)->row_query.names);
 	memory_free(browser);
 }
 
@@ -61,120 +60,120 @@ bool browser_is_traced(const struct browser *browser)
 	return frame->tick ? frame->tick->traced : frame->census && frame->census->traced;
 }
 
-const struct entry *page_entry(const struct page *page)
+const struct entry *pane_entry(const struct pane *pane)
 {
-	return page->cursor < page->listing.shown.count ? page->listing.shown.items[page->cursor] :
+	return pane->cursor < pane->listing.shown.count ? pane->listing.shown.items[pane->cursor] :
 							  NULL;
 }
 
-int page_select(struct page *page, ptrdiff_t index)
+int pane_select(struct pane *pane, ptrdiff_t index)
 {
-	const ptrdiff_t last = (ptrdiff_t)page->listing.shown.count - 1;
+	const ptrdiff_t last = (ptrdiff_t)pane->listing.shown.count - 1;
 
-	page->cursor = MAX(MIN(index, last), 0);
+	pane->cursor = MAX(MIN(index, last), 0);
 	if (last < 0)
 		return 0;
-	free(page->selected);
-	page->selected = strdup(page_entry(page)->key);
-	return page->selected ? 0 : -ENOMEM;
+	free(pane->selected);
+	pane->selected = strdup(pane_entry(pane)->key);
+	return pane->selected ? 0 : -ENOMEM;
 }
 
-int page_arrange(struct page *page)
+int pane_arrange(struct pane *pane)
 {
-	int err = listing_arrange(&page->listing, &page->arrangement);
-	const size_t found = listing_find(&page->listing, page->selected);
+	int err = listing_arrange(&pane->listing, &pane->arrangement);
+	const size_t found = listing_find(&pane->listing, pane->selected);
 
 	if (err)
 		return err;
-	if (found == NO_ENTRY && page->selected)
-		return page_select(page, (ptrdiff_t)page->cursor);
-	page->cursor = found == NO_ENTRY ? 0 : found;
+	if (found == NO_ENTRY && pane->selected)
+		return pane_select(pane, (ptrdiff_t)pane->cursor);
+	pane->cursor = found == NO_ENTRY ? 0 : found;
 	return 0;
 }
 
-static bool page_has(const struct page *page, const char *name, bool traced)
+static bool pane_has(const struct pane *pane, const char *name, bool traced)
 {
-	const struct column *column = column_find(page->listing.type, name);
+	const struct column *column = column_find(pane->listing.type, name);
 
 	if (column)
 		return column_exists(column, traced);
-	return page->topic->list && (strcmp(name, GROWTH) == 0 || strcmp(name, TREND) == 0);
+	return pane->tab->list && (strcmp(name, GROWTH) == 0 || strcmp(name, TREND) == 0);
 }
 
-size_t page_columns(const struct page *page, bool traced, const char *names[PAGE_MAX_COLUMNS])
+size_t pane_columns(const struct pane *pane, bool traced, const char *names[PANE_MAX_COLUMNS])
 {
-	const char *sort = page->arrangement.sort;
-	bool has_sort = strcmp(sort, page->topic->name) == 0;
+	const char *sort = pane->arrangement.sort;
+	bool has_sort = strcmp(sort, pane->tab->name) == 0;
 	size_t count = 0;
 
-	if (!page->listing.type)
+	if (!pane->listing.type)
 		return 0;
-	for (const char *const *name = page->topic->columns; *name; name++) {
-		if (!page_has(page, *name, traced))
+	for (const char *const *name = pane->tab->columns; *name; name++) {
+		if (!pane_has(pane, *name, traced))
 			continue;
 		names[count++] = *name;
 		has_sort |= strcmp(*name, sort) == 0;
 	}
-	if (!has_sort && page_has(page, sort, traced))
+	if (!has_sort && pane_has(pane, sort, traced))
 		names[count++] = sort;
 	return count;
 }
 
-const struct column *page_tracked(const struct page *page)
+const struct column *pane_tracked(const struct pane *pane)
 {
-	const struct topic *topic = page->topic;
-	const bool of_a_tick = page->listing.type == &tick_process_rows;
+	const struct tab *tab = pane->tab;
+	const bool of_a_tick = pane->listing.type == &tick_process_rows;
 
-	return column_find(page->listing.type, of_a_tick ? topic->tracked : topic->size);
+	return column_find(pane->listing.type, of_a_tick ? tab->tracked : tab->size);
 }
 
-static int remember(struct page *page, int64_t time_ns)
+static int remember(struct pane *pane, int64_t time_ns)
 {
-	const struct column *size = page_tracked(page);
+	const struct column *size = pane_tracked(pane);
 	int err = 0;
 
-	if (trends_begin(&page->history, time_ns)) {
-		ARRAY_FOR_EACH(entry, &page->listing.entries)
+	if (trends_begin(&pane->history, time_ns)) {
+		ARRAY_FOR_EACH(entry, &pane->listing.entries)
 			err = err   ?:
-				      trends_add(&page->history, entry->key,
+				      trends_add(&pane->history, entry->key,
 						 COLUMN_FIELD(int64_t, size, entry->row));
-		trends_end(&page->history);
+		trends_end(&pane->history);
 	}
-	ARRAY_FOR_EACH(entry, &page->listing.entries)
-		entry->growth = trends_growth(&page->history, entry->key);
+	ARRAY_FOR_EACH(entry, &pane->listing.entries)
+		entry->growth = trends_growth(&pane->history, entry->key);
 	return err;
 }
 
-static int fill_page(struct browser *browser, struct page *page)
+static int fill_page(struct browser *browser, struct pane *pane)
 {
 	const struct frame *frame = &browser->frame;
-	const bool live = page->topic->follows_ticks && frame->tick;
+	const bool live = pane->tab->follows_ticks && frame->tick;
 	struct filter filter = browser->query.filter;
 	int err;
 
-	listing_free(&page->listing);
+	listing_free(&pane->listing);
 	if (!live && !frame->census)
 		return 0;
 	filter.snapshot = frame->census;
-	err = page->topic->list(&page->listing, frame, &filter);
+	err = pane->tab->list(&pane->listing, frame, &filter);
 	if (err)
 		return err;
 	/* --sort names a column that only some views have. */
-	if (!page_has(page, page->arrangement.sort, browser_is_traced(browser)))
-		page->arrangement.sort = page->topic->size;
-	return remember(page, live ? frame->tick->time_ns : frame->census->time_ns);
+	if (!pane_has(pane, pane->arrangement.sort, browser_is_traced(browser)))
+		pane->arrangement.sort = pane->tab->size;
+	return remember(pane, live ? frame->tick->time_ns : frame->census->time_ns);
 }
 
 static int fill_answer(struct browser *browser)
 {
-	struct listing *listing = &browser->pages[TOPIC_WHY].listing;
+	struct listing *listing = &browser->panes[TAB_WHY].listing;
 
 	listing_free(listing);
 	why_free(&browser->why);
-	if (browser->current != TOPIC_WHY || !browser->frame.census)
+	if (browser->current != TAB_WHY || !browser->frame.census)
 		return 0;
-	return inquiry_answer(&browser->inquiry, browser->frame.census, &browser->style,
-			      &browser->why, listing);
+	return row_query_answer(&browser->row_query, browser->frame.census, &browser->style,
+				&browser->why, listing);
 }
 
 static void note_oom_kill(struct browser *browser, const struct tick_event *event)
@@ -198,8 +197,8 @@ static void note_oom_kill(struct browser *browser, const struct tick_event *even
 
 void browser_forget(struct browser *browser)
 {
-	for (enum topic_id topic = 0; topic < TOPIC_COUNT; topic++)
-		trends_free(&browser->pages[topic].history);
+	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+		trends_free(&browser->panes[tab].history);
 }
 
 /* After a reboot the same ids and pids stand for other things. */
@@ -228,14 +227,13 @@ static int take_frame(struct browser *browser, const struct frame *frame, bool s
 			if (strcmp(event->kind, EVENT_OOM_KILL) == 0)
 				note_oom_kill(browser, event);
 	}
-	for (enum topic_id topic = 0; topic < TOPIC_COUNT && !err; topic++) {
-		if ((!new_census && !topics[topic]->follows_ticks) ||
-		    (!shown && topic == TOPIC_WHY))
+	for (enum tab_id tab = 0; tab < TAB_COUNT && !err; tab++) {
+		if ((!new_census && !tabs[tab]->follows_ticks) || (!shown && tab == TAB_WHY))
 			continue;
-		err = topic == TOPIC_WHY ? fill_answer(browser) :
-					   fill_page(browser, &browser->pages[topic]);
-		if (!err && shown && topic == browser->current)
-			err = page_arrange(&browser->pages[topic]);
+		err = tab == TAB_WHY ? fill_answer(browser) :
+				       fill_page(browser, &browser->panes[tab]);
+		if (!err && shown && tab == browser->current)
+			err = pane_arrange(&browser->panes[tab]);
 	}
 	return err;
 }
@@ -250,32 +248,32 @@ int browser_recall(struct browser *browser, const struct frame *frame)
 	return take_frame(browser, frame, false);
 }
 
-int browser_switch(struct browser *browser, enum topic_id topic)
+int browser_switch(struct browser *browser, enum tab_id tab)
 {
-	browser->current = topic;
-	return page_arrange(&browser->pages[topic]);
+	browser->current = tab;
+	return pane_arrange(&browser->panes[tab]);
 }
 
-int browser_inquire(struct browser *browser)
+int browser_ask_why(struct browser *browser)
 {
-	struct page *page = &browser->pages[browser->current];
-	struct inquiry *inquiry = &browser->inquiry;
-	const char **strings[] = { &inquiry->title, &inquiry->subject, &inquiry->cgroup,
-				   &inquiry->id,    &inquiry->kind,    &inquiry->name };
+	struct pane *pane = &browser->panes[browser->current];
+	struct row_query *row_query = &browser->row_query;
+	const char **strings[] = { &row_query->title, &row_query->subject, &row_query->cgroup,
+				   &row_query->id,    &row_query->kind,	   &row_query->name };
 	int err;
 
-	if (!page->topic->inquire || !page_entry(page))
+	if (!pane->tab->query_row || !pane_entry(pane))
 		return 0;
-	page_release(&browser->pages[TOPIC_WHY]);
-	page_start(&browser->pages[TOPIC_WHY], TOPIC_WHY, NULL);
-	names_free(&inquiry->names);
-	*inquiry = page->topic->inquire(&page->listing, page_entry(page));
+	pane_release(&browser->panes[TAB_WHY]);
+	page_start(&browser->panes[TAB_WHY], TAB_WHY, NULL);
+	names_free(&row_query->names);
+	*row_query = pane->tab->query_row(&pane->listing, pane_entry(pane));
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
-		*strings[i] = names_add(&inquiry->names, *strings[i]);
-	if (inquiry->names.exhausted)
+		*strings[i] = names_add(&row_query->names, *strings[i]);
+	if (row_query->names.exhausted)
 		return -ENOMEM;
 	browser->asked_from = browser->current;
-	browser->current = TOPIC_WHY;
-	err = page_select(page, (ptrdiff_t)page->cursor) ?: fill_answer(browser);
-	return err ?: page_arrange(&browser->pages[TOPIC_WHY]);
+	browser->current = TAB_WHY;
+	err = pane_select(pane, (ptrdiff_t)pane->cursor) ?: fill_answer(browser);
+	return err ?: pane_arrange(&browser->panes[TAB_WHY]);
 }

@@ -7,10 +7,10 @@
 
 #define SEARCH_BYTES 128
 #define KEPT_OOM_KILLS 32
-#define PAGE_MAX_COLUMNS 24
+#define PANE_MAX_COLUMNS 24
 
-struct page {
-	const struct topic *topic;
+struct pane {
+	const struct tab *tab;
 	struct listing listing;
 	struct trends history;
 	struct arrangement arrangement;
@@ -37,10 +37,10 @@ struct browser {
 	struct frame frame;
 	int64_t census_ns; /* of the frame's census, which may be gone when the next comes */
 	char boot_id[40];  /* of that census */
-	struct page pages[TOPIC_COUNT];
-	enum topic_id current;
-	enum topic_id asked_from;
-	struct inquiry inquiry;
+	struct pane panes[TAB_COUNT];
+	enum tab_id current;
+	enum tab_id asked_from;
+	struct row_query row_query;
 	struct why *why;
 
 	struct oom_kill oom_kills[KEPT_OOM_KILLS]; /* the newest first */
@@ -66,24 +66,24 @@ int browser_show(struct browser *browser, const struct frame *frame);
 int browser_recall(struct browser *browser, const struct frame *frame);
 void browser_forget(struct browser *browser);
 
-int browser_switch(struct browser *browser, enum topic_id topic);
+int browser_switch(struct browser *browser, enum tab_id tab);
 
 /* Opens the tree of why for the cursor's row, if there is one. */
-int browser_inquire(struct browser *browser);
+int browser_ask_why(struct browser *browser);
 
 /* After a change of the sorting, search or folds. The cursor stays on its row. */
-int page_arrange(struct page *page);
+int pane_arrange(struct pane *pane);
 
 /* Puts the cursor on a shown entry, or as near as there is one. */
-int page_select(struct page *page, ptrdiff_t index);
+int pane_select(struct pane *pane, ptrdiff_t index);
 
 /* NULL if nothing is shown. */
-const struct entry *page_entry(const struct page *page);
+const struct entry *pane_entry(const struct pane *pane);
 
 /* The names of the columns that it could show, with the one it is sorted by. Returns how many. */
-size_t page_columns(const struct page *page, bool traced, const char *names[PAGE_MAX_COLUMNS]);
+size_t pane_columns(const struct pane *pane, bool traced, const char *names[PANE_MAX_COLUMNS]);
 
-/* The column that the history follows. The page must have been filled. */
-const struct column *page_tracked(const struct page *page);
+/* The column that the history follows. The pane must have been filled. */
+const struct column *pane_tracked(const struct pane *pane);
 
 bool browser_is_traced(const struct browser *browser);

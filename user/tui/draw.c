@@ -27,132 +27,132 @@ struct size_text draw_clock(int64_t time_ns, bool date)
 }
 
 /* Writes at the right end of the pen's room, if it fits, and takes that room away. */
-PRINTF_LIKE(3) static void put_right(struct pen *pen, attr_t look, const char *format, ...)
+PRINTF_LIKE(3) static void put_right(struct screen_line *at, attr_t look, const char *format, ...)
 {
-	struct pen right = *pen;
+	struct screen_line right = *at;
 	char text[96];
 	va_list args;
 
 	va_start(args, format);
 	(void)vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	right.x = pen->end - pen_width(pen->style, text);
-	if (right.x < pen->x)
+	right.x = at->end - screen_width(at->style, text);
+	if (right.x < at->x)
 		return;
-	pen->end = right.x - 2;
-	pen_text(&right, look, text);
+	at->end = right.x - 2;
+	screen_text(&right, look, text);
 }
 
-static void draw_times(struct pen *pen, const struct frame *frame)
+static void draw_times(struct screen_line *at, const struct frame *frame)
 {
 	const int64_t now_ns = frame_time_ns(frame);
 
 	if (frame->count) {
-		put_right(pen, A_BOLD, "%s", draw_clock(now_ns, true).text);
-		put_right(pen, A_NORMAL, "%zu of %zu", frame->number, frame->count);
+		put_right(at, A_BOLD, "%s", draw_clock(now_ns, true).text);
+		put_right(at, A_NORMAL, "%zu of %zu", frame->number, frame->count);
 		return;
 	}
 	if (frame->census)
-		put_right(pen, A_NORMAL, "census %" PRId64 " s old",
+		put_right(at, A_NORMAL, "census %" PRId64 " s old",
 			  MAX(now_ns - frame->census->time_ns, 0) / NS_PER_S);
 	if (now_ns)
-		put_right(pen, A_NORMAL, "%s", draw_clock(now_ns, false).text);
+		put_right(at, A_NORMAL, "%s", draw_clock(now_ns, false).text);
 }
 
-static void draw_tabs(struct pen pen, const struct browser *browser)
+static void draw_tabs(struct screen_line at, const struct browser *browser)
 {
-	const bool narrow = pen.end < STYLE_DEFAULT_WIDTH;
+	const bool narrow = at.end < STYLE_DEFAULT_WIDTH;
 
 	if (browser->paused)
-		put_right(&pen, A_REVERSE | pen_colour(pen.style, COLOUR_WARNING), "PAUSED");
-	if (browser->current == TOPIC_WHY) {
-		struct pen title = pen;
+		put_right(&at, A_REVERSE | screen_colour(at.style, COLOUR_WARNING), "PAUSED");
+	if (browser->current == TAB_WHY) {
+		struct screen_line title = at;
 
-		pen.x = MIN(pen.end, 16);
-		draw_times(&pen, &browser->frame);
-		title.end = pen.end;
-		pen_text(&title, A_REVERSE | A_BOLD, " Why ");
+		at.x = MIN(at.end, 16);
+		draw_times(&at, &browser->frame);
+		title.end = at.end;
+		screen_text(&title, A_REVERSE | A_BOLD, " Why ");
 		title.x++;
-		pen_name(&title, A_BOLD, browser->inquiry.title);
+		screen_name(&title, A_BOLD, browser->row_query.title);
 		return;
 	}
-	for (enum topic_id topic = 0; topic < TOPIC_WHY; topic++) {
-		const bool current = topic == browser->current;
+	for (enum tab_id tab = 0; tab < TAB_WHY; tab++) {
+		const bool current = tab == browser->current;
 
 		if (current || !narrow)
-			pen_format(&pen, current ? A_REVERSE | A_BOLD : A_NORMAL, " %d %s ",
-				   topic + 1, browser->pages[topic].topic->title);
+			screen_format(&at, current ? A_REVERSE | A_BOLD : A_NORMAL, " %d %s ",
+				      tab + 1, browser->panes[tab].tab->title);
 	}
-	pen.x++;
-	draw_times(&pen, &browser->frame);
+	at.x++;
+	draw_times(&at, &browser->frame);
 }
 
-static void draw_detail(struct pen pen, const struct page *page)
+static void draw_detail(struct screen_line at, const struct pane *pane)
 {
-	const struct entry *entry = page_entry(page);
+	const struct entry *entry = pane_entry(pane);
 
 	if (!entry)
 		return;
-	put_right(&pen, A_NORMAL, "%zu/%zu", page->cursor + 1, page->listing.shown.count);
-	pen_name(&pen, pen_colour(pen.style, COLOUR_CYAN), entry->detail);
+	put_right(&at, A_NORMAL, "%zu/%zu", pane->cursor + 1, pane->listing.shown.count);
+	screen_name(&at, screen_colour(at.style, COLOUR_CYAN), entry->detail);
 }
 
-static void draw_hint(struct pen *pen, const char *key, const char *meaning)
+static void draw_hint(struct screen_line *at, const char *key, const char *meaning)
 {
-	if (pen->x + (int)(strlen(key) + 1 + strlen(meaning)) > pen->end)
+	if (at->x + (int)(strlen(key) + 1 + strlen(meaning)) > at->end)
 		return;
-	pen_text(pen, A_BOLD, key);
-	pen_format(pen, A_NORMAL, " %s", meaning);
-	pen->x += 2;
+	screen_text(at, A_BOLD, key);
+	screen_format(at, A_NORMAL, " %s", meaning);
+	at->x += 2;
 }
 
-static void draw_hints(struct pen pen, const struct browser *browser)
+static void draw_hints(struct screen_line at, const struct browser *browser)
 {
-	const struct page *page = &browser->pages[browser->current];
+	const struct pane *pane = &browser->panes[browser->current];
 	const struct snapshot *census = browser->frame.census;
 	char words[80];
 
-	draw_hint(&pen, "q", "quit");
+	draw_hint(&at, "q", "quit");
 	if (browser->overlay) {
-		draw_hint(&pen, "Esc", "back");
-		draw_hint(&pen, "Up Down", "scroll");
+		draw_hint(&at, "Esc", "back");
+		draw_hint(&at, "Up Down", "scroll");
 		return;
 	}
-	draw_hint(&pen, "?", "keys");
+	draw_hint(&at, "?", "keys");
 	if (census && census->findings.count)
-		put_right(&pen, pen_colour(pen.style, COLOUR_WARNING), "n %zu finding%s",
+		put_right(&at, screen_colour(at.style, COLOUR_WARNING), "n %zu finding%s",
 			  census->findings.count, census->findings.count == 1 ? "" : "s");
-	if (browser->current == TOPIC_WHY)
-		draw_hint(&pen, "Esc", "back");
+	if (browser->current == TAB_WHY)
+		draw_hint(&at, "Esc", "back");
 	else
-		draw_hint(&pen, "Enter", "why");
-	(void)snprintf(words, sizeof(words), "by %s%s", page->arrangement.sort,
-		       page->arrangement.reversed ? ", reversed" : "");
-	draw_hint(&pen, "< >", words);
-	if (!*page->search)
-		draw_hint(&pen, "/", "search");
+		draw_hint(&at, "Enter", "why");
+	(void)snprintf(words, sizeof(words), "by %s%s", pane->arrangement.sort,
+		       pane->arrangement.reversed ? ", reversed" : "");
+	draw_hint(&at, "< >", words);
+	if (!*pane->search)
+		draw_hint(&at, "/", "search");
 	if (browser->frame.count)
-		draw_hint(&pen, "[ ]", "step");
+		draw_hint(&at, "[ ]", "step");
 	else
-		draw_hint(&pen, "p", browser->paused ? "go on" : "pause");
+		draw_hint(&at, "p", browser->paused ? "go on" : "pause");
 	if (!census || !census->findings.count)
-		draw_hint(&pen, "n", "notes");
+		draw_hint(&at, "n", "notes");
 }
 
-static void draw_foot(struct pen pen, const struct browser *browser)
+static void draw_foot(struct screen_line at, const struct browser *browser)
 {
-	const char *search = browser->pages[browser->current].search;
-	const attr_t look = pen_colour(pen.style, COLOUR_WARNING);
+	const char *search = browser->panes[browser->current].search;
+	const attr_t look = screen_colour(at.style, COLOUR_WARNING);
 
 	if (browser->typing) {
-		pen_format(&pen, look, "/%s", search);
-		pen_text(&pen, A_REVERSE, " ");
+		screen_format(&at, look, "/%s", search);
+		screen_text(&at, A_REVERSE, " ");
 	} else if (*browser->message) {
-		pen_text(&pen, look, browser->message);
+		screen_text(&at, look, browser->message);
 	} else {
 		if (*search && !browser->overlay)
-			pen_format(&pen, look, "/%s  ", search);
-		draw_hints(pen, browser);
+			screen_format(&at, look, "/%s  ", search);
+		draw_hints(at, browser);
 	}
 }
 
@@ -166,13 +166,13 @@ int draw_screen(struct browser *browser)
 	if (top < 0)
 		return top;
 	if (LINES >= LINES_FOR_TABS)
-		draw_tabs(pen_at(style, top++), browser);
+		draw_tabs(screen_at(style, top++), browser);
 	if (LINES >= LINES_FOR_FOOT)
-		draw_foot(pen_at(style, --bottom), browser);
+		draw_foot(screen_at(style, --bottom), browser);
 	if (browser->overlay)
 		return draw_overlay(browser, top, bottom - top);
 	if (LINES >= LINES_FOR_DETAIL)
-		draw_detail(pen_at(style, --bottom), &browser->pages[browser->current]);
+		draw_detail(screen_at(style, --bottom), &browser->panes[browser->current]);
 	draw_table(browser, top, bottom - top);
 	return 0;
 }

@@ -22,7 +22,7 @@ static int draw_verdict(const struct browser *browser, int room)
 		[VERDICT_SHORT] = COLOUR_ALARM,
 	};
 	const struct snapshot *census = browser->frame.census;
-	const attr_t look = pen_colour(&browser->style, colours[verdict_judge(census).level]);
+	const attr_t look = screen_colour(&browser->style, colours[verdict_judge(census).level]);
 	struct style plain = browser->style;
 	AUTO(memory_free) char *text = NULL;
 	size_t bytes;
@@ -37,72 +37,72 @@ static int draw_verdict(const struct browser *browser, int room)
 	if (fclose(out))
 		return -ENOMEM;
 	for (char *rest = text, *line; y < room && (line = strsep(&rest, "\n")) && *line; y++) {
-		struct pen pen = pen_at(&browser->style, y);
+		struct screen_line at = screen_at(&browser->style, y);
 		const int headline = y ? 0 : (int)strcspn(line, ".") + 1;
 
-		pen_format(&pen, look, "%.*s", headline, line);
-		pen_text(&pen, A_NORMAL, line + strnlen(line, headline));
+		screen_format(&at, look, "%.*s", headline, line);
+		screen_text(&at, A_NORMAL, line + strnlen(line, headline));
 	}
 	return y;
 }
 
-static void draw_mark(struct pen *pen, enum total total)
+static void draw_mark(struct screen_line *at, enum total total)
 {
-	pen_text(pen, pen_colour(pen->style, sheet_bar_colour(total)),
-		 sheet_bar_mark(pen->style, total));
+	screen_text(at, screen_colour(at->style, sheet_bar_colour(total)),
+		    sheet_bar_mark(at->style, total));
 }
 
-static void draw_bar(struct pen pen, const struct sheet *sheet)
+static void draw_bar(struct screen_line at, const struct sheet *sheet)
 {
 	size_t cells[TOTAL_COUNT];
 
-	pen_format(&pen, A_BOLD, "%s ", style_size(pen.style, sheet->physical).text);
-	sheet_bar_divide(sheet, MAX(pen.end - pen.x, 0), cells);
+	screen_format(&at, A_BOLD, "%s ", style_size(at.style, sheet->physical).text);
+	sheet_bar_divide(sheet, MAX(at.end - at.x, 0), cells);
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
 		while (cells[total]--)
-			draw_mark(&pen, total);
+			draw_mark(&at, total);
 }
 
-static void draw_legend(struct pen pen, const struct sheet *sheet)
+static void draw_legend(struct screen_line at, const struct sheet *sheet)
 {
-	const bool shares = pen.end >= CELLS_FOR_SHARES;
-	struct style style = *pen.style;
+	const bool shares = at.end >= CELLS_FOR_SHARES;
+	struct style style = *at.style;
 
-	style.exact_bytes &= pen.end >= CELLS_FOR_EXACT_LEGEND;
-	pen.style = &style;
+	style.exact_bytes &= at.end >= CELLS_FOR_EXACT_LEGEND;
+	at.style = &style;
 
 	for (enum total total = 0; total < TOTAL_COUNT; total++) {
 		const int64_t bytes = sheet_total(sheet, total);
 		char text[96];
 
 		(void)snprintf(text, sizeof(text), " %s %s%s%s", total_names[total],
-			       style_short_size(pen.style, bytes).text, shares ? " " : "",
+			       style_short_size(at.style, bytes).text, shares ? " " : "",
 			       shares ? style_share(bytes, sheet->physical).text : "");
-		if (pen.x + 1 + (int)strlen(text) > pen.end)
+		if (at.x + 1 + (int)strlen(text) > at.end)
 			return;
-		draw_mark(&pen, total);
-		pen_text(&pen, A_NORMAL, text);
-		pen.x += shares ? 2 : 1;
+		draw_mark(&at, total);
+		screen_text(&at, A_NORMAL, text);
+		at.x += shares ? 2 : 1;
 	}
 	if (sheet->over_accounted) {
 		char text[64];
 
 		(void)snprintf(text, sizeof(text), "over-accounted %s",
-			       style_short_size(pen.style, sheet->over_accounted).text);
-		pen_whole(&pen, A_NORMAL, text);
+			       style_short_size(at.style, sheet->over_accounted).text);
+		screen_whole(&at, A_NORMAL, text);
 	}
 }
 
-static void draw_oom_kill(struct pen pen, const struct browser *browser)
+static void draw_oom_kill(struct screen_line at, const struct browser *browser)
 {
-	const attr_t look = pen_colour(pen.style, COLOUR_ALARM);
+	const attr_t look = screen_colour(at.style, COLOUR_ALARM);
 
 	if (browser->oom_kill_count > 1)
-		pen_format(&pen, look, "%zu OOM kills, the last", browser->oom_kill_count);
+		screen_format(&at, look, "%zu OOM kills, the last", browser->oom_kill_count);
 	else
-		pen_text(&pen, look, "OOM kill");
-	pen_format(&pen, look, " at %s: ", draw_clock(browser->oom_kills->time_ns, false).text);
-	pen_name(&pen, A_NORMAL, browser->oom_kills->text);
+		screen_text(&at, look, "OOM kill");
+	screen_format(&at, look, " at %s: ", draw_clock(browser->oom_kills->time_ns, false).text);
+	screen_name(&at, A_NORMAL, browser->oom_kills->text);
 }
 
 int draw_header(const struct browser *browser, int room)
@@ -118,16 +118,16 @@ int draw_header(const struct browser *browser, int room)
 		if (y < 0)
 			return y;
 		if (y < room)
-			draw_bar(pen_at(style, y++), &census->sheet);
+			draw_bar(screen_at(style, y++), &census->sheet);
 		if (y < room)
-			draw_legend(pen_at(style, y++), &census->sheet);
+			draw_legend(screen_at(style, y++), &census->sheet);
 	} else if (room) {
-		struct pen pen = pen_at(style, 0);
+		struct screen_line at = screen_at(style, 0);
 
-		pen_text(&pen, A_NORMAL, "Taking the first census...");
+		screen_text(&at, A_NORMAL, "Taking the first census...");
 		y = MIN(room, 2 + BAR_LINES); /* what it usually takes, so that the rows stay put */
 	}
 	if (oom_lines)
-		draw_oom_kill(pen_at(style, y++), browser);
+		draw_oom_kill(screen_at(style, y++), browser);
 	return y;
 }

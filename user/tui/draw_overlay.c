@@ -13,24 +13,24 @@
 
 static void write_help(FILE *out, const struct browser *browser)
 {
-	const struct page *page = &browser->pages[browser->current];
-	const char *names[PAGE_MAX_COLUMNS];
-	const size_t count = page_columns(page, browser_is_traced(browser), names);
+	const struct pane *pane = &browser->panes[browser->current];
+	const char *names[PANE_MAX_COLUMNS];
+	const size_t count = pane_columns(pane, browser_is_traced(browser), names);
 
 	(void)fputs("Keys\n", out);
 	keys_write_help(out, browser->frame.count);
 	(void)fputs("\nColumns (~ is an estimate, ? is unknown, - is none)\n", out);
 	for (size_t i = 0; i < count; i++) {
-		const struct column *column = column_find(page->listing.type, names[i]);
+		const struct column *column = column_find(pane->listing.type, names[i]);
 
 		if (column)
 			(void)fprintf(out, "  %-14s %s\n", names[i], column->help);
 		else if (strcmp(names[i], TREND) == 0)
 			(void)fprintf(out, "  %-14s %s, from its lowest to its highest of late\n",
-				      names[i], page_tracked(page)->name);
+				      names[i], pane_tracked(pane)->name);
 		else
 			(void)fprintf(out, "  %-14s of %s since the census before\n", names[i],
-				      page_tracked(page)->name);
+				      pane_tracked(pane)->name);
 	}
 }
 
@@ -107,10 +107,11 @@ int draw_overlay(struct browser *browser, int top, int room)
 	rest = text;
 	for (size_t i = 0; i < MIN(lines, browser->overlay_first + room); i++) {
 		const char *line = strsep(&rest, "\n");
-		struct pen pen = pen_at(&browser->style, top + (int)(i - browser->overlay_first));
+		struct screen_line at =
+			screen_at(&browser->style, top + (int)(i - browser->overlay_first));
 
 		if (i >= browser->overlay_first)
-			pen_text(&pen, A_NORMAL, line);
+			screen_text(&at, A_NORMAL, line);
 	}
 	return 0;
 }

@@ -22,10 +22,10 @@ struct slot {
 
 struct table_layout {
 	const struct style *style;
-	const struct page *page;
+	const struct pane *pane;
 	const struct entry *const *entries; /* those on the screen */
 	size_t entry_count;
-	struct slot slots[PAGE_MAX_COLUMNS];
+	struct slot slots[PANE_MAX_COLUMNS];
 	size_t count;
 	int label_cells;
 };
@@ -46,7 +46,7 @@ static const char *format_growth(const struct table_layout *layout, const struct
 				 struct column_text *out)
 {
 	const bool estimate = bytes != UNKNOWN &&
-			      column_is_estimate(layout->page->listing.type, source, entry->row);
+			      column_is_estimate(layout->pane->listing.type, source, entry->row);
 
 	(void)snprintf(out->text, sizeof(out->text), "%s%s%s", estimate ? "~" : "",
 		       bytes > 0 ? "+" : "", style_short_size(layout->style, bytes).text);
@@ -59,12 +59,12 @@ static const char *format_cell(const struct table_layout *layout, const struct s
 	const struct column *column = slot->column;
 
 	if (!column)
-		return format_growth(layout, entry, entry->growth, page_tracked(layout->page), out);
+		return format_growth(layout, entry, entry->growth, pane_tracked(layout->pane), out);
 	if (is_named(slot, GROWTH))
 		return format_growth(layout, entry, COLUMN_FIELD(int64_t, column, entry->row),
 				     column, out);
 	if (column->type != COLUMN_REAL)
-		return text_table_cell(layout->style, layout->page->listing.type, column,
+		return text_table_cell(layout->style, layout->pane->listing.type, column,
 				       entry->row, out);
 	(void)snprintf(out->text, sizeof(out->text), "%s",
 		       style_percent(COLUMN_FIELD(double, column, entry->row)).text);
@@ -79,7 +79,7 @@ static int measure_slot(const struct table_layout *layout, const struct slot *sl
 	if (is_named(slot, TREND))
 		return MIN(MAX(COLS / 8, NARROW_TREND_CELLS), TRENDS_SAMPLES);
 	for (size_t i = 0; i < layout->entry_count; i++) {
-		const int width = pen_width(
+		const int width = screen_width(
 			layout->style, format_cell(layout, slot, layout->entries[i], &storage));
 
 		cells = MAX(cells, width);
@@ -96,13 +96,13 @@ static int branch_cells(const struct listing *listing, const struct entry *entry
 
 static int measure_labels(const struct table_layout *layout)
 {
-	const struct listing *listing = &layout->page->listing;
-	int cells = (int)strlen(layout->page->topic->heading) + 1;
+	const struct listing *listing = &layout->pane->listing;
+	int cells = (int)strlen(layout->pane->tab->heading) + 1;
 
 	for (size_t i = 0; i < layout->entry_count; i++) {
 		const struct entry *entry = layout->entries[i];
-		const int width =
-			1 + branch_cells(listing, entry) + pen_width(layout->style, entry->label);
+		const int width = 1 + branch_cells(listing, entry) +
+				  screen_width(layout->style, entry->label);
 
 		cells = MAX(cells, width);
 	}
@@ -112,25 +112,25 @@ static int measure_labels(const struct table_layout *layout)
 /* The size and the column that orders the rows always stay; the others go from the right. */
 static void lay_out(struct table_layout *layout, bool traced)
 {
-	const struct page *page = layout->page;
+	const struct pane *pane = layout->pane;
 	const int wanted = measure_labels(layout);
-	const int share = COLS * (page->topic->long_labels ? 5 : 3) / 8;
+	const int share = COLS * (pane->tab->long_labels ? 5 : 3) / 8;
 	const int kept = MIN(wanted, MIN(MAX(share, LEAST_LABEL_CELLS), WIDEST_LABEL_CELLS));
-	const char *names[PAGE_MAX_COLUMNS];
+	const char *names[PANE_MAX_COLUMNS];
 	int left = COLS;
 
-	layout->count = page_columns(page, traced, names);
+	layout->count = pane_columns(pane, traced, names);
 	for (size_t i = 0; i < layout->count; i++) {
 		struct slot *slot = &layout->slots[i];
 
-		*slot = (struct slot){ names[i], column_find(page->listing.type, names[i]), 0 };
+		*slot = (struct slot){ names[i], column_find(pane->listing.type, names[i]), 0 };
 		slot->cells = measure_slot(layout, slot);
 		left -= 1 + slot->cells;
 	}
 	for (size_t i = layout->count; i-- && left < kept;) {
 		struct slot *slot = &layout->slots[i];
 
-		if (is_named(slot, page->arrangement.sort) || is_named(slot, page->topic->size))
+		if (is_named(slot, pane->arrangement.sort) || is_named(slot, pane->tab->size))
 			continue;
 		left += 1 + slot->cells;
 		memmove(slot, slot + 1, (--layout->count - i) * sizeof(*slot));
@@ -139,82 +139,84 @@ static void lay_out(struct table_layout *layout, bool traced)
 }
 
 /* A pen for the next `cells` of the line, which the line's own pen then skips. */
-static struct pen take_cells(struct pen *line, int cells)
+static struct screen_line take_cells(struct screen_line *line, int cells)
 {
-	struct pen pen = *line;
+	struct screen_line at = *line;
 
-	pen.end = MIN(line->x + cells, line->end);
+	at.end = MIN(line->x + cells, line->end);
 	line->x += cells + 1;
-	return pen;
+	return at;
 }
 
 /* A number is never cut: part of one would read as another. */
-static void draw_cell(struct pen *line, const struct slot *slot, attr_t look, const char *text)
+static void draw_cell(struct screen_line *line, const struct slot *slot, attr_t look,
+		      const char *text)
 {
 	const int end = line->x + slot->cells;
-	struct pen pen = take_cells(line, slot->cells);
+	struct screen_line at = take_cells(line, slot->cells);
 
 	if (is_left_aligned(slot)) {
-		pen_name(&pen, look, text);
+		screen_name(&at, look, text);
 		return;
 	}
-	pen.x = end - pen_width(pen.style, text);
-	pen_whole(&pen, look, text);
+	at.x = end - screen_width(at.style, text);
+	screen_whole(&at, look, text);
 }
 
 static attr_t heading_look(const struct table_layout *layout, const char *name)
 {
-	if (strcmp(name, layout->page->arrangement.sort) != 0)
+	if (strcmp(name, layout->pane->arrangement.sort) != 0)
 		return A_BOLD;
-	return A_BOLD | A_UNDERLINE | pen_colour(layout->style, COLOUR_CYAN);
+	return A_BOLD | A_UNDERLINE | screen_colour(layout->style, COLOUR_CYAN);
 }
 
-static void draw_headings(const struct table_layout *layout, struct pen line)
+static void draw_headings(const struct table_layout *layout, struct screen_line line)
 {
-	const struct topic *topic = layout->page->topic;
-	struct pen label = take_cells(&line, layout->label_cells);
+	const struct tab *tab = layout->pane->tab;
+	struct screen_line label = take_cells(&line, layout->label_cells);
 
-	pen_text(&label, heading_look(layout, topic->name),
-		 text_table_heading(topic->heading).text);
+	screen_text(&label, heading_look(layout, tab->name), text_table_heading(tab->heading).text);
 	for (const struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
 		draw_cell(&line, slot, heading_look(layout, slot->name),
 			  text_table_heading(slot->name).text);
 }
 
-static void draw_trend(struct pen pen, const struct series *series, int cells)
+static void draw_trend(struct screen_line at, const struct series *series, int cells)
 {
 	const size_t count = series ? MIN(series->count, (size_t)cells) : 0;
 
-	pen.x += cells - (int)count;
+	at.x += cells - (int)count;
 	for (size_t i = 0; i < count; i++)
-		pen_text(
-			&pen, pen.base ? A_NORMAL : pen_colour(pen.style, COLOUR_CYAN),
-			change_sparkline_cell(pen.style, series, count, series->count - count + i));
+		screen_text(
+			&at, at.base ? A_NORMAL : screen_colour(at.style, COLOUR_CYAN),
+			change_sparkline_cell(at.style, series, count, series->count - count + i));
 }
 
 /* The lines that pass by on their way to the later siblings of the entry and its ancestors. */
-static void draw_trunks(struct pen *pen, const struct listing *listing, const struct entry *entry)
+static void draw_trunks(struct screen_line *at, const struct listing *listing,
+			const struct entry *entry)
 {
 	if (entry->parent == NO_ENTRY)
 		return;
-	draw_trunks(pen, listing, listing_parent(listing, entry));
-	pen_text(pen, A_NORMAL, entry->last ? "  " : pen->style->unicode ? "│ " : "| ");
+	draw_trunks(at, listing, listing_parent(listing, entry));
+	screen_text(at, A_NORMAL, entry->last ? "  " : at->style->unicode ? "│ " : "| ");
 }
 
-static void draw_label(struct pen pen, const struct listing *listing, const struct entry *entry)
+static void draw_label(struct screen_line at, const struct listing *listing,
+		       const struct entry *entry)
 {
 	const struct entry *parent = listing_parent(listing, entry);
-	const bool unicode = pen.style->unicode;
+	const bool unicode = at.style->unicode;
 
 	if (parent) {
-		draw_trunks(&pen, listing, parent);
-		pen_text(&pen, A_NORMAL,
-			 entry->last ? (unicode ? "└" : "`") : (unicode ? "├" : "|"));
-		pen_text(&pen, A_NORMAL, entry->folded ? "+" : unicode ? "─" : "-");
+		draw_trunks(&at, listing, parent);
+		screen_text(&at, A_NORMAL,
+			    entry->last ? (unicode ? "└" : "`") : (unicode ? "├" : "|"));
+		screen_text(&at, A_NORMAL, entry->folded ? "+" : unicode ? "─" : "-");
 	} else if (entry->folded) {
-		pen_text(&pen, A_NORMAL, "+ ");
+		screen_text(&at, A_NORMAL, "+ ");
 	}
-	pen_name(&pen, entry->folded ? A_BOLD : A_NORMAL, entry->label);
+	screen_name(&at, entry->folded ? A_BOLD : A_NORMAL, entry->label);
 }
 
 static enum colour cell_colour(const struct table_layout *layout, const struct slot *slot,
@@ -224,7 +226,7 @@ static enum colour cell_colour(const struct table_layout *layout, const struct s
 
 	if (is_named(slot, GROWTH))
 		return strchr(text, '+') ? COLOUR_WARNING : COLOUR_NONE;
-	if (layout->page->topic != &cgroup_topic)
+	if (layout->pane->tab != &cgroup_tab)
 		return COLOUR_NONE;
 	if (is_named(slot, "limit") && cgroup->limited &&
 	    cgroup->working_set >= cgroup->limit / 100 * NEAR_LIMIT_PERCENT)
@@ -232,17 +234,17 @@ static enum colour cell_colour(const struct table_layout *layout, const struct s
 	return is_named(slot, "oom_kills") && cgroup->oom_kills > 0 ? COLOUR_ALARM : COLOUR_NONE;
 }
 
-static void draw_entry(const struct table_layout *layout, struct pen line,
+static void draw_entry(const struct table_layout *layout, struct screen_line line,
 		       const struct entry *entry)
 {
-	const struct page *page = layout->page;
+	const struct pane *pane = layout->pane;
 
-	if (entry == page_entry(page)) {
+	if (entry == pane_entry(pane)) {
 		line.base = A_REVERSE;
-		pen_fill(&line, A_NORMAL, line.end);
+		screen_fill(&line, A_NORMAL, line.end);
 		line.x = 0;
 	}
-	draw_label(take_cells(&line, layout->label_cells), &page->listing, entry);
+	draw_label(take_cells(&line, layout->label_cells), &pane->listing, entry);
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct slot *slot = &layout->slots[i];
 		struct column_text storage;
@@ -250,51 +252,51 @@ static void draw_entry(const struct table_layout *layout, struct pen line,
 
 		if (is_named(slot, TREND)) {
 			draw_trend(take_cells(&line, slot->cells),
-				   trends_find(&page->history, entry->key), slot->cells);
+				   trends_find(&pane->history, entry->key), slot->cells);
 			continue;
 		}
 		text = format_cell(layout, slot, entry, &storage);
 		draw_cell(&line, slot,
 			  line.base ?
 				  A_NORMAL :
-				  pen_colour(line.style, cell_colour(layout, slot, entry, text)),
+				  screen_colour(line.style, cell_colour(layout, slot, entry, text)),
 			  text);
 	}
 }
 
-static const char *why_empty(const struct browser *browser, const struct page *page)
+static const char *why_empty(const struct browser *browser, const struct pane *pane)
 {
-	if (!page->listing.type)
+	if (!pane->listing.type)
 		return "Waiting for the census.";
-	if (page->listing.entries.count)
+	if (pane->listing.entries.count)
 		return "Nothing matches the search. Esc ends it.";
-	if (browser->current == TOPIC_SLAB && browser->frame.count)
+	if (browser->current == TAB_SLAB && browser->frame.count)
 		return "Slab caches were not stored in this snapshot.";
-	if (browser->current == TOPIC_WHY)
+	if (browser->current == TAB_WHY)
 		return "This census found nothing of it: it is newer, gone, or holds nothing.";
 	return "Nothing to list. The notes (n) say what cannot be seen.";
 }
 
 void draw_table(struct browser *browser, int top, int room)
 {
-	struct page *page = &browser->pages[browser->current];
-	const size_t count = page->listing.shown.count, rows = MAX(room - 1, 1);
-	struct table_layout layout = { .style = &browser->style, .page = page };
+	struct pane *pane = &browser->panes[browser->current];
+	const size_t count = pane->listing.shown.count, rows = MAX(room - 1, 1);
+	struct table_layout layout = { .style = &browser->style, .pane = pane };
 
 	browser->page_rows = (int)rows;
 	if (!count) {
-		struct pen pen = pen_at(&browser->style, top);
+		struct screen_line at = screen_at(&browser->style, top);
 
-		pen_text(&pen, A_NORMAL, why_empty(browser, page));
+		screen_text(&at, A_NORMAL, why_empty(browser, pane));
 		return;
 	}
-	page->first = MIN(page->first, MIN(page->cursor, count - MIN(count, rows)));
-	page->first = MAX(page->first + rows, page->cursor + 1) - rows;
-	layout.entries = page->listing.shown.items + page->first;
-	layout.entry_count = MIN(rows, count - page->first);
+	pane->first = MIN(pane->first, MIN(pane->cursor, count - MIN(count, rows)));
+	pane->first = MAX(pane->first + rows, pane->cursor + 1) - rows;
+	layout.entries = pane->listing.shown.items + pane->first;
+	layout.entry_count = MIN(rows, count - pane->first);
 	lay_out(&layout, browser_is_traced(browser));
 	if (room > 1)
-		draw_headings(&layout, pen_at(layout.style, top++));
+		draw_headings(&layout, screen_at(layout.style, top++));
 	for (size_t i = 0; i < layout.entry_count; i++)
-		draw_entry(&layout, pen_at(layout.style, top++), layout.entries[i]);
+		draw_entry(&layout, screen_at(layout.style, top++), layout.entries[i]);
 }

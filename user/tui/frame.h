@@ -21,7 +21,7 @@ struct frame_source {
 	void *context;
 	/* Runs once the terminal is set up, and may start threads. */
 	int (*start)(struct frame_source *source, struct frame *frame);
-	/* Is called with the index of a descriptor that has become readable. */
+	/* Is called with the index of a file descriptor that has become readable. */
 	int (*update)(void *context, size_t index, struct frame *frame);
 	int fds[FRAME_SOURCE_FDS];
 	/* Goes to a recording's frame. Its error leaves the frame as it was, and ends nothing. */

@@ -57,134 +57,133 @@ static ptrdiff_t distance_of(const struct browser *browser, int key)
 	}
 }
 
-static int type(struct browser *browser, struct page *page, int key)
+static int type(struct browser *browser, struct pane *pane, int key)
 {
-	size_t length = strlen(page->search);
+	size_t length = strlen(pane->search);
 
 	if (key == ESCAPE || key == CONTROL('U')) {
 		length = 0;
 	} else if (key == KEY_BACKSPACE || key == DELETE || key == '\b') {
-		while (length && (page->search[--length] & 0xc0) == 0x80)
+		while (length && (pane->search[--length] & 0xc0) == 0x80)
 			continue;
 	} else if (key >= ' ' && key <= UCHAR_MAX && length + 1 < SEARCH_BYTES) {
-		page->search[length++] = (char)key;
+		pane->search[length++] = (char)key;
 	}
-	page->search[length] = '\0';
+	pane->search[length] = '\0';
 	browser->typing = key != ESCAPE && !is_enter(key);
-	return page_arrange(page);
+	return pane_arrange(pane);
 }
 
-static int shift_sort(struct page *page, bool traced, bool rightwards)
+static int shift_sort(struct pane *pane, bool traced, bool rightwards)
 {
-	const char *names[1 + PAGE_MAX_COLUMNS] = { page->topic->name };
-	const size_t count = 1 + page_columns(page, traced, names + 1);
+	const char *names[1 + PANE_MAX_COLUMNS] = { pane->tab->name };
+	const size_t count = 1 + pane_columns(pane, traced, names + 1);
 	size_t at = count - 1;
 
-	while (at && strcmp(names[at], page->arrangement.sort) != 0)
+	while (at && strcmp(names[at], pane->arrangement.sort) != 0)
 		at--;
 	do
 		at = (at + (rightwards ? 1 : count - 1)) % count;
 	while (strcmp(names[at], TREND) == 0);
-	page->arrangement.sort = names[at];
-	page->arrangement.reversed = false;
-	return page_arrange(page);
+	pane->arrangement.sort = names[at];
+	pane->arrangement.reversed = false;
+	return pane_arrange(pane);
 }
 
 /* Where there is nothing to fold, it goes up to the parent. */
-static int fold(struct page *page, bool folded)
+static int fold(struct pane *pane, bool folded)
 {
-	const struct entry *entry = page_entry(page);
-	const struct entry *parent = entry ? listing_parent(&page->listing, entry) : NULL;
+	const struct entry *entry = pane_entry(pane);
+	const struct entry *parent = entry ? listing_parent(&pane->listing, entry) : NULL;
 
-	if (entry && entry->has_children && entry->folded != folded && !*page->search)
-		return folds_set(&page->arrangement.folds, entry->key, folded) ?:
-										 page_arrange(page);
+	if (entry && entry->has_children && entry->folded != folded && !*pane->search)
+		return folds_set(&pane->arrangement.folds, entry->key, folded) ?:
+										 pane_arrange(pane);
 	if (!folded || !parent)
 		return 0;
-	return page_select(page, (ptrdiff_t)listing_find(&page->listing, parent->key));
+	return pane_select(pane, (ptrdiff_t)listing_find(&pane->listing, parent->key));
 }
 
 /* The roots stay open, and the cursor goes up to a row that stays. */
-static int fold_all(struct page *page, bool folded)
+static int fold_all(struct pane *pane, bool folded)
 {
-	const struct listing *listing = &page->listing;
-	const struct entry *at = page_entry(page);
+	const struct listing *listing = &pane->listing;
+	const struct entry *at = pane_entry(pane);
 	int err = 0;
 
-	folds_free(&page->arrangement.folds);
+	folds_free(&pane->arrangement.folds);
 	if (!folded || !at)
-		return page_arrange(page);
+		return pane_arrange(pane);
 	while (at->parent != NO_ENTRY && listing_parent(listing, at)->parent != NO_ENTRY)
 		at = listing_parent(listing, at);
-	err = page_select(page, (ptrdiff_t)listing_find(listing, at->key));
+	err = pane_select(pane, (ptrdiff_t)listing_find(listing, at->key));
 	ARRAY_FOR_EACH(entry, &listing->entries)
 		if (!err && entry->has_children && entry->parent != NO_ENTRY)
-			err = folds_set(&page->arrangement.folds, entry->key, true);
-	return err ?: page_arrange(page);
+			err = folds_set(&pane->arrangement.folds, entry->key, true);
+	return err ?: pane_arrange(pane);
 }
 
-static int go_back(struct browser *browser, struct page *page)
+static int go_back(struct browser *browser, struct pane *pane)
 {
-	if (*page->search)
-		return type(browser, page, ESCAPE);
-	return browser->current == TOPIC_WHY ? browser_switch(browser, browser->asked_from) : 0;
+	if (*pane->search)
+		return type(browser, pane, ESCAPE);
+	return browser->current == TAB_WHY ? browser_switch(browser, browser->asked_from) : 0;
 }
 
 /* The row may be younger than the census, so a new one is asked for. */
-static int enter(struct browser *browser, struct page *page)
+static int enter(struct browser *browser, struct pane *pane)
 {
-	const struct entry *entry = page_entry(page);
+	const struct entry *entry = pane_entry(pane);
 
 	if (!entry)
 		return 0;
-	if (browser->current == TOPIC_WHY)
-		return entry->has_children ? fold(page, !entry->folded) : 0;
-	return browser_inquire(browser) ?: REQUEST_CENSUS;
+	if (browser->current == TAB_WHY)
+		return entry->has_children ? fold(pane, !entry->folded) : 0;
+	return browser_ask_why(browser) ?: REQUEST_CENSUS;
 }
 
-static int press_in_page(struct browser *browser, struct page *page, int key)
+static int press_in_page(struct browser *browser, struct pane *pane, int key)
 {
-	const enum topic_id view =
-		browser->current == TOPIC_WHY ? browser->asked_from : browser->current;
+	const enum tab_id view =
+		browser->current == TAB_WHY ? browser->asked_from : browser->current;
 
 	switch (key) {
-	case '1' ... '0' + TOPIC_WHY:
+	case '1' ... '0' + TAB_WHY:
 		return browser_switch(browser, key - '1');
 	case '\t':
 	case KEY_BTAB:
-		return browser_switch(browser,
-				      (view + (key == '\t' ? 1 : TOPIC_WHY - 1)) % TOPIC_WHY);
+		return browser_switch(browser, (view + (key == '\t' ? 1 : TAB_WHY - 1)) % TAB_WHY);
 	case '<':
 	case '>':
-		return shift_sort(page, browser_is_traced(browser), key == '>');
+		return shift_sort(pane, browser_is_traced(browser), key == '>');
 	case 'r':
-		page->arrangement.reversed = !page->arrangement.reversed;
-		return page_arrange(page);
+		pane->arrangement.reversed = !pane->arrangement.reversed;
+		return pane_arrange(pane);
 	case '/':
 		browser->typing = true;
 		return 0;
 	case KEY_LEFT:
 	case 'h':
-		return fold(page, true);
+		return fold(pane, true);
 	case KEY_RIGHT:
 	case 'l':
-		return fold(page, false);
+		return fold(pane, false);
 	case '-':
 	case '+':
-		return fold_all(page, key == '-');
+		return fold_all(pane, key == '-');
 	case ESCAPE:
 	case KEY_BACKSPACE:
 	case DELETE:
-		return go_back(browser, page);
+		return go_back(browser, pane);
 	default:
-		return is_enter(key) ? enter(browser, page) : 0;
+		return is_enter(key) ? enter(browser, pane) : 0;
 	}
 }
 
-static int move_by(struct browser *browser, struct page *page, ptrdiff_t distance)
+static int move_by(struct browser *browser, struct pane *pane, ptrdiff_t distance)
 {
 	if (!browser->overlay)
-		return page_select(page, (ptrdiff_t)page->cursor + distance);
+		return pane_select(pane, (ptrdiff_t)pane->cursor + distance);
 	browser->overlay_first = MAX((ptrdiff_t)browser->overlay_first + distance, 0);
 	return 0;
 }
@@ -198,16 +197,16 @@ static int toggle_overlay(struct browser *browser, enum overlay overlay)
 
 int keys_press(struct browser *browser, int key)
 {
-	struct page *page = &browser->pages[browser->current];
+	struct pane *pane = &browser->panes[browser->current];
 	const ptrdiff_t distance = distance_of(browser, key);
 
 	if (key == KEY_RESIZE)
 		return 0;
 	browser->message[0] = '\0';
 	if (distance && (!browser->typing || key >= KEY_MIN))
-		return move_by(browser, page, distance);
+		return move_by(browser, pane, distance);
 	if (browser->typing)
-		return type(browser, page, key);
+		return type(browser, pane, key);
 	switch (key) {
 	case 'q':
 		return REQUEST_QUIT;
@@ -233,6 +232,6 @@ int keys_press(struct browser *browser, int key)
 		return toggle_overlay(browser, OVERLAY_NOTES);
 	default:
 		return browser->overlay ? toggle_overlay(browser, browser->overlay) :
-					  press_in_page(browser, page, key);
+					  press_in_page(browser, pane, key);
 	}
 }

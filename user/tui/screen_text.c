@@ -23,7 +23,7 @@ struct wide_text {
 	int cells;
 };
 
-bool pen_start_colours(void)
+bool screen_start_colours(void)
 {
 	short background;
 
@@ -36,12 +36,14 @@ bool pen_start_colours(void)
 	return true;
 }
 
-struct pen pen_at(const struct style *style, int y)
+struct screen_line screen_at(const struct style *style, int y)
 {
-	return (struct pen){ .style = style, .y = y, .end = y >= 0 && y < LINES ? COLS : 0 };
+	return (struct screen_line){ .style = style,
+				     .y = y,
+				     .end = y >= 0 && y < LINES ? COLS : 0 };
 }
 
-attr_t pen_colour(const struct style *style, enum colour colour)
+attr_t screen_colour(const struct style *style, enum colour colour)
 {
 	const struct ink *ink = &inks[colour];
 
@@ -64,7 +66,7 @@ static void widen(const struct style *style, const char *raw, struct wide_text *
 	}
 }
 
-int pen_width(const struct style *style, const char *raw)
+int screen_width(const struct style *style, const char *raw)
 {
 	struct wide_text text;
 
@@ -73,50 +75,50 @@ int pen_width(const struct style *style, const char *raw)
 }
 
 /* Writes as many of the characters as end by column `end`. */
-static void put(struct pen *pen, attr_t look, const wchar_t *characters, int count, int end)
+static void put(struct screen_line *at, attr_t look, const wchar_t *characters, int count, int end)
 {
-	const int start = pen->x;
+	const int start = at->x;
 	int taken = 0;
 
-	while (taken < count && pen->x + wcwidth(characters[taken]) <= end)
-		pen->x += wcwidth(characters[taken++]);
-	if (pen->x == start)
+	while (taken < count && at->x + wcwidth(characters[taken]) <= end)
+		at->x += wcwidth(characters[taken++]);
+	if (at->x == start)
 		return;
-	attrset((int)(look | pen->base));
-	mvaddnwstr(pen->y, start, characters, taken);
+	attrset((int)(look | at->base));
+	mvaddnwstr(at->y, start, characters, taken);
 }
 
-static void put_cut(struct pen *pen, attr_t look, const char *raw, int tail_cells)
+static void put_cut(struct screen_line *at, attr_t look, const char *raw, int tail_cells)
 {
 	struct wide_text text;
 	int tail, cells = 0;
 
-	if (pen->x >= pen->end)
+	if (at->x >= at->end)
 		return;
-	widen(pen->style, raw, &text);
-	if (pen->x + text.cells <= pen->end) {
-		put(pen, look, text.characters, text.count, pen->end);
+	widen(at->style, raw, &text);
+	if (at->x + text.cells <= at->end) {
+		put(at, look, text.characters, text.count, at->end);
 		return;
 	}
 	for (tail = text.count; tail && cells + wcwidth(text.characters[tail - 1]) <= tail_cells;)
 		cells += wcwidth(text.characters[--tail]);
-	put(pen, look, text.characters, tail, pen->end - cells - 1);
-	put(pen, look, pen->style->unicode ? L"…" : L">", 1, pen->end);
-	put(pen, look, text.characters + tail, text.count - tail, pen->end);
-	pen_fill(pen, look, pen->end);
+	put(at, look, text.characters, tail, at->end - cells - 1);
+	put(at, look, at->style->unicode ? L"…" : L">", 1, at->end);
+	put(at, look, text.characters + tail, text.count - tail, at->end);
+	screen_fill(at, look, at->end);
 }
 
-void pen_text(struct pen *pen, attr_t look, const char *raw)
+void screen_text(struct screen_line *at, attr_t look, const char *raw)
 {
-	put_cut(pen, look, raw, 0);
+	put_cut(at, look, raw, 0);
 }
 
-void pen_name(struct pen *pen, attr_t look, const char *raw)
+void screen_name(struct screen_line *at, attr_t look, const char *raw)
 {
-	put_cut(pen, look, raw, (pen->end - pen->x - 1) / 2);
+	put_cut(at, look, raw, (at->end - at->x - 1) / 2);
 }
 
-void pen_format(struct pen *pen, attr_t look, const char *format, ...)
+void screen_format(struct screen_line *at, attr_t look, const char *format, ...)
 {
 	char raw[NAME_MAX_BYTES];
 	va_list args;
@@ -124,19 +126,19 @@ void pen_format(struct pen *pen, attr_t look, const char *format, ...)
 	va_start(args, format);
 	(void)vsnprintf(raw, sizeof(raw), format, args);
 	va_end(args);
-	pen_text(pen, look, raw);
+	screen_text(at, look, raw);
 }
 
-bool pen_whole(struct pen *pen, attr_t look, const char *raw)
+bool screen_whole(struct screen_line *at, attr_t look, const char *raw)
 {
-	if (pen->x + pen_width(pen->style, raw) > pen->end)
+	if (at->x + screen_width(at->style, raw) > at->end)
 		return false;
-	pen_text(pen, look, raw);
+	screen_text(at, look, raw);
 	return true;
 }
 
-void pen_fill(struct pen *pen, attr_t look, int x)
+void screen_fill(struct screen_line *at, attr_t look, int x)
 {
-	while (pen->x < MIN(x, pen->end))
-		put(pen, look, L" ", 1, pen->end);
+	while (at->x < MIN(x, at->end))
+		put(at, look, L" ", 1, at->end);
 }

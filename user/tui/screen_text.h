@@ -6,7 +6,7 @@
 
 #include "output/format/style.h"
 
-struct pen {
+struct screen_line {
 	const struct style *style;
 	int y;
 	int x;
@@ -15,23 +15,23 @@ struct pen {
 };
 
 /* Once ncurses runs. Returns whether the terminal has colours. */
-bool pen_start_colours(void);
+bool screen_start_colours(void);
 
-struct pen pen_at(const struct style *style, int y);
-attr_t pen_colour(const struct style *style, enum colour colour);
+struct screen_line screen_at(const struct style *style, int y);
+attr_t screen_colour(const struct style *style, enum colour colour);
 
-/* How many cells pen_text() would take. */
-int pen_width(const struct style *style, const char *raw);
+/* How many cells screen_text() would take. */
+int screen_width(const struct style *style, const char *raw);
 
 /* Text that does not fit ends in a mark that says so. */
-void pen_text(struct pen *pen, attr_t look, const char *raw);
-PRINTF_LIKE(3) void pen_format(struct pen *pen, attr_t look, const char *format, ...);
+void screen_text(struct screen_line *at, attr_t look, const char *raw);
+PRINTF_LIKE(3) void screen_format(struct screen_line *at, attr_t look, const char *format, ...);
 
 /* The same, but it cuts the middle: names tend to differ at their ends. */
-void pen_name(struct pen *pen, attr_t look, const char *raw);
+void screen_name(struct screen_line *at, attr_t look, const char *raw);
 
 /* Writes all of it or nothing, and returns which. */
-bool pen_whole(struct pen *pen, attr_t look, const char *raw);
+bool screen_whole(struct screen_line *at, attr_t look, const char *raw);
 
 /* Spaces, up to column `x`. */
-void pen_fill(struct pen *pen, attr_t look, int x);
+void screen_fill(struct screen_line *at, attr_t look, int x);

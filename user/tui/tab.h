@@ -4,18 +4,18 @@
 
 #include "analysis/view.h"
 #include "tui/frame.h"
-#include "tui/why_query.h"
+#include "tui/row_query.h"
 
-enum topic_id {
-	TOPIC_CGROUPS,
-	TOPIC_PROCESSES,
-	TOPIC_HOLDINGS,
-	TOPIC_SLAB,
-	TOPIC_WHY, /* lists the answer to an inquiry, and has no functions */
-	TOPIC_COUNT,
+enum tab_id {
+	TAB_CGROUPS,
+	TAB_PROCESSES,
+	TAB_HOLDINGS,
+	TAB_SLAB,
+	TAB_WHY, /* lists the answer to a row_query, and has no functions */
+	TAB_COUNT,
 };
 
-struct topic {
+struct tab {
 	const char *title;
 	const char *heading; /* of the labels */
 	const char *name;    /* the column that sorts by them */
@@ -29,14 +29,14 @@ struct topic {
 	int (*list)(struct listing *listing, const struct frame *frame,
 		    const struct filter *filter);
 	/* The strings of the result are the listing's or the frame's. */
-	struct inquiry (*inquire)(struct listing *listing, const struct entry *entry);
+	struct row_query (*query_row)(struct listing *listing, const struct entry *entry);
 };
 
 /* Stands among the columns for the sparkline. */
 #define TREND "trend"
 
-extern const struct topic cgroup_topic;
-extern const struct topic process_topic;
-extern const struct topic holding_topic;
-extern const struct topic slab_topic;
-extern const struct topic why_topic;
+extern const struct tab cgroup_tab;
+extern const struct tab process_tab;
+extern const struct tab holding_tab;
+extern const struct tab slab_tab;
+extern const struct tab why_tab;

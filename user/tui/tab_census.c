@@ -8,14 +8,14 @@
 #include "output/report/text_sections.h"
 #include "tui/tab.h"
 
-/* The largest holding of a bundle, with the size of all. */
-struct bundle_row {
+/* The largest holding of a group, with the size of all. */
+struct holding_group_row {
 	struct holding holding;
 	int64_t things;
 	const struct process *holder; /* the first */
 };
 
-static const char *key_of(struct names *names, const struct bundle_row *row)
+static const char *key_of(struct names *names, const struct holding_group_row *row)
 {
 	const struct holding *holding = &row->holding;
 
@@ -25,19 +25,19 @@ static const char *key_of(struct names *names, const struct bundle_row *row)
 			    row->holder ? row->holder->pid : 0, holding->cgroup ?: "");
 }
 
-static int add_bundle(struct listing *listing, const struct snapshot *census,
-		      const struct bundle *bundle, struct bundle_row *row)
+static int add_group(struct listing *listing, const struct snapshot *census,
+		     const struct holding_group *group, struct holding_group_row *row)
 {
-	const struct holding *largest = bundle->largest.holding;
+	const struct holding *largest = group->largest.holding;
 	struct entry entry = { .row = row, .parent = NO_ENTRY };
 	struct names *names = &listing->names;
-	const char *holders = bundle_holders(names, census, bundle);
+	const char *holders = holding_group_holders(names, census, group);
 
-	*row = (struct bundle_row){ *largest, bundle->things, NULL };
-	row->holding.bytes = bundle->bytes;
-	row->holding.estimated = bundle->estimated;
-	row->holding.cgroup = bundle->cgroup;
-	row->holding.name = bundle_name(names, bundle);
+	*row = (struct holding_group_row){ *largest, group->things, NULL };
+	row->holding.bytes = group->bytes;
+	row->holding.estimated = group->estimated;
+	row->holding.cgroup = group->cgroup;
+	row->holding.name = holding_group_name(names, group);
 	if (holders)
 		row->holder = snapshot_process(census, largest->references.list.items[0].pid);
 
@@ -47,9 +47,9 @@ static int add_bundle(struct listing *listing, const struct snapshot *census,
 	if (holders)
 		entry.label = names_format(names, "%s, by %s", entry.label, holders);
 	entry.detail = names_format(names, "%s: %s%s%s", largest->line, entry.label,
-				    bundle->cgroup ? ", cgroup " : "", bundle->cgroup ?: "");
-	if (!holders && bundle->cgroup)
-		entry.label = names_format(names, "%s, in %s", entry.label, bundle->cgroup);
+				    group->cgroup ? ", cgroup " : "", group->cgroup ?: "");
+	if (!holders && group->cgroup)
+		entry.label = names_format(names, "%s, in %s", entry.label, group->cgroup);
 	return listing_add(listing, entry);
 }
 
@@ -57,33 +57,33 @@ static int list_holdings(struct listing *listing, const struct frame *frame,
 			 const struct filter *filter)
 {
 	AUTO(portions_free) struct portions portions = { 0 };
-	AUTO(bundles_free) struct bundles bundles = { 0 };
-	struct bundle_row *rows;
+	AUTO(holding_groups_free) struct holding_groups groups = { 0 };
+	struct holding_group_row *rows;
 	int err = 0;
 
 	listing->type = &holding_rows;
 	ARRAY_FOR_EACH(holding, &frame->census->holdings)
 		if (!err && holding_rows.matches(holding, filter))
 			err = portions_add_whole(&portions, holding);
-	err = err ?: bundles_fill(&bundles, &portions);
+	err = err ?: holding_groups_fill(&groups, &portions);
 	if (err)
 		return err;
-	rows = listing->own_rows = calloc(bundles.list.count + 1, sizeof(*rows));
+	rows = listing->own_rows = calloc(groups.list.count + 1, sizeof(*rows));
 	if (!rows)
 		return -ENOMEM;
-	for (size_t i = 0; i < bundles.list.count && !err; i++)
-		err = add_bundle(listing, frame->census, &bundles.list.items[i], &rows[i]);
+	for (size_t i = 0; i < groups.list.count && !err; i++)
+		err = add_group(listing, frame->census, &groups.list.items[i], &rows[i]);
 	return err;
 }
 
-static struct inquiry inquire_holding(struct listing *listing, const struct entry *entry)
+static struct row_query query_holding(struct listing *listing, const struct entry *entry)
 {
-	const struct bundle_row *row = entry->row;
+	const struct holding_group_row *row = entry->row;
 	const struct holding *holding = &row->holding;
 
 	if (row->things == 1)
-		return (struct inquiry){ holding->name, .id = holding->id };
-	return (struct inquiry){
+		return (struct row_query){ holding->name, .id = holding->id };
+	return (struct row_query){
 		.title = names_format(&listing->names, "holdings of kind %s", holding->kind),
 		.kind = holding->kind,
 		.pid = row->holder ? row->holder->pid : 0,
@@ -92,7 +92,7 @@ static struct inquiry inquire_holding(struct listing *listing, const struct entr
 	};
 }
 
-const struct topic holding_topic = {
+const struct tab holding_tab = {
 	.title = "Holdings",
 	.heading = "not mapped, but kept",
 	.name = "name",
@@ -100,7 +100,7 @@ const struct topic holding_topic = {
 	.columns = (const char *const[]){ "bytes", GROWTH, TREND, "line", "kind", "cgroup", NULL },
 	.long_labels = true,
 	.list = list_holdings,
-	.inquire = inquire_holding,
+	.query_row = query_holding,
 };
 
 /* A cache belongs to no process or cgroup, so the filter does not apply. */
@@ -118,16 +118,16 @@ static int list_slab(struct listing *listing, const struct frame *frame,
 	return err;
 }
 
-static struct inquiry inquire_slab(struct listing *listing, const struct entry *entry)
+static struct row_query query_slab(struct listing *listing, const struct entry *entry)
 {
 	const struct holding cache = { .kind = "slab", .name = entry->label };
-	const char *name =
-		bundle_name(&listing->names, &(struct bundle){ .largest.holding = &cache });
+	const char *name = holding_group_name(&listing->names,
+					      &(struct holding_group){ .largest.holding = &cache });
 
-	return (struct inquiry){ name, line_infos[LINE_KERNEL_SLAB].name, .name = name };
+	return (struct row_query){ name, line_infos[LINE_KERNEL_SLAB].name, .name = name };
 }
 
-const struct topic slab_topic = {
+const struct tab slab_tab = {
 	.title = "Slab",
 	.heading = "cache",
 	.name = "name",
@@ -135,10 +135,10 @@ const struct topic slab_topic = {
 	.columns = (const char *const[]){ "committed", "used", "unused", GROWTH, TREND, "blocks",
 					  "block_size", "overhead", "used_percent", NULL },
 	.list = list_slab,
-	.inquire = inquire_slab,
+	.query_row = query_slab,
 };
 
-const struct topic why_topic = {
+const struct tab why_tab = {
 	.title = "Why",
 	.heading = "kept by",
 	.name = "name",

@@ -74,7 +74,7 @@ static size_t gather(struct tick_cgroup *rows, const struct frame *frame,
 			if ((cgroup->dead || !frame->tick) && passes(cgroup, frame, filter))
 				rows[count++] =
 					(struct tick_cgroup){ *cgroup, .growth = UNKNOWN,
-							      .pages = UNKNOWN, .slab = UNKNOWN };
+							      .panes = UNKNOWN, .slab = UNKNOWN };
 	qsort(rows, count, sizeof(*rows), cgroup_compare_paths);
 	return count;
 }
@@ -105,15 +105,15 @@ static int list(struct listing *listing, const struct frame *frame, const struct
 	return err;
 }
 
-static struct inquiry inquire(struct listing *listing, const struct entry *entry)
+static struct row_query query_row(struct listing *listing, const struct entry *entry)
 {
 	const struct cgroup *cgroup = entry->row;
 
-	return (struct inquiry){ names_format(&listing->names, "cgroup %s", cgroup->path),
-				 .cgroup = cgroup->path };
+	return (struct row_query){ names_format(&listing->names, "cgroup %s", cgroup->path),
+				   .cgroup = cgroup->path };
 }
 
-const struct topic cgroup_topic = {
+const struct tab cgroup_tab = {
 	.title = "Cgroups",
 	.heading = "cgroup",
 	.name = "path",
@@ -123,5 +123,5 @@ const struct topic cgroup_topic = {
 					  "pressure", "oom_kills", "faults", NULL },
 	.follows_ticks = true,
 	.list = list,
-	.inquire = inquire,
+	.query_row = query_row,
 };

@@ -53,18 +53,18 @@ static int list(struct listing *listing, const struct frame *frame, const struct
 	return err;
 }
 
-static struct inquiry inquire(struct listing *listing, const struct entry *entry)
+static struct row_query query_row(struct listing *listing, const struct entry *entry)
 {
 	const int64_t pid = FIELD(int64_t, listing, entry->row, "pid");
 
-	return (struct inquiry){
+	return (struct row_query){
 		.title = names_format(&listing->names, "%s (%" PRId64 ")", entry->label, pid),
 		.pid = pid,
 		.start_time = FIELD(int64_t, listing, entry->row, "start_time"),
 	};
 }
 
-const struct topic process_topic = {
+const struct tab process_tab = {
 	.title = "Processes",
 	.heading = "process",
 	.name = "comm",
@@ -75,5 +75,5 @@ const struct topic process_topic = {
 					  "virtual", "faults", "cgroup", NULL },
 	.follows_ticks = true,
 	.list = list,
-	.inquire = inquire,
+	.query_row = query_row,
 };

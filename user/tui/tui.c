@@ -130,7 +130,7 @@ int tui_run(struct frame_source *source, const struct style *style, const struct
 
 	if (err)
 		return err;
-	browser->style.colour = style->colour && pen_start_colours();
+	browser->style.colour = style->colour && screen_start_colours();
 	if (!source->seek)
 		err = draw(&session); /* a live start takes a moment */
 	if (!err && source->start)

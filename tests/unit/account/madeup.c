@@ -27,7 +27,7 @@ void *madeup_at(struct madeup *machine, uint64_t address)
 	uint64_t pfn = (address - geometry->direct_map) >> PAGE_SHIFT;
 
 	if (address >= geometry->vmemmap)
-		return machine->descriptors + (address - geometry->vmemmap);
+		return machine->struct_pages + (address - geometry->vmemmap);
 	if (!machine->frames[pfn])
 		machine->frames[pfn] = calloc(1, PAGE_BYTES);
 	assert_non_null(machine->frames[pfn]);
@@ -39,17 +39,17 @@ static bool overlaps(struct pfn_range range, uint64_t first, uint64_t last)
 	return first < range.end && last >= range.start;
 }
 
-static void read_descriptors(struct madeup *machine, struct kmem_read *read)
+static void read_struct_pages(struct madeup *machine, struct kmem_read *read)
 {
 	uint64_t offset = read->address - machine->geometry.vmemmap;
-	uint64_t last = (offset + read->bytes - 1) / MADEUP_DESCRIPTOR_BYTES;
+	uint64_t last = (offset + read->bytes - 1) / MADEUP_STRUCT_PAGE_BYTES;
 
 	read->failed = last >= described_pages(&machine->geometry) ||
-		       overlaps(machine->unreadable, offset / MADEUP_DESCRIPTOR_BYTES, last);
+		       overlaps(machine->unreadable, offset / MADEUP_STRUCT_PAGE_BYTES, last);
 	if (read->failed)
 		memset(read->to, 0, read->bytes);
 	else
-		memcpy(read->to, machine->descriptors + offset, read->bytes);
+		memcpy(read->to, machine->struct_pages + offset, read->bytes);
 }
 
 static void read_frame(struct madeup *machine, struct kmem_read *read)
@@ -78,14 +78,14 @@ static void read_memory(void *context, struct kmem_read *reads, size_t count)
 		if (machine->meddle)
 			machine->meddle(machine, read);
 		if (read->address >= geometry->vmemmap &&
-		    read->address < geometry_descriptor(geometry, described_pages(geometry)))
-			read_descriptors(machine, read);
+		    read->address < geometry_struct_page(geometry, described_pages(geometry)))
+			read_struct_pages(machine, read);
 		else
 			read_frame(machine, read);
 	}
 }
 
-/* The steps of the real scan, on the descriptors of `scanned`. */
+/* The steps of the real scan, on the struct pages of `scanned`. */
 static struct madeup *scanned;
 
 #define scan_view(address) ((const volatile __u64 *)madeup_at(scanned, address))
@@ -93,7 +93,7 @@ static struct madeup *scanned;
 	for (__u64 left = times; left-- && !scan_stride(&(scan)->pattern);)
 #include "bpf/scan.bpf.h"
 
-static const struct page_scan *scan_descriptors(void *context, const struct scan_request *request)
+static const struct page_scan *scan_struct_pages(void *context, const struct scan_request *request)
 {
 	static struct page_scan scan;
 	const uint64_t last = request->pfn + request->pages - 1;
@@ -104,7 +104,7 @@ static const struct page_scan *scan_descriptors(void *context, const struct scan
 	if (scanned->meddle)
 		scanned->meddle(scanned, &(struct kmem_read){
 						 .address = request->address,
-						 .bytes = request->pages * MADEUP_DESCRIPTOR_BYTES,
+						 .bytes = request->pages * MADEUP_STRUCT_PAGE_BYTES,
 					 });
 	if (last >= described_pages(&scanned->geometry) ||
 	    overlaps(scanned->unreadable, request->pfn, last))
@@ -160,16 +160,16 @@ static void add_ram(struct madeup *machine, const struct ram_range *ram)
 			.present = pages,
 		};
 	}
-	machine->descriptors = calloc(described_pages(geometry), MADEUP_DESCRIPTOR_BYTES);
+	machine->struct_pages = calloc(described_pages(geometry), MADEUP_STRUCT_PAGE_BYTES);
 	machine->frames = calloc(described_pages(geometry), sizeof(*machine->frames));
-	assert_true(machine->descriptors && machine->frames);
+	assert_true(machine->struct_pages && machine->frames);
 
 	machine->next_pfn = geometry->ram.items[0].start;
 	madeup_describe(machine, 0, USE_BUDDY, 0);
 	ARRAY_FOR_EACH(range, &geometry->ram)
 		for (uint64_t pfn = range->start; pfn < range->end; pfn++)
-			memmove(machine->descriptors + pfn * MADEUP_DESCRIPTOR_BYTES,
-				machine->descriptors, MADEUP_DESCRIPTOR_BYTES);
+			memmove(machine->struct_pages + pfn * MADEUP_STRUCT_PAGE_BYTES,
+				machine->struct_pages, MADEUP_STRUCT_PAGE_BYTES);
 }
 
 struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
@@ -184,14 +184,14 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 		.dialect = dialect,
 		.kmem = { .context = machine, .read = read_memory, .field = madeup_field, .constant = madeup_constant, .symbol = no_symbol, },
 		.geometry = {
-			.descriptor_bytes = MADEUP_DESCRIPTOR_BYTES,
+			.struct_page_bytes = MADEUP_STRUCT_PAGE_BYTES,
 			.table_levels = MIN(levels, TABLE_LEVELS_MAX),
 		},
 		.options.budget_bytes = GIB,
 		.buddy_order_max = 10,
 	};
 	madeup_place_kernel(machine);
-	machine->kmem.scan = dialect == LINUX_6_1 ? NULL : scan_descriptors;
+	machine->kmem.scan = dialect == LINUX_6_1 ? NULL : scan_struct_pages;
 	machine->kmem.landing = dialect == LINUX_6_1 ? NULL : (uint8_t *)landing;
 	add_ram(machine, ram);
 
@@ -228,7 +228,7 @@ void madeup_free(struct madeup **variable)
 		if (machine->frames[pfn])
 			free(machine->frames[pfn]);
 	free(machine->frames);
-	free(machine->descriptors);
+	free(machine->struct_pages);
 	snapshot_free(&machine->snapshot);
 	tasks_free(&machine->tasks);
 	counters_free(&machine->counters);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A small made-up machine behind struct kmem. It fails the test when asked for memory that is not
- * online RAM or is poisoned, or for a whole page whose descriptor rules out a page table. It is
+ * online RAM or is poisoned, or for a whole page whose struct page rules out a page table. It is
  * x86-64, or arm64 in the second build that tests/rules.mk makes of some tests.
  */
 #pragma once
@@ -13,7 +13,7 @@
 
 #define MADEUP_PAGES 8192
 #define MADEUP_SLAB_ORDER 4 /* the slab that holds every kernel object */
-#define MADEUP_DESCRIPTOR_BYTES 64
+#define MADEUP_STRUCT_PAGE_BYTES 64
 #define HUGE_ORDER 9
 #define HUGE_PAGES 512
 #define USER_BASE 0x7f0000000000ULL
@@ -71,7 +71,7 @@ struct madeup {
 	struct tasks tasks;
 	struct snapshot *snapshot; /* of the last census */
 
-	uint8_t *descriptors;
+	uint8_t *struct_pages;
 	uint8_t **frames; /* by PFN; NULL until touched */
 	uint64_t next_pfn;
 	uint64_t objects;
@@ -82,8 +82,8 @@ struct madeup {
 	uint64_t kernel_mm; /* its tables map the kernel */
 	unsigned int buddy_order_max;
 
-	struct pfn_range unreadable; /* reads of these descriptors fail */
-	struct pfn_range forbidden;  /* reads of these frames fail the test */
+	struct pfn_range unreadable; /* reads of these struct pages fail */
+	struct pfn_range forbidden;  /* reads of these PFNs fail the test */
 	bool lazy;		     /* has the types of a kernel that initialises memory lazily */
 	const char *misstated; /* this field or constant is off by `error`; absent if that is 0 */
 	int error;
@@ -111,7 +111,7 @@ int64_t madeup_value(const struct madeup *machine, const char *path);
 bool madeup_field(void *machine, const char *path, struct kmem_field *out);
 bool madeup_constant(void *machine, const char *path, int64_t *out);
 
-/* Where an address in the direct map or the descriptor array is kept. */
+/* Where an address in the direct map or the struct page array is kept. */
 void *madeup_at(struct madeup *machine, uint64_t address);
 uint64_t madeup_object(struct madeup *machine, size_t bytes);
 void madeup_set(struct madeup *machine, uint64_t object, const char *path, uint64_t value);
@@ -119,7 +119,7 @@ uint64_t madeup_get(struct madeup *machine, uint64_t object, const char *path);
 /* Makes `file` a new address_space, whose inode has that mode. */
 void madeup_new_file(struct madeup *machine, unsigned int mode);
 
-/* Writes the descriptors of a block; madeup_block() takes the next free one. */
+/* Writes the struct pages of a block; madeup_block() takes the next free one. */
 void madeup_describe(struct madeup *machine, uint64_t pfn, enum use use, unsigned int order);
 uint64_t madeup_block(struct madeup *machine, enum use use, unsigned int order);
 bool madeup_has_flag(struct madeup *machine, uint64_t pfn, const char *flag);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Writes the made-up machine's descriptors and page tables, as each kernel would. */
+/* Writes the made-up machine's struct pages and page tables, as each kernel would. */
 #include "account/madeup.h"
 
 #include <string.h>
@@ -18,14 +18,14 @@ static uint64_t flag(const struct madeup *machine, const char *name)
 	return 1ULL << madeup_value(machine, name);
 }
 
-static uint64_t descriptor(const struct madeup *machine, uint64_t pfn)
+static uint64_t struct_page(const struct madeup *machine, uint64_t pfn)
 {
-	return geometry_descriptor(&machine->geometry, pfn);
+	return geometry_struct_page(&machine->geometry, pfn);
 }
 
 bool madeup_has_flag(struct madeup *machine, uint64_t pfn, const char *name)
 {
-	return madeup_get(machine, descriptor(machine, pfn), "page.flags") & flag(machine, name);
+	return madeup_get(machine, struct_page(machine, pfn), "page.flags") & flag(machine, name);
 }
 
 static void add_flag(struct madeup *machine, uint64_t page, const char *name)
@@ -53,7 +53,7 @@ static void set_type(struct madeup *machine, uint64_t page, const char *name, ui
 /* Upper tables and the kernel's own can be plain allocations, so this only rules the rest out. */
 bool madeup_may_be_table(struct madeup *machine, uint64_t pfn)
 {
-	uint64_t page = descriptor(machine, pfn);
+	uint64_t page = struct_page(machine, pfn);
 	uint32_t type = madeup_get(machine, page, "page._mapcount");
 	uint32_t table = type_word(machine, "pagetype.PGTY_table", 0x200);
 	bool old = machine->dialect == LINUX_6_1;
@@ -73,11 +73,12 @@ bool madeup_may_be_table(struct madeup *machine, uint64_t pfn)
 
 static void make_compound(struct madeup *machine, uint64_t head, unsigned int order)
 {
-	uint64_t second = head + MADEUP_DESCRIPTOR_BYTES, bytes = MADEUP_DESCRIPTOR_BYTES << order;
+	uint64_t second = head + MADEUP_STRUCT_PAGE_BYTES,
+		 bytes = MADEUP_STRUCT_PAGE_BYTES << order;
 
 	add_flag(machine, head, "pageflags.PG_head");
 	/* 7.x keeps a mask in a tail, where the others keep the head's address. */
-	for (uint64_t tail = second; tail < head + bytes; tail += MADEUP_DESCRIPTOR_BYTES)
+	for (uint64_t tail = second; tail < head + bytes; tail += MADEUP_STRUCT_PAGE_BYTES)
 		madeup_set(machine, tail, "page.lru",
 			   (machine->dialect == LINUX_7 ? -bytes : head) | 1);
 	if (machine->dialect == LINUX_6_1) {
@@ -160,7 +161,7 @@ static void describe_head(struct madeup *machine, uint64_t page, enum use use, u
 	case USE_HUGETLB:
 		set_type(machine, page, "pagetype.PGTY_hugetlb", 0);
 		if (old)
-			madeup_set(machine, page + MADEUP_DESCRIPTOR_BYTES, "page.compound_dtor",
+			madeup_set(machine, page + MADEUP_STRUCT_PAGE_BYTES, "page.compound_dtor",
 				   2);
 		madeup_set(machine, page, "page._refcount", 0);
 		put_on_list(machine, page);
@@ -173,14 +174,14 @@ static void describe_head(struct madeup *machine, uint64_t page, enum use use, u
 
 void madeup_describe(struct madeup *machine, uint64_t pfn, enum use use, unsigned int order)
 {
-	uint64_t head = descriptor(machine, pfn);
+	uint64_t head = struct_page(machine, pfn);
 	uint8_t *first = madeup_at(machine, head);
 
-	memset(first, 0, MADEUP_DESCRIPTOR_BYTES);
+	memset(first, 0, MADEUP_STRUCT_PAGE_BYTES);
 	madeup_set(machine, head, "page.lru", LIST_POISON);
 	madeup_set(machine, head, "page._mapcount", NO_TYPE);
 	for (size_t i = 1; i < 1U << order; i++)
-		memcpy(first + i * MADEUP_DESCRIPTOR_BYTES, first, MADEUP_DESCRIPTOR_BYTES);
+		memcpy(first + i * MADEUP_STRUCT_PAGE_BYTES, first, MADEUP_STRUCT_PAGE_BYTES);
 	madeup_set(machine, head, "page._refcount", use >= USE_PLAIN);
 	if (order && use >= USE_COMPOUND)
 		make_compound(machine, head, order);
@@ -214,7 +215,7 @@ uint64_t madeup_space(struct madeup *machine)
 	uint64_t mm = madeup_object(machine, MM_BYTES);
 	uint64_t root = new_table(machine, machine->geometry.table_levels);
 
-	madeup_set(machine, descriptor(machine, root),
+	madeup_set(machine, struct_page(machine, root),
 		   machine->dialect == LINUX_6_1 ? "page.pt_mm" : "ptdesc.pt_mm", mm);
 	madeup_set(machine, mm, "mm_struct.pgd", geometry_direct(&machine->geometry, root));
 	madeup_set(machine, mm, "mm_struct.mm_users", 1);
@@ -258,16 +259,16 @@ void madeup_count_mapping(struct madeup *machine, uint64_t pfn, unsigned int lev
 {
 	uint64_t head = pfn;
 
-	while (madeup_get(machine, descriptor(machine, head), "page.lru") & 1)
+	while (madeup_get(machine, struct_page(machine, head), "page.lru") & 1)
 		head &= head - 1;
 	if (level == 1)
-		add(machine, descriptor(machine, pfn), "page._mapcount", 1);
+		add(machine, struct_page(machine, pfn), "page._mapcount", 1);
 	else if (machine->dialect == LINUX_6_1)
-		add(machine, descriptor(machine, head + 1), "page.compound_mapcount", 1);
+		add(machine, struct_page(machine, head + 1), "page.compound_mapcount", 1);
 	else
-		add(machine, descriptor(machine, head), "folio._entire_mapcount", 1);
+		add(machine, struct_page(machine, head), "folio._entire_mapcount", 1);
 	if (machine->dialect != LINUX_6_1 && madeup_has_flag(machine, head, "pageflags.PG_head"))
-		add(machine, descriptor(machine, head), "folio._large_mapcount", 1);
+		add(machine, struct_page(machine, head), "folio._large_mapcount", 1);
 }
 
 uint64_t *madeup_map(struct madeup *machine, uint64_t mm, uint64_t address, uint64_t pfn,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The made-up machine's types. Descriptors and tree nodes are as Linux has them; the rest is not.
+/* The made-up machine's types. The struct pages and tree nodes are as Linux has them; the rest is
+ * not.
  */
 #include "account/madeup.h"
 
@@ -18,7 +19,7 @@ struct definition {
 };
 
 static const struct definition definitions[] = {
-	{ "page", ALL, 0, MADEUP_DESCRIPTOR_BYTES },
+	{ "page", ALL, 0, MADEUP_STRUCT_PAGE_BYTES },
 	{ "page.flags", ALL, 0, 8 },
 	{ "page.lru", ALL, 8, 16 },
 	{ "page.lru.prev", ALL, 16, 8 },

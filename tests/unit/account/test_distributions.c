@@ -58,7 +58,7 @@ static void test_struct_pages_of_device_memory(void **state)
 	const uint64_t device_pfn = 1ULL << 28;
 
 	*madeup_entry(machine, machine->kernel_mm,
-		      geometry_descriptor(&machine->geometry, device_pfn), 2) =
+		      geometry_struct_page(&machine->geometry, device_pfn), 2) =
 		madeup_leaf(madeup_block(machine, USE_PLAIN, HUGE_ORDER), 2);
 	ASSERT_SHEET(machine, [LINE_KERNEL_MEMMAP] = HUGE_PAGES);
 }

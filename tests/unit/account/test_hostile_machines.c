@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Seeded machines that no sound kernel would show: tables in loops, descriptors that change
+ * Seeded machines that no sound kernel would show: tables in loops, struct pages that change
  * between two reads, and objects whose every pointer leads to another of them. The made-up machine
  * checks each read, and that the sheets add up. $SEEDS sets how many of each are tried.
  */
@@ -132,7 +132,7 @@ static void try_seeds(void **state, void (*spoil)(struct madeup *machine))
 	}
 }
 
-/* Tables are the only frames that the machine has written to. */
+/* Tables are the only PFNs that the machine has written to. */
 static uint64_t some_table(const struct madeup *machine)
 {
 	uint64_t pfn;
@@ -184,7 +184,7 @@ static void test_tables_in_loops_and_with_wild_frames(void **state)
 /* Any order at any alignment, in a head or in a free block. */
 static void misstate_order(struct madeup *machine, uint64_t pfn)
 {
-	uint64_t page = geometry_descriptor(&machine->geometry, pfn);
+	uint64_t page = geometry_struct_page(&machine->geometry, pfn);
 	uint64_t order = below(2) ? below(20) : any_word();
 	bool old = machine->dialect == LINUX_6_1;
 
@@ -196,7 +196,7 @@ static void misstate_order(struct madeup *machine, uint64_t pfn)
 	madeup_set(machine, page, "page.flags",
 		   madeup_get(machine, page, "page.flags") |
 			   1ULL << madeup_value(machine, "pageflags.PG_head"));
-	madeup_set(machine, page + (old ? MADEUP_DESCRIPTOR_BYTES : 0),
+	madeup_set(machine, page + (old ? MADEUP_STRUCT_PAGE_BYTES : 0),
 		   old ? "page.compound_order" : "folio._flags_1", order & 0xff);
 }
 
@@ -231,10 +231,10 @@ static void reuse_pages(struct madeup *machine, uint64_t pfn)
 		madeup_count_mapping(machine, pfn, order == HUGE_ORDER ? 2 : 1);
 }
 
-static void read_descriptors_amid_changes(struct madeup *machine, struct kmem_read *read)
+static void read_struct_pages_amid_changes(struct madeup *machine, struct kmem_read *read)
 {
-	uint64_t first = (read->address - machine->geometry.vmemmap) / MADEUP_DESCRIPTOR_BYTES;
-	uint64_t count = howmany(read->bytes, MADEUP_DESCRIPTOR_BYTES);
+	uint64_t first = (read->address - machine->geometry.vmemmap) / MADEUP_STRUCT_PAGE_BYTES;
+	uint64_t count = howmany(read->bytes, MADEUP_STRUCT_PAGE_BYTES);
 
 	if (below(8) == 0)
 		reuse_pages(machine, below(2) ? first + below(count) : used_pfn(machine));
@@ -258,7 +258,7 @@ static void read_amid_changes(void *context, struct kmem_read *reads, size_t cou
 			entries_of(machine, some_table(machine))[below(TABLE_ENTRIES)] =
 				below(4) ? wild_entry(machine) : 0;
 		if (read->address >= geometry->vmemmap) {
-			read_descriptors_amid_changes(machine, read);
+			read_struct_pages_amid_changes(machine, read);
 		} else if (read->bytes == PAGE_BYTES && pfn >= world.first_pfn && pfn < FRAMES &&
 			   world.shown_as_table[pfn]) {
 			memcpy(read->to, madeup_at(machine, read->address), PAGE_BYTES);
@@ -346,7 +346,7 @@ static uint64_t scramble(const char *path)
 	return sum >> 24;
 }
 
-/* Descriptors stay true to the dialect, so that the sweep gives the holders pages to claim. */
+/* The struct pages stay true to the dialect, so that the sweep gives the holders pages to claim. */
 static bool describes_pages(const char *path)
 {
 	static const char *const types[] = { "page.", "pagetype.", "pageflags.", "folio.",
@@ -398,7 +398,7 @@ static uint64_t tangled_word(const struct madeup *machine, uint64_t object)
 		return geometry_direct(&machine->geometry, wild_pfn(machine));
 	case 3:
 	case 4:
-		return geometry_descriptor(&machine->geometry, wild_pfn(machine));
+		return geometry_struct_page(&machine->geometry, wild_pfn(machine));
 	case 5:
 		return some_object() | 2 | below(4) << 3; /* a node of an xarray or a maple tree */
 	default:

@@ -61,7 +61,7 @@ static void test_a_wrong_geometry_is_rejected(void **state)
 	const struct calibration known = calibrate(machine);
 	struct geometry wrong[] = { machine->geometry, machine->geometry, machine->geometry };
 
-	wrong[0].vmemmap += MADEUP_DESCRIPTOR_BYTES;
+	wrong[0].vmemmap += MADEUP_STRUCT_PAGE_BYTES;
 	wrong[1].table_levels = TABLE_LEVELS_MAX == 5 ? 5 : 3;
 	wrong[2].entries.pfn_mask <<= 1;
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)

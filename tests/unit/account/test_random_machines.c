@@ -112,7 +112,7 @@ static uint64_t wild_word(const struct madeup *machine, struct model *model)
 	case 1:
 		return geometry_direct(&machine->geometry, pfn) + below(model, PAGE_BYTES);
 	case 2:
-		return geometry_descriptor(&machine->geometry, pfn);
+		return geometry_struct_page(&machine->geometry, pfn);
 	case 3:
 		return (uint64_t)jrand48(model->seed) << 32 ^ (uint32_t)jrand48(model->seed);
 	default:
@@ -120,7 +120,7 @@ static uint64_t wild_word(const struct madeup *machine, struct model *model)
 	}
 }
 
-/* Spares the descriptors of the slab of objects, and our own root table. */
+/* Spares the struct pages of the slab of objects, and our own root table. */
 static void corrupt(struct madeup *machine, struct model *model)
 {
 	const struct geometry *geometry = &machine->geometry;
@@ -128,9 +128,9 @@ static void corrupt(struct madeup *machine, struct model *model)
 
 	for (int i = 0; i < 300; i++) {
 		uint64_t pfn = first + below(model, machine->next_pfn - first);
-		uint64_t *descriptor = madeup_at(machine, geometry_descriptor(geometry, pfn));
+		uint64_t *struct_page = madeup_at(machine, geometry_struct_page(geometry, pfn));
 
-		descriptor[below(model, MADEUP_DESCRIPTOR_BYTES / 8)] = wild_word(machine, model);
+		struct_page[below(model, MADEUP_STRUCT_PAGE_BYTES / 8)] = wild_word(machine, model);
 	}
 	for (uint64_t pfn = first; pfn < machine->next_pfn; pfn++)
 		for (int i = 0; machine->frames[pfn] && i < 8; i++)

@@ -80,7 +80,7 @@ static void test_shared_pages_are_divided(void **state)
 	assert_sizes(machine, 3, 0, 12, bytes_of(6));
 }
 
-/* 100 adjacent frames at adjacent addresses, from entry `index` on. Returns the first. */
+/* 100 adjacent PFNs at adjacent addresses, from entry `index` on. Returns the first. */
 static uint64_t map_run(struct madeup *machine, uint64_t mm, uint64_t index)
 {
 	const uint64_t first = map_new(machine, mm, index, USE_ANON);
@@ -119,7 +119,7 @@ static void test_one_odd_entry_ends_a_run(void **state)
 	}
 }
 
-/* On x86-64 their PFNs are inverted, so entries that ascend map frames that descend. */
+/* On x86-64 their PFNs are inverted, so entries that ascend map PFNs that descend. */
 static void test_inaccessible_entries_are_no_run(void **state)
 {
 	AUTO(madeup_free) struct madeup *machine = madeup_new(dialect_of(state));

@@ -104,7 +104,7 @@ static void test_a_full_file_table_loses_no_page(void **state)
 	machine->next_pfn = 2048;
 	madeup_new_file(machine, S_IFBLK);
 	madeup_block(machine, USE_FILE, 5);
-	/* Free frames read as address spaces without an inode. */
+	/* Free PFNs read as address spaces without an inode. */
 	for (uint64_t i = 0; i < small_files; i++) {
 		machine->file = geometry_direct(&machine->geometry, inodes) + 8 * i;
 		madeup_block(machine, i % 3 ? USE_FILE : USE_SHMEM, 0);
@@ -169,11 +169,11 @@ static void test_an_impossible_order_swallows_nothing(void **state)
 
 	madeup_describe(machine, 4097, USE_FILE, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(orders); i++) {
-		madeup_set(machine, geometry_descriptor(&machine->geometry, 4096), "page.private",
+		madeup_set(machine, geometry_struct_page(&machine->geometry, 4096), "page.private",
 			   orders[i]);
 		ASSERT_SHEET(machine, [LINE_CACHE_FILE] = 1);
 	}
-	madeup_set(machine, geometry_descriptor(&machine->geometry, 4095), "page.private", 2);
+	madeup_set(machine, geometry_struct_page(&machine->geometry, 4095), "page.private", 2);
 	ASSERT_SHEET(machine, [LINE_CACHE_FILE] = 1);
 }
 
@@ -181,10 +181,10 @@ static uint64_t first_pfn_after_forming;
 
 static void form_folio_behind_the_sweep(struct madeup *machine, const struct kmem_read *read)
 {
-	if (read->address > geometry_descriptor(&machine->geometry, machine->victim)) {
+	if (read->address > geometry_struct_page(&machine->geometry, machine->victim)) {
 		madeup_describe(machine, machine->victim, USE_FILE, 10);
 		first_pfn_after_forming =
-			(read->address - machine->geometry.vmemmap) / MADEUP_DESCRIPTOR_BYTES;
+			(read->address - machine->geometry.vmemmap) / MADEUP_STRUCT_PAGE_BYTES;
 		machine->meddle = NULL;
 	}
 }
@@ -204,7 +204,7 @@ static void test_a_folio_that_forms_under_the_sweep_is_recognised(void **state)
 
 static void finish_folio_when_reread(struct madeup *machine, const struct kmem_read *read)
 {
-	if (read->address == geometry_descriptor(&machine->geometry, machine->victim))
+	if (read->address == geometry_struct_page(&machine->geometry, machine->victim))
 		madeup_describe(machine, machine->victim, USE_FILE, 1);
 }
 

@@ -32,13 +32,13 @@ static int leave_scratch(void **state)
 
 static int write_text(const char *path, const char *text)
 {
-	AUTO(destination_close) struct destination *destination = NULL;
-	int err = destination_open(path, &destination);
+	AUTO(output_file_close) struct output_file *output = NULL;
+	int err = output_file_open(path, &output);
 
 	if (err)
 		return err;
-	(void)fputs(text, destination_stream(destination));
-	return destination_commit(destination);
+	(void)fputs(text, output_file_stream(output));
+	return output_file_commit(output);
 }
 
 static int write_to_descriptor(int fd, const char *text)
@@ -69,12 +69,12 @@ static void test_a_new_file_is_private_and_an_old_one_keeps_its_mode(UNUSED void
 
 static void test_an_abandoned_run_keeps_the_old_file(UNUSED void **state)
 {
-	struct destination *destination = NULL;
+	struct output_file *output = NULL;
 
 	assert_int_equal(write_text("out", "old"), 0);
-	assert_int_equal(destination_open("out", &destination), 0);
-	(void)fputs("new", destination_stream(destination));
-	destination_close(&destination);
+	assert_int_equal(output_file_open("out", &output), 0);
+	(void)fputs("new", output_file_stream(output));
+	output_file_close(&output);
 	assert_file_holds("out", "old");
 }
 
@@ -145,13 +145,13 @@ static void test_a_hopeless_path_is_refused_early(UNUSED void **state)
 	int in_nothing, folder;
 
 	capture_open_stderr(&log);
-	in_nothing = destination_check("missing/out");
-	folder = destination_check(".");
+	in_nothing = output_file_check("missing/out");
+	folder = output_file_check(".");
 	assert_string_equal(capture_text(&log),
 			    "memacct: cannot write missing/out: No such file or directory\n"
 			    "memacct: cannot write .: Is a directory\n");
 	assert_true(in_nothing && folder);
-	assert_int_equal(destination_check("out"), 0);
+	assert_int_equal(output_file_check("out"), 0);
 	assert_int_equal(access("out", F_OK), -1);
 }
 

@@ -253,7 +253,7 @@ static void test_any_keys_at_any_size(void **state)
 			show_census(rig);
 		press(rig, (char[]){ keys[rand_r(&seed) % strlen(keys)], 0 });
 		if (!rig->browser->overlay &&
-		    page_entry(&rig->browser->pages[rig->browser->current]))
+		    pane_entry(&rig->browser->panes[rig->browser->current]))
 			assert_true(*rig->selected);
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reads page descriptors in ascending order, and as few of them as will do. */
+/* Reads struct pages in ascending order, and as few of them as will do. */
 #include "account/decode/memmap_cursor.h"
 
 #include <errno.h>
@@ -11,128 +11,127 @@
 #define LARGE_ORDER 7
 #define READ_AHEAD_MIN 4
 #define READ_AHEAD_MAX 512
-_Static_assert((READ_AHEAD_MAX + 1) * (size_t)DESCRIPTOR_BYTES_MAX <= KMEM_READ_MAX_BYTES,
+_Static_assert((READ_AHEAD_MAX + 1) * (size_t)STRUCT_PAGE_BYTES_MAX <= KMEM_READ_MAX_BYTES,
 	       "one read");
 
-int descriptors_init(struct descriptors *descriptors, const struct reader *reader,
-		     const struct page_layout *layout)
+int memmap_init(struct memmap_cursor *cursor, const struct reader *reader,
+		const struct page_layout *layout)
 {
 	const struct kmem *kmem = reader->kmem;
 
-	*descriptors = (struct descriptors){
+	*cursor = (struct memmap_cursor){
 		.kmem = kmem,
 		.geometry = reader->geometry,
 		.layout = layout,
 		.own_copies = kmem->landing ? NULL : malloc(KMEM_READ_MAX_BYTES),
 	};
-	descriptors->copies = kmem->landing ? kmem->landing : descriptors->own_copies;
-	descriptors->can_scan = kmem->scan && page_scan_rules(layout, &descriptors->request);
-	return descriptors->copies ? 0 : -ENOMEM;
+	cursor->copies = kmem->landing ? kmem->landing : cursor->own_copies;
+	cursor->can_scan = kmem->scan && page_scan_rules(layout, &cursor->request);
+	return cursor->copies ? 0 : -ENOMEM;
 }
 
-void descriptors_destroy(struct descriptors *descriptors)
+void memmap_destroy(struct memmap_cursor *cursor)
 {
-	memory_free(&descriptors->own_copies);
+	memory_free(&cursor->own_copies);
 }
 
-void descriptors_limit(struct descriptors *descriptors, uint64_t end)
+void memmap_limit(struct memmap_cursor *cursor, uint64_t end)
 {
-	descriptors->end = end;
-	descriptors->first = descriptors->beyond = descriptors->scanned_to = 0;
-	descriptors->read_ahead = READ_AHEAD_MAX;
+	cursor->end = end;
+	cursor->first = cursor->beyond = cursor->scanned_to = 0;
+	cursor->read_ahead = READ_AHEAD_MAX;
 }
 
-/* Descriptors come and go by section, so a failed read must not span two. */
-static uint64_t readable_from(const struct descriptors *descriptors, uint64_t pfn)
+/* The struct pages come and go by section, so a failed read must not span two. */
+static uint64_t readable_from(const struct memmap_cursor *cursor, uint64_t pfn)
 {
-	return MIN(descriptors->end, (pfn | (SECTION_PAGES - 1)) + 1) - pfn;
+	return MIN(cursor->end, (pfn | (SECTION_PAGES - 1)) + 1) - pfn;
 }
 
-const uint8_t *descriptors_copy(struct descriptors *descriptors, uint64_t pfn)
+const uint8_t *memmap_copy(struct memmap_cursor *cursor, uint64_t pfn)
 {
-	uint64_t bytes = descriptors->layout->descriptor_bytes;
-	uint64_t readable = readable_from(descriptors, pfn);
-	uint64_t count = MIN(descriptors->read_ahead, readable);
+	uint64_t bytes = cursor->layout->struct_page_bytes;
+	uint64_t readable = readable_from(cursor, pfn);
+	uint64_t count = MIN(cursor->read_ahead, readable);
 	bool next_too = count < readable;
 
-	descriptors->first = descriptors->beyond = pfn;
-	descriptors->alike = 0;
-	if (!kmem_copy(descriptors->kmem, geometry_descriptor(descriptors->geometry, pfn),
-		       descriptors->copies, (count + next_too) * bytes))
+	cursor->first = cursor->beyond = pfn;
+	cursor->alike = 0;
+	if (!kmem_copy(cursor->kmem, geometry_struct_page(cursor->geometry, pfn), cursor->copies,
+		       (count + next_too) * bytes))
 		return NULL;
 	if (!next_too)
-		memset(descriptors->copies + count * bytes, 0, bytes);
-	descriptors->beyond = pfn + count;
-	descriptors->read_ahead = MIN(descriptors->read_ahead * 16, READ_AHEAD_MAX);
-	descriptors->at_hand = descriptors->copies;
-	return descriptors->copies;
+		memset(cursor->copies + count * bytes, 0, bytes);
+	cursor->beyond = pfn + count;
+	cursor->read_ahead = MIN(cursor->read_ahead * 16, READ_AHEAD_MAX);
+	cursor->at_hand = cursor->copies;
+	return cursor->copies;
 }
 
-const uint8_t *descriptors_reread(struct descriptors *descriptors, uint64_t pfn)
+const uint8_t *memmap_reread(struct memmap_cursor *cursor, uint64_t pfn)
 {
-	descriptors->read_ahead = READ_AHEAD_MIN;
-	return descriptors_copy(descriptors, pfn);
+	cursor->read_ahead = READ_AHEAD_MIN;
+	return memmap_copy(cursor, pfn);
 }
 
-static void scan_from(struct descriptors *descriptors, uint64_t pfn)
+static void scan_from(struct memmap_cursor *cursor, uint64_t pfn)
 {
-	struct scan_request *request = &descriptors->request;
+	struct scan_request *request = &cursor->request;
 	const struct page_scan *scan;
 
-	request->address = geometry_descriptor(descriptors->geometry, pfn);
+	request->address = geometry_struct_page(cursor->geometry, pfn);
 	request->pfn = pfn;
-	request->pages = MIN(readable_from(descriptors, pfn), SCAN_PAGES_MAX);
-	scan = descriptors->kmem->scan(descriptors->kmem->context, request);
-	descriptors->next_run = scan ? scan->runs : NULL;
-	descriptors->no_run = scan ? scan->runs + scan->count : NULL;
-	descriptors->scanned_to = pfn + (scan ? scan->done_pages : request->pages);
+	request->pages = MIN(readable_from(cursor, pfn), SCAN_PAGES_MAX);
+	scan = cursor->kmem->scan(cursor->kmem->context, request);
+	cursor->next_run = scan ? scan->runs : NULL;
+	cursor->no_run = scan ? scan->runs + scan->count : NULL;
+	cursor->scanned_to = pfn + (scan ? scan->done_pages : request->pages);
 }
 
 /* NULL if the scan took the page to be part of something else, or failed. */
-static const struct scan_run *run_at(struct descriptors *descriptors, uint64_t pfn)
+static const struct scan_run *run_at(struct memmap_cursor *cursor, uint64_t pfn)
 {
-	if (pfn >= descriptors->scanned_to)
-		scan_from(descriptors, pfn);
-	for (; descriptors->next_run != descriptors->no_run; descriptors->next_run++) {
-		uint64_t first = descriptors->request.pfn + descriptors->next_run->first;
+	if (pfn >= cursor->scanned_to)
+		scan_from(cursor, pfn);
+	for (; cursor->next_run != cursor->no_run; cursor->next_run++) {
+		uint64_t first = cursor->request.pfn + cursor->next_run->first;
 
 		if (first >= pfn)
-			return first == pfn ? descriptors->next_run++ : NULL;
+			return first == pfn ? cursor->next_run++ : NULL;
 	}
 	return NULL;
 }
 
-const uint8_t *descriptors_advance(struct descriptors *descriptors, uint64_t pfn)
+const uint8_t *memmap_advance(struct memmap_cursor *cursor, uint64_t pfn)
 {
-	const struct scan_run *run = descriptors->can_scan ? run_at(descriptors, pfn) : NULL;
+	const struct scan_run *run = cursor->can_scan ? run_at(cursor, pfn) : NULL;
 
 	if (!run)
-		return descriptors_at(descriptors, pfn);
-	descriptors->at_hand = (const uint8_t *)run->words;
-	descriptors->first = pfn;
-	descriptors->beyond = pfn + 1;
-	descriptors->alike = run->alike;
-	return descriptors->at_hand;
+		return memmap_at(cursor, pfn);
+	cursor->at_hand = (const uint8_t *)run->words;
+	cursor->first = pfn;
+	cursor->beyond = pfn + 1;
+	cursor->alike = run->alike;
+	return cursor->at_hand;
 }
 
-void descriptors_expect(struct descriptors *descriptors, unsigned int order)
+void memmap_expect(struct memmap_cursor *cursor, unsigned int order)
 {
 	/* After a scan, only the tails of this very block can still be needed. */
-	if (descriptors->can_scan && descriptors->alike)
-		descriptors->read_ahead = MIN(MAX(1U << order, READ_AHEAD_MIN), READ_AHEAD_MAX);
+	if (cursor->can_scan && cursor->alike)
+		cursor->read_ahead = MIN(MAX(1U << order, READ_AHEAD_MIN), READ_AHEAD_MAX);
 	else if (order >= LARGE_ORDER)
-		descriptors->read_ahead = READ_AHEAD_MIN;
+		cursor->read_ahead = READ_AHEAD_MIN;
 }
 
-uint64_t descriptors_count_alike(const struct descriptors *descriptors, uint64_t pfn,
-				 const struct page *page)
+uint64_t memmap_count_alike(const struct memmap_cursor *cursor, uint64_t pfn,
+			    const struct page_info *page)
 {
-	const struct page_layout *layout = descriptors->layout;
+	const struct page_layout *layout = cursor->layout;
 
-	if (descriptors->alike)
-		return descriptors->alike;
+	if (cursor->alike)
+		return cursor->alike;
 	return page_count_alike(layout,
-				descriptors->at_hand +
-					(pfn - descriptors->first) * layout->descriptor_bytes,
-				page, descriptors->beyond - pfn);
+				cursor->at_hand + (pfn - cursor->first) * layout->struct_page_bytes,
+				page, cursor->beyond - pfn);
 }

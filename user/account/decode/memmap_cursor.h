@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Gets the sweep its descriptors: from a scan where the kernel allows one, or else as copies. */
+/* Gets the sweep its struct pages: from a scan where the kernel allows one, or else as copies. */
 #pragma once
 
 #include "account/decode/page.h"
 
-struct descriptors {
+struct memmap_cursor {
 	const struct kmem *kmem;
 	const struct geometry *geometry;
 	const struct page_layout *layout;
-	uint64_t end; /* nothing is read from this frame on */
+	uint64_t end; /* nothing is read from this PFN on */
 
-	/* The descriptors at hand: those of `first` up to `beyond`, and one more. */
+	/* The struct pages at hand: those of `first` up to `beyond`, and one more. */
 	const uint8_t *at_hand;
 	uint64_t first;
 	uint64_t beyond;
@@ -26,34 +26,33 @@ struct descriptors {
 	uint64_t scanned_to;
 };
 
-int descriptors_init(struct descriptors *descriptors, const struct reader *reader,
-		     const struct page_layout *layout);
-void descriptors_destroy(struct descriptors *descriptors);
+int memmap_init(struct memmap_cursor *cursor, const struct reader *reader,
+		const struct page_layout *layout);
+void memmap_destroy(struct memmap_cursor *cursor);
 
-/* Starts on a new range of frames, above the last. */
-void descriptors_limit(struct descriptors *descriptors, uint64_t end);
+/* Starts on a new range of PFNs, above the last. */
+void memmap_limit(struct memmap_cursor *cursor, uint64_t end);
 
 /* For each block in turn. Like descriptors_at(), but looks ahead. */
-const uint8_t *descriptors_advance(struct descriptors *descriptors, uint64_t pfn);
+const uint8_t *memmap_advance(struct memmap_cursor *cursor, uint64_t pfn);
 
 /* Says that the block just met was of this size, and so may the next be. */
-void descriptors_expect(struct descriptors *descriptors, unsigned int order);
+void memmap_expect(struct memmap_cursor *cursor, unsigned int order);
 
 /* As page_count_alike(), for the single page that was advanced to. */
-uint64_t descriptors_count_alike(const struct descriptors *descriptors, uint64_t pfn,
-				 const struct page *page);
+uint64_t memmap_count_alike(const struct memmap_cursor *cursor, uint64_t pfn,
+			    const struct page_info *page);
 
 /* A new copy, whatever is at hand. */
-const uint8_t *descriptors_reread(struct descriptors *descriptors, uint64_t pfn);
+const uint8_t *memmap_reread(struct memmap_cursor *cursor, uint64_t pfn);
 
-const uint8_t *descriptors_copy(struct descriptors *descriptors, uint64_t pfn);
+const uint8_t *memmap_copy(struct memmap_cursor *cursor, uint64_t pfn);
 
-/* The descriptor of `pfn`, and for a folio the next. Valid until another call; NULL if unreadable.
+/* The struct page of `pfn`, and for a folio the next. Valid until another call; NULL if unreadable.
  */
-static inline const uint8_t *descriptors_at(struct descriptors *descriptors, uint64_t pfn)
+static inline const uint8_t *memmap_at(struct memmap_cursor *cursor, uint64_t pfn)
 {
-	if (pfn < descriptors->first || pfn >= descriptors->beyond)
-		return descriptors_copy(descriptors, pfn);
-	return descriptors->at_hand +
-	       (pfn - descriptors->first) * descriptors->layout->descriptor_bytes;
+	if (pfn < cursor->first || pfn >= cursor->beyond)
+		return memmap_copy(cursor, pfn);
+	return cursor->at_hand + (pfn - cursor->first) * cursor->layout->struct_page_bytes;
 }

@@ -10,7 +10,7 @@
 #define BUDDY_ORDER_USUAL 10
 /* The largest block that a per-CPU list holds. */
 #define PERCPU_BLOCK_PAGES_MAX 512
-#define DESCRIPTOR_BYTES_MAX 128
+#define STRUCT_PAGE_BYTES_MAX 128
 
 #define MEMCG_DATA_FLAGS 7ULL
 #define MEMCG_DATA_OBJECTS 1ULL /* a slab's vector, with an entry for each object */
@@ -40,10 +40,10 @@ enum page_kind {
 	PAGE_SHMEM,
 	PAGE_ORPHAN, /* a user page that has lost its file */
 	PAGE_POOL,   /* belongs to a network page pool */
-	PAGE_KERNEL, /* in use, and the descriptor does not say for what */
+	PAGE_KERNEL, /* in use, and the struct page does not say for what */
 };
 
-struct page {
+struct page_info {
 	enum page_kind kind;
 	unsigned int order;
 	uint64_t owner; /* the address_space, anon_vma, kmem_cache or page_pool */
@@ -58,9 +58,9 @@ struct type_test {
 	uint32_t value;
 };
 
-/* Byte offsets count from the head's descriptor. One that may be absent is then 0. */
+/* Byte offsets count from the head's struct page. One that may be absent is then 0. */
 struct page_layout {
-	uint32_t descriptor_bytes;
+	uint32_t struct_page_bytes;
 	uint32_t link, mapping, private, type, refcount, memcg_data;
 	uint32_t slab_cache, slab_counters, pool;
 	uint32_t order, entire_mapcount, large_mapcount, destructor;
@@ -77,19 +77,19 @@ struct page_layout {
 bool page_layout_read(struct reader *reader, struct page_layout *out);
 
 /*
- * Decodes the descriptor that was copied from `address`, and for a compound page the next too.
+ * Decodes the struct page that was copied from `address`, and for a compound page the next too.
  * Impossible orders, which only a race shows, read as 0.
  */
-void page_decode(const struct page_layout *layout, const uint8_t *descriptors, uint64_t address,
-		 struct page *out);
+void page_decode(const struct page_layout *layout, const uint8_t *struct_pages, uint64_t address,
+		 struct page_info *out);
 
 /*
  * `first` is a single page: a process's, a file's or reserved. Returns how many of the `count`
- * descriptors from its own on are alike in all that the census asks, so that they can be posted
+ * struct pages from its own on are alike in all that the census asks, so that they can be posted
  * together.
  */
-uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *descriptors,
-			  const struct page *first, uint64_t count);
+uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *struct_pages,
+			  const struct page_info *first, uint64_t count);
 
 /*
  * Whether the buddy allocator's largest block around `pfn` has yet to be accepted from the
@@ -101,7 +101,7 @@ bool page_is_unaccepted(struct reader *reader, const struct page_layout *layout,
 bool page_scan_rules(const struct page_layout *layout, struct scan_request *out);
 
 /* Whether one page has an entry of its own in some page table. */
-bool page_is_mapped(const struct page_layout *layout, const uint8_t *descriptor);
+bool page_is_mapped(const struct page_layout *layout, const uint8_t *struct_page);
 
 enum folio_mapping {
 	FOLIO_UNMAPPED,
@@ -110,12 +110,12 @@ enum folio_mapping {
 	FOLIO_MAYBE_MAPPED,	/* likewise; this kernel keeps no sum */
 };
 
-/* For a compound page, from its first two descriptors. */
-enum folio_mapping folio_mapping(const struct page_layout *layout, const uint8_t *descriptors);
+/* For a compound page, from its first two struct pages. */
+enum folio_mapping folio_mapping(const struct page_layout *layout, const uint8_t *struct_pages);
 
 /*
  * Reads and decodes the page, or the head of the compound page that it is in, and returns that
- * one's frame. If no head's order reaches the page, it is left a PAGE_TAIL.
+ * one's PFN. If no head's order reaches the page, it is left a PAGE_TAIL.
  */
 uint64_t page_find_head(struct reader *reader, const struct page_layout *layout, uint64_t pfn,
-			struct page *out);
+			struct page_info *out);

@@ -65,7 +65,7 @@ static uint32_t optional_offset(struct reader *reader, const char *path)
 
 static void read_compound_fields(struct reader *reader, struct page_layout *layout)
 {
-	uint32_t second = layout->descriptor_bytes;
+	uint32_t second = layout->struct_page_bytes;
 
 	/* 6.1 has these in the second struct page; later kernels in struct folio. */
 	if (has_field(reader, "page.compound_order")) {
@@ -106,7 +106,7 @@ static bool fits(const struct page_layout *layout)
 				   layout->pool };
 	const uint32_t compound[] = { layout->order, layout->entire_mapcount,
 				      layout->large_mapcount, layout->destructor };
-	size_t bytes = layout->descriptor_bytes;
+	size_t bytes = layout->struct_page_bytes;
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		if (words[i] + sizeof(uint64_t) > bytes)
@@ -114,14 +114,14 @@ static bool fits(const struct page_layout *layout)
 	for (size_t i = 0; i < ARRAY_SIZE(compound); i++)
 		if (compound[i] + sizeof(uint32_t) > 2 * bytes)
 			return false;
-	return bytes <= DESCRIPTOR_BYTES_MAX &&
+	return bytes <= STRUCT_PAGE_BYTES_MAX &&
 	       MAX(layout->type, layout->refcount) + sizeof(uint32_t) <= bytes;
 }
 
 bool page_layout_read(struct reader *reader, struct page_layout *out)
 {
 	struct page_layout layout = {
-		.descriptor_bytes = field_bytes(reader, "page"),
+		.struct_page_bytes = field_bytes(reader, "page"),
 		.link = field_offset(reader, "page.lru"),
 		.mapping = field_offset(reader, "page.mapping"),
 		.private = field_offset(reader, "page.private"),

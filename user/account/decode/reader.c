@@ -134,7 +134,7 @@ int64_t constant_or(struct reader *reader, const char *path, int64_t otherwise)
 	return known->exists ? known->constant : otherwise;
 }
 
-static bool frame_is_safe(struct reader *reader, uint64_t pfn)
+static bool pfn_is_safe(struct reader *reader, uint64_t pfn)
 {
 	const struct page_layout *layout = reader->fragile;
 	uint64_t flags;
@@ -143,7 +143,7 @@ static bool frame_is_safe(struct reader *reader, uint64_t pfn)
 		return false;
 	if (!layout)
 		return true;
-	return read_bytes(reader, geometry_descriptor(reader->geometry, pfn), &flags,
+	return read_bytes(reader, geometry_struct_page(reader->geometry, pfn), &flags,
 			  sizeof(flags)) &&
 	       !(flags & layout->flags.poisoned) && !page_is_unaccepted(reader, layout, pfn);
 }
@@ -169,7 +169,7 @@ static bool translate(struct reader *reader, uint64_t address, uint64_t *pfn)
 	return false;
 }
 
-bool reader_frame(struct reader *reader, uint64_t address, uint64_t *pfn)
+bool reader_pfn(struct reader *reader, uint64_t address, uint64_t *pfn)
 {
 	const struct geometry *geometry = reader->geometry;
 
@@ -181,13 +181,13 @@ bool reader_frame(struct reader *reader, uint64_t address, uint64_t *pfn)
 	return geometry_range(geometry, *pfn);
 }
 
-bool reader_page_frame(const struct reader *reader, uint64_t page, uint64_t *pfn)
+bool reader_page_pfn(const struct reader *reader, uint64_t page, uint64_t *pfn)
 {
 	const struct geometry *geometry = reader->geometry;
 
-	if (page < geometry->vmemmap || (page - geometry->vmemmap) % geometry->descriptor_bytes)
+	if (page < geometry->vmemmap || (page - geometry->vmemmap) % geometry->struct_page_bytes)
 		return false;
-	*pfn = (page - geometry->vmemmap) / geometry->descriptor_bytes;
+	*pfn = (page - geometry->vmemmap) / geometry->struct_page_bytes;
 	return geometry_range(geometry, *pfn);
 }
 
@@ -197,9 +197,9 @@ static bool address_is_safe(struct reader *reader, uint64_t address)
 	uint64_t pfn;
 
 	if (address >= geometry_memmap_start(geometry) &&
-	    address < geometry_descriptor(geometry, geometry_end_pfn(geometry)))
+	    address < geometry_struct_page(geometry, geometry_end_pfn(geometry)))
 		return true;
-	return reader_frame(reader, address, &pfn) && frame_is_safe(reader, pfn);
+	return reader_pfn(reader, address, &pfn) && pfn_is_safe(reader, pfn);
 }
 
 /* The parts that hold these bytes, which lie within one line. */

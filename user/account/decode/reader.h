@@ -18,7 +18,7 @@ struct reader {
 	uint64_t failures;   /* reads that were refused or failed */
 	size_t items_max; /* that one list of addresses may hold; 0: no limit but the walk's own */
 	uint64_t oversized; /* containers that were left at their limit */
-	/* Set if some pages are poisoned or unaccepted: descriptors are then asked before a read.
+	/* Set if some pages are poisoned or unaccepted: struct pages are then asked before a read.
 	 */
 	const struct page_layout *fragile;
 	struct reader_cache *cache;
@@ -57,7 +57,7 @@ void read_fields(struct reader *reader, uint64_t *objects, size_t count, const c
 /* Always terminates `to`, and returns it. */
 char *read_string(struct reader *reader, uint64_t address, char *to, size_t bytes);
 
-/* The frame behind a kernel address, if it is online RAM. */
-bool reader_frame(struct reader *reader, uint64_t address, uint64_t *pfn);
-/* The frame that a struct page pointer stands for, if it is online RAM. */
-bool reader_page_frame(const struct reader *reader, uint64_t page, uint64_t *pfn);
+/* The PFN behind a kernel address, if it is online RAM. */
+bool reader_pfn(struct reader *reader, uint64_t address, uint64_t *pfn);
+/* The PFN that a struct page pointer stands for, if it is online RAM. */
+bool reader_page_pfn(const struct reader *reader, uint64_t page, uint64_t *pfn);

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Asks the root's descriptor where it names an owner, and otherwise the address space. */
+/* Asks the root's struct page where it names an owner, and otherwise the address space. */
 #include "account/decode/root_table.h"
 
 #include <string.h>
 
 #include "machine/arch.h"
 
-static uint64_t owner_of(struct reader *reader, const uint8_t *descriptor)
+static uint64_t owner_of(struct reader *reader, const uint8_t *struct_page)
 {
 	uint64_t offset = field_offset(reader, ROOT_TABLE_OWNER), owner = 0;
 
-	if (offset + sizeof(owner) <= reader->geometry->descriptor_bytes)
-		memcpy(&owner, descriptor + offset, sizeof(owner));
+	if (offset + sizeof(owner) <= reader->geometry->struct_page_bytes)
+		memcpy(&owner, struct_page + offset, sizeof(owner));
 	return owner;
 }
 
@@ -29,7 +29,8 @@ static bool is_in_use_by(struct reader *reader, uint64_t pfn, uint64_t mm)
 	return users > 0 && root == geometry_direct(reader->geometry, pfn);
 }
 
-bool root_table_belongs(struct reader *reader, uint64_t pfn, const uint8_t *descriptor, uint64_t mm)
+bool root_table_belongs(struct reader *reader, uint64_t pfn, const uint8_t *struct_page,
+			uint64_t mm)
 {
-	return ROOT_HAS_OWNER ? owner_of(reader, descriptor) == mm : is_in_use_by(reader, pfn, mm);
+	return ROOT_HAS_OWNER ? owner_of(reader, struct_page) == mm : is_in_use_by(reader, pfn, mm);
 }

@@ -4,6 +4,6 @@
 
 #include "account/decode/reader.h"
 
-/* `descriptor` is a fresh copy of the frame's. Ask before and after copying the table. */
-bool root_table_belongs(struct reader *reader, uint64_t pfn, const uint8_t *descriptor,
+/* `struct_page` is a fresh copy for that PFN. Ask before and after copying the table. */
+bool root_table_belongs(struct reader *reader, uint64_t pfn, const uint8_t *struct_page,
 			uint64_t mm);

@@ -8,7 +8,7 @@
 #include "base/cleanup.h"
 #include "machine/arch.h"
 
-#define BATCH_TABLES 28 /* with their descriptors they fill one window */
+#define BATCH_TABLES 28 /* with their struct pages they fill one window */
 #define TABLE_BYTES (TABLE_ENTRIES * sizeof(uint64_t))
 #define RUN_PAGES_MIN 16
 #define EMPTY_STRIDE 8
@@ -18,7 +18,7 @@ _Static_assert(BATCH_TABLES <= KMEM_READ_MAX_BYTES / TABLE_BYTES, "a batch fits 
 struct child {
 	uint64_t address;
 	uint64_t pfn;
-	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX];
+	uint8_t struct_pages[2 * STRUCT_PAGE_BYTES_MAX];
 	uint64_t *entries;
 };
 
@@ -70,12 +70,12 @@ int64_t table_walker_memory_bytes(void)
 	return sizeof(struct table_walker);
 }
 
-static struct kmem_read descriptor_read(const struct table_walker *walker, struct child *child)
+static struct kmem_read struct_page_read(const struct table_walker *walker, struct child *child)
 {
 	return (struct kmem_read){
-		.address = geometry_descriptor(walker->reader->geometry, child->pfn),
-		.to = child->descriptors,
-		.bytes = walker->layout->descriptor_bytes,
+		.address = geometry_struct_page(walker->reader->geometry, child->pfn),
+		.to = child->struct_pages,
+		.bytes = walker->layout->struct_page_bytes,
 	};
 }
 
@@ -90,7 +90,7 @@ static struct kmem_read entries_read(const struct table_walker *walker, const st
 
 static enum page_kind kind_of(const struct table_walker *walker, const struct kmem_read *read)
 {
-	struct page page;
+	struct page_info page;
 
 	page_decode(walker->layout, read->to, read->address, &page);
 	return page.kind;
@@ -171,11 +171,11 @@ static inline enum entry_kind decode(const struct table_walker *walker, uint64_t
 	return kind == ENTRY_KIND_PAGE && (~entry & walker->required_bits) ? ENTRY_KIND_NONE : kind;
 }
 
-static void report_frames(struct table_walker *walker, uint64_t address, const uint64_t *pfns,
-			  uint64_t count)
+static void report_pfns(struct table_walker *walker, uint64_t address, const uint64_t *pfns,
+			uint64_t count)
 {
-	if (walker->visitor->frames) {
-		walker->visitor->frames(walker->visitor->context, address, pfns, count);
+	if (walker->visitor->scattered) {
+		walker->visitor->scattered(walker->visitor->context, address, pfns, count);
 		return;
 	}
 	for (uint64_t i = 0, run; i < count; i += run) {
@@ -186,8 +186,8 @@ static void report_frames(struct table_walker *walker, uint64_t address, const u
 }
 
 /* Decodes entries up to the first that maps no page of RAM, and returns how many came before. */
-static uint64_t decode_frames(struct table_walker *walker, const uint64_t *entries, uint64_t most,
-			      uint64_t *pfns)
+static uint64_t decode_pfns(struct table_walker *walker, const uint64_t *entries, uint64_t most,
+			    uint64_t *pfns)
 {
 	const struct ram_range largest = walker->largest_range;
 	uint64_t count = 0, pfn;
@@ -198,7 +198,7 @@ static uint64_t decode_frames(struct table_walker *walker, const uint64_t *entri
 	return count;
 }
 
-/* How many entries map adjacent frames in the same way, if they are at least RUN_PAGES_MIN. */
+/* How many entries map adjacent PFNs in the same way, if they are at least RUN_PAGES_MIN. */
 static uint64_t decode_run(const struct table_walker *walker, const uint64_t *entries,
 			   uint64_t most, uint64_t *first)
 {
@@ -216,7 +216,7 @@ static uint64_t decode_run(const struct table_walker *walker, const uint64_t *en
 	while (count && count < most &&
 	       !((entries[count] ^ (entries[0] + count * PAGE_BYTES)) & compared))
 		count++;
-	/* The steps must have been in the frame number: it can be inverted, or overflow. */
+	/* The increments must lie in the PFN bits: it can be inverted, or overflow. */
 	return count && decode(walker, entries[0], 1, first) == ENTRY_KIND_PAGE &&
 			       decode(walker, entries[count - 1], 1, &last) == ENTRY_KIND_PAGE &&
 			       last == *first + count - 1 ?
@@ -239,9 +239,9 @@ static void walk_last_level(struct table_walker *walker, const struct child *tab
 			i += count;
 			continue;
 		}
-		count = decode_frames(walker, entries + i, TABLE_ENTRIES - i, pfns);
+		count = decode_pfns(walker, entries + i, TABLE_ENTRIES - i, pfns);
 		if (count)
-			report_frames(walker, address, pfns, count);
+			report_pfns(walker, address, pfns, count);
 		else if (visitor->swapped && decode(walker, entries[i], 1, pfns) == ENTRY_KIND_SWAP)
 			visitor->swapped(visitor->context, address);
 		i += MAX(count, 1);
@@ -265,7 +265,7 @@ static void walk_children(struct table_walker *walker, unsigned int level)
 	if (!count || walker->stopped)
 		return;
 	for (size_t i = 0; i < count; i++)
-		before[i] = descriptor_read(walker, &children[i]);
+		before[i] = struct_page_read(walker, &children[i]);
 	kmem->read(kmem->context, before, count);
 
 	for (size_t i = 0; i < count && !walker->stopped; i++) {
@@ -279,7 +279,7 @@ static void walk_children(struct table_walker *walker, unsigned int level)
 		if (choice != TABLE_ENTER)
 			continue;
 		copies[2 * wanted] = entries_read(walker, child);
-		copies[2 * wanted + 1] = descriptor_read(walker, child);
+		copies[2 * wanted + 1] = struct_page_read(walker, child);
 		chosen[wanted++] = child;
 	}
 	kmem->read(kmem->context, copies, 2 * wanted);
@@ -345,19 +345,19 @@ static struct child *start(struct table_walker *walker, const struct table_visit
 }
 
 static bool is_root_of(struct table_walker *walker, const struct child *root,
-		       const struct kmem_read *descriptor, uint64_t mm)
+		       const struct kmem_read *struct_page, uint64_t mm)
 {
 	struct reader *reader = walker->reader;
 
-	walker->all_typed = kind_of(walker, descriptor) == PAGE_TABLE;
-	return root_table_belongs(reader, root->pfn, root->descriptors, mm) &&
-	       is_table(walker, descriptor, reader->geometry->table_levels);
+	walker->all_typed = kind_of(walker, struct_page) == PAGE_TABLE;
+	return root_table_belongs(reader, root->pfn, root->struct_pages, mm) &&
+	       is_table(walker, struct_page, reader->geometry->table_levels);
 }
 
 static bool copy_root(struct table_walker *walker, struct child *root, uint64_t mm)
 {
 	const struct kmem *kmem = walker->reader->kmem;
-	struct kmem_read before = descriptor_read(walker, root);
+	struct kmem_read before = struct_page_read(walker, root);
 	struct kmem_read copies[] = { entries_read(walker, root), before };
 
 	kmem->read(kmem->context, &before, 1);
@@ -374,7 +374,7 @@ bool table_walk_user(struct table_walker *walker, uint64_t mm, const struct tabl
 	struct child *root = start(walker, visitor, false);
 
 	root->address = 0;
-	if (!reader_frame(reader, read_field(reader, mm, "mm_struct.pgd"), &root->pfn) ||
+	if (!reader_pfn(reader, read_field(reader, mm, "mm_struct.pgd"), &root->pfn) ||
 	    !copy_root(walker, root, mm))
 		return false;
 	if (visitor->table(visitor->context, 0, levels, root->pfn) == TABLE_ENTER)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Walks page tables without their locks. A table can be freed and reused at any moment, so each
- * is copied only after its descriptor shows a table, and used only if it still does afterwards.
+ * is copied only after its struct page shows a table, and used only if it still does afterwards.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ struct table_visitor {
 	/* Adjacent pages of RAM at adjacent addresses. */
 	void (*pages)(void *context, uint64_t address, uint64_t pfn, uint64_t count);
 	/* May be NULL. Takes scattered small pages instead: up to a table of adjacent addresses. */
-	void (*frames)(void *context, uint64_t address, const uint64_t *pfns, uint64_t count);
+	void (*scattered)(void *context, uint64_t address, const uint64_t *pfns, uint64_t count);
 	void (*swapped)(void *context, uint64_t address); /* may be NULL */
 	bool only_accessed; /* leaves out the pages whose accessed bit is clear */
 };

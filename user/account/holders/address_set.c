@@ -9,15 +9,15 @@ struct address_slot {
 	uint64_t address;
 };
 
-bool address_is_new(struct hunt *hunt, struct address_set *set, uint64_t address)
+bool address_is_new(struct holder_context *ctx, struct address_set *set, uint64_t address)
 {
 	struct address_slot *slot;
 
 	HASH_FIND(hh, set->slots, &address, sizeof(address), slot);
 	if (slot)
 		return false;
-	if (hunt->reader->items_max && HASH_COUNT(set->slots) >= hunt->reader->items_max) {
-		hunt->reader->oversized++;
+	if (ctx->reader->items_max && HASH_COUNT(set->slots) >= ctx->reader->items_max) {
+		ctx->reader->oversized++;
 		return false;
 	}
 	slot = malloc(sizeof(*slot));
@@ -28,7 +28,7 @@ bool address_is_new(struct hunt *hunt, struct address_set *set, uint64_t address
 			return true;
 	}
 	free(slot);
-	hunt->ledger->exhausted = true;
+	ctx->ledger->exhausted = true;
 	return false;
 }
 

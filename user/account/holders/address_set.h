@@ -11,5 +11,5 @@ struct address_set {
 
 /* True the first time only. Past the budget it is false, and the reader counts that as oversized.
  */
-bool address_is_new(struct hunt *hunt, struct address_set *set, uint64_t address);
+bool address_is_new(struct holder_context *ctx, struct address_set *set, uint64_t address);
 void address_set_free(struct address_set *set);

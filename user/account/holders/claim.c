@@ -8,10 +8,10 @@
 
 #define ID_BYTES 4352 /* a cgroup's path and some more */
 
-void hold_as(struct hunt *hunt, entry_id id, const char *kind, const char *name,
+void hold_as(struct holder_context *ctx, entry_id id, const char *kind, const char *name,
 	     const char *id_format, ...)
 {
-	struct holding *holding = holding_of(hunt, id);
+	struct holding *holding = holding_of(ctx, id);
 	char rest[ID_BYTES];
 	va_list args;
 
@@ -19,14 +19,15 @@ void hold_as(struct hunt *hunt, entry_id id, const char *kind, const char *name,
 	(void)vsnprintf(rest, sizeof(rest), id_format, args);
 	va_end(args);
 	holding->kind = kind;
-	holding->name = names_add(hunt->names, name);
-	holding->id = names_format(hunt->names, "%s:%s", kind, rest);
+	holding->name = names_add(ctx->names, name);
+	holding->id = names_format(ctx->names, "%s:%s", kind, rest);
 }
 
-void hold_reference(struct hunt *hunt, entry_id id, int64_t pid, const char *via, int64_t fd)
+void hold_reference(struct holder_context *ctx, entry_id id, int64_t pid, const char *via,
+		    int64_t fd)
 {
-	if (references_add(&holding_of(hunt, id)->references, pid, via, fd))
-		hunt->ledger->exhausted = true;
+	if (references_add(&holding_of(ctx, id)->references, pid, via, fd))
+		ctx->ledger->exhausted = true;
 }
 
 static int compare_space(const void *mm, const void *space)
@@ -34,10 +35,10 @@ static int compare_space(const void *mm, const void *space)
 	return COMPARE(*(const uint64_t *)mm, ((const struct space *)space)->mm);
 }
 
-int references_add_space(struct references *references, const struct hunt *hunt, uint64_t mm,
-			 const char *via)
+int references_add_space(struct references *references, const struct holder_context *ctx,
+			 uint64_t mm, const char *via)
 {
-	const struct census *census = hunt->census;
+	const struct census *census = ctx->census;
 	const struct space *space = census->spaces.count ?
 					    bsearch(&mm, census->spaces.items, census->spaces.count,
 						    sizeof(*space), compare_space) :
@@ -52,29 +53,28 @@ int references_add_space(struct references *references, const struct hunt *hunt,
 	return err;
 }
 
-void hold_reference_space(struct hunt *hunt, entry_id id, uint64_t mm, const char *via)
+void hold_reference_space(struct holder_context *ctx, entry_id id, uint64_t mm, const char *via)
 {
-	if (references_add_space(&holding_of(hunt, id)->references, hunt, mm, via))
-		hunt->ledger->exhausted = true;
+	if (references_add_space(&holding_of(ctx, id)->references, ctx, mm, via))
+		ctx->ledger->exhausted = true;
 }
 
-void claim_page(struct hunt *hunt, entry_id id, uint64_t page)
+void claim_page(struct holder_context *ctx, entry_id id, uint64_t page)
 {
 	uint64_t pfn;
 
-	if (reader_page_frame(hunt->reader, page, &pfn))
-		ledger_claim(hunt->ledger, id, pfn);
+	if (reader_page_pfn(ctx->reader, page, &pfn))
+		ledger_claim(ctx->ledger, id, pfn);
 }
 
-void claim_pages(struct hunt *hunt, entry_id id, uint64_t array, uint64_t count)
+void claim_pages(struct holder_context *ctx, entry_id id, uint64_t array, uint64_t count)
 {
 	uint64_t page;
 
-	for (uint64_t i = 0;
-	     i < MIN(count, CONTAINER_ITEMS_MAX) && array &&
-	     read_bytes(hunt->reader, array + i * sizeof(page), &page, sizeof(page));
+	for (uint64_t i = 0; i < MIN(count, CONTAINER_ITEMS_MAX) && array &&
+			     read_bytes(ctx->reader, array + i * sizeof(page), &page, sizeof(page));
 	     i++)
-		claim_page(hunt, id, page);
+		claim_page(ctx, id, page);
 }
 
 static int compare_area(const void *key, const void *item)
@@ -85,64 +85,64 @@ static int compare_area(const void *key, const void *item)
 	return address < area->start ? -1 : address >= area->end;
 }
 
-struct vmalloc_area *vmalloc_area_at(const struct hunt *hunt, uint64_t address)
+struct vmalloc_area *vmalloc_area_at(const struct holder_context *ctx, uint64_t address)
 {
-	if (!hunt->areas.count)
+	if (!ctx->areas.count)
 		return NULL;
-	return bsearch(&address, hunt->areas.items, hunt->areas.count, sizeof(struct vmalloc_area),
+	return bsearch(&address, ctx->areas.items, ctx->areas.count, sizeof(struct vmalloc_area),
 		       compare_area);
 }
 
 /* The area's pages follow when the kernel's mappings are walked. */
-static bool claim_area(struct hunt *hunt, entry_id id, uint64_t address)
+static bool claim_area(struct holder_context *ctx, entry_id id, uint64_t address)
 {
-	struct vmalloc_area *area = vmalloc_area_at(hunt, address);
+	struct vmalloc_area *area = vmalloc_area_at(ctx, address);
 
 	if (area && !area->entry) {
 		area->entry = id;
-		area->next = ledger_entry(hunt->ledger, id)->areas;
-		ledger_entry(hunt->ledger, id)->areas = area;
+		area->next = ledger_entry(ctx->ledger, id)->areas;
+		ledger_entry(ctx->ledger, id)->areas = area;
 	}
 	return area;
 }
 
-void claim_buffer(struct hunt *hunt, entry_id id, uint64_t address)
+void claim_buffer(struct holder_context *ctx, entry_id id, uint64_t address)
 {
 	uint64_t pfn;
 
-	if (!claim_area(hunt, id, address) && reader_frame(hunt->reader, address, &pfn))
-		ledger_claim(hunt->ledger, id, pfn);
+	if (!claim_area(ctx, id, address) && reader_pfn(ctx->reader, address, &pfn))
+		ledger_claim(ctx->ledger, id, pfn);
 }
 
-entry_id hold_slab_twin(struct hunt *hunt, entry_id id)
+entry_id hold_slab_part(struct holder_context *ctx, entry_id id)
 {
-	struct ledger *ledger = hunt->ledger;
+	struct ledger *ledger = ctx->ledger;
 
 	if (ledger_entry(ledger, id)->line == LINE_KERNEL_SLAB)
 		return id;
-	if (!ledger_entry(ledger, id)->slab_twin) {
-		entry_id twin = hold_open(hunt, LINE_KERNEL_SLAB);
+	if (!ledger_entry(ledger, id)->slab_part) {
+		entry_id slab_part = hold_open(ctx, LINE_KERNEL_SLAB);
 
-		ledger_entry(ledger, id)->slab_twin = twin;
+		ledger_entry(ledger, id)->slab_part = slab_part;
 	}
-	return ledger_entry(ledger, id)->slab_twin;
+	return ledger_entry(ledger, id)->slab_part;
 }
 
-void claim_allocation(struct hunt *hunt, entry_id id, uint64_t address)
+void claim_allocation(struct holder_context *ctx, entry_id id, uint64_t address)
 {
-	struct ledger *ledger = hunt->ledger;
+	struct ledger *ledger = ctx->ledger;
 	entry_id from;
 	uint64_t pfn;
 
-	if (claim_area(hunt, id, address) || !reader_frame(hunt->reader, address, &pfn))
+	if (claim_area(ctx, id, address) || !reader_pfn(ctx->reader, address, &pfn))
 		return;
 	from = ledger_entry_of(ledger, pfn);
 	if (ledger_entry(ledger, from)->pool == POOL_SLAB) {
-		uint64_t bytes = read_field(hunt->reader, ledger_entry(ledger, from)->key,
-					    "kmem_cache.size");
+		uint64_t bytes =
+			read_field(ctx->reader, ledger_entry(ledger, from)->key, "kmem_cache.size");
 
-		ledger_move(ledger, from, hold_slab_twin(hunt, id), (int64_t)bytes);
+		ledger_move(ledger, from, hold_slab_part(ctx, id), (int64_t)bytes);
 	} else if (ledger_is_provisional(ledger, from)) {
-		ledger_claim(ledger, hold_slab_twin(hunt, id), pfn);
+		ledger_claim(ledger, hold_slab_part(ctx, id), pfn);
 	}
 }

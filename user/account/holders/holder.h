@@ -23,7 +23,7 @@ struct vmalloc_area {
 };
 
 /* What the holders of one census share. */
-struct hunt {
+struct holder_context {
 	struct census *census;
 	struct reader *reader;
 	struct ledger *ledger;
@@ -36,69 +36,70 @@ struct hunt {
 
 /* Makes an entry a holding. The id is the kind, a colon and the formatted rest. */
 PRINTF_LIKE(5)
-void hold_as(struct hunt *hunt, entry_id id, const char *kind, const char *name,
+void hold_as(struct holder_context *ctx, entry_id id, const char *kind, const char *name,
 	     const char *id_format, ...);
 
-static inline struct holding *holding_of(const struct hunt *hunt, entry_id id)
+static inline struct holding *holding_of(const struct holder_context *ctx, entry_id id)
 {
-	return &ledger_entry(hunt->ledger, id)->holding;
+	return &ledger_entry(ctx->ledger, id)->holding;
 }
 
 /* Records that a process keeps the holding. `via` is a literal; `fd` may be UNKNOWN. */
-void hold_reference(struct hunt *hunt, entry_id id, int64_t pid, const char *via, int64_t fd);
+void hold_reference(struct holder_context *ctx, entry_id id, int64_t pid, const char *via,
+		    int64_t fd);
 /* The same, for every process that has this address space. */
-void hold_reference_space(struct hunt *hunt, entry_id id, uint64_t mm, const char *via);
-int references_add_space(struct references *references, const struct hunt *hunt, uint64_t mm,
-			 const char *via);
+void hold_reference_space(struct holder_context *ctx, entry_id id, uint64_t mm, const char *via);
+int references_add_space(struct references *references, const struct holder_context *ctx,
+			 uint64_t mm, const char *via);
 
 /* Each takes the whole block, and does nothing if it is mapped, cached or claimed already. */
 
 /* `page` points to a struct page. */
-void claim_page(struct hunt *hunt, entry_id id, uint64_t page);
+void claim_page(struct holder_context *ctx, entry_id id, uint64_t page);
 /* An array of `count` such pointers. */
-void claim_pages(struct hunt *hunt, entry_id id, uint64_t array, uint64_t count);
+void claim_pages(struct holder_context *ctx, entry_id id, uint64_t array, uint64_t count);
 /* Memory from the page allocator or from vmalloc, by any address in it. */
-void claim_buffer(struct hunt *hunt, entry_id id, uint64_t address);
+void claim_buffer(struct holder_context *ctx, entry_id id, uint64_t address);
 /*
  * Memory from kmalloc, kvmalloc or a cache. What lies in slab goes to a second holding on
  * kernel.slab. Slab objects leave no mark, so the caller must name each only once.
  */
-void claim_allocation(struct hunt *hunt, entry_id id, uint64_t address);
+void claim_allocation(struct holder_context *ctx, entry_id id, uint64_t address);
 
 /* The entry on kernel.slab that has the slab objects of the same holding. */
-entry_id hold_slab_twin(struct hunt *hunt, entry_id id);
+entry_id hold_slab_part(struct holder_context *ctx, entry_id id);
 
-struct vmalloc_area *vmalloc_area_at(const struct hunt *hunt, uint64_t address);
+struct vmalloc_area *vmalloc_area_at(const struct holder_context *ctx, uint64_t address);
 
-int hold_vmalloc_areas(struct hunt *hunt);
-int hold_open_files(struct hunt *hunt);
-int hold_files_in_flight(struct hunt *hunt);
-int hold_kernel_files(struct hunt *hunt);
-int hold_open_files_shortage(struct hunt *hunt);
-int hold_stacks(struct hunt *hunt);
-int hold_page_tables(struct hunt *hunt);
-int hold_pipes(struct hunt *hunt);
-int hold_sockets(struct hunt *hunt);
-int hold_page_pools(struct hunt *hunt);
-int hold_io_urings(struct hunt *hunt);
-int hold_bpf(struct hunt *hunt);
-int hold_perf_buffers(struct hunt *hunt);
-int hold_trace_buffers(struct hunt *hunt);
-int hold_dma_bufs(struct hunt *hunt);
-int hold_devices(struct hunt *hunt);
-int hold_socket_tables(struct hunt *hunt);
-int hold_kernel_mappings(struct hunt *hunt);
-int hold_bpf_percpu(struct hunt *hunt);
-int hold_transient(struct hunt *hunt);
-int hold_large_kmalloc(struct hunt *hunt);
-int hold_sites(struct hunt *hunt);
-int hold_compressed(struct hunt *hunt);
-int hold_gpu_pools(struct hunt *hunt);
-int hold_by_counters(struct hunt *hunt);
-int hold_slab_caches(struct hunt *hunt);
-int hold_thp_tails(struct hunt *hunt);
-int hold_cached_files(struct hunt *hunt);
-int hold_pools(struct hunt *hunt);
-int hold_dead_cgroups(struct hunt *hunt);
-int hold_sums(struct hunt *hunt);
-int hold_allocators(struct hunt *hunt);
+int hold_vmalloc_areas(struct holder_context *ctx);
+int hold_open_files(struct holder_context *ctx);
+int hold_files_in_flight(struct holder_context *ctx);
+int hold_kernel_files(struct holder_context *ctx);
+int hold_open_files_shortage(struct holder_context *ctx);
+int hold_stacks(struct holder_context *ctx);
+int hold_page_tables(struct holder_context *ctx);
+int hold_pipes(struct holder_context *ctx);
+int hold_sockets(struct holder_context *ctx);
+int hold_page_pools(struct holder_context *ctx);
+int hold_io_urings(struct holder_context *ctx);
+int hold_bpf(struct holder_context *ctx);
+int hold_perf_buffers(struct holder_context *ctx);
+int hold_trace_buffers(struct holder_context *ctx);
+int hold_dma_bufs(struct holder_context *ctx);
+int hold_devices(struct holder_context *ctx);
+int hold_socket_tables(struct holder_context *ctx);
+int hold_kernel_mappings(struct holder_context *ctx);
+int hold_bpf_percpu(struct holder_context *ctx);
+int hold_transient(struct holder_context *ctx);
+int hold_large_kmalloc(struct holder_context *ctx);
+int hold_sites(struct holder_context *ctx);
+int hold_compressed(struct holder_context *ctx);
+int hold_gpu_pools(struct holder_context *ctx);
+int hold_by_counters(struct holder_context *ctx);
+int hold_slab_caches(struct holder_context *ctx);
+int hold_thp_tails(struct holder_context *ctx);
+int hold_cached_files(struct holder_context *ctx);
+int hold_pools(struct holder_context *ctx);
+int hold_dead_cgroups(struct holder_context *ctx);
+int hold_sums(struct holder_context *ctx);
+int hold_allocators(struct holder_context *ctx);

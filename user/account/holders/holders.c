@@ -7,7 +7,7 @@
 
 struct holder {
 	const char *subject; /* completes "Cannot name ..." */
-	int (*run)(struct hunt *hunt);
+	int (*run)(struct holder_context *ctx);
 	bool needs_marks;
 };
 
@@ -50,16 +50,16 @@ static const struct holder holders[] = {
 /* Objects come and go under a holder, so a few failed reads mean nothing. */
 #define FAILURES_TOLERATED 64
 
-static int run_holder(struct hunt *hunt, const struct holder *holder)
+static int run_holder(struct holder_context *ctx, const struct holder *holder)
 {
-	struct snapshot *snapshot = hunt->census->snapshot;
-	struct reader *reader = hunt->reader;
+	struct snapshot *snapshot = ctx->census->snapshot;
+	struct reader *reader = ctx->reader;
 	struct stopwatch watch = stopwatch_start();
 	int err;
 
 	reader_forget(reader);
 	reader->failures = reader->oversized = 0;
-	err = holder->run(hunt);
+	err = holder->run(ctx);
 	stopwatch_lap(&watch, holder->subject);
 	if (reader->failures)
 		log_debug("%s: %llu failed reads", holder->subject,
@@ -79,7 +79,7 @@ static int run_holder(struct hunt *hunt, const struct holder *holder)
 
 int holders_run(struct census *census)
 {
-	struct hunt hunt = {
+	struct holder_context ctx = {
 		.census = census,
 		.reader = &census->reader,
 		.ledger = &census->ledger,
@@ -87,20 +87,20 @@ int holders_run(struct census *census)
 		.open_index = open_index_new(census),
 		.sums = sums_new(census),
 	};
-	int err = hunt.open_index && hunt.sums ? 0 : -ENOMEM;
+	int err = ctx.open_index && ctx.sums ? 0 : -ENOMEM;
 
 	budget_limit_containers(census);
 	for (size_t i = 0; i < ARRAY_SIZE(holders) && !err; i++)
 		if (census_has_marks(census) || !holders[i].needs_marks)
-			err = run_holder(&hunt, &holders[i]);
+			err = run_holder(&ctx, &holders[i]);
 	if (!err && !census_has_marks(census))
 		err = snapshot_add_shortage(
 			census->snapshot,
 			"%s to follow references: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.",
 			census_shortage(census));
-	ARRAY_FREE(&hunt.areas);
-	open_index_free(&hunt.open_index);
-	sums_free(&hunt.sums);
-	ARRAY_FREE(&hunt.open_objects);
+	ARRAY_FREE(&ctx.areas);
+	open_index_free(&ctx.open_index);
+	sums_free(&ctx.sums);
+	ARRAY_FREE(&ctx.open_objects);
 	return err;
 }

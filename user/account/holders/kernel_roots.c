@@ -6,10 +6,10 @@
 
 #define SUPER_BLOCKS_MAX 1000000
 
-uint64_t super_block_by_magic(struct hunt *hunt, uint64_t magic)
+uint64_t super_block_by_magic(struct holder_context *ctx, uint64_t magic)
 {
-	struct reader *reader = hunt->reader;
-	uint64_t file = read_field(reader, hunt->census->machine->self->mm, "mm_struct.exe_file");
+	struct reader *reader = ctx->reader;
+	uint64_t file = read_field(reader, ctx->census->machine->self->mm, "mm_struct.exe_file");
 	uint64_t own = read_field(reader, read_field(reader, file, "file.f_inode"), "inode.i_sb");
 	uint64_t block = own, landmark = own;
 
@@ -29,11 +29,11 @@ uint64_t super_block_by_magic(struct hunt *hunt, uint64_t magic)
 	return 0;
 }
 
-int collect_disks(struct hunt *hunt, struct addresses *out)
+int collect_disks(struct holder_context *ctx, struct addresses *out)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	AUTO(addresses_free) struct addresses inodes = { 0 };
-	uint64_t block = super_block_by_magic(hunt, BDEVFS_MAGIC);
+	uint64_t block = super_block_by_magic(ctx, BDEVFS_MAGIC);
 	int err = collect_list(reader, field_address(reader, block, "super_block.s_inodes"),
 			       "inode.i_sb_list", &inodes);
 

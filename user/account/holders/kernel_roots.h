@@ -5,7 +5,7 @@
 #include "account/holders/holder.h"
 
 /* The super_block of a file system that exists once, or 0. */
-uint64_t super_block_by_magic(struct hunt *hunt, uint64_t magic);
+uint64_t super_block_by_magic(struct holder_context *ctx, uint64_t magic);
 
 /* Appends every gendisk. */
-int collect_disks(struct hunt *hunt, struct addresses *out);
+int collect_disks(struct holder_context *ctx, struct addresses *out);

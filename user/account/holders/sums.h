@@ -12,14 +12,14 @@ struct sums *sums_new(const struct census *census);
 void sums_free(struct sums **sums);
 
 /* Whether there is room for one more row about so many bytes. If not, the report will say so. */
-bool sums_admit(struct hunt *hunt, int64_t bytes);
+bool sums_admit(struct holder_context *ctx, int64_t bytes);
 
 /* Like ledger_open(), but uses again the entries that earned no name. */
-entry_id hold_open(struct hunt *hunt, enum line line);
+entry_id hold_open(struct holder_context *ctx, enum line line);
 
 /*
  * False if the entry is empty or has gone into a sum; its id is then void. `plural` is a literal
  * such as "pipes". The references must be complete, unless `openers` gives them.
  */
-bool holding_earns_name(struct hunt *hunt, entry_id id, const struct open_object *openers,
+bool holding_earns_name(struct holder_context *ctx, entry_id id, const struct open_object *openers,
 			const char *plural);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Holds each page record against the page's descriptor. */
+/* Holds each page record against the page's struct page. */
 #include "account/leaks/leak_check.h"
 
 #include "base/cleanup.h"
@@ -11,20 +11,21 @@ struct open_block {
 	union leak_record record;
 };
 
-bool leak_check_page(struct leak_check *check, uint64_t pfn, struct page *out)
+bool leak_check_page(struct leak_check *check, uint64_t pfn, struct page_info *out)
 {
 	const struct geometry *geometry = check->reader.geometry;
-	const uint64_t first = pfn - pfn % DESCRIPTOR_BATCH, bytes = check->layout.descriptor_bytes;
+	const uint64_t first = pfn - pfn % STRUCT_PAGE_BATCH,
+		       bytes = check->layout.struct_page_bytes;
 
-	if (check->batch_end != first + DESCRIPTOR_BATCH) {
+	if (check->batch_end != first + STRUCT_PAGE_BATCH) {
 		check->batch_end = 0;
-		if (!kmem_copy(check->reader.kmem, geometry_descriptor(geometry, first),
-			       check->descriptors, DESCRIPTOR_BATCH * bytes))
+		if (!kmem_copy(check->reader.kmem, geometry_struct_page(geometry, first),
+			       check->struct_pages, STRUCT_PAGE_BATCH * bytes))
 			return false;
-		check->batch_end = first + DESCRIPTOR_BATCH;
+		check->batch_end = first + STRUCT_PAGE_BATCH;
 	}
-	page_decode(&check->layout, check->descriptors + (pfn - first) * bytes,
-		    geometry_descriptor(geometry, pfn), out);
+	page_decode(&check->layout, check->struct_pages + (pfn - first) * bytes,
+		    geometry_struct_page(geometry, pfn), out);
 	return true;
 }
 
@@ -59,7 +60,7 @@ int leak_check_add(struct leak_check *check, union leak_record record, const str
 static enum page_kind kind_of(struct leak_check *check, uint64_t pfn, union leak_record record,
 			      struct open_block *block)
 {
-	struct page page;
+	struct page_info page;
 	bool continues;
 
 	if (pfn < block->end)
@@ -111,15 +112,15 @@ static int check_page(struct leak_check *check, uint64_t pfn, union leak_record 
 	}
 }
 
-/* Records are copied before descriptors, so that a new page is not held against an old state. */
+/* Records are copied before struct pages, so that a new page is not held against an old state. */
 static int check_batch(struct leak_check *check, uint64_t first, struct open_block *block)
 {
-	union leak_record records[DESCRIPTOR_BATCH];
+	union leak_record records[STRUCT_PAGE_BATCH];
 	int err = 0;
 
-	for (size_t i = 0; i < DESCRIPTOR_BATCH; i++)
+	for (size_t i = 0; i < STRUCT_PAGE_BATCH; i++)
 		records[i] = leak_page_record(check->tables, first + i);
-	for (size_t i = 0; i < DESCRIPTOR_BATCH && !err; i++)
+	for (size_t i = 0; i < STRUCT_PAGE_BATCH && !err; i++)
 		if (records[i].word && records[i].stack != LEAK_STACK_OBJECTS)
 			err = check_page(check, first + i, records[i], block);
 	return err;
@@ -133,7 +134,7 @@ static int check_pages(struct leak_check *check)
 	for (uint64_t section = 0; section < check->tables->section_count; section++)
 		for (uint64_t done = 0;
 		     check->tables->places[section] && done < SECTION_PAGES && !err;
-		     done += DESCRIPTOR_BATCH)
+		     done += STRUCT_PAGE_BATCH)
 			err = check_batch(check, (section << SECTION_SHIFT) + done, &block);
 	return err;
 }

@@ -6,7 +6,7 @@
 #include "account/decode/page.h"
 #include "base/hash.h"
 
-#define DESCRIPTOR_BATCH 64
+#define STRUCT_PAGE_BATCH 64
 
 struct leak_key {
 	uint64_t cache; /* the kmem_cache, or 0 */
@@ -35,8 +35,8 @@ struct leak_check {
 	int64_t stale; /* records of memory that turned out to be free */
 	struct reader reader;
 	struct page_layout layout;
-	uint64_t batch_end; /* the PFN after those in `descriptors`, or 0 */
-	uint8_t descriptors[(DESCRIPTOR_BATCH + 1) * DESCRIPTOR_BYTES_MAX];
+	uint64_t batch_end; /* the PFN after those in `struct_pages`, or 0 */
+	uint8_t struct_pages[(STRUCT_PAGE_BATCH + 1) * STRUCT_PAGE_BYTES_MAX];
 };
 
 /* Fills `sums`. Errors are logged. */
@@ -44,6 +44,6 @@ int leak_check_run(struct leak_check *check, const struct geometry *geometry);
 void leak_check_free(struct leak_check *check);
 
 /* For its parts. */
-bool leak_check_page(struct leak_check *check, uint64_t pfn, struct page *out);
+bool leak_check_page(struct leak_check *check, uint64_t pfn, struct page_info *out);
 int leak_check_add(struct leak_check *check, union leak_record record, const struct leak_sum *part);
 int leak_check_objects(struct leak_check *check);

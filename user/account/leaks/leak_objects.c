@@ -19,8 +19,8 @@ struct candidates {
 
 /* One slab, and the candidates that lie in it. */
 struct slab {
-	uint64_t descriptor, start, end;
-	struct page page;
+	uint64_t struct_page, start, end;
+	struct page_info page;
 	struct candidate *first;
 	size_t count;
 };
@@ -36,7 +36,7 @@ static int compare_addresses(const void *a, const void *b)
 		       ((const struct candidate *)b)->address);
 }
 
-static uint64_t frame_of(const struct leak_check *check, uint64_t address)
+static uint64_t pfn_of(const struct leak_check *check, uint64_t address)
 {
 	return (address - check->reader.geometry->direct_map) >> PAGE_SHIFT;
 }
@@ -79,7 +79,7 @@ static int consider(struct leak_check *check, const struct leak_bucket *bucket, 
 							  .bytes = found.object.bytes,
 							  .count = 1 });
 
-	page = leak_page_record(check->tables, frame_of(check, found.address));
+	page = leak_page_record(check->tables, pfn_of(check, found.address));
 	if (page.stack != LEAK_STACK_OBJECTS || page.tick != found.object.token) {
 		drop(check, &found);
 		return 0;
@@ -93,7 +93,7 @@ static int consider(struct leak_check *check, const struct leak_bucket *bucket, 
 static bool find_slab(struct leak_check *check, uint64_t address, struct slab *slab)
 {
 	const struct geometry *geometry = check->reader.geometry;
-	const uint64_t pfn = frame_of(check, address);
+	const uint64_t pfn = pfn_of(check, address);
 
 	for (uint64_t head = pfn; pfn - head < 1ULL << check->layout.buddy_order_max;
 	     head &= head - 1) {
@@ -101,7 +101,7 @@ static bool find_slab(struct leak_check *check, uint64_t address, struct slab *s
 			return false;
 		if (slab->page.kind == PAGE_TAIL && head)
 			continue;
-		slab->descriptor = geometry_descriptor(geometry, head);
+		slab->struct_page = geometry_struct_page(geometry, head);
 		slab->start = geometry_direct(geometry, head);
 		slab->end = slab->start + (PAGE_BYTES << slab->page.order);
 		return slab->page.kind == PAGE_SLAB && address < slab->end;
@@ -117,9 +117,10 @@ static void drop_free_objects(struct leak_check *check, const struct slab *slab)
 	const bool hardened = has_field(reader, "kmem_cache.random");
 	const uint64_t secret = hardened ? read_field(reader, cache, "kmem_cache.random") : 0;
 	const uint64_t offset = read_field(reader, cache, "kmem_cache.offset");
-	int64_t left = (int64_t)read_field(reader, slab->descriptor, "slab.objects") -
+	int64_t left = (int64_t)read_field(reader, slab->struct_page, "slab.objects") -
 		       slab->page.slab_objects;
-	struct candidate key = { .address = read_field(reader, slab->descriptor, "slab.freelist") };
+	struct candidate key = { .address =
+					 read_field(reader, slab->struct_page, "slab.freelist") };
 
 	for (; left > 0 && key.address >= slab->start && key.address < slab->end; left--) {
 		struct candidate *found =

@@ -17,13 +17,13 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 
 static int run(const struct options *options)
 {
-	const struct source_request request = { .live.allocators = true };
+	const struct show_request request = { .live.allocators = true };
 	struct options chosen = *options;
 	int err = options_check_sort(options, &allocator_rows);
 
 	if (options->given & OPTION(VERBOSE) && !options->query.top)
 		chosen.query.top = SIZE_MAX;
-	return err ? err : source_show(&chosen, &request, render);
+	return err ? err : show_snapshot(&chosen, &request, render);
 }
 
 const struct command allocators_command = {

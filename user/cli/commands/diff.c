@@ -20,8 +20,8 @@ static int check_table(const struct options *options)
 {
 	const enum table table = options_table(options);
 
-	ARRAY_FOR_EACH(comparable, &comparables)
-		if (comparable->table == table)
+	ARRAY_FOR_EACH(compared, &diff_tables)
+		if (compared->table == table)
 			return options_check_table(options);
 	return log_error(ERR_USAGE, "--table: a diff has no %s", table_type(table)->name);
 }
@@ -55,9 +55,9 @@ static int check_matches(const struct diff *diff)
 		return log_error(-ESRCH, "neither snapshot has a process with pid %" PRId64 "%s",
 				 filter->pid, filter->cgroup ? " in that cgroup" : "");
 	if (filter->cgroup && !diff->tables[TABLE_CGROUPS].selection.matched)
-		(void)subject_no_cgroup(filter->cgroup, " in either snapshot");
+		(void)filter_log_no_cgroup(filter->cgroup, " in either snapshot");
 	else if (filter->cgroup)
-		(void)subject_empty_cgroup(filter->cgroup, " in either snapshot");
+		(void)filter_log_empty_cgroup(filter->cgroup, " in either snapshot");
 	return 0;
 }
 
@@ -84,10 +84,10 @@ static int run(const struct options *options)
 	AUTO(snapshot_free) struct snapshot *before = NULL;
 	AUTO(snapshot_free) struct snapshot *after = NULL;
 	AUTO(diff_free) struct diff *diff = NULL;
-	int err = check_table(options) ?: destination_check(options->output);
+	int err = check_table(options) ?: output_file_check(options->output);
 
 	for (size_t i = 0; !err && i < options->operand_count; i++)
-		err = source_check_output(options, options->operands[i]);
+		err = show_check_output(options, options->operands[i]);
 	if (!err)
 		err = store_read(options->operands[0], STORE_REPORT, &before);
 	if (!err)
@@ -98,7 +98,7 @@ static int run(const struct options *options)
 	if (err)
 		return log_errno(err, "cannot compare the snapshots");
 	err = check_sort(options, diff) ?: check_matches(diff);
-	return err ? err : deliver(options, render, diff);
+	return err ? err : write_result(options, render, diff);
 }
 
 static void offer(const struct options *options, enum option_id id, struct choices *out)
@@ -106,8 +106,8 @@ static void offer(const struct options *options, enum option_id id, struct choic
 	if (id == OPTION_SORT)
 		choices_add_columns(out, table_type(options_table(options)));
 	if (id == OPTION_TABLE)
-		ARRAY_FOR_EACH(comparable, &comparables)
-			choices_add(out, table_type(comparable->table)->name, NULL, 0);
+		ARRAY_FOR_EACH(compared, &diff_tables)
+			choices_add(out, table_type(compared->table)->name, NULL, 0);
 }
 
 const struct command diff_command = {

@@ -85,7 +85,7 @@ static int run(const struct options *options)
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
 	AUTO(types_free) struct types *types = NULL;
 	struct trials trials = { 0 };
-	int failure, err = destination_check(options->output);
+	int failure, err = output_file_check(options->output);
 
 	if (err)
 		return err;
@@ -96,7 +96,8 @@ static int run(const struct options *options)
 		return log_errno(-ENOMEM, "cannot list the features");
 	diagnosis.can_report = !failure;
 	host_describe(snapshot);
-	return deliver(options, render, &(struct examination){ &diagnosis, snapshot }) ?: failure;
+	return write_result(options, render, &(struct examination){ &diagnosis, snapshot }) ?:
+											      failure;
 }
 
 const struct command doctor_command = {

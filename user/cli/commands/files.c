@@ -51,13 +51,13 @@ static void explain(const struct options *options, const struct snapshot *snapsh
 
 static int run(const struct options *options)
 {
-	const struct source_request request = {
+	const struct show_request request = {
 		.live.files = files_needed(options),
 		.explain = explain,
 	};
 	int err = options_check_sort(options, &file_rows);
 
-	return err ? err : source_show(options, &request, render);
+	return err ? err : show_snapshot(options, &request, render);
 }
 
 const struct command files_command = {

@@ -96,7 +96,7 @@ static int folder_check_output(const struct folder *folder, const struct options
 	for (size_t i = 0; !err && options->output && i < folder->count; i++) {
 		AUTO(memory_free) char *path = report_path(folder, i);
 
-		err = path ? source_check_output(options, path) : -ENOMEM;
+		err = path ? show_check_output(options, path) : -ENOMEM;
 	}
 	return err;
 }
@@ -207,7 +207,7 @@ static int check_matches(const struct history *history)
 				 history->sampled.count, filter->pid,
 				 filter->cgroup ? " in that cgroup" : "");
 	if (filter->cgroup)
-		(void)subject_no_cgroup(filter->cgroup, " in the snapshots that were read");
+		(void)filter_log_no_cgroup(filter->cgroup, " in the snapshots that were read");
 	return 0;
 }
 
@@ -219,16 +219,16 @@ static int run(const struct options *options)
 	int err = options_check_table(options);
 
 	if (!err)
-		err = history ? destination_check(options->output) : -ENOMEM;
+		err = history ? output_file_check(options->output) : -ENOMEM;
 	if (!err)
-		err = source_check_output(options, source);
+		err = show_check_output(options, source);
 	if (!err && stat(source, &status) == 0 && S_ISDIR(status.st_mode))
 		err = read_folder(history, source, options);
 	else if (!err)
 		err = read_recording(history, source);
 	if (err)
 		return err == -ENOMEM ? log_errno(err, "cannot go through %s", source) : err;
-	return check_matches(history) ?: deliver(options, render, history);
+	return check_matches(history) ?: write_result(options, render, history);
 }
 
 const struct command history_command = {

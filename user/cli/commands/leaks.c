@@ -69,16 +69,16 @@ static int check_interval(const struct options *options)
 /* Opening it changes nothing, and only what is open can be asked whether it is a terminal. */
 static int check_destination(const struct options *options)
 {
-	AUTO(destination_close) struct destination *destination = NULL;
+	AUTO(output_file_close) struct output_file *output = NULL;
 	struct stat status;
-	int err = destination_check(options->output);
+	int err = output_file_check(options->output);
 
 	if (err || options->format != FORMAT_PPROF)
 		return err;
 	if (options->output && stat(options->output, &status) == 0 && !S_ISCHR(status.st_mode))
 		return 0;
-	err = destination_open(options->output, &destination);
-	if (!err && isatty(destination_fd(destination)))
+	err = output_file_open(options->output, &output);
+	if (!err && isatty(output_file_fd(output)))
 		return log_error(ERR_USAGE, "pprof is not for a terminal; add -o FILE.pb.gz");
 	return err;
 }
@@ -254,7 +254,7 @@ static int run(const struct options *options)
 		return ERR_USAGE;
 	err = check_destination(options);
 	if (!err)
-		err = subject_check(&options->query.filter);
+		err = filter_check(&options->query.filter);
 	if (err)
 		return err;
 	interrupt_hold(&interrupt);
@@ -268,7 +268,8 @@ static int run(const struct options *options)
 	interrupt_release(&interrupt);
 	if (options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
 		log_remarks(&list, command);
-	return deliver(options, render, &(struct leaks_view){ .list = &list, .command = command });
+	return write_result(options, render,
+			    &(struct leaks_view){ .list = &list, .command = command });
 }
 
 const struct command leaks_command = {

@@ -24,7 +24,8 @@ static void reset_signals(void)
 	(void)sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* Our own descriptors all close on exec. If we end first, the read fails and nothing is run. */
+/* Our own file descriptors all close on exec. If we end first, the read fails and nothing is run.
+ */
 __attribute__((noreturn)) static void become_command(int channel, char *const *argv, bool to_stderr)
 {
 	char go;

@@ -37,7 +37,7 @@ static int check_sort(const struct options *options)
 {
 	int err = options_check_sort(options, sorted_type(options));
 
-	if (!err && sorts_by_trace(options) && !options->from && !source_tracers(options))
+	if (!err && sorts_by_trace(options) && !options->from && !show_tracers(options))
 		return log_error(ERR_USAGE, "--sort %s needs tracing; %s", options->query.sort,
 				 options->duration_ns ? "drop --trace none" : "add --duration 10s");
 	return err;
@@ -93,7 +93,7 @@ static void explain(const struct options *options, const struct snapshot *snapsh
 static int run(const struct options *options)
 {
 	const bool verbose = options->given & OPTION(VERBOSE);
-	const struct source_request request = {
+	const struct show_request request = {
 		.live.verbose = verbose || chosen_table(options) == TABLE_MAPPINGS,
 		.live.every_file = verbose,
 		.sorts_by_trace = sorts_by_trace(options),
@@ -101,7 +101,7 @@ static int run(const struct options *options)
 	};
 	int err = check_options(options);
 
-	return err ? err : source_show(options, &request, render);
+	return err ? err : show_snapshot(options, &request, render);
 }
 
 static void offer(const struct options *options, enum option_id id, struct choices *out)

@@ -125,7 +125,7 @@ static int check_options(const struct options *options)
 	if (!terminal_is_usable())
 		return log_error(ERR_USAGE, "top needs a terminal, and a TERM that names it; "
 					    "memacct watch writes to pipes and files");
-	return options->from ? 0 : subject_check(&options->query.filter);
+	return options->from ? 0 : filter_check(&options->query.filter);
 }
 
 /* A file that cannot be read is refused before the screen is taken. */

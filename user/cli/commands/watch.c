@@ -33,7 +33,7 @@ static const char *const table_names[] = { "cgroups", "processes", "events", NUL
 struct watch {
 	const struct options *options;
 	struct monitor *monitor;
-	struct outlet *outlet;
+	struct nonblocking_writer *writer;
 	FILE *text; /* into `block`, which every tick reuses */
 	char *block;
 	size_t block_bytes;
@@ -143,7 +143,7 @@ static int follow_process(struct watch *watch, const struct tick *tick)
 
 	watch->ended = poll(&(struct pollfd){ watch->pidfd, POLLIN, 0 }, 1, 0) > 0;
 	if (!watch->ticks && (!process || watch->ended))
-		return subject_no_process(filter->pid, filter->cgroup);
+		return filter_log_no_process(filter->pid, filter->cgroup);
 	if (watch->ended)
 		log_message("process %" PRId64 " has ended", filter->pid);
 	else if (process && process->cgroup)
@@ -168,12 +168,12 @@ static int take_tick(struct watch *watch)
 	if (fseek(watch->text, 0, SEEK_SET) || render(watch->text, watch, tick) ||
 	    fflush(watch->text) || ferror(watch->text))
 		return log_errno(-ENOMEM, "cannot format the output");
-	outlet_put(watch->outlet, watch->block, watch->block_bytes);
-	return outlet_flush(watch->outlet, 0);
+	nonblocking_writer_put(watch->writer, watch->block, watch->block_bytes);
+	return nonblocking_writer_flush(watch->writer, 0);
 }
 
 enum source {
-	SOURCE_OUTLET,
+	SOURCE_WRITER,
 	SOURCE_SIGNAL,
 	SOURCE_TICK,
 	SOURCES
@@ -185,13 +185,13 @@ static int await(struct watch *watch, struct pollfd fds[SOURCES], nfds_t count, 
 	const int64_t left_ms = MAX(end_ns - clock_now_ns(CLOCK_MONOTONIC), 0) / NS_PER_MS + 1;
 	int retry_ms;
 
-	fds[SOURCE_OUTLET] = outlet_pollfd(watch->outlet, &retry_ms);
+	fds[SOURCE_WRITER] = nonblocking_writer_pollfd(watch->writer, &retry_ms);
 	fds[SOURCE_SIGNAL] = (struct pollfd){ watch->signal_fd, POLLIN, 0 };
 	fds[SOURCE_TICK] = (struct pollfd){ monitor_tick_fd(watch->monitor), POLLIN, 0 };
 	if (poll(fds, count, (int)MIN(left_ms, retry_ms < 0 ? INT_MAX : retry_ms)) < 0 &&
 	    errno != EINTR)
 		return log_errno(-errno, "cannot wait for the next tick");
-	return outlet_flush(watch->outlet, fds[SOURCE_OUTLET].revents);
+	return nonblocking_writer_flush(watch->writer, fds[SOURCE_WRITER].revents);
 }
 
 /* No tick is taken while the last waits for its reader, so events and peaks keep for the next. */
@@ -204,7 +204,7 @@ static int stream(struct watch *watch)
 	int err;
 
 	do {
-		const bool busy = outlet_is_busy(watch->outlet);
+		const bool busy = nonblocking_writer_is_busy(watch->writer);
 
 		if (!busy && (watch->ended || (options->count && watch->ticks == options->count)))
 			return 0;
@@ -214,7 +214,8 @@ static int stream(struct watch *watch)
 	} while (!err && !fds[SOURCE_SIGNAL].revents && clock_now_ns(CLOCK_MONOTONIC) < end_ns);
 
 	end_ns = clock_now_ns(CLOCK_MONOTONIC) + FAREWELL_NS;
-	while (!err && outlet_is_torn(watch->outlet) && clock_now_ns(CLOCK_MONOTONIC) < end_ns)
+	while (!err && nonblocking_writer_is_torn(watch->writer) &&
+	       clock_now_ns(CLOCK_MONOTONIC) < end_ns)
 		err = await(watch, fds, SOURCE_SIGNAL, end_ns);
 	return err;
 }
@@ -238,7 +239,7 @@ static struct monitor_config config_for(const struct options *options)
 
 static void watch_release(struct watch *watch)
 {
-	outlet_close(&watch->outlet);
+	nonblocking_writer_close(&watch->writer);
 	monitor_close(&watch->monitor);
 	fd_close(&watch->signal_fd);
 	fd_close(&watch->pidfd);
@@ -250,20 +251,20 @@ static int run(const struct options *options)
 {
 	const struct monitor_config config = config_for(options);
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
-	AUTO(destination_close) struct destination *destination = NULL;
+	AUTO(output_file_close) struct output_file *output = NULL;
 	AUTO(watch_release)
 	struct watch watch = { .options = options, .signal_fd = -1, .pidfd = -1 };
-	int err = check_options(options) ?: destination_check(options->output);
+	int err = check_options(options) ?: output_file_check(options->output);
 
 	if (!err)
-		err = subject_check_cgroup(options->query.filter.cgroup);
+		err = filter_check_cgroup(options->query.filter.cgroup);
 	if (!err && options->query.filter.pid) {
-		watch.pidfd = subject_open_process(options->query.filter.pid);
+		watch.pidfd = filter_open_process(options->query.filter.pid);
 		err = MIN(watch.pidfd, 0);
 	}
 	/* Before signals are held: opening a FIFO waits for its reader. */
 	if (!err)
-		err = destination_open(options->output, &destination);
+		err = output_file_open(options->output, &output);
 	if (err)
 		return err;
 	interrupt_hold(&interrupt);
@@ -274,17 +275,17 @@ static int run(const struct options *options)
 	if (!watch.text)
 		return log_errno(-ENOMEM, "cannot start");
 	__fsetlocking(watch.text, FSETLOCKING_BYCALLER);
-	watch.style = style_detect(destination_fd(destination));
+	watch.style = style_detect(output_file_fd(output));
 	watch.style.exact_bytes = options->given & OPTION(BYTES);
-	if (!isatty(destination_fd(destination)))
+	if (!isatty(output_file_fd(output)))
 		watch.style.width = SIZE_MAX;
 	err = monitor_open(&config, &watch.monitor);
 	if (!err)
-		err = outlet_open(destination_fd(destination), options->output ?: "standard output",
-				  &watch.outlet);
+		err = nonblocking_writer_open(output_file_fd(output),
+					      options->output ?: "standard output", &watch.writer);
 	/* A file takes its name now, so that it can be followed as it grows. */
 	if (!err)
-		err = destination_commit(destination);
+		err = output_file_commit(output);
 	return err ? err : stream(&watch);
 }
 

@@ -83,13 +83,13 @@ static int run(const struct options *options)
 {
 	const uint64_t lines = why_lines(subject_of(options));
 	const bool verbose = options->given & OPTION(VERBOSE);
-	const struct source_request request = {
+	const struct show_request request = {
 		.live = { .verbose = verbose || why_needs_mappings(lines), .every_file = verbose },
 		.mappings_optional = !verbose && why_spans_mappings(lines),
 		.explain = explain,
 	};
 
-	return lines ? source_show(options, &request, render) : refuse_subject(options);
+	return lines ? show_snapshot(options, &request, render) : refuse_subject(options);
 }
 
 const struct command why_command = {

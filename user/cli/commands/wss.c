@@ -23,7 +23,7 @@
 struct measurement {
 	const struct options *options;
 	struct collector *collector;
-	struct idle_pages idle; /* its descriptor is open if that is the method */
+	struct idle_pages idle; /* its file descriptor is open if that is the method */
 	struct touch_survey survey;
 	struct snapshot *snapshot;
 	bool flushed;
@@ -92,10 +92,10 @@ static int begin(struct measurement *measurement)
 	if (err)
 		return err;
 	if (!set->processes.count && filter->pid)
-		return subject_no_process(filter->pid, filter->cgroup);
+		return filter_log_no_process(filter->pid, filter->cgroup);
 	if (!set->processes.count)
-		return subject_check_cgroup(filter->cgroup) ?:
-			       subject_empty_cgroup(filter->cgroup, "");
+		return filter_check_cgroup(filter->cgroup) ?:
+			       filter_log_empty_cgroup(filter->cgroup, "");
 	measurement->start_time = set->processes.items[0].start_time;
 	measurement->started_ns = clock_now_ns(CLOCK_MONOTONIC);
 	if (measurement->idle.fd >= 0)
@@ -201,7 +201,7 @@ static int show(const struct measurement *measurement)
 	if (err)
 		return log_errno(err, "cannot select the rows");
 	selection_rank(&view.processes, query->sort, query->top);
-	err = deliver(measurement->options, render, &view);
+	err = write_result(measurement->options, render, &view);
 	selection_free(&view.processes);
 	return err;
 }
@@ -212,7 +212,7 @@ static int run(const struct options *options)
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
 	AUTO(measurement_destroy)
 	struct measurement measurement = { .options = options, .idle.fd = -1 };
-	int err = check_options(options) ?: destination_check(options->output);
+	int err = check_options(options) ?: output_file_check(options->output);
 
 	if (err)
 		return err;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reads and parses the memory controller's files, through descriptors that may stay open. */
+/* Reads and parses the memory controller's files, through file descriptors that may stay open. */
 #include "kernel/cgroup/cgroup_files.h"
 
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 
 #include "model/cgroup.h"
 
-/* The most descriptors that one cgroup keeps. */
+/* The most file descriptors that one cgroup keeps. */
 #define CGROUP_FILES_MAX 7
 
 /* What the cgroups of one mount share. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * A pipe that holds one of our own pages points at its descriptor, and pagemap gives its frame:
- * together they place the descriptor array. The architecture then places the rest.
+ * A pipe that holds one of our own pages points at its struct page, and pagemap gives its PFN:
+ * together they place the struct page array. The architecture then places the rest.
  */
 #include "kernel/live/calibrate.h"
 
@@ -26,7 +26,7 @@ int calibration_refuse(const char *what)
 		what);
 }
 
-static int find_frame(struct known_page *page)
+static int find_pfn(struct known_page *page)
 {
 	AUTO(fd_close) int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
 	uint64_t entry;
@@ -52,8 +52,8 @@ static int map_page(int sharing, uint64_t magic, struct known_page *page)
 }
 
 /*
- * The pipe's reference keeps the page in its frame. Podman and CRI-O deny vmsplice(), and a memfd
- * would count against RLIMIT_FSIZE, so this splices from the file behind the shared mapping.
+ * The pipe's reference keeps the page from being migrated. Podman and CRI-O deny vmsplice(), and a
+ * memfd would count against RLIMIT_FSIZE, so this splices from the file behind the shared mapping.
  */
 static int pin_in_pipe(const struct known_page *shared, int pipe)
 {
@@ -82,7 +82,7 @@ static int make_known_pages(uint64_t magic, struct calibration *calibration)
 	err = pin_in_pipe(&calibration->shmem, calibration->pipe[1]);
 	if (err)
 		return err;
-	err = find_frame(&calibration->anon) ?: find_frame(&calibration->shmem);
+	err = find_pfn(&calibration->anon) ?: find_pfn(&calibration->shmem);
 	if (err)
 		return log_errno(err, "cannot find a page's frame through /proc/self/pagemap");
 	if (mprotect((void *)(uintptr_t)calibration->shmem.address, PAGE_BYTES, PROT_NONE))
@@ -96,7 +96,7 @@ bool calibration_follow_anon(struct calibration *calibration)
 
 	/* Waits for a migration that is under way. */
 	(void)*(volatile const char *)(uintptr_t)calibration->anon.address;
-	return !find_frame(&calibration->anon) && calibration->anon.pfn != before;
+	return !find_pfn(&calibration->anon) && calibration->anon.pfn != before;
 }
 
 static uint64_t first_page_in_pipe(const struct kmem *kmem, const struct task *self, int pipe)
@@ -115,7 +115,7 @@ static uint64_t first_page_in_pipe(const struct kmem *kmem, const struct task *s
 
 int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibration *calibration)
 {
-	uint64_t magic = 0, found = 0, descriptor;
+	uint64_t magic = 0, found = 0, struct_page;
 	struct kmem_field page;
 	int err;
 
@@ -131,11 +131,11 @@ int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibra
 	if (err)
 		return err;
 
-	descriptor = first_page_in_pipe(kmem, &calibration->self, calibration->pipe[1]);
-	if (!descriptor || !kmem_find_field(kmem, "page", &page))
+	struct_page = first_page_in_pipe(kmem, &calibration->self, calibration->pipe[1]);
+	if (!struct_page || !kmem_find_field(kmem, "page", &page))
 		return calibration_refuse("no page descriptor was found");
-	geometry->descriptor_bytes = page.bytes;
-	geometry->vmemmap = descriptor - calibration->shmem.pfn * page.bytes;
+	geometry->struct_page_bytes = page.bytes;
+	geometry->vmemmap = struct_page - calibration->shmem.pfn * page.bytes;
 
 	err = ARCH_LOCATOR.direct_map(kmem, calibration, geometry);
 	if (err)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the page descriptors and the direct map without any kernel symbol. */
+/* Finds the struct pages and the direct map without any kernel symbol. */
 #pragma once
 
 #include "machine/machine.h"

@@ -6,7 +6,7 @@
 
 /* Both log their errors. */
 struct locator {
-	/* Places the direct map, given the descriptors. Reads no page that may be another's. */
+	/* Places the direct map, given the struct pages. Reads no page that may be another's. */
 	int (*direct_map)(const struct kmem *kmem, const struct calibration *calibration,
 			  struct geometry *geometry);
 	/* Once that is confirmed: the levels, the kernel's root and the format of entries. */

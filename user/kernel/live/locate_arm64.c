@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * arm64: the descriptors and the direct map lie at the same offset in two fixed regions, and the
+ * arm64: the struct pages and the direct map lie at the same offset in two fixed regions, and the
  * kernel's root table is the last thing among its constants.
  */
 #include "base/log.h"
@@ -14,7 +14,7 @@
 /* The kernel's code ends on a multiple of 64 KiB, and is padded with zeros up to there. */
 #define CODE_ALIGN_PAGES 16
 
-/* Where the region of descriptors ends: since Linux 6.9, and before. */
+/* Where the region of struct pages ends: since Linux 6.9, and before. */
 static const uint64_t descriptor_region_ends[] = { -(1ULL << 30), -(1ULL << 41) };
 
 /* Linux 6.10 moved the mark of an inaccessible page, and the type of a swap entry with it. */
@@ -50,7 +50,7 @@ static int find_direct_map(const struct kmem *kmem, const struct calibration *ca
 			"kernel addresses of fewer than 48 bits are not handled; run a kernel with CONFIG_ARM64_VA_BITS_48");
 	for (size_t i = 0; i < ARRAY_SIZE(descriptor_region_ends); i++) {
 		uint64_t frames = (descriptor_region_ends[i] - geometry->vmemmap) /
-				  geometry->descriptor_bytes;
+				  geometry->struct_page_bytes;
 
 		geometry->direct_map = DIRECT_REGION_END - (frames << PAGE_SHIFT);
 		if (geometry_range(geometry, (root - geometry->direct_map) >> PAGE_SHIFT))

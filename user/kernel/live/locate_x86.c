@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* x86-64: our root table's descriptor names our address space, and that root maps the kernel. */
+/* x86-64: our root table's struct page names our address space, and that root maps the kernel. */
 #include "kernel/live/calibrate.h"
 #include "kernel/live/locate.h"
 #include "machine/arch_x86.h"
@@ -18,7 +18,8 @@ static int find_direct_map(const struct kmem *kmem, const struct calibration *ca
 		uint64_t pfn = offset >> PAGE_SHIFT;
 
 		if (geometry_range(geometry, pfn) &&
-		    kmem_follow(kmem, geometry_descriptor(geometry, pfn), ROOT_TABLE_OWNER) == mm) {
+		    kmem_follow(kmem, geometry_struct_page(geometry, pfn), ROOT_TABLE_OWNER) ==
+			    mm) {
 			geometry->direct_map = root - offset;
 			geometry->root_table_pfn = pfn;
 			return 0;
@@ -62,7 +63,7 @@ static int find_tables(const struct kmem *kmem, const struct calibration *calibr
 	const unsigned int levels = geometry->direct_map < arch_kernel_start(4) ? 5 : 4;
 	const uint64_t beyond_ram =
 		~0ULL << (64 - __builtin_clzll(geometry_end_pfn(geometry) << PAGE_SHIFT));
-	/* Memory encryption sets an address bit in every entry, which no frame of RAM has. */
+	/* Memory encryption sets an address bit in every entry, which no PFN of RAM has. */
 	const uint64_t encryption = entry_for(kmem, geometry, geometry->root_table_pfn, levels,
 					      calibration->anon.address);
 

@@ -211,7 +211,7 @@ static int drain_tasks(struct window *window, int iterator, struct tasks *tasks)
 	return 0;
 }
 
-/* A descriptor to read the program's output from, or a negative errno. */
+/* A file descriptor to read the program's output from, or a negative errno. */
 static int open_iterator(const struct bpf_program *program,
 			 const struct bpf_link_create_opts *options)
 {

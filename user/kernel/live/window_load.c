@@ -103,7 +103,8 @@ static int open_and_load(struct targets *targets)
 	if (targets->cast)
 		targets->bpf->rodata->view_type =
 			types_plain_struct(targets->types, SCAN_VIEW_BYTES);
-	/* Any descriptor makes libbpf leave the target to us; aim_iterator() takes it away again.
+	/* Any file descriptor makes libbpf leave the target to us; aim_iterator() takes it away
+	 * again.
 	 */
 	bpf_object__for_each_program(program, targets->bpf->obj)
 		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)

@@ -21,7 +21,7 @@ static int find_oom_kills(char *line, void *kills)
 	return 1;
 }
 
-int64_t distress_oom_kills(const char *proc)
+int64_t pressure_oom_kills(const char *proc)
 {
 	char path[PATH_MAX];
 	int64_t kills = UNKNOWN;
@@ -31,7 +31,7 @@ int64_t distress_oom_kills(const char *proc)
 	return textfile_is_figure(kills) ? kills : UNKNOWN;
 }
 
-int64_t distress_stalled_us(const char *proc)
+int64_t pressure_stalled_us(const char *proc)
 {
 	char path[PATH_MAX], line[128];
 	const char *total;

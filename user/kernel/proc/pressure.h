@@ -5,5 +5,5 @@
 #include <stdint.h>
 
 /* Both count from boot, and are UNKNOWN if they cannot be read. */
-int64_t distress_oom_kills(const char *proc);
-int64_t distress_stalled_us(const char *proc);
+int64_t pressure_oom_kills(const char *proc);
+int64_t pressure_stalled_us(const char *proc);

@@ -34,7 +34,7 @@ static void survey_free(struct survey *survey)
 static bool is_ram(const char *line, const char *name)
 {
 	/*
-	 * On arm64, RAM that the firmware keeps is in the zones and has descriptors. What x86-64
+	 * On arm64, RAM that the firmware keeps is in the zones and has struct pages. What x86-64
 	 * calls "Reserved", with a capital, has neither.
 	 */
 	if (line[0] != ' ' && strcmp(name, "reserved") == 0)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which page frames are online RAM, and on which node. */
+/* Which PFNs are online RAM, and on which node. */
 #pragma once
 
 #include "machine/counters.h"

@@ -93,7 +93,7 @@ static int configure(struct leak_tracer *tracer, const struct geometry *geometry
 	if (stat("/proc/self/ns/pid", &namespace))
 		return log_errno(-errno, "cannot read /proc/self/ns/pid");
 	fixed->settings.vmemmap = geometry->vmemmap;
-	fixed->settings.descriptor_bytes = geometry->descriptor_bytes;
+	fixed->settings.struct_page_bytes = geometry->struct_page_bytes;
 	fixed->settings.direct_map = geometry->direct_map;
 	fixed->settings.pid_namespace = namespace.st_ino;
 	fixed->scope = (struct leak_settings){

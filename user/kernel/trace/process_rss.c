@@ -11,40 +11,40 @@
 
 #define ROWS_PER_READ 256
 
-struct residents {
+struct rss_reader {
 	struct process_rss_bpf *bpf;
 };
 
-int residents_open(struct residents **out)
+int process_rss_open(struct rss_reader **out)
 {
-	AUTO(residents_close) struct residents *residents = calloc(1, sizeof(*residents));
+	AUTO(process_rss_close) struct rss_reader *rss_reader = calloc(1, sizeof(*rss_reader));
 
-	if (!residents)
+	if (!rss_reader)
 		return log_errno(-ENOMEM, "cannot list the processes");
-	residents->bpf = process_rss_bpf__open_and_load();
-	if (!residents->bpf || process_rss_bpf__attach(residents->bpf))
+	rss_reader->bpf = process_rss_bpf__open_and_load();
+	if (!rss_reader->bpf || process_rss_bpf__attach(rss_reader->bpf))
 		return log_errno(-errno, "cannot load the list of processes; --debug shows why");
-	*out = MOVE(residents);
+	*out = MOVE(rss_reader);
 	return 0;
 }
 
-void residents_close(struct residents **variable)
+void process_rss_close(struct rss_reader **variable)
 {
 	if (*variable)
 		process_rss_bpf__destroy((*variable)->bpf);
 	memory_free(variable);
 }
 
-static int drain(int iterator, struct resident_list *out)
+static int drain(int iterator, struct process_rss_list *out)
 {
-	struct resident batch[ROWS_PER_READ];
+	struct process_rss batch[ROWS_PER_READ];
 	ssize_t bytes;
 
 	while ((bytes = read(iterator, batch, sizeof(batch))) != 0) {
 		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
 			return -errno;
 		for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(batch[0]); i++) {
-			struct resident *row = ARRAY_PUSH(&out->rows);
+			struct process_rss *row = ARRAY_PUSH(&out->rows);
 
 			if (!row)
 				return -ENOMEM;
@@ -57,19 +57,19 @@ static int drain(int iterator, struct resident_list *out)
 
 static int compare_pids(const void *left, const void *right)
 {
-	const struct resident *a = left, *b = right;
+	const struct process_rss *a = left, *b = right;
 
 	return COMPARE(a->pid, b->pid);
 }
 
-int residents_read(struct residents *residents, struct resident_list *out)
+int process_rss_read(struct rss_reader *rss_reader, struct process_rss_list *out)
 {
 	AUTO(fd_close) int iterator = -1;
 	size_t kept = 0;
 	int err;
 
 	out->rows.count = 0;
-	iterator = bpf_iter_create(bpf_link__fd(residents->bpf->links.memacct_residents));
+	iterator = bpf_iter_create(bpf_link__fd(rss_reader->bpf->links.memacct_process_rss));
 	err = iterator < 0 ? iterator : drain(iterator, out);
 	if (err)
 		return log_errno(err, "cannot list the processes");

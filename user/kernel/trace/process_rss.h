@@ -5,14 +5,14 @@
 #include "bpf/process_rss_abi.h"
 #include "base/array.h"
 
-struct residents;
+struct rss_reader;
 
-struct resident_list {
-	ARRAY(struct resident) rows; /* by ascending pid, each once */
+struct process_rss_list {
+	ARRAY(struct process_rss) rows; /* by ascending pid, each once */
 };
 
-int residents_open(struct residents **out);
-void residents_close(struct residents **residents);
+int process_rss_open(struct rss_reader **out);
+void process_rss_close(struct rss_reader **rss_reader);
 
 /* Replaces the rows of `out`, which starts zeroed and is released with ARRAY_FREE(&out->rows). */
-int residents_read(struct residents *residents, struct resident_list *out);
+int process_rss_read(struct rss_reader *rss_reader, struct process_rss_list *out);

@@ -104,7 +104,7 @@ static int configure(struct tracer *tracer, const struct geometry *geometry,
 		return log_errno(-errno, "cannot identify our PID namespace: /proc/self/ns/pid");
 	bpf->rodata->settings = (struct trace_settings){
 		.vmemmap = geometry->vmemmap,
-		.descriptor_bytes = geometry->descriptor_bytes,
+		.struct_page_bytes = geometry->struct_page_bytes,
 		.direct_map = geometry->direct_map,
 		.pid_namespace = namespace.st_ino,
 		.mmap_lock_has_path = hook_arguments(vmlinux, "mmap_lock_acquire_returned") > 3,

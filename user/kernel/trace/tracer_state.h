@@ -15,7 +15,7 @@ struct tracer {
 	ARRAY(struct hook) missing_hooks;
 	struct fault_events fault_events;
 	struct trace_bpf *bpf;
-	ARRAY(int) links;   /* descriptors */
+	ARRAY(int) links;   /* file descriptors */
 	int64_t started_ns; /* CLOCK_MONOTONIC */
 	int64_t tick_ns;
 

@@ -41,7 +41,7 @@ static int configure(struct user_leaks_bpf *bpf, const struct geometry *geometry
 				 text_size(fixed + (int64_t)STACKS_MIN * BYTES_PER_STACK).text);
 	bpf->rodata->settings = (struct user_settings){
 		.vmemmap = geometry->vmemmap,
-		.descriptor_bytes = geometry->descriptor_bytes,
+		.struct_page_bytes = geometry->struct_page_bytes,
 		.direct_map = geometry->direct_map,
 		.entry_pfn_mask = geometry->entries.pfn_mask,
 		.entry_resident_bits = geometry->entries.resident_bits,

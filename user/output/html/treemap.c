@@ -165,21 +165,22 @@ static int write_processes(struct treemap *map)
 	return err;
 }
 
-static int64_t write_bundle(struct treemap *map, const struct bundle *bundle)
+static int64_t write_group(struct treemap *map, const struct holding_group *group)
 {
-	const struct holding *holding = bundle->largest.holding;
-	const char *holders = bundle_holders(&map->names, map->view->snapshot, bundle);
+	const struct holding *holding = group->largest.holding;
+	const char *holders = holding_group_holders(&map->names, map->view->snapshot, group);
 	struct part part = {
-		.name = names_format(&map->names, "%s%s", bundle_name(&map->names, bundle),
+		.name = names_format(&map->names, "%s%s", holding_group_name(&map->names, group),
 				     text_deleted_mark(holding->kind, holding->deleted)),
-		.bytes = bundle->bytes,
-		.note = bundle->cgroup,
-		.estimated = bundle->estimated,
+		.bytes = group->bytes,
+		.note = group->cgroup,
+		.estimated = group->estimated,
 	};
 
 	if (holders)
 		part.note = names_format(&map->names, "%s by %s",
-					 bundle_outlives_holder(bundle) ? "made" : "held", holders);
+					 holding_group_outlives_holder(group) ? "made" : "held",
+					 holders);
 	return write_leaf(map, part);
 }
 
@@ -188,12 +189,12 @@ static int write_holdings(struct treemap *map, enum line line, int64_t *named)
 {
 	const int64_t least = map->view->snapshot->sheet.lines[line] / MAX_HOLDINGS;
 	AUTO(portions_free) struct portions small = { 0 };
-	AUTO(bundles_free) struct bundles bundles = { 0 };
+	AUTO(holding_groups_free) struct holding_groups groups = { 0 };
 	int err = 0;
 
 	ARRAY_FOR_EACH(row, &map->view->tables[TABLE_HOLDINGS].rows) {
 		const struct holding *holding = *row;
-		const struct bundle alone = {
+		const struct holding_group alone = {
 			.largest = { .holding = holding, .bytes = holding->bytes },
 			.things = 1,
 			.bytes = holding->bytes,
@@ -205,14 +206,14 @@ static int write_holdings(struct treemap *map, enum line line, int64_t *named)
 		    strcmp(holding->kind, TRIM_REST_KIND) == 0)
 			continue;
 		if (holding->bytes > least)
-			*named += write_bundle(map, &alone);
+			*named += write_group(map, &alone);
 		else
 			err = portions_add_whole(&small, holding);
 	}
 	if (!err)
-		err = bundles_fill(&bundles, &small);
-	for (size_t i = 0; i < MIN(bundles.list.count, MAX_HOLDINGS); i++)
-		*named += write_bundle(map, &bundles.list.items[i]);
+		err = holding_groups_fill(&groups, &small);
+	for (size_t i = 0; i < MIN(groups.list.count, MAX_HOLDINGS); i++)
+		*named += write_group(map, &groups.list.items[i]);
 	return err;
 }
 

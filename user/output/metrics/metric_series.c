@@ -139,15 +139,15 @@ static void add_cgroups(struct series_set *set, const struct snapshot *snapshot)
 
 static void add_summary(struct series_set *set, const struct snapshot *snapshot)
 {
-	AUTO(remnants_free) struct remnants remnants = { 0 };
+	AUTO(dead_cgroups_free) struct dead_cgroups dead_cgroups = { 0 };
 	const bool sees_cgroups = snapshot->cgroups.count;
 
-	set->exhausted |= remnants_fill(&remnants, snapshot) != 0;
+	set->exhausted |= dead_cgroups_fill(&dead_cgroups, snapshot) != 0;
 	set->summary = (struct metric_summary){
 		.time_seconds = snapshot->time_ns / NS_PER_S,
 		.blind_spots = (int64_t)snapshot->blind_spots.count,
-		.dead_cgroups = sees_cgroups ? (int64_t)remnants.list.count : UNKNOWN,
-		.dead_cgroup_bytes = sees_cgroups ? remnants.pinned_bytes : UNKNOWN,
+		.dead_cgroups = sees_cgroups ? (int64_t)dead_cgroups.list.count : UNKNOWN,
+		.dead_cgroup_bytes = sees_cgroups ? dead_cgroups.pinned_bytes : UNKNOWN,
 		.self_bytes = snapshot->self.count ? 0 : UNKNOWN,
 	};
 	ARRAY_FOR_EACH(component, &snapshot->self) {

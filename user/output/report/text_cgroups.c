@@ -10,15 +10,15 @@
 #define WIDTH_FOR_DETAIL 120
 
 static const char *describe_dead(struct names *names, const char *path,
-				 const struct remnant *remnant)
+				 const struct dead_cgroup *dead_cgroup)
 {
-	if (!remnant || !remnant->pins)
+	if (!dead_cgroup || !dead_cgroup->pins)
 		return names_format(names, "%s (removed)", path);
-	if (remnant->pins == 1)
+	if (dead_cgroup->pins == 1)
 		return names_format(names, "%s (removed; pinned by %s)", path,
-				    remnant->largest_pin->name);
+				    dead_cgroup->largest_pin->name);
 	return names_format(names, "%s (removed; pinned by %s and %zu more)", path,
-			    remnant->largest_pin->name, remnant->pins - 1);
+			    dead_cgroup->largest_pin->name, dead_cgroup->pins - 1);
 }
 
 const char *text_describe_cgroup(struct names *names, const struct cgroup *cgroup)
@@ -38,13 +38,14 @@ const char *text_describe_cgroup(struct names *names, const struct cgroup *cgrou
 	return path;
 }
 
-static const char *describe(struct names *names, const void *row, const void *remnants)
+static const char *describe(struct names *names, const void *row, const void *dead_cgroups)
 {
 	const struct cgroup *cgroup = row;
 
 	if (!cgroup->dead)
 		return text_describe_cgroup(names, cgroup);
-	return describe_dead(names, cgroup->path ?: "?", remnants_find(remnants, cgroup->id));
+	return describe_dead(names, cgroup->path ?: "?",
+			     dead_cgroups_find(dead_cgroups, cgroup->id));
 }
 
 static void write_footer(FILE *out, const struct view *view, size_t shown, size_t dead)
@@ -63,9 +64,10 @@ int text_write_cgroups(FILE *out, const struct style *style, const struct view *
 {
 	const struct selection *rows = &view->tables[TABLE_CGROUPS];
 	const size_t shown = MIN(rows->rows.count, text_row_limit(view));
-	AUTO(remnants_free) struct remnants remnants = { 0 };
-	struct text_layout layout = { .type = rows->type, .last = { "path", describe, &remnants } };
-	int err = remnants_fill(&remnants, view->snapshot);
+	AUTO(dead_cgroups_free) struct dead_cgroups dead_cgroups = { 0 };
+	struct text_layout layout = { .type = rows->type,
+				      .last = { "path", describe, &dead_cgroups } };
+	int err = dead_cgroups_fill(&dead_cgroups, view->snapshot);
 
 	if (err || !shown)
 		return err;
@@ -80,6 +82,6 @@ int text_write_cgroups(FILE *out, const struct style *style, const struct view *
 	(void)fputc('\n', out);
 	err = text_table_write(out, style, &layout, rows, shown);
 	if (!err)
-		write_footer(out, view, shown, remnants.list.count);
+		write_footer(out, view, shown, dead_cgroups.list.count);
 	return err;
 }

@@ -15,7 +15,7 @@ struct row {
 	int64_t bytes;
 	bool estimated;
 	const char *line;
-	const struct bundle *bundle;
+	const struct holding_group *group;
 };
 
 static const struct column columns[] = {
@@ -37,17 +37,18 @@ const char *text_deleted_mark(const char *kind, bool deleted)
 
 static const char *describe(struct names *names, const void *row, const void *snapshot)
 {
-	const struct bundle *bundle = ((const struct row *)row)->bundle;
-	const struct holding *holding = bundle->largest.holding;
-	const char *holders = bundle_holders(names, snapshot, bundle);
-	const char *name = names_format(names, "%s%s", bundle_name(names, bundle),
+	const struct holding_group *group = ((const struct row *)row)->group;
+	const struct holding *holding = group->largest.holding;
+	const char *holders = holding_group_holders(names, snapshot, group);
+	const char *name = names_format(names, "%s%s", holding_group_name(names, group),
 					text_deleted_mark(holding->kind, holding->deleted));
 
 	if (holders)
 		return names_format(names, "%s, %s by %s", name,
-				    bundle_outlives_holder(bundle) ? "created" : "held", holders);
-	if (bundle->cgroup && strcmp(bundle->cgroup, "/") != 0)
-		return names_format(names, "%s, in cgroup %s", name, bundle->cgroup);
+				    holding_group_outlives_holder(group) ? "created" : "held",
+				    holders);
+	if (group->cgroup && strcmp(group->cgroup, "/") != 0)
+		return names_format(names, "%s, in cgroup %s", name, group->cgroup);
 	return name;
 }
 
@@ -60,18 +61,18 @@ static bool is_overview(const struct view *view)
 }
 
 /* A heap of ordinary cached files says no more than the line cache.file does. */
-static bool is_plain_cache(const struct bundle *bundle)
+static bool is_plain_cache(const struct holding_group *group)
 {
-	const struct holding *holding = bundle->largest.holding;
+	const struct holding *holding = group->largest.holding;
 
 	return line_by_name(holding->line) == LINE_CACHE_FILE && !holding->deleted &&
 	       !holding->references.list.count &&
-	       (bundle->things > 1 || strcmp(holding->kind, "files") == 0 ||
+	       (group->things > 1 || strcmp(holding->kind, "files") == 0 ||
 		trim_is_rest(holding->kind));
 }
 
 /* Starts from all holdings again, as --top has cut the small ones that add up. */
-static int gather(const struct view *view, struct bundles *bundles)
+static int gather(const struct view *view, struct holding_groups *groups)
 {
 	AUTO(portions_free) struct portions portions = { 0 };
 	size_t kept = 0;
@@ -81,11 +82,11 @@ static int gather(const struct view *view, struct bundles *bundles)
 		if (!err && holding_rows.matches(holding, &view->query.filter))
 			err = portions_add_whole(&portions, holding);
 	if (!err)
-		err = bundles_fill(bundles, &portions);
-	ARRAY_FOR_EACH(bundle, &bundles->list)
-		if (!is_overview(view) || !is_plain_cache(bundle))
-			bundles->list.items[kept++] = *bundle;
-	bundles->list.count = kept;
+		err = holding_groups_fill(groups, &portions);
+	ARRAY_FOR_EACH(group, &groups->list)
+		if (!is_overview(view) || !is_plain_cache(group))
+			groups->list.items[kept++] = *group;
+	groups->list.count = kept;
 	return err;
 }
 
@@ -98,7 +99,7 @@ static size_t row_limit(const struct view *view)
 }
 
 static int write_rows(FILE *out, const struct style *style, const struct view *view,
-		      const struct bundle *bundles, size_t count)
+		      const struct holding_group *groups, size_t count)
 {
 	AUTO(memory_free) struct row *rows = calloc(count, sizeof(*rows));
 	AUTO(selection_free) struct selection selection = { 0 };
@@ -111,8 +112,8 @@ static int write_rows(FILE *out, const struct style *style, const struct view *v
 	if (!rows)
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++)
-		rows[i] = (struct row){ bundles[i].bytes, bundles[i].estimated,
-					bundles[i].largest.holding->line, &bundles[i] };
+		rows[i] = (struct row){ groups[i].bytes, groups[i].estimated,
+					groups[i].largest.holding->line, &groups[i] };
 	text_layout_add(&layout, "bytes line");
 	err = selection_fill(&selection, &row_type,
 			     &(struct array){ .items = rows, .count = count }, &view->query.filter);
@@ -121,15 +122,15 @@ static int write_rows(FILE *out, const struct style *style, const struct view *v
 
 int text_write_holdings(FILE *out, const struct style *style, const struct view *view)
 {
-	AUTO(bundles_free) struct bundles bundles = { 0 };
+	AUTO(holding_groups_free) struct holding_groups groups = { 0 };
 	int err;
 
 	if (view->query.by != BY_PROCESS)
 		return 0;
-	err = gather(view, &bundles);
-	if (err || !bundles.list.count)
+	err = gather(view, &groups);
+	if (err || !groups.list.count)
 		return err;
 	(void)fputc('\n', out);
-	return write_rows(out, style, view, bundles.list.items,
-			  MIN(bundles.list.count, row_limit(view)));
+	return write_rows(out, style, view, groups.list.items,
+			  MIN(groups.list.count, row_limit(view)));
 }

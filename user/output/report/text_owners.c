@@ -5,7 +5,7 @@
 #include "output/report/text_sections.h"
 #include "output/format/text_table.h"
 
-#define INQUIRY_ROWS 15 /* when an option shows that the rows are what the user came for */
+#define ASKED_FOR_ROWS 15 /* when an option shows that the rows are what the user came for */
 #define WIDTH_FOR_USER 100
 
 static const struct selection *owners(const struct view *view)
@@ -21,7 +21,7 @@ size_t text_row_limit(const struct view *view)
 		return query->top;
 	if (view->snapshot->verbose)
 		return SIZE_MAX;
-	return query->by != BY_PROCESS || query->sort || query->filter.cgroup ? INQUIRY_ROWS :
+	return query->by != BY_PROCESS || query->sort || query->filter.cgroup ? ASKED_FOR_ROWS :
 										TEXT_OVERVIEW_ROWS;
 }
 

@@ -38,7 +38,7 @@ static size_t files_found(uint64_t word)
 	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
 	struct census census = { .machine = &view, .snapshot = snapshot, .tables_bytes = GIB };
 	struct reader reader;
-	struct hunt hunt = { .census = &census, .reader = &reader };
+	struct holder_context ctx = { .census = &census, .reader = &reader };
 	uint64_t slots[SLOTS], table;
 	size_t count;
 
@@ -49,16 +49,16 @@ static size_t files_found(uint64_t word)
 			   madeup_get(machine, machine->file, "address_space.host"));
 	}
 	slots[STALE_SLOT] = word;
-	hunt.open_index = open_index_new(&census);
+	ctx.open_index = open_index_new(&census);
 	table = object_of(machine, (uint64_t[]){ object_of(machine, slots, SLOTS), SLOTS }, 2);
 	task.files = object_of(machine, &table, 1);
 	*(const struct task **)ARRAY_PUSH(&census.threads) = &task;
 	machine->kmem.field = table_field;
 	assert_int_equal(reader_init(&reader, &machine->kmem, &machine->geometry), 0);
-	assert_int_equal(hold_open_files(&hunt), 0);
-	count = hunt.open_objects.count;
-	open_index_free(&hunt.open_index);
-	ARRAY_FREE(&hunt.open_objects);
+	assert_int_equal(hold_open_files(&ctx), 0);
+	count = ctx.open_objects.count;
+	open_index_free(&ctx.open_index);
+	ARRAY_FREE(&ctx.open_objects);
 	ARRAY_FREE(&census.threads);
 	reader_destroy(&reader);
 	return count;

@@ -21,7 +21,7 @@ static const struct change *pending;
 
 static void change_behind_the_sweep(struct madeup *machine, const struct kmem_read *read)
 {
-	if (read->address < geometry_descriptor(&machine->geometry, BYSTANDER + HUGE_PAGES))
+	if (read->address < geometry_struct_page(&machine->geometry, BYSTANDER + HUGE_PAGES))
 		return;
 	madeup_describe(machine, VICTIM, pending->after, pending->order);
 	if (pending->mapped_after)

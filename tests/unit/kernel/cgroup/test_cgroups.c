@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Made-up v1 and v2 trees, read once and read again while they change. */
-#include "fake_root.h"
+#include "kernel/fake_root.h"
 
 #include <limits.h>
 #include <string.h>

@@ -15,7 +15,7 @@
 
 /* VMEMMAP_START and PAGE_OFFSET. A kernel built for 52 bits keeps both on a CPU that has 48. */
 struct layout {
-	uint64_t descriptors;
+	uint64_t struct_pages;
 	uint64_t pages;
 };
 
@@ -42,10 +42,10 @@ static int locate(struct layout layout, uint64_t first_page, uint64_t *found)
 	uint64_t root = first_page + 123 * PAGE_BYTES;
 	uint64_t slot = (first_page - layout.pages) >> PAGE_SHIFT;
 	const struct kmem kmem = { .context = &root, .read = read_root, .field = any_field };
-	AUTO(geometry_free) struct geometry geometry = { .descriptor_bytes = DESCRIPTOR_BYTES };
+	AUTO(geometry_free) struct geometry geometry = { .struct_page_bytes = DESCRIPTOR_BYTES };
 	int err;
 
-	geometry.vmemmap = layout.descriptors + (slot - RAM_START) * DESCRIPTOR_BYTES;
+	geometry.vmemmap = layout.struct_pages + (slot - RAM_START) * DESCRIPTOR_BYTES;
 	*ARRAY_PUSH(&geometry.ram) = (struct ram_range){ RAM_START, RAM_START + RAM_PAGES, 0 };
 	err = locator_arm64.direct_map(&kmem, &(struct calibration){ .self.mm = 1 }, &geometry);
 	*found = geometry_direct(&geometry, RAM_START);

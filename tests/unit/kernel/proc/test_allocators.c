@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The allocators of a made-up /proc and /sys. */
-#include "fake_root.h"
+#include "kernel/fake_root.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* BPF maps and programs, and who keeps them: by descriptor, by link, or through a program. */
+/* BPF maps and programs, and who keeps them: by file descriptor, by link, or through a program. */
 #include <inttypes.h>
 
 #include "account/holders/drivers/bpf_map.h"
@@ -46,17 +46,17 @@ static int64_t likely_bytes(struct reader *reader, uint64_t address, bool is_map
 }
 
 /* The memory of one that gets no entry stays with its slab cache or its caller of vmalloc. */
-static int index_add(struct hunt *hunt, struct bpf_index *index, uint64_t address, bool is_map)
+static int index_add(struct holder_context *ctx, struct bpf_index *index, uint64_t address,
+		     bool is_map)
 {
 	struct bpf_object *object;
 
-	if (!sums_admit(hunt, likely_bytes(hunt->reader, address, is_map)))
+	if (!sums_admit(ctx, likely_bytes(ctx->reader, address, is_map)))
 		return 0;
 	object = ARRAY_PUSH(&index->list);
 	if (!object)
 		return -ENOMEM;
-	*object =
-		(struct bpf_object){ address, ledger_open(hunt->ledger, LINE_KERNEL_BPF), is_map };
+	*object = (struct bpf_object){ address, ledger_open(ctx->ledger, LINE_KERNEL_BPF), is_map };
 	return 0;
 }
 
@@ -70,7 +70,7 @@ static entry_id index_find(const struct bpf_index *index, uint64_t address)
 	return found ? found->id : 0;
 }
 
-/* The map or program behind a descriptor, or 0. */
+/* The map or program behind a file descriptor, or 0. */
 static uint64_t object_of(struct reader *reader, const struct open_object *open)
 {
 	bool is_link = open_object_is(open, "bpf_link") || open_object_is(open, "bpf-link");
@@ -82,10 +82,10 @@ static uint64_t object_of(struct reader *reader, const struct open_object *open)
 	return is_link ? read_field(reader, private, "bpf_link.prog") : private;
 }
 
-static void pass_holders_to_maps(struct hunt *hunt, const struct bpf_index *index, entry_id program,
-				 uint64_t aux)
+static void pass_holders_to_maps(struct holder_context *ctx, const struct bpf_index *index,
+				 entry_id program, uint64_t aux)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t maps = read_field(reader, aux, "bpf_prog_aux.used_maps");
 	uint64_t count = read_field(reader, aux, "bpf_prog_aux.used_map_cnt");
 
@@ -93,16 +93,16 @@ static void pass_holders_to_maps(struct hunt *hunt, const struct bpf_index *inde
 		entry_id map = index_find(index, read_slot(reader, maps, i));
 
 		if (map && map != program)
-			ARRAY_FOR_EACH(holder, &holding_of(hunt, program)->references.list)
-				hold_reference(hunt, map, holder->pid, "BPF program", UNKNOWN);
+			ARRAY_FOR_EACH(holder, &holding_of(ctx, program)->references.list)
+				hold_reference(ctx, map, holder->pid, "BPF program", UNKNOWN);
 	}
 }
 
 /* Machine code is left out: it lies in packs that all programs share. */
-static void claim_program(struct hunt *hunt, const struct bpf_index *index,
+static void claim_program(struct holder_context *ctx, const struct bpf_index *index,
 			  const struct bpf_object *program)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t aux = read_field(reader, program->address, "bpf_prog.aux");
 	uint64_t number = read_field(reader, aux, "bpf_prog_aux.id");
 	uint64_t functions = read_field(reader, aux, "bpf_prog_aux.func");
@@ -112,44 +112,44 @@ static void claim_program(struct hunt *hunt, const struct bpf_index *index,
 	if (!number || read_field(reader, aux, "bpf_prog_aux.prog") != program->address)
 		return;
 	read_string(reader, field_address(reader, aux, "bpf_prog_aux.name"), name, sizeof(name));
-	hold_as(hunt, program->id, "bpf_program",
-		names_format(hunt->names, "%s (program %" PRIu64 ")", name[0] ? name : "unnamed",
+	hold_as(ctx, program->id, "bpf_program",
+		names_format(ctx->names, "%s (program %" PRIu64 ")", name[0] ? name : "unnamed",
 			     number),
 		"%" PRIu64, number);
-	claim_allocation(hunt, program->id, program->address);
+	claim_allocation(ctx, program->id, program->address);
 	for (uint64_t i = 0; i < MIN(count, PROGRAM_PARTS_MAX); i++)
-		claim_allocation(hunt, program->id, read_slot(reader, functions, i));
-	references_make_set(&holding_of(hunt, program->id)->references);
-	pass_holders_to_maps(hunt, index, program->id, aux);
+		claim_allocation(ctx, program->id, read_slot(reader, functions, i));
+	references_make_set(&holding_of(ctx, program->id)->references);
+	pass_holders_to_maps(ctx, index, program->id, aux);
 }
 
-int hold_bpf(struct hunt *hunt)
+int hold_bpf(struct holder_context *ctx)
 {
-	const struct bpf_objects *objects = hunt->census->machine->bpf;
+	const struct bpf_objects *objects = ctx->census->machine->bpf;
 	AUTO(bpf_index_free) struct bpf_index index = { 0 };
 	int err = 0;
 
 	if (!objects)
 		return snapshot_add_blind_spot(
-			hunt->census->snapshot,
+			ctx->census->snapshot,
 			"Cannot name BPF maps and programs: the kernel would not list them.");
 	for (size_t i = 0; i < objects->maps.count && !err; i++)
-		err = index_add(hunt, &index, objects->maps.items[i], true);
+		err = index_add(ctx, &index, objects->maps.items[i], true);
 	for (size_t i = 0; i < objects->programs.count && !err; i++)
-		err = index_add(hunt, &index, objects->programs.items[i], false);
+		err = index_add(ctx, &index, objects->programs.items[i], false);
 	ARRAY_SORT(&index.list, compare_objects);
 
-	ARRAY_FOR_EACH(open, &hunt->open_objects) {
-		entry_id id = index_find(&index, object_of(hunt->reader, open));
+	ARRAY_FOR_EACH(open, &ctx->open_objects) {
+		entry_id id = index_find(&index, object_of(ctx->reader, open));
 
 		if (id && !err)
-			err = references_add_openers(&holding_of(hunt, id)->references, hunt, open);
+			err = references_add_openers(&holding_of(ctx, id)->references, ctx, open);
 	}
 	ARRAY_FOR_EACH(object, &index.list)
 		if (!object->is_map)
-			claim_program(hunt, &index, object);
+			claim_program(ctx, &index, object);
 	ARRAY_FOR_EACH(object, &index.list)
 		if (object->is_map && !err)
-			err = bpf_map_claim(hunt, object->id, object->address);
+			err = bpf_map_claim(ctx, object->id, object->address);
 	return err;
 }

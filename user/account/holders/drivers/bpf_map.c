@@ -15,7 +15,7 @@
 #define SAMPLE_BUCKETS 262144
 
 struct map {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	entry_id id;
 	uint64_t address;
 	uint64_t values; /* how many it has room for, or has where they come and go */
@@ -23,53 +23,53 @@ struct map {
 
 static uint64_t map_field(const struct map *map, const char *path)
 {
-	return read_field(map->hunt->reader, map->address, path);
+	return read_field(map->ctx->reader, map->address, path);
 }
 
 static void claim_field(const struct map *map, const char *path)
 {
-	claim_allocation(map->hunt, map->id, map_field(map, path));
+	claim_allocation(map->ctx, map->id, map_field(map, path));
 }
 
 /* A further holding of the same map, for a part that is known by a count. */
 static entry_id open_estimate(const struct map *map, enum line line, const char *part)
 {
-	struct hunt *hunt = map->hunt;
-	entry_id id = ledger_open(hunt->ledger, line);
-	const struct holding *whole = holding_of(hunt, map->id);
-	struct holding *holding = holding_of(hunt, id);
+	struct holder_context *ctx = map->ctx;
+	entry_id id = ledger_open(ctx->ledger, line);
+	const struct holding *whole = holding_of(ctx, map->id);
+	struct holding *holding = holding_of(ctx, id);
 
 	if (!id)
 		return 0;
 	*holding = *whole;
-	holding->id = names_format(hunt->names, "%s:%s", whole->id, part);
+	holding->id = names_format(ctx->names, "%s:%s", whole->id, part);
 	holding->bytes = 0;
 	holding->estimated = true;
 	holding->references = (struct references){ 0 };
 	if (references_add_all(&holding->references, &whole->references))
-		hunt->ledger->exhausted = true;
+		ctx->ledger->exhausted = true;
 	return id;
 }
 
 /* Takes `count` objects from the slab cache that `example` lies in. */
-static void claim_like(struct hunt *hunt, entry_id id, uint64_t example, uint64_t count)
+static void claim_like(struct holder_context *ctx, entry_id id, uint64_t example, uint64_t count)
 {
-	struct ledger *ledger = hunt->ledger;
+	struct ledger *ledger = ctx->ledger;
 	uint64_t pfn, cache;
 	entry_id from;
 
-	if (!reader_frame(hunt->reader, example, &pfn))
+	if (!reader_pfn(ctx->reader, example, &pfn))
 		return;
 	from = ledger_entry_of(ledger, pfn);
 	cache = ledger_entry(ledger, from)->key;
 	if (ledger_entry(ledger, from)->pool == POOL_SLAB)
 		ledger_move(ledger, from, id,
-			    (int64_t)(count * read_field(hunt->reader, cache, "kmem_cache.size")));
+			    (int64_t)(count * read_field(ctx->reader, cache, "kmem_cache.size")));
 }
 
 static int claim_hash_elements(struct map *map)
 {
-	struct reader *reader = map->hunt->reader;
+	struct reader *reader = map->ctx->reader;
 	AUTO(addresses_free) struct addresses sample = { 0 };
 	uint64_t buckets = map_field(map, "bpf_htab.buckets"), seen = 0;
 	uint64_t count = map_field(map, "bpf_htab.n_buckets");
@@ -88,9 +88,9 @@ static int claim_hash_elements(struct map *map)
 	if (seen < count)
 		id = open_estimate(map, LINE_KERNEL_SLAB, "elements");
 	ARRAY_FOR_EACH(element, &sample.list)
-		claim_allocation(map->hunt, id, *element);
+		claim_allocation(map->ctx, id, *element);
 	if (sample.list.count && map->values > sample.list.count)
-		claim_like(map->hunt, id, sample.list.items[0], map->values - sample.list.count);
+		claim_like(map->ctx, id, sample.list.items[0], map->values - sample.list.count);
 	return err;
 }
 
@@ -104,7 +104,7 @@ static int claim_hash(struct map *map)
 
 static int claim_trie(struct map *map)
 {
-	struct reader *reader = map->hunt->reader;
+	struct reader *reader = map->ctx->reader;
 	AUTO(addresses_free) struct addresses nodes = { 0 };
 	/* Each entry brings at most one inner node. */
 	uint64_t most = MIN(2 * map_field(map, "lpm_trie.n_entries"), CONTAINER_ITEMS_MAX);
@@ -121,7 +121,7 @@ static int claim_trie(struct map *map)
 	}
 	addresses_make_set(&nodes);
 	ARRAY_FOR_EACH(node, &nodes.list)
-		claim_allocation(map->hunt, map->id, *node);
+		claim_allocation(map->ctx, map->id, *node);
 	return err;
 }
 
@@ -129,9 +129,9 @@ static int claim_ring(struct map *map)
 {
 	uint64_t ring = map_field(map, "bpf_ringbuf_map.rb");
 
-	claim_buffer(map->hunt, map->id, ring);
-	claim_allocation(map->hunt, map->id,
-			 read_field(map->hunt->reader, ring, "bpf_ringbuf.pages"));
+	claim_buffer(map->ctx, map->id, ring);
+	claim_allocation(map->ctx, map->id,
+			 read_field(map->ctx->reader, ring, "bpf_ringbuf.pages"));
 	return 0;
 }
 
@@ -139,7 +139,7 @@ static int claim_arena(struct map *map)
 {
 	uint64_t area = map_field(map, "bpf_arena.kern_vm");
 
-	claim_buffer(map->hunt, map->id, read_field(map->hunt->reader, area, "vm_struct.addr"));
+	claim_buffer(map->ctx, map->id, read_field(map->ctx->reader, area, "vm_struct.addr"));
 	return 0;
 }
 
@@ -192,7 +192,7 @@ static const struct map_type *type_of(const struct map *map)
 	int64_t number = (int64_t)map_field(map, "bpf_map.map_type");
 
 	for (size_t i = 0; i < ARRAY_SIZE(map_types); i++)
-		if (constant_or(map->hunt->reader, map_types[i].constant, -1) == number)
+		if (constant_or(map->ctx->reader, map_types[i].constant, -1) == number)
 			return &map_types[i];
 	return &other;
 }
@@ -200,18 +200,18 @@ static const struct map_type *type_of(const struct map *map)
 /* The entry's key keeps the size for hold_bpf_percpu(). */
 static void note_percpu_values(const struct map *map)
 {
-	int64_t cpus = map->hunt->census->after.possible_cpus;
+	int64_t cpus = map->ctx->census->after.possible_cpus;
 	uint64_t value_bytes = roundup(map_field(map, "bpf_map.value_size"), sizeof(uint64_t));
 	entry_id id = open_estimate(map, LINE_KERNEL_PERCPU, "percpu");
 
 	if (cpus != UNKNOWN)
-		ledger_entry(map->hunt->ledger, id)->key = map->values * value_bytes * cpus;
+		ledger_entry(map->ctx->ledger, id)->key = map->values * value_bytes * cpus;
 }
 
-int bpf_map_claim(struct hunt *hunt, entry_id id, uint64_t address)
+int bpf_map_claim(struct holder_context *ctx, entry_id id, uint64_t address)
 {
-	struct reader *reader = hunt->reader;
-	struct map map = { hunt, id, address, read_field(reader, address, "bpf_map.max_entries") };
+	struct reader *reader = ctx->reader;
+	struct map map = { ctx, id, address, read_field(reader, address, "bpf_map.max_entries") };
 	uint64_t number = map_field(&map, "bpf_map.id");
 	const struct map_type *type = type_of(&map);
 	char name[MAP_NAME_BYTES];
@@ -221,16 +221,16 @@ int bpf_map_claim(struct hunt *hunt, entry_id id, uint64_t address)
 	if (!number || !map_field(&map, "bpf_map.refcnt"))
 		return 0;
 	read_string(reader, field_address(reader, address, "bpf_map.name"), name, sizeof(name));
-	hold_as(hunt, id, "bpf_map",
-		names_format(hunt->names, "%s (%s map %" PRIu64 ")", name[0] ? name : "unnamed",
+	hold_as(ctx, id, "bpf_map",
+		names_format(ctx->names, "%s (%s map %" PRIu64 ")", name[0] ? name : "unnamed",
 			     type->name, number),
 		"%" PRIu64, number);
 	if (has_field(reader, "bpf_map.objcg"))
 		holding_charge(
-			hunt->census, holding_of(hunt, id),
+			ctx->census, holding_of(ctx, id),
 			read_field(reader, map_field(&map, "bpf_map.objcg"), "obj_cgroup.memcg"));
 
-	claim_allocation(hunt, id, address);
+	claim_allocation(ctx, id, address);
 	if (type->table)
 		claim_field(&map, type->table);
 	err = type->claim ? type->claim(&map) : 0;
@@ -246,9 +246,9 @@ static bool is_percpu_of(const struct entry *entry, const char *kind)
 }
 
 /* Per-CPU values share pages, so their sizes wait until the per-CPU chunks have been claimed. */
-int hold_bpf_percpu(struct hunt *hunt)
+int hold_bpf_percpu(struct holder_context *ctx)
 {
-	struct ledger *ledger = hunt->ledger;
+	struct ledger *ledger = ctx->ledger;
 
 	for (entry_id from = 1; from < ledger->entries.count; from++) {
 		if (!is_percpu_of(ledger_entry(ledger, from), "percpu"))

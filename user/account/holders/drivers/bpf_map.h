@@ -5,4 +5,4 @@
 #include "account/holders/holder.h"
 
 /* Names the entry, which has its holders already, and claims the map's memory. */
-int bpf_map_claim(struct hunt *hunt, entry_id id, uint64_t map);
+int bpf_map_claim(struct holder_context *ctx, entry_id id, uint64_t map);

@@ -15,9 +15,9 @@
 #define LINK_CHAIN 1ULL
 #define LINK_FLAGS 3ULL
 
-static void claim_system_heap(struct hunt *hunt, entry_id id, uint64_t private)
+static void claim_system_heap(struct holder_context *ctx, entry_id id, uint64_t private)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t item = read_field(reader, private, "system_heap:system_heap_buffer.sg_table.sgl");
 	uint64_t count =
 		read_field(reader, private, "system_heap:system_heap_buffer.sg_table.orig_nents");
@@ -31,50 +31,51 @@ static void claim_system_heap(struct hunt *hunt, entry_id id, uint64_t private)
 		}
 		if (!link)
 			return;
-		claim_page(hunt, id, link & ~LINK_FLAGS);
+		claim_page(ctx, id, link & ~LINK_FLAGS);
 		item += field_bytes(reader, "scatterlist");
 	}
 }
 
 /* The pages stay with their memfd for as long as that exists. */
-static void claim_udmabuf(struct hunt *hunt, entry_id id, uint64_t private)
+static void claim_udmabuf(struct holder_context *ctx, entry_id id, uint64_t private)
 {
 	claim_pages(
-		hunt, id,
-		read_field(hunt->reader, private, "udmabuf:udmabuf.folios|udmabuf:udmabuf.pages"),
-		read_field(hunt->reader, private, "udmabuf:udmabuf.pagecount"));
+		ctx, id,
+		read_field(ctx->reader, private, "udmabuf:udmabuf.folios|udmabuf:udmabuf.pages"),
+		read_field(ctx->reader, private, "udmabuf:udmabuf.pagecount"));
 }
 
 static const struct exporter {
 	const char *name;
 	enum line line;
-	void (*claim)(struct hunt *hunt, entry_id id, uint64_t private);
+	void (*claim)(struct holder_context *ctx, entry_id id, uint64_t private);
 } exporters[] = {
 	{ "system", LINE_KERNEL_DRIVERS, claim_system_heap },
 	{ "udmabuf", LINE_KERNEL_PINNED, claim_udmabuf },
 };
 
-static void claim_exported(struct hunt *hunt, uint64_t buffer, const struct exporter *exporter)
+static void claim_exported(struct holder_context *ctx, uint64_t buffer,
+			   const struct exporter *exporter)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t file = read_field(reader, buffer, "dma_buf.file");
-	entry_id id = hold_open(hunt, exporter->line);
+	entry_id id = hold_open(ctx, exporter->line);
 	char name[BUFFER_NAME_BYTES];
 
-	exporter->claim(hunt, id, read_field(reader, buffer, "dma_buf.priv"));
-	if (!holding_earns_name(hunt, id, open_object_find(hunt, file), "dma-bufs"))
+	exporter->claim(ctx, id, read_field(reader, buffer, "dma_buf.priv"));
+	if (!holding_earns_name(ctx, id, open_object_find(ctx, file), "dma-bufs"))
 		return;
 	read_string(reader, read_field(reader, buffer, "dma_buf.name"), name, sizeof(name));
-	hold_as(hunt, id, "dma_buf",
-		names_format(hunt->names, "%s (dma-buf from %s)", name[0] ? name : "unnamed",
+	hold_as(ctx, id, "dma_buf",
+		names_format(ctx->names, "%s (dma-buf from %s)", name[0] ? name : "unnamed",
 			     exporter->name),
 		"%" PRIu64,
 		read_field(reader, read_field(reader, file, "file.f_inode"), "inode.i_ino"));
 }
 
-static void claim_dma_buf(struct hunt *hunt, uint64_t buffer)
+static void claim_dma_buf(struct holder_context *ctx, uint64_t buffer)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t file = read_field(reader, buffer, "dma_buf.file");
 	char name[BUFFER_NAME_BYTES];
 
@@ -84,16 +85,16 @@ static void claim_dma_buf(struct hunt *hunt, uint64_t buffer)
 	read_string(reader, read_field(reader, buffer, "dma_buf.exp_name"), name, sizeof(name));
 	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
 		if (strcmp(name, exporters[i].name) == 0)
-			claim_exported(hunt, buffer, &exporters[i]);
+			claim_exported(ctx, buffer, &exporters[i]);
 }
 
-int hold_dma_bufs(struct hunt *hunt)
+int hold_dma_bufs(struct holder_context *ctx)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	AUTO(addresses_free) struct addresses buffers = { 0 };
 	int err = 0;
 
-	ARRAY_FOR_EACH(object, &hunt->open_objects)
+	ARRAY_FOR_EACH(object, &ctx->open_objects)
 		if (!err && open_object_is(object, "dmabuf"))
 			err = addresses_add(&buffers,
 					    read_field(reader, object->file, "file.private_data"));
@@ -104,6 +105,6 @@ int hold_dma_bufs(struct hunt *hunt)
 			"dma_buf.list_node", &buffers);
 	addresses_make_set(&buffers);
 	ARRAY_FOR_EACH(buffer, &buffers.list)
-		claim_dma_buf(hunt, *buffer);
+		claim_dma_buf(ctx, *buffer);
 	return err;
 }

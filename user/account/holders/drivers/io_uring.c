@@ -13,7 +13,7 @@
 #define BUFFER_PAGES_MAX (1U << 22)
 
 struct ring {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	uint64_t context;
 	entry_id pinned; /* pages that a process gave it */
 	entry_id own;	 /* pages that the kernel allocated */
@@ -21,12 +21,12 @@ struct ring {
 
 static uint64_t context_field(const struct ring *ring, const char *path)
 {
-	return read_field(ring->hunt->reader, ring->context, path);
+	return read_field(ring->ctx->reader, ring->context, path);
 }
 
 static void claim_registered_buffer(const struct ring *ring, uint64_t buffer)
 {
-	struct reader *reader = ring->hunt->reader;
+	struct reader *reader = ring->ctx->reader;
 	uint64_t count =
 		MIN(read_field(reader, buffer, "io_mapped_ubuf.nr_bvecs"), BUFFER_PAGES_MAX);
 	uint64_t vector = field_address(reader, buffer, "io_mapped_ubuf.bvec");
@@ -35,18 +35,18 @@ static void claim_registered_buffer(const struct ring *ring, uint64_t buffer)
 		uint64_t start = read_field(reader, vector, "bio_vec.bv_offset"), pfn;
 		uint64_t end = start + read_field(reader, vector, "bio_vec.bv_len");
 
-		if (!reader_page_frame(reader, read_field(reader, vector, "bio_vec.bv_page"), &pfn))
+		if (!reader_page_pfn(reader, read_field(reader, vector, "bio_vec.bv_page"), &pfn))
 			return;
 		/* One vector can span a huge page, of which parts may still be mapped. */
 		for (uint64_t page = start / PAGE_BYTES; page * PAGE_BYTES < end; page++)
-			claim_page(ring->hunt, ring->pinned,
-				   geometry_descriptor(reader->geometry, pfn + page));
+			claim_page(ring->ctx, ring->pinned,
+				   geometry_struct_page(reader->geometry, pfn + page));
 	}
 }
 
 static void claim_registered_buffers(const struct ring *ring)
 {
-	struct reader *reader = ring->hunt->reader;
+	struct reader *reader = ring->ctx->reader;
 	bool in_nodes = has_field(reader, "io_ring_ctx.buf_table");
 	uint64_t table = context_field(ring, "io_ring_ctx.buf_table.nodes|io_ring_ctx.user_bufs");
 	uint64_t count = context_field(ring, "io_ring_ctx.buf_table.nr|io_ring_ctx.nr_user_bufs");
@@ -62,21 +62,21 @@ static void claim_registered_buffers(const struct ring *ring)
 /* A queue is one block or one vmap area, of the kernel's pages or of a process's. */
 static void claim_queue(const struct ring *ring, uint64_t address)
 {
-	struct ledger *ledger = ring->hunt->ledger;
+	struct ledger *ledger = ring->ctx->ledger;
 	enum pool pool;
 	uint64_t pfn;
 
-	if (!reader_frame(ring->hunt->reader, address, &pfn))
+	if (!reader_pfn(ring->ctx->reader, address, &pfn))
 		return;
 	pool = ledger_entry(ledger, ledger_entry_of(ledger, pfn))->pool;
-	claim_buffer(ring->hunt,
+	claim_buffer(ring->ctx,
 		     pool == POOL_ORPHANS || pool == POOL_THP_WASTE ? ring->pinned : ring->own,
 		     address);
 }
 
 static void claim_buffer_ring(const struct ring *ring, uint64_t group)
 {
-	struct reader *reader = ring->hunt->reader;
+	struct reader *reader = ring->ctx->reader;
 	uint64_t pages = read_field(reader, group,
 				    "io_buffer_list.region.nr_pages|io_buffer_list.buf_nr_pages");
 
@@ -85,13 +85,13 @@ static void claim_buffer_ring(const struct ring *ring, uint64_t group)
 	claim_queue(ring, read_field(reader, group, "io_buffer_list.buf_ring"));
 	/* With the array of groups came scattered user pages that the kernel did not map. */
 	if (has_field(reader, "io_ring_ctx.io_bl"))
-		claim_pages(ring->hunt, ring->pinned,
+		claim_pages(ring->ctx, ring->pinned,
 			    read_field(reader, group, "io_buffer_list.buf_pages"), pages);
 }
 
 static int claim_buffer_rings(const struct ring *ring)
 {
-	struct reader *reader = ring->hunt->reader;
+	struct reader *reader = ring->ctx->reader;
 	AUTO(addresses_free) struct addresses groups = { 0 };
 	uint64_t array = has_field(reader, "io_ring_ctx.io_bl") ?
 				 context_field(ring, "io_ring_ctx.io_bl") :
@@ -106,16 +106,16 @@ static int claim_buffer_rings(const struct ring *ring)
 	return err;
 }
 
-static int claim_ring(struct hunt *hunt, const struct open_object *object)
+static int claim_ring(struct holder_context *ctx, const struct open_object *object)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t inode =
 		read_field(reader, read_field(reader, object->file, "file.f_inode"), "inode.i_ino");
 	struct ring ring = {
-		.hunt = hunt,
+		.ctx = ctx,
 		.context = read_field(reader, object->file, "file.private_data"),
-		.pinned = hold_open(hunt, LINE_KERNEL_PINNED),
-		.own = hold_open(hunt, LINE_KERNEL_DRIVERS),
+		.pinned = hold_open(ctx, LINE_KERNEL_PINNED),
+		.own = hold_open(ctx, LINE_KERNEL_DRIVERS),
 	};
 	int err;
 
@@ -123,21 +123,21 @@ static int claim_ring(struct hunt *hunt, const struct open_object *object)
 	claim_queue(&ring, context_field(&ring, "io_ring_ctx.rings"));
 	claim_queue(&ring, context_field(&ring, "io_ring_ctx.sq_sqes"));
 	err = claim_buffer_rings(&ring);
-	if (holding_earns_name(hunt, ring.pinned, object, "sets of io_uring buffers"))
-		hold_as(hunt, ring.pinned, "io_uring", "buffers registered with an io_uring",
+	if (holding_earns_name(ctx, ring.pinned, object, "sets of io_uring buffers"))
+		hold_as(ctx, ring.pinned, "io_uring", "buffers registered with an io_uring",
 			"%" PRIu64, inode);
-	if (holding_earns_name(hunt, ring.own, object, "io_urings"))
-		hold_as(hunt, ring.own, "io_uring", "queues of an io_uring", "%" PRIu64 ":queues",
+	if (holding_earns_name(ctx, ring.own, object, "io_urings"))
+		hold_as(ctx, ring.own, "io_uring", "queues of an io_uring", "%" PRIu64 ":queues",
 			inode);
 	return err;
 }
 
-int hold_io_urings(struct hunt *hunt)
+int hold_io_urings(struct holder_context *ctx)
 {
 	int err = 0;
 
-	ARRAY_FOR_EACH(object, &hunt->open_objects)
+	ARRAY_FOR_EACH(object, &ctx->open_objects)
 		if (!err && open_object_is(object, "[io_uring]"))
-			err = claim_ring(hunt, object);
+			err = claim_ring(ctx, object);
 	return err;
 }

@@ -5,40 +5,40 @@
 #include "account/holders/files/open_files.h"
 #include "account/holders/sums.h"
 
-static void claim_addresses(struct hunt *hunt, entry_id id, uint64_t array, uint64_t count)
+static void claim_addresses(struct holder_context *ctx, entry_id id, uint64_t array, uint64_t count)
 {
 	uint64_t pfn;
 
 	for (uint64_t i = 0; i < MIN(count, CONTAINER_ITEMS_MAX) &&
-			     reader_frame(hunt->reader, read_slot(hunt->reader, array, i), &pfn);
+			     reader_pfn(ctx->reader, read_slot(ctx->reader, array, i), &pfn);
 	     i++)
-		ledger_claim(hunt->ledger, id, pfn);
+		ledger_claim(ctx->ledger, id, pfn);
 }
 
-static void claim_event(struct hunt *hunt, const struct open_object *object)
+static void claim_event(struct holder_context *ctx, const struct open_object *object)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t event = read_field(reader, object->file, "file.private_data");
 	uint64_t buffer = read_field(reader, event, "perf_event.rb");
 	entry_id id;
 
 	if (!buffer)
 		return;
-	id = hold_open(hunt, LINE_KERNEL_DRIVERS);
-	claim_buffer(hunt, id, read_field(reader, buffer, "perf_buffer.user_page"));
-	claim_addresses(hunt, id, field_address(reader, buffer, "perf_buffer.data_pages"),
+	id = hold_open(ctx, LINE_KERNEL_DRIVERS);
+	claim_buffer(ctx, id, read_field(reader, buffer, "perf_buffer.user_page"));
+	claim_addresses(ctx, id, field_address(reader, buffer, "perf_buffer.data_pages"),
 			read_field(reader, buffer, "perf_buffer.nr_pages"));
-	claim_addresses(hunt, id, read_field(reader, buffer, "perf_buffer.aux_pages"),
+	claim_addresses(ctx, id, read_field(reader, buffer, "perf_buffer.aux_pages"),
 			read_field(reader, buffer, "perf_buffer.aux_nr_pages"));
-	if (holding_earns_name(hunt, id, object, "perf ring buffers"))
-		hold_as(hunt, id, "perf", "perf ring buffer", "%" PRIu64,
+	if (holding_earns_name(ctx, id, object, "perf ring buffers"))
+		hold_as(ctx, id, "perf", "perf ring buffer", "%" PRIu64,
 			read_field(reader, event, "perf_event.id"));
 }
 
-int hold_perf_buffers(struct hunt *hunt)
+int hold_perf_buffers(struct holder_context *ctx)
 {
-	ARRAY_FOR_EACH(object, &hunt->open_objects)
+	ARRAY_FOR_EACH(object, &ctx->open_objects)
 		if (open_object_is(object, "[perf_event]"))
-			claim_event(hunt, object);
+			claim_event(ctx, object);
 	return 0;
 }

@@ -87,95 +87,94 @@ static int compare_files(const void *a, const void *b)
 
 static void name_file(struct file_namer *namer, entry_id id, uint64_t mapping, const char *kind)
 {
-	struct hunt *hunt = namer->hunt;
-	enum line line = ledger_entry(hunt->ledger, id)->line;
-	uint64_t inode = read_field(hunt->reader, mapping, "address_space.host");
+	struct holder_context *ctx = namer->ctx;
+	enum line line = ledger_entry(ctx->ledger, id)->line;
+	uint64_t inode = read_field(ctx->reader, mapping, "address_space.host");
 	struct cached_file file = { 0 };
 
 	file_identify(namer, mapping, line == LINE_CACHE_BUFFERS, &file);
 	/* The generation tells apart what shares a number: subvolumes, IPC namespaces, reuse. */
-	hold_as(hunt, id, kind ? kind : file.kind, file.path, "%s:%" PRIu64 ":%" PRIu64,
-		file.device, (uint64_t)file.inode,
-		read_field(hunt->reader, inode, "inode.i_generation"));
-	holding_of(hunt, id)->deleted = file.deleted;
+	hold_as(ctx, id, kind ? kind : file.kind, file.path, "%s:%" PRIu64 ":%" PRIu64, file.device,
+		(uint64_t)file.inode, read_field(ctx->reader, inode, "inode.i_generation"));
+	holding_of(ctx, id)->deleted = file.deleted;
 }
 
 static struct small_files *small_files_of(struct listing *listing, const struct file_part *part,
 					  uint64_t memcg, int64_t bytes)
 {
-	struct hunt *hunt = listing->namer.hunt;
+	struct holder_context *ctx = listing->namer.ctx;
 	struct small_key key = { part->super, memcg, part->class };
 	struct small_files *small;
 
 	HASH_FIND(hh, listing->small, &key, sizeof(key), small);
 	if (small)
 		return small;
-	if (memcg && !sums_admit(hunt, bytes))
+	if (memcg && !sums_admit(ctx, bytes))
 		return small_files_of(listing, part, 0, bytes);
 	small = malloc(sizeof(*small));
 	if (!small)
 		return NULL;
 	*small = (struct small_files){ .key = key,
-				       .id = ledger_open(hunt->ledger, class_lines[part->class]) };
+				       .id = ledger_open(ctx->ledger, class_lines[part->class]) };
 	HASH_ADD(hh, listing->small, key, sizeof(key), small);
 	if (!HASH_ADDED(small)) {
 		free(small);
 		return NULL;
 	}
-	hold_as(hunt, small->id, "files",
-		key.super ? names_format(hunt->names, "small files in %s",
+	hold_as(ctx, small->id, "files",
+		key.super ? names_format(ctx->names, "small files in %s",
 					 file_system_name(&listing->namer, key.super)) :
 			    "files that were evicted meanwhile",
-		"%s:%" PRId64 ":%u", file_system_device(hunt, key.super),
-		MAX(memcg_id(hunt->reader, key.memcg), 0), part->class);
-	holding_charge(hunt->census, holding_of(hunt, small->id), key.memcg);
+		"%s:%" PRId64 ":%u", file_system_device(ctx, key.super),
+		MAX(memcg_id(ctx->reader, key.memcg), 0), part->class);
+	holding_charge(ctx->census, holding_of(ctx, small->id), key.memcg);
 	return small;
 }
 
 static int hold_unmapped(struct listing *listing, const struct file *file)
 {
-	struct hunt *hunt = listing->namer.hunt;
+	struct holder_context *ctx = listing->namer.ctx;
 	const struct file_part *part = file->largest;
 	bool named = part->inode && (file->unmapped >= listing->named_bytes_min || part->deleted ||
-				     open_object_find(hunt, part->mapping));
+				     open_object_find(ctx, part->mapping));
 	const enum line line = class_lines[part->class];
 	entry_id id;
 	int err;
 
 	if (!named) {
 		struct small_files *small = small_files_of(
-			listing, part, memcg_of_charge(hunt->reader, part->memcg_data),
+			listing, part, memcg_of_charge(ctx->reader, part->memcg_data),
 			file->unmapped);
 
 		if (!small)
 			return -ENOMEM;
 		if (!part->inode || small->named_pins == NAMED_PINS ||
-		    !memcg_is_dead(hunt->reader, small->key.memcg)) {
-			holding_of(hunt, small->id)->bytes += file->unmapped;
+		    !memcg_is_dead(ctx->reader, small->key.memcg)) {
+			holding_of(ctx, small->id)->bytes += file->unmapped;
 			return 0;
 		}
 		small->named_pins++;
 	}
-	id = hold_open(hunt, line);
-	ledger_entry(hunt->ledger, id)->memcg_data = part->memcg_data;
-	holding_of(hunt, id)->bytes = file->unmapped;
-	holding_of(hunt, id)->estimated = hunt->census->files.lost_pages_max;
+	id = hold_open(ctx, line);
+	ledger_entry(ctx->ledger, id)->memcg_data = part->memcg_data;
+	holding_of(ctx, id)->bytes = file->unmapped;
+	holding_of(ctx, id)->estimated = ctx->census->files.lost_pages_max;
 	/* Mapping a file that is on a disk does not keep the rest of it in memory. */
 	err = file_add_references(&listing->namer, part->mapping,
 				  part->deleted || line != LINE_CACHE_FILE,
-				  &holding_of(hunt, id)->references);
-	if (!err && holding_earns_name(hunt, id, NULL, part->deleted ? "deleted files" : "files"))
+				  &holding_of(ctx, id)->references);
+	if (!err && holding_earns_name(ctx, id, NULL, part->deleted ? "deleted files" : "files"))
 		name_file(&listing->namer, id, part->mapping, NULL);
 	return err;
 }
 
 static int list_file(struct listing *listing, const struct file *file)
 {
-	struct census *census = listing->namer.hunt->census;
+	struct census *census = listing->namer.ctx->census;
 	const struct file_part *part = file->largest;
 	struct cached_file *row;
 
-	if (!part->inode || !sums_admit(listing->namer.hunt, file->unmapped + file->mapped)) {
+	if (!part->inode || !sums_admit(listing->namer.ctx, file->unmapped + file->mapped)) {
 		listing->unlisted.unmapped += file->unmapped;
 		listing->unlisted.mapped += file->mapped;
 		listing->unlisted.dirty += file->dirty;
@@ -199,7 +198,7 @@ static int list_file(struct listing *listing, const struct file *file)
 
 static int list_rest(const struct listing *listing)
 {
-	struct snapshot *snapshot = listing->namer.hunt->census->snapshot;
+	struct snapshot *snapshot = listing->namer.ctx->census->snapshot;
 	struct cached_file *row = ARRAY_PUSH(&snapshot->files);
 
 	if (!row)
@@ -218,34 +217,34 @@ static int list_rest(const struct listing *listing)
 
 static int hold_hugetlb(struct file_namer *namer)
 {
-	struct hunt *hunt = namer->hunt;
+	struct holder_context *ctx = namer->ctx;
 	int err = 0;
 
-	for (entry_id id = 1; id < hunt->ledger->entries.count && !err; id++) {
-		const struct entry *entry = ledger_entry(hunt->ledger, id);
+	for (entry_id id = 1; id < ctx->ledger->entries.count && !err; id++) {
+		const struct entry *entry = ledger_entry(ctx->ledger, id);
 
 		if (entry->pool != POOL_HUGETLB)
 			continue;
 		if (!entry->key) {
-			hold_as(hunt, id, "hugetlb", "idle pages of the hugetlb pool", "idle");
+			hold_as(ctx, id, "hugetlb", "idle pages of the hugetlb pool", "idle");
 			continue;
 		}
 		name_file(namer, id, entry->key, "hugetlb_file");
 		err = file_add_references(namer, entry->key, true,
-					  &holding_of(hunt, id)->references);
+					  &holding_of(ctx, id)->references);
 	}
 	return err;
 }
 
-int hold_cached_files(struct hunt *hunt)
+int hold_cached_files(struct holder_context *ctx)
 {
 	AUTO(listing_destroy) struct listing listing = { 0 };
-	struct census *census = hunt->census;
-	int err = file_namer_init(&listing.namer, hunt);
+	struct census *census = ctx->census;
+	int err = file_namer_init(&listing.namer, ctx);
 
 	if (!census->options->every_file)
 		listing.named_bytes_min =
-			MAX(NAMED_BYTES_MIN, (int64_t)(geometry_pages(hunt->reader->geometry) *
+			MAX(NAMED_BYTES_MIN, (int64_t)(geometry_pages(ctx->reader->geometry) *
 						       PAGE_BYTES / NAMED_PART_OF_RAM));
 	if (!err)
 		err = gather_files(&census->files, &listing);

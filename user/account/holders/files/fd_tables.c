@@ -6,14 +6,14 @@
 #define FDS_PER_READ 64 /* a table is a multiple of this */
 #define FDS_PREFETCHED 256
 
-static int read_table(struct hunt *hunt, uint32_t pid, uint64_t array, uint64_t count)
+static int read_table(struct holder_context *ctx, uint32_t pid, uint64_t array, uint64_t count)
 {
 	uint64_t files[FDS_PER_READ];
 
 	for (uint64_t first = 0; array && first < count; first += FDS_PER_READ) {
 		const uint64_t batch = MIN(count - first, FDS_PER_READ);
 
-		if (!read_bytes(hunt->reader, array + first * sizeof(files[0]), files,
+		if (!read_bytes(ctx->reader, array + first * sizeof(files[0]), files,
 				batch * sizeof(files[0])))
 			break;
 		for (uint64_t i = 0; i < batch; i++) {
@@ -22,7 +22,7 @@ static int read_table(struct hunt *hunt, uint32_t pid, uint64_t array, uint64_t 
 			/* The process has ended. What was its table may be millions of words. */
 			if (files[i] < arch_kernel_start(TABLE_LEVELS_MAX))
 				return 0;
-			if (open_files_add(hunt, files[i], pid, (int32_t)(first + i), "descriptor"))
+			if (open_files_add(ctx, files[i], pid, (int32_t)(first + i), "descriptor"))
 				return -ENOMEM;
 		}
 	}
@@ -30,9 +30,9 @@ static int read_table(struct hunt *hunt, uint32_t pid, uint64_t array, uint64_t 
 }
 
 /* A step at a time for all, since each pointer is known only once the last has been read. */
-static int read_tables(struct hunt *hunt, const struct task *const *tasks, size_t count)
+static int read_tables(struct holder_context *ctx, const struct task *const *tasks, size_t count)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t objects[PREFETCH_MAX] = { 0 }, sizes[PREFETCH_MAX];
 	uint64_t pieces[PREFETCH_MAX * FDS_PREFETCHED / FDS_PER_READ] = { 0 };
 	size_t piece_count = 0;
@@ -52,17 +52,17 @@ static int read_tables(struct hunt *hunt, const struct task *const *tasks, size_
 	}
 	reader_prefetch(reader, pieces, piece_count, FDS_PER_READ * sizeof(uint64_t));
 	for (size_t i = 0; i < count && !err; i++)
-		err = read_table(hunt, tasks[i]->pid, objects[i], sizes[i]);
+		err = read_table(ctx, tasks[i]->pid, objects[i], sizes[i]);
 	return err;
 }
 
-int hold_open_files(struct hunt *hunt)
+int hold_open_files(struct holder_context *ctx)
 {
 	const struct task *batch[PREFETCH_MAX], *previous = NULL;
 	size_t count = 0;
 	int err = 0;
 
-	ARRAY_FOR_EACH(thread, &hunt->census->threads) {
+	ARRAY_FOR_EACH(thread, &ctx->census->threads) {
 		const struct task *task = *thread;
 
 		/* Threads nearly always share one table. */
@@ -71,11 +71,11 @@ int hold_open_files(struct hunt *hunt)
 			continue;
 		batch[count++] = previous = task;
 		if (count == PREFETCH_MAX) {
-			err = read_tables(hunt, batch, count);
+			err = read_tables(ctx, batch, count);
 			count = 0;
 		}
 	}
 	if (!err)
-		err = read_tables(hunt, batch, count);
-	return err ? err : open_files_flush(hunt);
+		err = read_tables(ctx, batch, count);
+	return err ? err : open_files_flush(ctx);
 }

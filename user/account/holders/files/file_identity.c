@@ -13,10 +13,10 @@
 #define SHORT_NAME_BYTES 64
 #define ALIASES_TRIED 16
 
-int file_namer_init(struct file_namer *namer, struct hunt *hunt)
+int file_namer_init(struct file_namer *namer, struct holder_context *ctx)
 {
-	*namer = (struct file_namer){ .hunt = hunt };
-	return segments_read(hunt, &namer->segments);
+	*namer = (struct file_namer){ .ctx = ctx };
+	return segments_read(ctx, &namer->segments);
 }
 
 void file_namer_destroy(struct file_namer *namer)
@@ -25,24 +25,24 @@ void file_namer_destroy(struct file_namer *namer)
 	ARRAY_FREE(&namer->segments.list);
 }
 
-static const char *device_text(struct hunt *hunt, uint64_t device)
+static const char *device_text(struct holder_context *ctx, uint64_t device)
 {
-	return names_format(hunt->names, "%" PRIu64 ":%" PRIu64, device >> MINOR_BITS,
+	return names_format(ctx->names, "%" PRIu64 ":%" PRIu64, device >> MINOR_BITS,
 			    device % (1 << MINOR_BITS));
 }
 
-const char *file_system_device(struct hunt *hunt, uint64_t super)
+const char *file_system_device(struct holder_context *ctx, uint64_t super)
 {
-	return device_text(hunt, read_field(hunt->reader, super, "super_block.s_dev"));
+	return device_text(ctx, read_field(ctx->reader, super, "super_block.s_dev"));
 }
 
 const char *file_system_name(struct file_namer *namer, uint64_t super)
 {
-	struct hunt *hunt = namer->hunt;
-	struct reader *reader = hunt->reader;
+	struct holder_context *ctx = namer->ctx;
+	struct reader *reader = ctx->reader;
 	char type[SHORT_NAME_BYTES];
 	struct path path;
-	const char *place = mounts_path(hunt, &namer->mounts,
+	const char *place = mounts_path(ctx, &namer->mounts,
 					read_field(reader, super, "super_block.s_root"), &path);
 
 	read_string(reader,
@@ -50,8 +50,8 @@ const char *file_system_name(struct file_namer *namer, uint64_t super)
 			       "file_system_type.name"),
 		    type, sizeof(type));
 	if (place)
-		return names_format(hunt->names, "%s (%s)", place, type);
-	return names_format(hunt->names, "device %s (%s)", file_system_device(hunt, super), type);
+		return names_format(ctx->names, "%s (%s)", place, type);
+	return names_format(ctx->names, "device %s (%s)", file_system_device(ctx, super), type);
 }
 
 /* An unlinked name leaves the hash table, but stays an alias while it is open. */
@@ -87,8 +87,8 @@ static const char *name_segment(struct file_namer *namer, const struct segment *
 	if (segment && segment->creator)
 		(void)snprintf(creator, sizeof(creator), ", created by %u%s", segment->creator,
 			       segment->creator_lives ? "" : ", which has ended");
-	return names_format(namer->hunt->names, "SysV segment %" PRId64 " (key 0x%.8s%s%s)", id,
-			    key, !segment || segment->foreign ? ", in another IPC namespace" : "",
+	return names_format(namer->ctx->names, "SysV segment %" PRId64 " (key 0x%.8s%s%s)", id, key,
+			    !segment || segment->foreign ? ", in another IPC namespace" : "",
 			    creator);
 }
 
@@ -110,7 +110,7 @@ static void name_unlinked_memory(struct file_namer *namer, uint64_t mapping, con
 		return;
 	}
 	file->kind = starts_with(name, "/memfd:") ? "memfd" : "shmem";
-	file->path = names_format(namer->hunt->names, "%.*s", (int)path_without_deleted(name + 1),
+	file->path = names_format(namer->ctx->names, "%.*s", (int)path_without_deleted(name + 1),
 				  name + 1);
 	if (strcmp(file->path, "dev/zero") == 0)
 		file->path = "shared anonymous memory";
@@ -118,21 +118,21 @@ static void name_unlinked_memory(struct file_namer *namer, uint64_t mapping, con
 
 static const char *name_metadata(struct file_namer *namer, uint64_t inode)
 {
-	struct hunt *hunt = namer->hunt;
-	struct reader *reader = hunt->reader;
+	struct holder_context *ctx = namer->ctx;
+	struct reader *reader = ctx->reader;
 	uint64_t device, disk;
 	char name[SHORT_NAME_BYTES];
 
 	if (!S_ISBLK(read_field(reader, inode, "inode.i_mode")))
 		return names_format(
-			hunt->names, "metadata of %s",
+			ctx->names, "metadata of %s",
 			file_system_name(namer, read_field(reader, inode, "inode.i_sb")));
 	device = field_address(reader, field_container(reader, inode, "bdev_inode.vfs_inode"),
 			       "bdev_inode.bdev");
 	disk = read_field(reader, device, "block_device.bd_disk");
 	read_string(reader, field_address(reader, disk, "gendisk.disk_name"), name, sizeof(name));
-	return names_format(hunt->names, "block device %s on %s",
-			    device_text(hunt, read_field(reader, inode, "inode.i_rdev")), name);
+	return names_format(ctx->names, "block device %s on %s",
+			    device_text(ctx, read_field(reader, inode, "inode.i_rdev")), name);
 }
 
 /* Leaves out the note on an unlinked name, but not the same words in a real one. */
@@ -144,8 +144,8 @@ static int own_length(struct reader *reader, uint64_t dentry, const char *path)
 static const char *name_by_path(struct file_namer *namer, const struct open_object *open,
 				uint64_t alias, const struct cached_file *file)
 {
-	struct hunt *hunt = namer->hunt;
-	struct reader *reader = hunt->reader;
+	struct holder_context *ctx = namer->ctx;
+	struct reader *reader = ctx->reader;
 	uint64_t opened = open ? read_field(reader, open->file, "file.f_path.dentry") : 0;
 	const char *name;
 	struct path path;
@@ -153,21 +153,21 @@ static const char *name_by_path(struct file_namer *namer, const struct open_obje
 	/* The name that it was opened by may be gone, while a hard link lives on. */
 	if (open && (is_linked(reader, opened) || !is_linked(reader, alias)) &&
 	    (name = path_of_file(reader, open->file, &path)))
-		return names_format(hunt->names, "%.*s", own_length(reader, opened, name), name);
-	if ((name = mounts_path(hunt, &namer->mounts, alias, &path)))
-		return names_format(hunt->names, "%.*s", own_length(reader, alias, name), name);
+		return names_format(ctx->names, "%.*s", own_length(reader, opened, name), name);
+	if ((name = mounts_path(ctx, &namer->mounts, alias, &path)))
+		return names_format(ctx->names, "%.*s", own_length(reader, alias, name), name);
 	if ((name = path_of_dentry(reader, alias, 0, &path)))
-		return names_format(hunt->names, "%.*s on unmounted device %s",
+		return names_format(ctx->names, "%.*s on unmounted device %s",
 				    own_length(reader, alias, name), name, file->device);
-	return names_format(hunt->names, "device %s inode %" PRIu64, file->device,
+	return names_format(ctx->names, "device %s inode %" PRIu64, file->device,
 			    (uint64_t)file->inode);
 }
 
 void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 		   struct cached_file *file)
 {
-	struct hunt *hunt = namer->hunt;
-	struct reader *reader = hunt->reader;
+	struct holder_context *ctx = namer->ctx;
+	struct reader *reader = ctx->reader;
 	uint64_t inode = read_field(reader, mapping, "address_space.host");
 	uint64_t super = read_field(reader, inode, "inode.i_sb");
 	uint64_t magic = read_field(reader, super, "super_block.s_magic");
@@ -177,7 +177,7 @@ void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 	struct path path;
 
 	file->kind = metadata ? "metadata" : in_memory ? "tmpfs" : "file";
-	file->device = file_system_device(hunt, super);
+	file->device = file_system_device(ctx, super);
 	file->inode = (int64_t)read_field(reader, inode, "inode.i_ino");
 	file->size = (int64_t)read_field(reader, inode, "inode.i_size");
 	file->deleted = !metadata && inode && !read_field(reader, inode, "inode.i_nlink");
@@ -191,7 +191,7 @@ void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 		return;
 	}
 
-	file->path = name_by_path(namer, open_object_find(hunt, mapping), dentry, file);
+	file->path = name_by_path(namer, open_object_find(ctx, mapping), dentry, file);
 }
 
 int file_add_references(struct file_namer *namer, uint64_t mapping, bool mappers,
@@ -199,16 +199,16 @@ int file_add_references(struct file_namer *namer, uint64_t mapping, bool mappers
 {
 	const struct segment *segment = segments_find(&namer->segments, mapping);
 	AUTO(addresses_free) struct addresses vmas = { 0 };
-	struct hunt *hunt = namer->hunt;
-	struct reader *reader = hunt->reader;
-	int err = references_add_openers(references, hunt, open_object_find(hunt, mapping));
+	struct holder_context *ctx = namer->ctx;
+	struct reader *reader = ctx->reader;
+	int err = references_add_openers(references, ctx, open_object_find(ctx, mapping));
 
 	if (!err && mappers)
 		err = collect_rbtree(reader, field_address(reader, mapping, "address_space.i_mmap"),
 				     "vm_area_struct.shared.rb", &vmas);
 	ARRAY_FOR_EACH(vma, &vmas.list)
 		if (!err)
-			err = references_add_space(references, hunt,
+			err = references_add_space(references, ctx,
 						   read_field(reader, *vma, "vm_area_struct.vm_mm"),
 						   "mapping");
 	/* The creator keeps nothing, and only stands in while no one is attached. */

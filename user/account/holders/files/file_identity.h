@@ -6,12 +6,12 @@
 #include "account/holders/files/segments.h"
 
 struct file_namer {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	struct mounts mounts;
 	struct segments segments;
 };
 
-int file_namer_init(struct file_namer *namer, struct hunt *hunt);
+int file_namer_init(struct file_namer *namer, struct holder_context *ctx);
 void file_namer_destroy(struct file_namer *namer);
 
 /* Fills in the path, kind, device, inode, size and `deleted`, and leaves the rest. */
@@ -24,4 +24,4 @@ int file_add_references(struct file_namer *namer, uint64_t mapping, bool mappers
 
 /* "/run (tmpfs)", and its device as "0:25". */
 const char *file_system_name(struct file_namer *namer, uint64_t super);
-const char *file_system_device(struct hunt *hunt, uint64_t super);
+const char *file_system_device(struct holder_context *ctx, uint64_t super);

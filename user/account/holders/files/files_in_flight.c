@@ -10,7 +10,7 @@
 #define MESSAGE_FILES_MAX 253
 
 struct flight {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	struct address_set nested; /* the sockets in flight that were searched */
 };
 
@@ -37,8 +37,8 @@ static int collect_queued_files(struct reader *reader, uint64_t sock, struct add
 
 static int search_sock(void *context, const struct open_object *object, uint64_t sock)
 {
-	struct hunt *hunt = ((struct flight *)context)->hunt;
-	struct reader *reader = hunt->reader;
+	struct holder_context *ctx = ((struct flight *)context)->ctx;
+	struct reader *reader = ctx->reader;
 	AUTO(addresses_free) struct addresses unaccepted = { 0 };
 	AUTO(addresses_free) struct addresses files = { 0 };
 	int err;
@@ -52,37 +52,37 @@ static int search_sock(void *context, const struct open_object *object, uint64_t
 		if (!err)
 			err = collect_queued_files(reader, *connection, &files);
 	addresses_make_set(&files);
-	return err ? err : open_files_add_for_openers(hunt, object, &files, "unread message");
+	return err ? err : open_files_add_for_openers(ctx, object, &files, "unread message");
 }
 
 static bool is_newly_in_flight(void *context, const struct open_object *object)
 {
 	struct flight *flight = context;
 
-	return object->fd_base < 0 && address_is_new(flight->hunt, &flight->nested, object->key);
+	return object->fd_base < 0 && address_is_new(flight->ctx, &flight->nested, object->key);
 }
 
-int hold_files_in_flight(struct hunt *hunt)
+int hold_files_in_flight(struct holder_context *ctx)
 {
-	struct flight flight = { .hunt = hunt };
+	struct flight flight = { .ctx = ctx };
 	struct sock_visitor visitor = { .context = &flight, .visit = search_sock };
 	bool found = true;
 	int err = 0;
 
 	for (int depth = 0; depth <= NESTING_MAX && found && !err; depth++) {
-		size_t known = open_files_count(hunt);
+		size_t known = open_files_count(ctx);
 
-		err = visit_open_socks(hunt, &visitor);
+		err = visit_open_socks(ctx, &visitor);
 		if (!err)
-			err = open_files_flush(hunt);
-		found = open_files_count(hunt) > known;
+			err = open_files_flush(ctx);
+		found = open_files_count(ctx) > known;
 		visitor.wants = is_newly_in_flight;
 	}
 	address_set_free(&flight.nested);
 	if (err || !found)
 		return err;
 	return snapshot_add_blind_spot(
-		hunt->census->snapshot,
+		ctx->census->snapshot,
 		"Sockets are sent within sockets more than %d deep: the files beyond have no holder.",
 		NESTING_MAX);
 }

@@ -21,23 +21,23 @@ void mounts_free(struct mounts *mounts)
 }
 
 /* Lower is better; MOUNT_RANKS for a mount that is in no namespace. */
-static int rank_of(struct hunt *hunt, uint64_t super, uint64_t mount)
+static int rank_of(struct holder_context *ctx, uint64_t super, uint64_t mount)
 {
-	struct reader *reader = hunt->reader;
-	uint64_t ours = read_field(reader, hunt->census->machine->self->nsproxy, "nsproxy.mnt_ns");
+	struct reader *reader = ctx->reader;
+	uint64_t ours = read_field(reader, ctx->census->machine->self->nsproxy, "nsproxy.mnt_ns");
 	uint64_t namespace = read_field(reader, mount, "mount.mnt_ns"), pfn;
 	bool whole = read_field(reader, mount, "mount.mnt.mnt_root") ==
 		     read_field(reader, super, "super_block.s_root");
 
-	if (!reader_frame(reader, namespace, &pfn))
+	if (!reader_pfn(reader, namespace, &pfn))
 		return MOUNT_RANKS;
 	return 2 * (namespace != ours) + !whole;
 }
 
-static int list_mounts(struct hunt *hunt, struct mounted *mounted)
+static int list_mounts(struct holder_context *ctx, struct mounted *mounted)
 {
 	AUTO(addresses_free) struct addresses all = { 0 };
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t head = field_address(reader, mounted->super, "super_block.s_mounts");
 	int err = has_field(reader, "mount.mnt_next_for_sb") ?
 			  collect_chain(reader, read_word(reader, head), "mount.mnt_next_for_sb",
@@ -47,12 +47,13 @@ static int list_mounts(struct hunt *hunt, struct mounted *mounted)
 	for (int rank = 0; rank < MOUNT_RANKS; rank++)
 		ARRAY_FOR_EACH(mount, &all.list)
 			if (mounted->count < CANDIDATES &&
-			    rank_of(hunt, mounted->super, *mount) == rank)
+			    rank_of(ctx, mounted->super, *mount) == rank)
 				mounted->mounts[mounted->count++] = *mount;
 	return err;
 }
 
-static const struct mounted *mounts_of(struct hunt *hunt, struct mounts *mounts, uint64_t super)
+static const struct mounted *mounts_of(struct holder_context *ctx, struct mounts *mounts,
+				       uint64_t super)
 {
 	struct mounted *mounted;
 
@@ -62,13 +63,13 @@ static const struct mounted *mounts_of(struct hunt *hunt, struct mounts *mounts,
 	mounted = calloc(1, sizeof(*mounted));
 	if (mounted) {
 		mounted->super = super;
-		if (!list_mounts(hunt, mounted))
+		if (!list_mounts(ctx, mounted))
 			HASH_ADD(hh, mounts->by_super, super, sizeof(super), mounted);
 		if (HASH_ADDED(mounted))
 			return mounted;
 	}
 	free(mounted);
-	hunt->ledger->exhausted = true;
+	ctx->ledger->exhausted = true;
 	return NULL;
 }
 
@@ -82,11 +83,12 @@ static bool lies_under(struct reader *reader, uint64_t dentry, uint64_t root)
 	return dentry && dentry == root;
 }
 
-const char *mounts_path(struct hunt *hunt, struct mounts *mounts, uint64_t dentry, struct path *out)
+const char *mounts_path(struct holder_context *ctx, struct mounts *mounts, uint64_t dentry,
+			struct path *out)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t super = read_field(reader, dentry, "dentry.d_sb");
-	const struct mounted *mounted = super ? mounts_of(hunt, mounts, super) : NULL;
+	const struct mounted *mounted = super ? mounts_of(ctx, mounts, super) : NULL;
 
 	for (size_t i = 0; mounted && i < mounted->count; i++)
 		if (lies_under(reader, dentry,

@@ -13,5 +13,5 @@ struct mounts {
 void mounts_free(struct mounts *mounts);
 
 /* Prefers a mount in our own namespace. NULL if the dentry has no path. */
-const char *mounts_path(struct hunt *hunt, struct mounts *mounts, uint64_t dentry,
+const char *mounts_path(struct holder_context *ctx, struct mounts *mounts, uint64_t dentry,
 			struct path *out);

@@ -71,64 +71,64 @@ void open_index_free(struct open_index **index)
 	memory_free(index);
 }
 
-static uint32_t *slot_for(const struct hunt *hunt, uint64_t key)
+static uint32_t *slot_for(const struct holder_context *ctx, uint64_t key)
 {
-	const struct open_index *index = hunt->open_index;
+	const struct open_index *index = ctx->open_index;
 
 	for (size_t i = hash_bytes(&key, sizeof(key));; i++) {
 		uint32_t *slot = &index->slots[i & (index->slot_count - 1)];
 
-		if (!*slot || hunt->open_objects.items[*slot - 1].key == key)
+		if (!*slot || ctx->open_objects.items[*slot - 1].key == key)
 			return slot;
 	}
 }
 
-static int make_room(struct hunt *hunt)
+static int make_room(struct holder_context *ctx)
 {
-	struct open_index *index = hunt->open_index;
+	struct open_index *index = ctx->open_index;
 
-	if (2 * hunt->open_objects.count < index->slot_count)
+	if (2 * ctx->open_objects.count < index->slot_count)
 		return 0;
 	free(index->slots);
 	index->slot_count = MAX(2 * index->slot_count, FIRST_SLOTS);
 	index->slots = calloc(index->slot_count, sizeof(*index->slots));
 	if (!index->slots)
 		return -ENOMEM;
-	for (size_t i = 0; i < hunt->open_objects.count; i++)
-		*slot_for(hunt, hunt->open_objects.items[i].key) = i + 1;
+	for (size_t i = 0; i < ctx->open_objects.count; i++)
+		*slot_for(ctx, ctx->open_objects.items[i].key) = i + 1;
 	return 0;
 }
 
-const struct open_object *open_object_find(const struct hunt *hunt, uint64_t key)
+const struct open_object *open_object_find(const struct holder_context *ctx, uint64_t key)
 {
-	const uint32_t place = hunt->open_index->slots ? *slot_for(hunt, key) : 0;
+	const uint32_t place = ctx->open_index->slots ? *slot_for(ctx, key) : 0;
 
-	return place ? &hunt->open_objects.items[place - 1] : NULL;
+	return place ? &ctx->open_objects.items[place - 1] : NULL;
 }
 
-static bool has_room_for(struct hunt *hunt, const struct open_object *object)
+static bool has_room_for(struct holder_context *ctx, const struct open_object *object)
 {
-	struct ration *ration = &hunt->open_index->object_ration;
-	const int64_t used = (int64_t)(hunt->open_objects.count *
+	struct ration *ration = &ctx->open_index->object_ration;
+	const int64_t used = (int64_t)(ctx->open_objects.count *
 				       (sizeof(*object) + SLOTS_PER_OBJECT * sizeof(uint32_t)));
 
 	return ration_is_ample(ration, used) ||
-	       ration_admits(ration, used, open_object_weight(hunt->reader, object));
+	       ration_admits(ration, used, open_object_weight(ctx->reader, object));
 }
 
-static int find_or_add(struct hunt *hunt, struct recent_file *recent, uint64_t file)
+static int find_or_add(struct holder_context *ctx, struct recent_file *recent, uint64_t file)
 {
-	const struct open_object object = open_object_of(hunt->reader, hunt->names, file);
+	const struct open_object object = open_object_of(ctx->reader, ctx->names, file);
 	uint32_t *slot;
 
-	if (make_room(hunt))
+	if (make_room(ctx))
 		return -ENOMEM;
-	slot = slot_for(hunt, object.key);
-	if (!*slot && object.key && has_room_for(hunt, &object)) {
-		if (!ARRAY_PUSH(&hunt->open_objects))
+	slot = slot_for(ctx, object.key);
+	if (!*slot && object.key && has_room_for(ctx, &object)) {
+		if (!ARRAY_PUSH(&ctx->open_objects))
 			return -ENOMEM;
-		*slot = hunt->open_objects.count;
-		hunt->open_objects.items[*slot - 1] = object;
+		*slot = ctx->open_objects.count;
+		ctx->open_objects.items[*slot - 1] = object;
 	}
 	*recent = (struct recent_file){ file, *slot ? *slot - 1 : NO_OBJECT };
 	return 0;
@@ -189,9 +189,9 @@ static struct recent_file *recent_for(struct open_index *index, const struct ope
 	return &index->recent[hash % RECENT_FILES];
 }
 
-int open_files_flush(struct hunt *hunt)
+int open_files_flush(struct holder_context *ctx)
 {
-	struct open_index *index = hunt->open_index;
+	struct open_index *index = ctx->open_index;
 	const size_t count = index->waiting_count;
 	uint64_t unread[PREFETCH_MAX] = { 0 };
 	size_t unread_count = 0;
@@ -202,45 +202,46 @@ int open_files_flush(struct hunt *hunt)
 		if (recent_for(index, &index->waiting[i])->file != index->waiting[i].file)
 			unread[unread_count++] = index->waiting[i].file;
 	if (unread_count)
-		open_objects_prefetch(hunt->reader, unread, unread_count);
+		open_objects_prefetch(ctx->reader, unread, unread_count);
 	for (size_t i = 0; i < count && !err; i++) {
 		const struct opening *opening = &index->waiting[i];
 		struct recent_file *recent = recent_for(index, opening);
 
 		if (recent->file != opening->file)
-			err = find_or_add(hunt, recent, opening->file);
+			err = find_or_add(ctx, recent, opening->file);
 		if (!err && recent->object != NO_OBJECT)
-			err = add_opener(index, &hunt->open_objects.items[recent->object], opening);
+			err = add_opener(index, &ctx->open_objects.items[recent->object], opening);
 	}
 	return err;
 }
 
-int open_files_add(struct hunt *hunt, uint64_t file, uint32_t pid, int32_t fd, const char *via)
+int open_files_add(struct holder_context *ctx, uint64_t file, uint32_t pid, int32_t fd,
+		   const char *via)
 {
-	struct open_index *index = hunt->open_index;
+	struct open_index *index = ctx->open_index;
 
 	if (!file)
 		return 0;
 	index->waiting[index->waiting_count++] = (struct opening){ file, via, pid, fd };
-	return index->waiting_count == PREFETCH_MAX ? open_files_flush(hunt) : 0;
+	return index->waiting_count == PREFETCH_MAX ? open_files_flush(ctx) : 0;
 }
 
-int open_files_add_for_openers(struct hunt *hunt, const struct open_object *holder,
+int open_files_add_for_openers(struct holder_context *ctx, const struct open_object *holder,
 			       const struct addresses *files, const char *via)
 {
 	AUTO(references_free) struct references openers = { 0 };
-	int err = files->list.count ? references_add_openers(&openers, hunt, holder) : 0;
+	int err = files->list.count ? references_add_openers(&openers, ctx, holder) : 0;
 
 	references_make_set(&openers);
 	ARRAY_FOR_EACH(opener, &openers.list)
 		ARRAY_FOR_EACH(file, &files->list)
-			err = err ?: open_files_add(hunt, *file, opener->pid, -1, via);
+			err = err ?: open_files_add(ctx, *file, opener->pid, -1, via);
 	return err;
 }
 
-size_t open_files_count(const struct hunt *hunt)
+size_t open_files_count(const struct holder_context *ctx)
 {
-	return hunt->open_index->noted;
+	return ctx->open_index->noted;
 }
 
 bool open_object_is(const struct open_object *object, const char *name)
@@ -248,10 +249,10 @@ bool open_object_is(const struct open_object *object, const char *name)
 	return object->name && strcmp(object->name, name) == 0;
 }
 
-int references_add_openers(struct references *references, const struct hunt *hunt,
+int references_add_openers(struct references *references, const struct holder_context *ctx,
 			   const struct open_object *object)
 {
-	const struct opener *openers = hunt->open_index->openers.items;
+	const struct opener *openers = ctx->open_index->openers.items;
 	size_t first = references->list.count;
 	int err = 0;
 
@@ -269,11 +270,11 @@ int references_add_openers(struct references *references, const struct hunt *hun
 	return err;
 }
 
-int hold_open_files_shortage(struct hunt *hunt)
+int hold_open_files_shortage(struct holder_context *ctx)
 {
-	const struct open_index *index = hunt->open_index;
-	struct snapshot *snapshot = hunt->census->snapshot;
-	const char *shortage = census_shortage(hunt->census);
+	const struct open_index *index = ctx->open_index;
+	struct snapshot *snapshot = ctx->census->snapshot;
+	const char *shortage = census_shortage(ctx->census);
 	int err = 0;
 
 	if (index->object_ration.refused_size)

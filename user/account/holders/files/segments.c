@@ -6,11 +6,11 @@
 
 #define IPC_SHM_IDS 2
 
-static uint32_t pid_in_our_namespace(struct hunt *hunt, uint64_t pid)
+static uint32_t pid_in_our_namespace(struct holder_context *ctx, uint64_t pid)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t own =
-		read_field(reader, hunt->census->machine->self->address, "task_struct.thread_pid");
+		read_field(reader, ctx->census->machine->self->address, "task_struct.thread_pid");
 	uint64_t level = read_field(reader, own, "pid.level");
 	uint64_t offset = field_offset(reader, "pid.numbers") + level * field_bytes(reader, "upid");
 
@@ -21,11 +21,11 @@ static uint32_t pid_in_our_namespace(struct hunt *hunt, uint64_t pid)
 	return read_field(reader, pid + offset, "upid.nr");
 }
 
-static int add_namespace(struct hunt *hunt, uint64_t namespace, struct segments *out)
+static int add_namespace(struct holder_context *ctx, uint64_t namespace, struct segments *out)
 {
 	AUTO(addresses_free) struct addresses found = { 0 };
-	struct reader *reader = hunt->reader;
-	uint64_t ours = read_field(reader, hunt->census->machine->self->nsproxy, "nsproxy.ipc_ns");
+	struct reader *reader = ctx->reader;
+	uint64_t ours = read_field(reader, ctx->census->machine->self->nsproxy, "nsproxy.ipc_ns");
 	uint64_t ids = field_address(reader, namespace, "ipc_namespace.ids") +
 		       IPC_SHM_IDS * field_bytes(reader, "ipc_ids");
 	int err = collect_xarray(reader, field_address(reader, ids, "ipc_ids.ipcs_idr.idr_rt"),
@@ -41,7 +41,7 @@ static int add_namespace(struct hunt *hunt, uint64_t namespace, struct segments 
 			.mapping = read_field(reader,
 					      read_field(reader, *address, "shmid_kernel.shm_file"),
 					      "file.f_mapping"),
-			.creator = pid_in_our_namespace(hunt, creator),
+			.creator = pid_in_our_namespace(ctx, creator),
 			.creator_lives =
 				read_word(reader, field_address(reader, creator, "pid.tasks")),
 			.removed = read_field(reader, *address, "shmid_kernel.shm_perm.mode") &
@@ -57,21 +57,21 @@ static int compare_segments(const void *a, const void *b)
 	return COMPARE(((const struct segment *)a)->mapping, ((const struct segment *)b)->mapping);
 }
 
-int segments_read(struct hunt *hunt, struct segments *out)
+int segments_read(struct holder_context *ctx, struct segments *out)
 {
 	AUTO(addresses_free) struct addresses namespaces = { 0 };
 	int err = 0;
 
-	if (!has_field(hunt->reader, "shmid_kernel"))
+	if (!has_field(ctx->reader, "shmid_kernel"))
 		return 0; /* no CONFIG_SYSVIPC */
-	ARRAY_FOR_EACH(task, &hunt->census->machine->tasks->list)
+	ARRAY_FOR_EACH(task, &ctx->census->machine->tasks->list)
 		if (!err)
-			err = addresses_add(&namespaces, read_field(hunt->reader, task->nsproxy,
+			err = addresses_add(&namespaces, read_field(ctx->reader, task->nsproxy,
 								    "nsproxy.ipc_ns"));
 	addresses_make_set(&namespaces);
 	ARRAY_FOR_EACH(namespace, &namespaces.list)
 		if (!err)
-			err = add_namespace(hunt, *namespace, out);
+			err = add_namespace(ctx, *namespace, out);
 	ARRAY_SORT(&out->list, compare_segments);
 	return err;
 }

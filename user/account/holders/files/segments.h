@@ -16,5 +16,5 @@ struct segments {
 	ARRAY(struct segment) list; /* by ascending mapping */
 };
 
-int segments_read(struct hunt *hunt, struct segments *out);
+int segments_read(struct holder_context *ctx, struct segments *out);
 const struct segment *segments_find(const struct segments *segments, uint64_t mapping);

@@ -3,7 +3,7 @@
 #include "account/holders/holder.h"
 
 struct chunk_search {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	struct addresses chunks;
 	int64_t pages;
 };
@@ -26,19 +26,19 @@ static int count_block(void *blocks, __attribute__((unused)) entry_id id,
 }
 
 /* kmalloc takes what is too large for a cache straight from the page allocator. */
-static int add_large_kmalloc(struct hunt *hunt)
+static int add_large_kmalloc(struct holder_context *ctx)
 {
-	int64_t bytes = ledger_line_bytes(hunt->ledger, LINE_KERNEL_SLAB);
+	int64_t bytes = ledger_line_bytes(ctx->ledger, LINE_KERNEL_SLAB);
 	int64_t blocks = 0;
 
-	ARRAY_FOR_EACH(entry, &hunt->ledger->entries)
+	ARRAY_FOR_EACH(entry, &ctx->ledger->entries)
 		if (entry->pool == POOL_SLAB)
 			bytes -= entry->swept_bytes;
 	if (bytes <= 0)
 		return 0;
-	if (census_has_marks(hunt->census))
-		ledger_each_block(hunt->ledger, is_large_kmalloc, count_block, &blocks);
-	return allocators_add(&hunt->census->snapshot->allocators, ALLOCATOR_SLAB, "large kmalloc",
+	if (census_has_marks(ctx->census))
+		ledger_each_block(ctx->ledger, is_large_kmalloc, count_block, &blocks);
+	return allocators_add(&ctx->census->snapshot->allocators, ALLOCATOR_SLAB, "large kmalloc",
 			      (struct fill){ .reserved = bytes,
 					     .committed = bytes,
 					     .used = bytes,
@@ -56,8 +56,8 @@ static int note_chunk(void *context, __attribute__((unused)) entry_id id, uint64
 		      uint64_t pages)
 {
 	struct chunk_search *search = context;
-	struct reader *reader = search->hunt->reader;
-	uint64_t page = geometry_descriptor(reader->geometry, pfn), chunk;
+	struct reader *reader = search->ctx->reader;
+	uint64_t page = geometry_struct_page(reader->geometry, pfn), chunk;
 
 	chunk = read_field(reader, page, "page.private") ?:
 			read_field(reader, page, "page.index|page.__folio_index");
@@ -67,13 +67,13 @@ static int note_chunk(void *context, __attribute__((unused)) entry_id id, uint64
 	return addresses_add(&search->chunks, chunk);
 }
 
-static int add_percpu_chunks(struct hunt *hunt)
+static int add_percpu_chunks(struct holder_context *ctx)
 {
-	AUTO(chunk_search_free) struct chunk_search search = { .hunt = hunt };
-	struct reader *reader = hunt->reader;
+	AUTO(chunk_search_free) struct chunk_search search = { .ctx = ctx };
+	struct reader *reader = ctx->reader;
 	struct fill fill = { .blocks = UNKNOWN };
 	int64_t populated = 0, span = 0, free = 0, units;
-	int err = ledger_each_block(hunt->ledger, is_percpu, note_chunk, &search);
+	int err = ledger_each_block(ctx->ledger, is_percpu, note_chunk, &search);
 
 	addresses_make_set(&search.chunks);
 	ARRAY_FOR_EACH(chunk, &search.chunks.list) {
@@ -89,16 +89,16 @@ static int add_percpu_chunks(struct hunt *hunt)
 	fill.committed = populated * units * (int64_t)PAGE_BYTES;
 	fill.used = MIN((span - free) * units, fill.committed);
 	fill.unused = fill.committed - fill.used;
-	return allocators_add(&hunt->census->snapshot->allocators, ALLOCATOR_PERCPU, "later chunks",
+	return allocators_add(&ctx->census->snapshot->allocators, ALLOCATOR_PERCPU, "later chunks",
 			      fill, UNKNOWN);
 }
 
-int hold_allocators(struct hunt *hunt)
+int hold_allocators(struct holder_context *ctx)
 {
 	int err;
 
-	if (!hunt->census->options->allocators)
+	if (!ctx->census->options->allocators)
 		return 0;
-	err = add_large_kmalloc(hunt);
-	return err || !census_has_marks(hunt->census) ? err : add_percpu_chunks(hunt);
+	err = add_large_kmalloc(ctx);
+	return err || !census_has_marks(ctx->census) ? err : add_percpu_chunks(ctx);
 }

@@ -110,27 +110,27 @@ static void count_node(struct reader *reader, uint64_t node, struct memcg *memcg
 		add_pages(memcg, counters[i], i / zones % 2);
 }
 
-static void count_pages(struct hunt *hunt, struct memcg *memcg)
+static void count_pages(struct holder_context *ctx, struct memcg *memcg)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t nodes = field_address(reader, memcg->address, "mem_cgroup.nodeinfo");
 
-	ARRAY_FOR_EACH(node, &hunt->census->snapshot->nodes)
+	ARRAY_FOR_EACH(node, &ctx->census->snapshot->nodes)
 		count_node(reader, read_slot(reader, nodes, node->id), memcg);
 }
 
-static int add_row(struct hunt *hunt, const struct memcg *memcg)
+static int add_row(struct holder_context *ctx, const struct memcg *memcg)
 {
-	struct reader *reader = hunt->reader;
-	const char *path = cgroup_name_of_memcg(hunt->census, memcg->address);
+	struct reader *reader = ctx->reader;
+	const char *path = cgroup_name_of_memcg(ctx->census, memcg->address);
 	struct cgroup *row;
 
 	if (!path) /* freed meanwhile */
 		return 0;
-	row = ARRAY_PUSH(&hunt->census->snapshot->cgroups);
+	row = ARRAY_PUSH(&ctx->census->snapshot->cgroups);
 	if (!row)
 		return -ENOMEM;
-	cgroup_identify(row, path, hunt->names);
+	cgroup_identify(row, path, ctx->names);
 	cgroup_forget_figures(row);
 	row->id = memcg_id(reader, memcg->address);
 	row->dead = true;
@@ -146,26 +146,26 @@ static int add_row(struct hunt *hunt, const struct memcg *memcg)
 	return 0;
 }
 
-static uint64_t root_memcg(struct hunt *hunt)
+static uint64_t root_memcg(struct holder_context *ctx)
 {
-	uint64_t memcg = memcg_of_task(hunt->reader, hunt->census->machine->self);
+	uint64_t memcg = memcg_of_task(ctx->reader, ctx->census->machine->self);
 
 	for (int depth = 0; depth < DEPTH_MAX; depth++) {
-		uint64_t parent = read_field(hunt->reader, memcg, "cgroup_subsys_state.parent");
+		uint64_t parent = read_field(ctx->reader, memcg, "cgroup_subsys_state.parent");
 
 		if (!parent)
 			return memcg;
 		memcg = parent;
 	}
-	hunt->reader->oversized++;
+	ctx->reader->oversized++;
 	return 0;
 }
 
-int hold_dead_cgroups(struct hunt *hunt)
+int hold_dead_cgroups(struct holder_context *ctx)
 {
 	AUTO(memcgs_free) struct memcgs memcgs = { 0 };
-	uint64_t root = root_memcg(hunt);
-	int err = root ? collect_memcgs(hunt->reader, root, &memcgs) : 0;
+	uint64_t root = root_memcg(ctx);
+	int err = root ? collect_memcgs(ctx->reader, root, &memcgs) : 0;
 
 	for (size_t i = memcgs.list.count; !err && i-- > 1;) {
 		struct memcg *memcg = &memcgs.list.items[i];
@@ -173,11 +173,11 @@ int hold_dead_cgroups(struct hunt *hunt)
 
 		if (!memcg->dead)
 			continue;
-		count_pages(hunt, memcg);
+		count_pages(ctx, memcg);
 		parent->pages += memcg->pages;
 		parent->file_pages += memcg->file_pages;
-		if (memcg->pages > 0 && sums_admit(hunt, memcg->pages * (int64_t)PAGE_BYTES))
-			err = add_row(hunt, memcg);
+		if (memcg->pages > 0 && sums_admit(ctx, memcg->pages * (int64_t)PAGE_BYTES))
+			err = add_row(ctx, memcg);
 	}
 	return err;
 }

@@ -35,7 +35,7 @@ struct seen {
 };
 
 struct kernel_walk {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	struct seen *tables;
 	struct seen *callers;
 	uint64_t stack_caller;
@@ -56,20 +56,20 @@ static void remember(struct kernel_walk *walk, struct seen **table, uint64_t key
 			return;
 	}
 	free(seen);
-	walk->hunt->ledger->exhausted = true;
+	walk->ctx->ledger->exhausted = true;
 }
 
 static entry_id open_caller(struct kernel_walk *walk, uint64_t caller)
 {
-	struct hunt *hunt = walk->hunt;
-	const struct kmem *kmem = hunt->reader->kmem;
+	struct holder_context *ctx = walk->ctx;
+	const struct kmem *kmem = ctx->reader->kmem;
 	enum line line = LINE_KERNEL_VMALLOC;
 	char name[SYMBOL_BYTES];
 	entry_id id;
 
 	if (caller && caller == walk->stack_caller) {
-		id = ledger_open(hunt->ledger, LINE_KERNEL_STACKS);
-		hold_as(hunt, id, "stacks",
+		id = ledger_open(ctx->ledger, LINE_KERNEL_STACKS);
+		hold_as(ctx, id, "stacks",
 			"stacks kept for reuse, or of tasks that were not listed", "other");
 		return id;
 	}
@@ -78,11 +78,11 @@ static entry_id open_caller(struct kernel_walk *walk, uint64_t caller)
 	for (size_t i = 0; i < ARRAY_SIZE(caller_lines); i++)
 		if (strncmp(name, caller_lines[i].prefix, strlen(caller_lines[i].prefix)) == 0)
 			line = caller_lines[i].line;
-	id = ledger_open(hunt->ledger, line);
+	id = ledger_open(ctx->ledger, line);
 	if (line == LINE_KERNEL_PERCPU)
-		hold_as(hunt, id, "percpu", "per-CPU chunks", "chunks");
+		hold_as(ctx, id, "percpu", "per-CPU chunks", "chunks");
 	else
-		hold_as(hunt, id, "vmalloc", name, "%s", name);
+		hold_as(ctx, id, "vmalloc", name, "%s", name);
 	return id;
 }
 
@@ -102,9 +102,9 @@ static entry_id entry_of_area(struct kernel_walk *walk, struct vmalloc_area *are
 /* Above the boundary of lazy initialisation the sweep left no marks: all that is used is boot's. */
 static void claim_deferred(struct kernel_walk *walk, uint64_t pfn, uint64_t count)
 {
-	struct ledger *ledger = walk->hunt->ledger;
+	struct ledger *ledger = walk->ctx->ledger;
 
-	ARRAY_FOR_EACH(range, &walk->hunt->census->deferred) {
+	ARRAY_FOR_EACH(range, &walk->ctx->census->deferred) {
 		uint64_t start = MAX(pfn, range->start), end = MIN(pfn + count, range->end);
 
 		if (start < end)
@@ -128,13 +128,13 @@ static bool is_reserved(struct ledger *ledger, uint64_t pfn)
 static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t count)
 {
 	struct kernel_walk *walk = context;
-	struct hunt *hunt = walk->hunt;
-	const struct geometry *geometry = hunt->reader->geometry;
+	struct holder_context *ctx = walk->ctx;
+	const struct geometry *geometry = ctx->reader->geometry;
 	uint64_t memmap_start = geometry_memmap_start(geometry);
 	uint64_t memmap_end =
-		geometry_descriptor(geometry, roundup(geometry_end_pfn(geometry), SECTION_PAGES));
+		geometry_struct_page(geometry, roundup(geometry_end_pfn(geometry), SECTION_PAGES));
 	uint64_t memmap_limit = arch_memmap_limit(geometry->vmemmap, geometry->table_levels,
-						  geometry->descriptor_bytes);
+						  geometry->struct_page_bytes);
 	bool in_memmap = address + count * PAGE_BYTES > memmap_start && address < memmap_end;
 
 	if (address < direct_map_end(geometry))
@@ -144,17 +144,17 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 	for (uint64_t i = 0; i < count; i++, address += PAGE_BYTES) {
 		struct vmalloc_area *area;
 
-		if (!ledger_is_provisional(hunt->ledger, ledger_entry_of(hunt->ledger, pfn + i)))
+		if (!ledger_is_provisional(ctx->ledger, ledger_entry_of(ctx->ledger, pfn + i)))
 			continue;
-		area = in_memmap ? NULL : vmalloc_area_at(hunt, address);
+		area = in_memmap ? NULL : vmalloc_area_at(ctx, address);
 		if (area)
-			ledger_claim(hunt->ledger, entry_of_area(walk, area), pfn + i);
+			ledger_claim(ctx->ledger, entry_of_area(walk, area), pfn + i);
 		else if (in_memmap)
-			ledger_claim(hunt->ledger, walk->memmap, pfn + i);
+			ledger_claim(ctx->ledger, walk->memmap, pfn + i);
 		else if (address >= memmap_end && address < memmap_limit)
-			ledger_claim(hunt->ledger, walk->device_memmap, pfn + i);
-		else if (address < memmap_start && !is_reserved(hunt->ledger, pfn + i))
-			ledger_claim(hunt->ledger, walk->unlisted, pfn + i);
+			ledger_claim(ctx->ledger, walk->device_memmap, pfn + i);
+		else if (address < memmap_start && !is_reserved(ctx->ledger, pfn + i))
+			ledger_claim(ctx->ledger, walk->unlisted, pfn + i);
 	}
 }
 
@@ -162,7 +162,7 @@ static enum table_choice visit_table(void *context, uint64_t address, unsigned i
 				     uint64_t pfn)
 {
 	struct kernel_walk *walk = context;
-	struct ledger *ledger = walk->hunt->ledger;
+	struct ledger *ledger = walk->ctx->ledger;
 	struct seen *seen;
 
 	if (!is_reserved(ledger, pfn))
@@ -178,16 +178,16 @@ static enum table_choice visit_table(void *context, uint64_t address, unsigned i
 	return ledger->exhausted ? TABLE_STOP : TABLE_ENTER;
 }
 
-int hold_kernel_mappings(struct hunt *hunt)
+int hold_kernel_mappings(struct holder_context *ctx)
 {
 	const struct vmalloc_area *own_stack =
-		vmalloc_area_at(hunt, hunt->census->machine->self->stack);
+		vmalloc_area_at(ctx, ctx->census->machine->self->stack);
 	struct kernel_walk walk = {
-		.hunt = hunt,
+		.ctx = ctx,
 		.stack_caller = own_stack ? own_stack->caller : 0,
-		.memmap = ledger_open(hunt->ledger, LINE_KERNEL_MEMMAP),
-		.device_memmap = ledger_open(hunt->ledger, LINE_KERNEL_MEMMAP),
-		.unlisted = ledger_open(hunt->ledger, LINE_KERNEL_VMALLOC),
+		.memmap = ledger_open(ctx->ledger, LINE_KERNEL_MEMMAP),
+		.device_memmap = ledger_open(ctx->ledger, LINE_KERNEL_MEMMAP),
+		.unlisted = ledger_open(ctx->ledger, LINE_KERNEL_VMALLOC),
 	};
 	const struct table_visitor visitor = {
 		.context = &walk,
@@ -196,15 +196,15 @@ int hold_kernel_mappings(struct hunt *hunt)
 	};
 	bool walked;
 
-	hold_as(hunt, walk.unlisted, "vmalloc", "vmalloc without a known caller", "unknown");
-	hold_as(hunt, walk.device_memmap, "memmap",
+	hold_as(ctx, walk.unlisted, "vmalloc", "vmalloc without a known caller", "unknown");
+	hold_as(ctx, walk.device_memmap, "memmap",
 		"struct pages of device memory or of offline memory", "beyond_ram");
-	walked = table_walk_kernel(hunt->census->walker, &visitor);
+	walked = table_walk_kernel(ctx->census->walker, &visitor);
 	HASH_FREE_ALL(walk.tables);
 	HASH_FREE_ALL(walk.callers);
 	if (walked)
 		return 0;
 	return snapshot_add_blind_spot(
-		hunt->census->snapshot,
+		ctx->census->snapshot,
 		"The kernel's page tables cannot be read: vmalloc, stacks and percpu go unnamed.");
 }

@@ -8,7 +8,7 @@
 #define LARGE_KMALLOC_PAGES_MIN 4
 
 struct shortfall {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	entry_id id;
 	int64_t bytes;
 	int64_t lag_bytes; /* how far the counter may be behind */
@@ -23,33 +23,33 @@ static int take_block(void *context, __attribute__((unused)) entry_id from, uint
 		      uint64_t pages)
 {
 	struct shortfall *shortfall = context;
-	struct hunt *hunt = shortfall->hunt;
+	struct holder_context *ctx = shortfall->ctx;
 	int64_t bytes = (int64_t)(pages * PAGE_BYTES);
 	/* A block may overshoot by the lag, if that brings the line closer to the counter. */
 	int64_t room = shortfall->bytes + MIN(shortfall->lag_bytes, shortfall->bytes);
 
 	if (pages >= LARGE_KMALLOC_PAGES_MIN && bytes <= room &&
-	    (read_word(hunt->reader, geometry_descriptor(hunt->reader->geometry, pfn)) &
-	     hunt->census->layout.flags.head) &&
-	    ledger_claim(hunt->ledger, shortfall->id, pfn))
+	    (read_word(ctx->reader, geometry_struct_page(ctx->reader->geometry, pfn)) &
+	     ctx->census->layout.flags.head) &&
+	    ledger_claim(ctx->ledger, shortfall->id, pfn))
 		shortfall->bytes -= bytes;
 	return shortfall->bytes <= 0;
 }
 
-int hold_large_kmalloc(struct hunt *hunt)
+int hold_large_kmalloc(struct holder_context *ctx)
 {
-	const struct census *census = hunt->census;
-	struct shortfall shortfall = { .hunt = hunt };
+	const struct census *census = ctx->census;
+	struct shortfall shortfall = { .ctx = ctx };
 
 	if (census->layout.types[PAGE_LARGE_KMALLOC].mask || census->before.slab == UNKNOWN)
 		return 0;
 	shortfall.bytes = MIN(census->before.slab, census->after.slab) -
-			  ledger_line_bytes(hunt->ledger, LINE_KERNEL_SLAB);
+			  ledger_line_bytes(ctx->ledger, LINE_KERNEL_SLAB);
 	ARRAY_FOR_EACH(zone, &census->after.zones)
 		shortfall.lag_bytes += zone->drift * (int64_t)PAGE_BYTES;
-	shortfall.id = ledger_open(hunt->ledger, LINE_KERNEL_SLAB);
-	hold_as(hunt, shortfall.id, "large_kmalloc", "large kmalloc", "counted");
-	holding_of(hunt, shortfall.id)->estimated = true;
-	ledger_each_block(hunt->ledger, may_be_kmalloc, take_block, &shortfall);
+	shortfall.id = ledger_open(ctx->ledger, LINE_KERNEL_SLAB);
+	hold_as(ctx, shortfall.id, "large_kmalloc", "large kmalloc", "counted");
+	holding_of(ctx, shortfall.id)->estimated = true;
+	ledger_each_block(ctx->ledger, may_be_kmalloc, take_block, &shortfall);
 	return 0;
 }

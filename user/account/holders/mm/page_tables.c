@@ -4,24 +4,24 @@
 
 #include "account/holders/holder.h"
 
-int hold_page_tables(struct hunt *hunt)
+int hold_page_tables(struct holder_context *ctx)
 {
-	const struct census *census = hunt->census;
+	const struct census *census = ctx->census;
 
 	ARRAY_FOR_EACH(space, &census->spaces) {
 		const struct process *first =
 			&census->snapshot->processes.items[space->processes.items[0]];
 
-		if (!holding_of(hunt, space->tables)->bytes)
+		if (!holding_of(ctx, space->tables)->bytes)
 			continue;
-		hold_as(hunt, space->tables, "page_tables", "page tables", "%" PRId64 ":%" PRId64,
+		hold_as(ctx, space->tables, "page_tables", "page tables", "%" PRId64 ":%" PRId64,
 			first->pid, first->start_time);
-		hold_reference_space(hunt, space->tables, space->mm, "address space");
+		hold_reference_space(ctx, space->tables, space->mm, "address space");
 	}
 	if (census->unlisted_tables)
-		hold_as(hunt, census->unlisted_tables, "page_tables",
+		hold_as(ctx, census->unlisted_tables, "page_tables",
 			"page tables of processes that are not listed", "unlisted");
-	hold_as(hunt, ledger_pool(hunt->ledger, POOL_KERNEL_TABLES, 0), "page_tables",
+	hold_as(ctx, ledger_pool(ctx->ledger, POOL_KERNEL_TABLES, 0), "page_tables",
 		"page tables of the kernel, or set aside for splitting huge pages", "other");
 	return 0;
 }

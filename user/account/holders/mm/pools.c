@@ -17,35 +17,35 @@ static const struct {
 	[POOL_SWAP_CACHE] = { "swap_cache", "unmapped pages that are also in swap" },
 };
 
-static void name_traced(struct hunt *hunt, const struct traced_entry *traced)
+static void name_traced(struct holder_context *ctx, const struct traced_entry *traced)
 {
 	const struct page_owner *owner = &traced->owner;
-	const struct process *process = snapshot_process(hunt->census->snapshot, owner->pid);
+	const struct process *process = snapshot_process(ctx->census->snapshot, owner->pid);
 	const char *who =
 		owner->kind == OWNER_KERNEL ? "the kernel" : "processes that are not listed";
 
 	if (owner->pid)
-		who = names_format(hunt->names, "%s (%" PRId64 ")", owner->comm, owner->pid);
-	hold_as(hunt, traced->id, "traced",
-		names_format(hunt->names, "kernel pages allocated by %s", who),
+		who = names_format(ctx->names, "%s (%" PRId64 ")", owner->comm, owner->pid);
+	hold_as(ctx, traced->id, "traced",
+		names_format(ctx->names, "kernel pages allocated by %s", who),
 		"%" PRId64 ":%" PRId64, owner->pid, owner->pid ? owner->start_time : owner->kind);
 	if (process && process->start_time == owner->start_time)
-		hold_reference(hunt, traced->id, owner->pid, "allocation", UNKNOWN);
+		hold_reference(ctx, traced->id, owner->pid, "allocation", UNKNOWN);
 }
 
-int hold_pools(struct hunt *hunt)
+int hold_pools(struct holder_context *ctx)
 {
-	for (entry_id id = 1; id < hunt->ledger->entries.count; id++) {
-		const struct entry *entry = ledger_entry(hunt->ledger, id);
+	for (entry_id id = 1; id < ctx->ledger->entries.count; id++) {
+		const struct entry *entry = ledger_entry(ctx->ledger, id);
 		int64_t cgroup;
 
 		if (!pool_names[entry->pool].kind)
 			continue;
-		cgroup = memcg_id(hunt->reader, memcg_of_charge(hunt->reader, entry->key));
-		hold_as(hunt, id, pool_names[entry->pool].kind, pool_names[entry->pool].name,
+		cgroup = memcg_id(ctx->reader, memcg_of_charge(ctx->reader, entry->key));
+		hold_as(ctx, id, pool_names[entry->pool].kind, pool_names[entry->pool].name,
 			"%" PRId64, MAX(cgroup, 0));
 	}
-	ARRAY_FOR_EACH(traced, &hunt->census->traced)
-		name_traced(hunt, traced);
+	ARRAY_FOR_EACH(traced, &ctx->census->traced)
+		name_traced(ctx, traced);
 	return 0;
 }

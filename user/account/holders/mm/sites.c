@@ -8,8 +8,8 @@
 /* Enough to tell one caller from another, and still a name. */
 #define NAMED_FRAMES 4
 
-struct site_hunt {
-	struct hunt *hunt;
+struct site_search {
+	struct holder_context *ctx;
 	const struct page_sites *sites;
 	struct leak_stacks stacks;
 };
@@ -21,9 +21,9 @@ static bool is_allocator(const char *function)
 	       strstr(function, "get_zeroed_page");
 }
 
-static void name_site(struct site_hunt *search, entry_id id, uint32_t site)
+static void name_site(struct site_search *search, entry_id id, uint32_t site)
 {
-	struct hunt *hunt = search->hunt;
+	struct holder_context *ctx = search->ctx;
 	size_t depth, first = 0;
 	const uint64_t *addresses = search->sites->stack_of(search->sites->context, site, &depth);
 	const char *name = "code without a name";
@@ -34,8 +34,8 @@ static void name_site(struct site_hunt *search, entry_id id, uint32_t site)
 		first++;
 	for (size_t i = first; i < MIN(stack.depth, first + NAMED_FRAMES); i++)
 		name = i == first ? stack.frames[i] :
-				    names_format(hunt->names, "%s < %s", name, stack.frames[i]);
-	hold_as(hunt, id, "site", names_format(hunt->names, "pages from %s", name), "%s", name);
+				    names_format(ctx->names, "%s < %s", name, stack.frames[i]);
+	hold_as(ctx, id, "site", names_format(ctx->names, "pages from %s", name), "%s", name);
 }
 
 static bool is_nameless(__attribute__((unused)) void *context, const struct entry *entry)
@@ -45,8 +45,8 @@ static bool is_nameless(__attribute__((unused)) void *context, const struct entr
 
 static int claim_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
 {
-	struct site_hunt *search = context;
-	struct hunt *hunt = search->hunt;
+	struct site_search *search = context;
+	struct holder_context *ctx = search->ctx;
 	uint32_t site = search->sites->site_of(search->sites->context, pfn);
 	entry_id id;
 
@@ -54,23 +54,22 @@ static int claim_block(void *context, entry_id from, uint64_t pfn, uint64_t page
 	(void)pages;
 	if (!site)
 		return 0;
-	id = ledger_pool(hunt->ledger, POOL_SITE, site);
-	if (!holding_of(hunt, id)->kind)
+	id = ledger_pool(ctx->ledger, POOL_SITE, site);
+	if (!holding_of(ctx, id)->kind)
 		name_site(search, id, site);
-	ledger_claim(hunt->ledger, id, pfn);
+	ledger_claim(ctx->ledger, id, pfn);
 	return 0;
 }
 
-int hold_sites(struct hunt *hunt)
+int hold_sites(struct holder_context *ctx)
 {
-	struct site_hunt search = {
-		.hunt = hunt,
-		.sites = hunt->census->options->sites,
-		.stacks.kmem = hunt->reader->kmem,
+	struct site_search search = {
+		.ctx = ctx,
+		.sites = ctx->census->options->sites,
+		.stacks.kmem = ctx->reader->kmem,
 	};
-	int err = search.sites ?
-			  ledger_each_block(hunt->ledger, is_nameless, claim_block, &search) :
-			  0;
+	int err = search.sites ? ledger_each_block(ctx->ledger, is_nameless, claim_block, &search) :
+				 0;
 
 	if (!err && search.stacks.names.exhausted)
 		err = -ENOMEM;

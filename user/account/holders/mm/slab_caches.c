@@ -10,11 +10,11 @@
 
 struct sample {
 	int64_t slabs_seen;
-	struct addresses slabs; /* their descriptors */
+	struct addresses slabs; /* their struct pages */
 };
 
 struct sampling {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	struct sample *samples; /* by entry */
 };
 
@@ -26,14 +26,14 @@ static bool is_large_cache(__attribute__((unused)) void *context, const struct e
 static int take_sample(void *context, entry_id id, uint64_t pfn, uint64_t pages)
 {
 	struct sampling *sampling = context;
-	const struct entry *entry = ledger_entry(sampling->hunt->ledger, id);
+	const struct entry *entry = ledger_entry(sampling->ctx->ledger, id);
 	struct sample *sample = &sampling->samples[id];
 
 	(void)pages;
 	if (sample->slabs_seen++ % howmany(entry->blocks, SAMPLES_MAX))
 		return 0;
 	return addresses_add(&sample->slabs,
-			     geometry_descriptor(sampling->hunt->reader->geometry, pfn));
+			     geometry_struct_page(sampling->ctx->reader->geometry, pfn));
 }
 
 /* Where the charges of a slab's objects start. The stride varies, so we read only the first. */
@@ -52,7 +52,7 @@ static uint64_t charge_vector(struct reader *reader, uint64_t slab)
 static void resolve_charges(struct reader *reader, struct addresses *slabs)
 {
 	for (size_t i = 0; i < slabs->list.count; i++) {
-		addresses_prefetch(reader, slabs, i, reader->geometry->descriptor_bytes);
+		addresses_prefetch(reader, slabs, i, reader->geometry->struct_page_bytes);
 		slabs->list.items[i] = charge_vector(reader, slabs->list.items[i]);
 	}
 	for (size_t i = 0; i < slabs->list.count; i++) {
@@ -62,51 +62,51 @@ static void resolve_charges(struct reader *reader, struct addresses *slabs)
 	}
 }
 
-static void split_by_cgroup(struct hunt *hunt, entry_id cache, struct addresses *sampled)
+static void split_by_cgroup(struct holder_context *ctx, entry_id cache, struct addresses *sampled)
 {
-	int64_t share = holding_of(hunt, cache)->bytes / (int64_t)MAX(sampled->list.count, 1);
-	const char *name = holding_of(hunt, cache)->name;
+	int64_t share = holding_of(ctx, cache)->bytes / (int64_t)MAX(sampled->list.count, 1);
+	const char *name = holding_of(ctx, cache)->name;
 	uint64_t previous = 0;
 	entry_id id = 0;
 
-	resolve_charges(hunt->reader, sampled);
+	resolve_charges(ctx->reader, sampled);
 	ARRAY_FOR_EACH(memcg, &sampled->list) {
-		if (memcg_id(hunt->reader, *memcg) == UNKNOWN)
+		if (memcg_id(ctx->reader, *memcg) == UNKNOWN)
 			continue;
 		/* Entries with the same id are merged in the end. */
 		if (*memcg != previous) {
-			id = ledger_open(hunt->ledger, LINE_KERNEL_SLAB);
-			hold_as(hunt, id, "slab", name, "%s:%" PRId64, name,
-				memcg_id(hunt->reader, *memcg));
-			holding_charge(hunt->census, holding_of(hunt, id), *memcg);
+			id = ledger_open(ctx->ledger, LINE_KERNEL_SLAB);
+			hold_as(ctx, id, "slab", name, "%s:%" PRId64, name,
+				memcg_id(ctx->reader, *memcg));
+			holding_charge(ctx->census, holding_of(ctx, id), *memcg);
 			previous = *memcg;
 		}
-		ledger_move(hunt->ledger, cache, id, share);
-		holding_of(hunt, id)->estimated = holding_of(hunt, cache)->estimated = true;
+		ledger_move(ctx->ledger, cache, id, share);
+		holding_of(ctx, id)->estimated = holding_of(ctx, cache)->estimated = true;
 	}
 }
 
-int hold_slab_caches(struct hunt *hunt)
+int hold_slab_caches(struct holder_context *ctx)
 {
-	size_t count = hunt->ledger->entries.count;
+	size_t count = ctx->ledger->entries.count;
 	AUTO(memory_free) struct sample *samples = calloc(count, sizeof(*samples));
-	struct sampling sampling = { hunt, samples };
+	struct sampling sampling = { ctx, samples };
 	int err;
 
 	if (!samples)
 		return -ENOMEM;
-	err = ledger_each_block(hunt->ledger, is_large_cache, take_sample, &sampling);
+	err = ledger_each_block(ctx->ledger, is_large_cache, take_sample, &sampling);
 	for (entry_id id = 1; id < count; id++) {
-		const struct entry *entry = ledger_entry(hunt->ledger, id);
+		const struct entry *entry = ledger_entry(ctx->ledger, id);
 		const char *name;
 
 		if (entry->pool != POOL_SLAB)
 			continue;
-		name = slab_cache_name(hunt, entry->key);
+		name = slab_cache_name(ctx, entry->key);
 		if (!name)
 			name = "slabs that were being made or freed";
-		hold_as(hunt, id, "slab", name, "%s", name);
-		split_by_cgroup(hunt, id, &samples[id].slabs);
+		hold_as(ctx, id, "slab", name, "%s", name);
+		split_by_cgroup(ctx, id, &samples[id].slabs);
 		addresses_free(&samples[id].slabs);
 	}
 	return err;

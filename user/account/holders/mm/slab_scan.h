@@ -9,7 +9,7 @@
  * into another, those are the slots of every cache of the same size. The caller must recognise
  * its objects.
  */
-int collect_slab_slots(struct hunt *hunt, const char *name, uint64_t object_bytes,
+int collect_slab_slots(struct holder_context *ctx, const char *name, uint64_t object_bytes,
 		       struct addresses *out);
 
-const char *slab_cache_name(struct hunt *hunt, uint64_t cache);
+const char *slab_cache_name(struct holder_context *ctx, uint64_t cache);

@@ -4,15 +4,15 @@
 
 #include "account/holders/holder.h"
 
-static int add_mappers(struct hunt *hunt, entry_id id, uint64_t anon_vma)
+static int add_mappers(struct holder_context *ctx, entry_id id, uint64_t anon_vma)
 {
 	AUTO(addresses_free) struct addresses chains = { 0 };
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	int err = collect_rbtree(reader, field_address(reader, anon_vma, "anon_vma.rb_root"),
 				 "anon_vma_chain.rb", &chains);
 
 	ARRAY_FOR_EACH(chain, &chains.list)
-		hold_reference_space(hunt, id,
+		hold_reference_space(ctx, id,
 				     read_field(reader,
 						read_field(reader, *chain, "anon_vma_chain.vma"),
 						"vm_area_struct.vm_mm"),
@@ -20,24 +20,23 @@ static int add_mappers(struct hunt *hunt, entry_id id, uint64_t anon_vma)
 	return err;
 }
 
-int hold_thp_tails(struct hunt *hunt)
+int hold_thp_tails(struct holder_context *ctx)
 {
 	int err = 0;
 
-	for (entry_id id = 1; id < hunt->ledger->entries.count && !err; id++) {
-		struct references *mappers = &holding_of(hunt, id)->references;
+	for (entry_id id = 1; id < ctx->ledger->entries.count && !err; id++) {
+		struct references *mappers = &holding_of(ctx, id)->references;
 		const struct process *first;
 
-		if (ledger_entry(hunt->ledger, id)->pool != POOL_THP_WASTE)
+		if (ledger_entry(ctx->ledger, id)->pool != POOL_THP_WASTE)
 			continue;
-		err = add_mappers(hunt, id, ledger_entry(hunt->ledger, id)->key);
+		err = add_mappers(ctx, id, ledger_entry(ctx->ledger, id)->key);
 		references_make_set(mappers);
-		first = mappers->list.count ? snapshot_process(hunt->census->snapshot,
+		first = mappers->list.count ? snapshot_process(ctx->census->snapshot,
 							       mappers->list.items[0].pid) :
 					      NULL;
-		hold_as(hunt, id, "thp_tail", "unmapped parts of huge pages",
-			"%" PRId64 ":%" PRId64, first ? first->pid : 0,
-			first ? first->start_time : 0);
+		hold_as(ctx, id, "thp_tail", "unmapped parts of huge pages", "%" PRId64 ":%" PRId64,
+			first ? first->pid : 0, first ? first->start_time : 0);
 	}
 	return err;
 }

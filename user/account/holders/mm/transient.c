@@ -17,47 +17,47 @@
 #define PAUSE_LAST_NS (640 * NS_PER_MS)
 
 struct second_look {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	entry_id transient;
 	bool orphans_only;
 	uint64_t frames[PREFETCH_MAX];
-	uint64_t descriptors[PREFETCH_MAX];
+	uint64_t struct_pages[PREFETCH_MAX];
 	size_t count;
 };
 
-static bool is_unmapped(struct hunt *hunt, uint64_t head, const struct page *page)
+static bool is_unmapped(struct holder_context *ctx, uint64_t head, const struct page_info *page)
 {
-	const struct page_layout *layout = &hunt->census->layout;
-	uint8_t descriptors[2 * DESCRIPTOR_BYTES_MAX];
+	const struct page_layout *layout = &ctx->census->layout;
+	uint8_t struct_pages[2 * STRUCT_PAGE_BYTES_MAX];
 
-	read_bytes(hunt->reader, geometry_descriptor(hunt->reader->geometry, head), descriptors,
-		   (page->order ? 2 : 1) * (size_t)layout->descriptor_bytes);
-	return !page_is_mapped(layout, descriptors) &&
-	       (!page->order || folio_mapping(layout, descriptors) == FOLIO_UNMAPPED ||
-		folio_mapping(layout, descriptors) == FOLIO_MAYBE_MAPPED);
+	read_bytes(ctx->reader, geometry_struct_page(ctx->reader->geometry, head), struct_pages,
+		   (page->order ? 2 : 1) * (size_t)layout->struct_page_bytes);
+	return !page_is_mapped(layout, struct_pages) &&
+	       (!page->order || folio_mapping(layout, struct_pages) == FOLIO_UNMAPPED ||
+		folio_mapping(layout, struct_pages) == FOLIO_MAYBE_MAPPED);
 }
 
-static bool has_changed(struct hunt *hunt, uint64_t pfn)
+static bool has_changed(struct holder_context *ctx, uint64_t pfn)
 {
-	enum pool pool = ledger_entry(hunt->ledger, ledger_entry_of(hunt->ledger, pfn))->pool;
-	struct page page;
-	uint64_t head = page_find_head(hunt->reader, &hunt->census->layout, pfn, &page);
+	enum pool pool = ledger_entry(ctx->ledger, ledger_entry_of(ctx->ledger, pfn))->pool;
+	struct page_info page;
+	uint64_t head = page_find_head(ctx->reader, &ctx->census->layout, pfn, &page);
 
 	if (pool != POOL_ORPHANS)
 		return page.kind != PAGE_KERNEL;
 	return (page.kind != PAGE_ANON && page.kind != PAGE_ORPHAN) ||
-	       !is_unmapped(hunt, head, &page);
+	       !is_unmapped(ctx, head, &page);
 }
 
 static void look_at_batch(struct second_look *look)
 {
-	struct hunt *hunt = look->hunt;
+	struct holder_context *ctx = look->ctx;
 
-	reader_prefetch(hunt->reader, look->descriptors, look->count,
-			2 * (size_t)hunt->census->layout.descriptor_bytes);
+	reader_prefetch(ctx->reader, look->struct_pages, look->count,
+			2 * (size_t)ctx->census->layout.struct_page_bytes);
 	for (size_t i = 0; i < look->count; i++)
-		if (has_changed(hunt, look->frames[i]))
-			ledger_claim(hunt->ledger, look->transient, look->frames[i]);
+		if (has_changed(ctx, look->frames[i]))
+			ledger_claim(ctx->ledger, look->transient, look->frames[i]);
 	look->count = 0;
 }
 
@@ -75,7 +75,7 @@ static int add_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
 	(void)from;
 	(void)pages;
 	look->frames[look->count] = pfn;
-	look->descriptors[look->count++] = geometry_descriptor(look->hunt->reader->geometry, pfn);
+	look->struct_pages[look->count++] = geometry_struct_page(look->ctx->reader->geometry, pfn);
 	if (look->count == PREFETCH_MAX)
 		look_at_batch(look);
 	return 0;
@@ -83,8 +83,8 @@ static int add_block(void *context, entry_id from, uint64_t pfn, uint64_t pages)
 
 static void look_again(struct second_look *look)
 {
-	reader_forget(look->hunt->reader);
-	ledger_each_block(look->hunt->ledger, is_doubtful, add_block, look);
+	reader_forget(look->ctx->reader);
+	ledger_each_block(look->ctx->ledger, is_doubtful, add_block, look);
 	look_at_batch(look);
 }
 
@@ -105,25 +105,25 @@ static bool is_worth_waiting(const struct ledger *ledger, int64_t ns)
 		       (ns < PAUSE_LONG_NS ? WORTH_WAITING_BYTES : WORTH_WAITING_LONG_BYTES);
 }
 
-int hold_transient(struct hunt *hunt)
+int hold_transient(struct holder_context *ctx)
 {
-	const struct machine *machine = hunt->census->machine;
+	const struct machine *machine = ctx->census->machine;
 	struct second_look look = {
-		.hunt = hunt,
-		.transient = ledger_open(hunt->ledger, LINE_KERNEL_OTHER),
+		.ctx = ctx,
+		.transient = ledger_open(ctx->ledger, LINE_KERNEL_OTHER),
 	};
 
 	look_again(&look);
 	look.orphans_only = true;
-	for (int64_t ns = PAUSE_FIRST_NS; machine->pause && is_worth_waiting(hunt->ledger, ns);
+	for (int64_t ns = PAUSE_FIRST_NS; machine->pause && is_worth_waiting(ctx->ledger, ns);
 	     ns *= 2) {
 		machine->pause(ns);
-		hunt->census->snapshot->census.waited_seconds += (double)ns / NS_PER_S;
+		ctx->census->snapshot->census.waited_seconds += (double)ns / NS_PER_S;
 		look_again(&look);
 	}
-	hold_as(hunt, look.transient, "transient",
+	hold_as(ctx, look.transient, "transient",
 		"pages that were freed or put to other use during the census", "all");
 	/* They came from any cgroup, and the first one's would stand for all. */
-	ledger_entry(hunt->ledger, look.transient)->memcg_data = 0;
+	ledger_entry(ctx->ledger, look.transient)->memcg_data = 0;
 	return 0;
 }

@@ -37,10 +37,10 @@ static bool maps_its_pages(struct reader *reader, const struct vmalloc_area *are
 
 	if (!last--)
 		return true;
-	return reader_frame(reader, area->start + last * PAGE_BYTES, &mapped) &&
-	       reader_page_frame(reader,
-				 read_slot(reader, read_field(reader, vm, "vm_struct.pages"), last),
-				 &listed) &&
+	return reader_pfn(reader, area->start + last * PAGE_BYTES, &mapped) &&
+	       reader_page_pfn(reader,
+			       read_slot(reader, read_field(reader, vm, "vm_struct.pages"), last),
+			       &listed) &&
 	       mapped == listed;
 }
 
@@ -58,9 +58,9 @@ static bool read_area(struct reader *reader, uint64_t slot, struct vmalloc_area 
 }
 
 /* Of up to PREFETCH_MAX slots, those whose vm_struct names the same address. */
-static int add_areas(struct hunt *hunt, const uint64_t *slots, size_t count)
+static int add_areas(struct holder_context *ctx, const uint64_t *slots, size_t count)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	struct vmalloc_area found[PREFETCH_MAX];
 	uint64_t vms[PREFETCH_MAX], pfn;
 	size_t likely = 0;
@@ -69,7 +69,7 @@ static int add_areas(struct hunt *hunt, const uint64_t *slots, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		vms[likely] = read_field(reader, slots[i], "vmap_area.vm");
 		if (read_area(reader, slots[i], &found[likely]) &&
-		    reader_frame(reader, vms[likely], &pfn))
+		    reader_pfn(reader, vms[likely], &pfn))
 			likely++;
 	}
 	reader_prefetch(reader, vms, likely, field_bytes(reader, "vm_struct"));
@@ -78,7 +78,7 @@ static int add_areas(struct hunt *hunt, const uint64_t *slots, size_t count)
 
 		if (read_field(reader, vms[i], "vm_struct.addr") != found[i].start)
 			continue;
-		area = ARRAY_PUSH(&hunt->areas);
+		area = ARRAY_PUSH(&ctx->areas);
 		if (!area)
 			return -ENOMEM;
 		*area = found[i];
@@ -105,37 +105,36 @@ static bool is_live(struct reader *reader, const struct vmalloc_area *area)
 }
 
 /* Of areas that overlap, all but one are dead. Only those are put to the test. */
-static void drop_dead_areas(struct hunt *hunt)
+static void drop_dead_areas(struct holder_context *ctx)
 {
-	struct vmalloc_area *areas = hunt->areas.items;
+	struct vmalloc_area *areas = ctx->areas.items;
 	uint64_t reached = 0;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < hunt->areas.count; i++) {
-		bool overlaps = i + 1 < hunt->areas.count && areas[i + 1].start < areas[i].end;
+	for (size_t i = 0; i < ctx->areas.count; i++) {
+		bool overlaps = i + 1 < ctx->areas.count && areas[i + 1].start < areas[i].end;
 
-		if (areas[i].start < reached || (overlaps && !is_live(hunt->reader, &areas[i])))
+		if (areas[i].start < reached || (overlaps && !is_live(ctx->reader, &areas[i])))
 			continue;
 		reached = areas[i].end;
 		areas[kept++] = areas[i];
 	}
-	hunt->areas.count = kept;
+	ctx->areas.count = kept;
 }
 
-int hold_vmalloc_areas(struct hunt *hunt)
+int hold_vmalloc_areas(struct holder_context *ctx)
 {
 	AUTO(addresses_free) struct addresses slots = { 0 };
-	uint64_t bytes = field_bytes(hunt->reader, "vmap_area");
-	int err = collect_slab_slots(hunt, "vmap_area", bytes, &slots);
+	uint64_t bytes = field_bytes(ctx->reader, "vmap_area");
+	int err = collect_slab_slots(ctx, "vmap_area", bytes, &slots);
 
 	for (size_t i = 0; i < slots.list.count && !err; i += PREFETCH_MAX)
-		err = add_areas(hunt, slots.list.items + i,
-				MIN(slots.list.count - i, PREFETCH_MAX));
-	ARRAY_SORT(&hunt->areas, compare_areas);
-	drop_dead_areas(hunt);
-	if (!err && !hunt->areas.count)
+		err = add_areas(ctx, slots.list.items + i, MIN(slots.list.count - i, PREFETCH_MAX));
+	ARRAY_SORT(&ctx->areas, compare_areas);
+	drop_dead_areas(ctx);
+	if (!err && !ctx->areas.count)
 		err = snapshot_add_blind_spot(
-			hunt->census->snapshot,
+			ctx->census->snapshot,
 			"No vmalloc area was found: stacks, percpu and BPF count as kernel.vmalloc.");
 	return err;
 }

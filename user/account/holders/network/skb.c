@@ -12,7 +12,7 @@
 #define FRAG_LIST_DEPTH_MAX 4
 
 struct skb_claim {
-	struct hunt *hunt;
+	struct holder_context *ctx;
 	entry_id id;
 	struct address_set *shared;
 };
@@ -38,7 +38,7 @@ int collect_skb_queue(struct reader *reader, uint64_t queue, struct addresses *o
 
 static void claim_frags(const struct skb_claim *claim, uint64_t info)
 {
-	struct reader *reader = claim->hunt->reader;
+	struct reader *reader = claim->ctx->reader;
 	uint64_t count = read_field(reader, info, "skb_shared_info.nr_frags");
 	uint64_t frags = field_address(reader, info, "skb_shared_info.frags");
 	uint64_t stride = field_bytes(reader, "skb_frag|bio_vec");
@@ -48,15 +48,15 @@ static void claim_frags(const struct skb_claim *claim, uint64_t info)
 	/* Device memory has a tagged pointer here, which is no page's. */
 	for (uint64_t i = 0; i < count; i++)
 		claim_page(
-			claim->hunt, claim->id,
+			claim->ctx, claim->id,
 			read_field(reader, frags + i * stride, "skb_frag.netmem|bio_vec.bv_page"));
 }
 
 /* Claims all but the frag_list, and returns the first buffer of that. */
 static uint64_t claim_skb(const struct skb_claim *claim, uint64_t skb)
 {
-	struct hunt *hunt = claim->hunt;
-	struct reader *reader = hunt->reader;
+	struct holder_context *ctx = claim->ctx;
+	struct reader *reader = ctx->reader;
 	uint64_t users = read_field(reader, skb, "sk_buff.users");
 	uint64_t fclone = read_field(reader, skb, "sk_buff.fclone");
 	uint64_t head = read_field(reader, skb, "sk_buff.head");
@@ -67,16 +67,16 @@ static uint64_t claim_skb(const struct skb_claim *claim, uint64_t skb)
 
 	if (!users || !head)
 		return 0;
-	if ((users == 1 && fclone == FCLONE_NONE) || address_is_new(hunt, claim->shared, object))
-		claim_allocation(hunt, claim->id, object);
+	if ((users == 1 && fclone == FCLONE_NONE) || address_is_new(ctx, claim->shared, object))
+		claim_allocation(ctx, claim->id, object);
 	if ((users > 1 || read_field(reader, skb, "sk_buff.cloned")) &&
-	    !address_is_new(hunt, claim->shared, head))
+	    !address_is_new(ctx, claim->shared, head))
 		return 0;
 
 	if (read_field(reader, skb, "sk_buff.head_frag"))
-		claim_buffer(hunt, claim->id, head);
+		claim_buffer(ctx, claim->id, head);
 	else
-		claim_allocation(hunt, claim->id, head);
+		claim_allocation(ctx, claim->id, head);
 	if (!read_field(reader, skb, "sk_buff.data_len"))
 		return 0;
 	claim_frags(claim, info);
@@ -85,7 +85,7 @@ static uint64_t claim_skb(const struct skb_claim *claim, uint64_t skb)
 
 static int claim_level(const struct skb_claim *claim, const struct addresses *skbs, int depth)
 {
-	struct reader *reader = claim->hunt->reader;
+	struct reader *reader = claim->ctx->reader;
 	AUTO(addresses_free) struct addresses chained = { 0 };
 	int err = 0;
 
@@ -100,8 +100,8 @@ static int claim_level(const struct skb_claim *claim, const struct addresses *sk
 	return claim_level(claim, &chained, depth + 1);
 }
 
-int claim_skbs(struct hunt *hunt, entry_id id, const struct addresses *skbs,
+int claim_skbs(struct holder_context *ctx, entry_id id, const struct addresses *skbs,
 	       struct address_set *shared)
 {
-	return claim_level(&(struct skb_claim){ hunt, id, shared }, skbs, 0);
+	return claim_level(&(struct skb_claim){ ctx, id, shared }, skbs, 0);
 }

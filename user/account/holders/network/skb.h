@@ -8,5 +8,5 @@
 int collect_skb_queue(struct reader *reader, uint64_t queue, struct addresses *out);
 
 /* `shared` has what several buffers can lead to, so that it goes to the first of them only. */
-int claim_skbs(struct hunt *hunt, entry_id id, const struct addresses *skbs,
+int claim_skbs(struct holder_context *ctx, entry_id id, const struct addresses *skbs,
 	       struct address_set *shared);

@@ -95,26 +95,26 @@ static int visit_batch(struct reader *reader, const struct open_object *objects,
 	return err;
 }
 
-int visit_open_socks(struct hunt *hunt, const struct sock_visitor *visitor)
+int visit_open_socks(struct holder_context *ctx, const struct sock_visitor *visitor)
 {
 	/* Copies, as a visitor may add open files. */
 	struct open_object batch[PREFETCH_MAX];
 	size_t count = 0;
 
-	for (size_t i = 0, end = hunt->open_objects.count; i < end; i++) {
-		const struct open_object *object = &hunt->open_objects.items[i];
+	for (size_t i = 0, end = ctx->open_objects.count; i < end; i++) {
+		const struct open_object *object = &ctx->open_objects.items[i];
 
 		if (object->kind != OPEN_SOCKET ||
 		    (visitor->wants && !visitor->wants(visitor->context, object)))
 			continue;
 		batch[count++] = *object;
 		if (count == PREFETCH_MAX) {
-			int err = visit_batch(hunt->reader, batch, count, visitor);
+			int err = visit_batch(ctx->reader, batch, count, visitor);
 
 			if (err)
 				return err;
 			count = 0;
 		}
 	}
-	return count ? visit_batch(hunt->reader, batch, count, visitor) : 0;
+	return count ? visit_batch(ctx->reader, batch, count, visitor) : 0;
 }

@@ -32,10 +32,10 @@ struct sock_visitor {
 	int (*visit)(void *context, const struct open_object *object, uint64_t sock);
 };
 
-int visit_open_socks(struct hunt *hunt, const struct sock_visitor *visitor);
+int visit_open_socks(struct holder_context *ctx, const struct sock_visitor *visitor);
 
 /* Such as "TCP 127.0.0.1:80 -> 127.0.0.1:51234"; it names a network namespace other than ours. */
-const char *sock_name(struct hunt *hunt, uint64_t sock);
+const char *sock_name(struct holder_context *ctx, uint64_t sock);
 
 /* " in net:[INODE]" for a struct net, or "" if it is ours or 0. */
-const char *net_suffix(struct hunt *hunt, uint64_t net);
+const char *net_suffix(struct holder_context *ctx, uint64_t net);

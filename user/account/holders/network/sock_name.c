@@ -144,21 +144,21 @@ static struct label plain_name(struct reader *reader, uint64_t sock)
 	}
 }
 
-const char *net_suffix(struct hunt *hunt, uint64_t net)
+const char *net_suffix(struct holder_context *ctx, uint64_t net)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 
 	if (!net ||
-	    net == read_field(reader, hunt->census->machine->self->nsproxy, "nsproxy.net_ns"))
+	    net == read_field(reader, ctx->census->machine->self->nsproxy, "nsproxy.net_ns"))
 		return "";
-	return names_format(hunt->names, " in net:[%" PRIu64 "]",
+	return names_format(ctx->names, " in net:[%" PRIu64 "]",
 			    read_field(reader, net, "net.ns.inum"));
 }
 
-const char *sock_name(struct hunt *hunt, uint64_t sock)
+const char *sock_name(struct holder_context *ctx, uint64_t sock)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 
-	return names_format(hunt->names, "%s%s", plain_name(reader, sock).text,
-			    net_suffix(hunt, read_field(reader, sock, "sock_common.skc_net")));
+	return names_format(ctx->names, "%s%s", plain_name(reader, sock).text,
+			    net_suffix(ctx, read_field(reader, sock, "sock_common.skc_net")));
 }

@@ -4,54 +4,54 @@
 
 #define TABLE_BYTES_MAX ((uint64_t)1 << 32)
 
-static void claim_table(struct hunt *hunt, entry_id id, uint64_t table, uint64_t bytes)
+static void claim_table(struct holder_context *ctx, entry_id id, uint64_t table, uint64_t bytes)
 {
 	for (uint64_t offset = 0; table && offset < MIN(bytes, TABLE_BYTES_MAX);
 	     offset += PAGE_BYTES) {
 		/* On NUMA machines they are in vmalloc, and named by their caller. */
-		if (vmalloc_area_at(hunt, table + offset))
+		if (vmalloc_area_at(ctx, table + offset))
 			return;
-		claim_buffer(hunt, id, table + offset);
+		claim_buffer(ctx, id, table + offset);
 	}
 }
 
-static void claim_tcp(struct hunt *hunt, entry_id id, uint64_t tables)
+static void claim_tcp(struct holder_context *ctx, entry_id id, uint64_t tables)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t bound_bytes = read_field(reader, tables, "inet_hashinfo.bhash_size") *
 			       field_bytes(reader, "inet_bind_hashbucket");
 
-	claim_table(hunt, id, read_field(reader, tables, "inet_hashinfo.ehash"),
+	claim_table(ctx, id, read_field(reader, tables, "inet_hashinfo.ehash"),
 		    (read_field(reader, tables, "inet_hashinfo.ehash_mask") + 1) *
 			    field_bytes(reader, "inet_ehash_bucket"));
-	claim_table(hunt, id, read_field(reader, tables, "inet_hashinfo.lhash2"),
+	claim_table(ctx, id, read_field(reader, tables, "inet_hashinfo.lhash2"),
 		    (read_field(reader, tables, "inet_hashinfo.lhash2_mask") + 1) *
 			    field_bytes(reader, "inet_listen_hashbucket"));
-	claim_table(hunt, id, read_field(reader, tables, "inet_hashinfo.bhash"), bound_bytes);
-	claim_table(hunt, id, read_field(reader, tables, "inet_hashinfo.bhash2"), bound_bytes);
+	claim_table(ctx, id, read_field(reader, tables, "inet_hashinfo.bhash"), bound_bytes);
+	claim_table(ctx, id, read_field(reader, tables, "inet_hashinfo.bhash2"), bound_bytes);
 }
 
-static void claim_udp(struct hunt *hunt, entry_id id, uint64_t tables)
+static void claim_udp(struct holder_context *ctx, entry_id id, uint64_t tables)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t bytes = (read_field(reader, tables, "udp_table.mask") + 1) *
 			 field_bytes(reader, "udp_hslot");
 
-	claim_table(hunt, id, read_field(reader, tables, "udp_table.hash"), bytes);
-	claim_table(hunt, id, read_field(reader, tables, "udp_table.hash2"), bytes);
+	claim_table(ctx, id, read_field(reader, tables, "udp_table.hash"), bytes);
+	claim_table(ctx, id, read_field(reader, tables, "udp_table.hash2"), bytes);
 	if (has_field(reader, "udp_table.hash4"))
-		claim_table(hunt, id, read_field(reader, tables, "udp_table.hash4"), bytes);
+		claim_table(ctx, id, read_field(reader, tables, "udp_table.hash4"), bytes);
 }
 
-int hold_socket_tables(struct hunt *hunt)
+int hold_socket_tables(struct holder_context *ctx)
 {
-	struct reader *reader = hunt->reader;
-	uint64_t net = read_field(reader, hunt->census->machine->self->nsproxy, "nsproxy.net_ns");
-	entry_id id = ledger_open(hunt->ledger, LINE_KERNEL_NETWORK);
+	struct reader *reader = ctx->reader;
+	uint64_t net = read_field(reader, ctx->census->machine->self->nsproxy, "nsproxy.net_ns");
+	entry_id id = ledger_open(ctx->ledger, LINE_KERNEL_NETWORK);
 
-	hold_as(hunt, id, "socket_tables", "hash tables of TCP and UDP", "inet");
-	claim_tcp(hunt, id, read_field(reader, net, "net.ipv4.tcp_death_row.hashinfo"));
+	hold_as(ctx, id, "socket_tables", "hash tables of TCP and UDP", "inet");
+	claim_tcp(ctx, id, read_field(reader, net, "net.ipv4.tcp_death_row.hashinfo"));
 	if (has_field(reader, "net.ipv4.udp_table"))
-		claim_udp(hunt, id, read_field(reader, net, "net.ipv4.udp_table"));
+		claim_udp(ctx, id, read_field(reader, net, "net.ipv4.udp_table"));
 	return 0;
 }

@@ -12,10 +12,10 @@
 /* An MPTCP listener, its subflow, and a connection that waits there. */
 #define NESTING_MAX 2
 
-struct socket_hunt {
-	struct hunt *hunt;
+struct socket_search {
+	struct holder_context *ctx;
 	struct address_set shared;
-	struct addresses met; /* the sockets that a descriptor has led to */
+	struct addresses met; /* the sockets that a file descriptor has led to */
 };
 
 /* The two sums stand for the queues that lie further into the struct. Rings are in no sum. */
@@ -69,9 +69,9 @@ static int collect_queue(struct reader *reader, uint64_t sock, const struct queu
 	return collect_rbtree(reader, address, "sk_buff.rbnode", out);
 }
 
-static int claim_queues(struct socket_hunt *sockets, entry_id id, uint64_t sock)
+static int claim_queues(struct socket_search *sockets, entry_id id, uint64_t sock)
 {
-	struct reader *reader = sockets->hunt->reader;
+	struct reader *reader = sockets->ctx->reader;
 	AUTO(addresses_free) struct addresses skbs = { 0 };
 	enum sock_kind kind = sock_kind(reader, sock);
 	int err = 0;
@@ -80,26 +80,26 @@ static int claim_queues(struct socket_hunt *sockets, entry_id id, uint64_t sock)
 		if (queues[i].kind == SOCK_KIND_OTHER || queues[i].kind == kind)
 			err = collect_queue(reader, sock, &queues[i], &skbs);
 	addresses_make_set(&skbs); /* a buffer may have moved from one queue to the next */
-	return err ? err : claim_skbs(sockets->hunt, id, &skbs, &sockets->shared);
+	return err ? err : claim_skbs(sockets->ctx, id, &skbs, &sockets->shared);
 }
 
-static void claim_packet_ring(struct hunt *hunt, entry_id id, uint64_t ring)
+static void claim_packet_ring(struct holder_context *ctx, entry_id id, uint64_t ring)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t blocks = read_field(reader, ring, "af_packet:packet_ring_buffer.pg_vec");
 	uint64_t count = read_field(reader, ring, "af_packet:packet_ring_buffer.pg_vec_len");
 
 	if (!blocks)
 		return;
-	claim_allocation(hunt, id, blocks);
+	claim_allocation(ctx, id, blocks);
 	for (uint64_t i = 0; i < MIN(count, CONTAINER_ITEMS_MAX); i++)
-		claim_buffer(hunt, id, read_slot(reader, blocks, i));
+		claim_buffer(ctx, id, read_slot(reader, blocks, i));
 }
 
-static void claim_xdp(struct socket_hunt *sockets, entry_id id, uint64_t sock)
+static void claim_xdp(struct socket_search *sockets, entry_id id, uint64_t sock)
 {
-	struct hunt *hunt = sockets->hunt;
-	struct reader *reader = hunt->reader;
+	struct holder_context *ctx = sockets->ctx;
+	struct reader *reader = ctx->reader;
 	uint64_t umem = read_field(reader, sock, "xdp_sock.umem");
 	uint64_t pool = read_field(reader, sock, "xdp_sock.pool");
 	uint64_t pages = read_field(reader, umem, "xdp_umem.pgs");
@@ -114,27 +114,28 @@ static void claim_xdp(struct socket_hunt *sockets, entry_id id, uint64_t sock)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rings); i++)
-		claim_buffer(hunt, id, read_field(reader, rings[i], "xsk_queue.ring"));
-	if (pool && address_is_new(hunt, &sockets->shared, pool)) {
-		claim_allocation(hunt, id, pool);
-		claim_allocation(hunt, id, read_field(reader, pool, "xsk_buff_pool.heads"));
+		claim_buffer(ctx, id, read_field(reader, rings[i], "xsk_queue.ring"));
+	if (pool && address_is_new(ctx, &sockets->shared, pool)) {
+		claim_allocation(ctx, id, pool);
+		claim_allocation(ctx, id, read_field(reader, pool, "xsk_buff_pool.heads"));
 	}
-	if (pages && address_is_new(hunt, &sockets->shared, pages)) {
-		claim_allocation(hunt, id, pages);
-		claim_pages(hunt, id, pages, read_field(reader, umem, "xdp_umem.npgs"));
+	if (pages && address_is_new(ctx, &sockets->shared, pages)) {
+		claim_allocation(ctx, id, pages);
+		claim_pages(ctx, id, pages, read_field(reader, umem, "xdp_umem.npgs"));
 	}
 }
 
 /* MPTCP keeps what it has yet to send in bare pages, and the rest in a TCP socket for each path. */
-static int claim_mptcp(struct hunt *hunt, entry_id id, uint64_t sock, struct addresses *subflows)
+static int claim_mptcp(struct holder_context *ctx, entry_id id, uint64_t sock,
+		       struct addresses *subflows)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	AUTO(addresses_free) struct addresses frags = { 0 };
 	int err = collect_list(reader, field_address(reader, sock, "mptcp_sock.rtx_queue"),
 			       "mptcp_data_frag.list", &frags);
 
 	ARRAY_FOR_EACH(frag, &frags.list)
-		claim_page(hunt, id, read_field(reader, *frag, "mptcp_data_frag.page"));
+		claim_page(ctx, id, read_field(reader, *frag, "mptcp_data_frag.page"));
 	if (!err)
 		err = collect_list(reader, field_address(reader, sock, "mptcp_sock.conn_list"),
 				   "mptcp_subflow_context.node", subflows);
@@ -143,21 +144,21 @@ static int claim_mptcp(struct hunt *hunt, entry_id id, uint64_t sock, struct add
 	return err;
 }
 
-static int claim_sock(struct socket_hunt *sockets, entry_id id, uint64_t sock, int depth)
+static int claim_sock(struct socket_search *sockets, entry_id id, uint64_t sock, int depth)
 {
-	struct hunt *hunt = sockets->hunt;
-	struct reader *reader = hunt->reader;
+	struct holder_context *ctx = sockets->ctx;
+	struct reader *reader = ctx->reader;
 	AUTO(addresses_free) struct addresses inner = { 0 };
 	enum sock_kind kind = sock_kind(reader, sock);
 	int err = addresses_add(&sockets->met, sock);
 
 	if (!err)
 		err = claim_queues(sockets, id, sock);
-	claim_page(hunt, id, read_field(reader, sock, "sock.sk_frag.page"));
+	claim_page(ctx, id, read_field(reader, sock, "sock.sk_frag.page"));
 	if (kind == SOCK_KIND_PACKET) {
-		claim_packet_ring(hunt, id,
+		claim_packet_ring(ctx, id,
 				  field_address(reader, sock, "af_packet:packet_sock.rx_ring"));
-		claim_packet_ring(hunt, id,
+		claim_packet_ring(ctx, id,
 				  field_address(reader, sock, "af_packet:packet_sock.tx_ring"));
 	} else if (kind == SOCK_KIND_XDP) {
 		claim_xdp(sockets, id, sock);
@@ -165,59 +166,59 @@ static int claim_sock(struct socket_hunt *sockets, entry_id id, uint64_t sock, i
 	if (err || depth == NESTING_MAX)
 		return err;
 
-	err = kind == SOCK_KIND_MPTCP ? claim_mptcp(hunt, id, sock, &inner) :
+	err = kind == SOCK_KIND_MPTCP ? claim_mptcp(ctx, id, sock, &inner) :
 					collect_unaccepted(reader, sock, &inner);
 	addresses_make_set(&inner);
 	for (size_t i = 0; i < inner.list.count && !err; i++) {
 		addresses_prefetch(reader, &inner, i, sock_prefetch_bytes(reader));
 		/* A connection that waits costs its socket, even if it has sent nothing. */
 		if (kind != SOCK_KIND_MPTCP)
-			claim_allocation(hunt, id, inner.list.items[i]);
+			claim_allocation(ctx, id, inner.list.items[i]);
 		err = claim_sock(sockets, id, inner.list.items[i], depth + 1);
 	}
 	return err;
 }
 
-static void charge_sock(struct hunt *hunt, entry_id id, uint64_t sock)
+static void charge_sock(struct holder_context *ctx, entry_id id, uint64_t sock)
 {
-	if (has_field(hunt->reader, "sock.sk_memcg"))
-		holding_charge(hunt->census, holding_of(hunt, id),
-			       read_field(hunt->reader, sock, "sock.sk_memcg"));
+	if (has_field(ctx->reader, "sock.sk_memcg"))
+		holding_charge(ctx->census, holding_of(ctx, id),
+			       read_field(ctx->reader, sock, "sock.sk_memcg"));
 }
 
 static int hold_open_sock(void *context, const struct open_object *object, uint64_t sock)
 {
-	struct socket_hunt *sockets = context;
-	struct hunt *hunt = sockets->hunt;
+	struct socket_search *sockets = context;
+	struct holder_context *ctx = sockets->ctx;
 	const char *name;
 	entry_id id;
 	int err;
 
-	if (is_idle(hunt->reader, sock))
+	if (is_idle(ctx->reader, sock))
 		return addresses_add(&sockets->met, sock);
-	id = hold_open(hunt, LINE_KERNEL_NETWORK);
+	id = hold_open(ctx, LINE_KERNEL_NETWORK);
 	err = claim_sock(sockets, id, sock, 0);
-	if (err || !holding_earns_name(hunt, id, object, "sockets"))
+	if (err || !holding_earns_name(ctx, id, object, "sockets"))
 		return err;
-	name = sock_name(hunt, sock);
-	if (sock_is_listening(hunt->reader, sock))
-		name = names_format(hunt->names, "%s (connections not yet accepted)", name);
-	hold_as(hunt, id, "socket", name, "%" PRIu64,
-		read_field(hunt->reader, object->key, "inode.i_ino"));
-	charge_sock(hunt, id, sock);
+	name = sock_name(ctx, sock);
+	if (sock_is_listening(ctx->reader, sock))
+		name = names_format(ctx->names, "%s (connections not yet accepted)", name);
+	hold_as(ctx, id, "socket", name, "%" PRIu64,
+		read_field(ctx->reader, object->key, "inode.i_ino"));
+	charge_sock(ctx, id, sock);
 	return 0;
 }
 
 /* A slot that is free has no references; one that was never used can hold anything. */
-static bool is_live_tcp(struct hunt *hunt, uint64_t slot)
+static bool is_live_tcp(struct holder_context *ctx, uint64_t slot)
 {
-	struct reader *reader = hunt->reader;
+	struct reader *reader = ctx->reader;
 	uint64_t pfn;
 
 	return read_field(reader, slot, "sock_common.skc_refcnt") &&
-	       sock_kind(reader, slot) == SOCK_KIND_TCP && reader_frame(reader, slot, &pfn) &&
+	       sock_kind(reader, slot) == SOCK_KIND_TCP && reader_pfn(reader, slot, &pfn) &&
 	       read_field(reader, read_field(reader, slot, "sock.sk_prot_creator"), "proto.slab") ==
-		       ledger_entry(hunt->ledger, ledger_entry_of(hunt->ledger, pfn))->key;
+		       ledger_entry(ctx->ledger, ledger_entry_of(ctx->ledger, pfn))->key;
 }
 
 /* NULL if a process has the socket, or is yet to accept it. */
@@ -230,25 +231,25 @@ static const char *why_ownerless(struct reader *reader, uint64_t sock)
 	return read_field(reader, sock, "sock.sk_kern_sock") ? "the kernel's" : NULL;
 }
 
-static int hold_if_ownerless(struct socket_hunt *sockets, uint64_t slot)
+static int hold_if_ownerless(struct socket_search *sockets, uint64_t slot)
 {
-	struct hunt *hunt = sockets->hunt;
+	struct holder_context *ctx = sockets->ctx;
 	const char *why, *name;
 	entry_id id;
 	int err;
 
-	if (!is_live_tcp(hunt, slot) || is_idle(hunt->reader, slot))
+	if (!is_live_tcp(ctx, slot) || is_idle(ctx->reader, slot))
 		return 0;
-	why = why_ownerless(hunt->reader, slot);
+	why = why_ownerless(ctx->reader, slot);
 	if (!why)
 		return 0;
-	id = hold_open(hunt, LINE_KERNEL_NETWORK);
+	id = hold_open(ctx, LINE_KERNEL_NETWORK);
 	err = claim_sock(sockets, id, slot, 0);
-	if (err || !holding_earns_name(hunt, id, NULL, "sockets that no process has"))
+	if (err || !holding_earns_name(ctx, id, NULL, "sockets that no process has"))
 		return err;
-	name = sock_name(hunt, slot);
-	hold_as(hunt, id, "socket", names_format(hunt->names, "%s (%s)", name, why), "%s", name);
-	charge_sock(hunt, id, slot);
+	name = sock_name(ctx, slot);
+	hold_as(ctx, id, "socket", names_format(ctx->names, "%s (%s)", name, why), "%s", name);
+	charge_sock(ctx, id, slot);
 	return 0;
 }
 
@@ -267,15 +268,15 @@ static void subtract(struct addresses *slots, const struct addresses *known)
 }
 
 /* The slabs have the sockets of every namespace, and cost less to search than the hash tables. */
-static int hold_ownerless(struct socket_hunt *sockets)
+static int hold_ownerless(struct socket_search *sockets)
 {
-	struct hunt *hunt = sockets->hunt;
-	struct reader *reader = hunt->reader;
+	struct holder_context *ctx = sockets->ctx;
+	struct reader *reader = ctx->reader;
 	AUTO(addresses_free) struct addresses slots = { 0 };
-	int err = collect_slab_slots(hunt, "TCP", field_bytes(reader, "tcp_sock"), &slots);
+	int err = collect_slab_slots(ctx, "TCP", field_bytes(reader, "tcp_sock"), &slots);
 
 	if (!err && has_field(reader, "ipv6:tcp6_sock"))
-		err = collect_slab_slots(hunt, "TCPv6", field_bytes(reader, "ipv6:tcp6_sock"),
+		err = collect_slab_slots(ctx, "TCPv6", field_bytes(reader, "ipv6:tcp6_sock"),
 					 &slots);
 	addresses_make_set(&slots);
 	addresses_make_set(&sockets->met);
@@ -288,9 +289,9 @@ static int hold_ownerless(struct socket_hunt *sockets)
 }
 
 /* A thread keeps the page that it last sent from, until that is full. */
-static int hold_task_frags(struct hunt *hunt)
+static int hold_task_frags(struct holder_context *ctx)
 {
-	struct census *census = hunt->census;
+	struct census *census = ctx->census;
 	AUTO(memory_free) uint64_t *all = threads_read(census, "task_struct.task_frag.page");
 
 	if (!all)
@@ -298,28 +299,28 @@ static int hold_task_frags(struct hunt *hunt)
 	ARRAY_FOR_EACH(group, &census->groups) {
 		const uint64_t *pages = group_values(census, group, all);
 		const struct task *task = group->live;
-		const entry_id id = hold_open(hunt, LINE_KERNEL_NETWORK);
+		const entry_id id = hold_open(ctx, LINE_KERNEL_NETWORK);
 
 		for (size_t i = 0; i < group->count; i++)
-			claim_page(hunt, id, pages[i]);
-		hold_reference(hunt, id, task->pid, "threads", UNKNOWN);
-		if (holding_earns_name(hunt, id, NULL, "pages kept for the next send"))
-			hold_as(hunt, id, "task_frag", "pages kept for the next send",
-				"%u:%" PRId64, task->pid, task->start_time);
+			claim_page(ctx, id, pages[i]);
+		hold_reference(ctx, id, task->pid, "threads", UNKNOWN);
+		if (holding_earns_name(ctx, id, NULL, "pages kept for the next send"))
+			hold_as(ctx, id, "task_frag", "pages kept for the next send", "%u:%" PRId64,
+				task->pid, task->start_time);
 	}
 	return 0;
 }
 
-int hold_sockets(struct hunt *hunt)
+int hold_sockets(struct holder_context *ctx)
 {
-	struct socket_hunt sockets = { .hunt = hunt };
+	struct socket_search sockets = { .ctx = ctx };
 	int err = visit_open_socks(
-		hunt, &(struct sock_visitor){ .context = &sockets, .visit = hold_open_sock });
+		ctx, &(struct sock_visitor){ .context = &sockets, .visit = hold_open_sock });
 
 	if (!err)
 		err = hold_ownerless(&sockets);
 	if (!err)
-		err = hold_task_frags(hunt);
+		err = hold_task_frags(ctx);
 	address_set_free(&sockets.shared);
 	addresses_free(&sockets.met);
 	return err;

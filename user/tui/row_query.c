@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Builds the tree of `why` for one row, and lists its nodes. */
-#include "tui/why_query.h"
+#include "tui/row_query.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,17 +17,17 @@ static bool fits(const char *wanted, const char *actual)
 }
 
 /* Returns whether anything is left of the node, which is then the sum of that. */
-static bool prune(struct why_node *node, const struct inquiry *inquiry)
+static bool prune(struct why_node *node, const struct row_query *row_query)
 {
 	size_t kept = 0;
 
 	if (node->type == WHY_OBJECT)
-		return fits(inquiry->id, node->id) && fits(inquiry->kind, node->kind) &&
-		       fits(inquiry->name, node->name);
+		return fits(row_query->id, node->id) && fits(row_query->kind, node->kind) &&
+		       fits(row_query->name, node->name);
 	node->bytes = 0;
 	node->estimated = false;
 	ARRAY_FOR_EACH(child, &node->children) {
-		if (!prune(child, inquiry)) {
+		if (!prune(child, row_query)) {
 			why_node_release(child);
 			continue;
 		}
@@ -59,14 +59,14 @@ static int add_node(struct listing *listing, const struct style *style, const st
 	return err;
 }
 
-int inquiry_answer(const struct inquiry *inquiry, const struct snapshot *snapshot,
-		   const struct style *style, struct why **why, struct listing *listing)
+int row_query_answer(const struct row_query *row_query, const struct snapshot *snapshot,
+		     const struct style *style, struct why **why, struct listing *listing)
 {
-	const struct process *process = snapshot_process(snapshot, inquiry->pid);
-	const bool narrow = inquiry->id || inquiry->kind || inquiry->name;
+	const struct process *process = snapshot_process(snapshot, row_query->pid);
+	const bool narrow = row_query->id || row_query->kind || row_query->name;
 	const struct why_query query = {
-		.subject = inquiry->subject,
-		.filter = { inquiry->pid, inquiry->cgroup, snapshot },
+		.subject = row_query->subject,
+		.filter = { row_query->pid, row_query->cgroup, snapshot },
 		.top = narrow ? 0 : MAX_CHILDREN,
 		.brief = !narrow,
 		.whole_processes = !narrow && !snapshot->verbose,
@@ -74,15 +74,15 @@ int inquiry_answer(const struct inquiry *inquiry, const struct snapshot *snapsho
 	int err;
 
 	listing->type = &why_rows;
-	if (inquiry->pid && (!process || process->start_time != inquiry->start_time))
+	if (row_query->pid && (!process || process->start_time != row_query->start_time))
 		return 0;
 	err = why_new(snapshot, &query, why);
 	if (err)
 		return err;
 	if (narrow) {
-		prune(&(*why)->root, inquiry);
+		prune(&(*why)->root, row_query);
 		why_node_fold(&(*why)->root, MAX_CHILDREN, 0);
-		(*why)->root.name = inquiry->title;
+		(*why)->root.name = row_query->title;
 	}
 	return (*why)->root.children.count ? add_node(listing, style, &(*why)->root, NO_ENTRY) : 0;
 }

@@ -7,7 +7,7 @@
 #include "tui/listing.h"
 
 /* Owns its strings, so that each new census can answer it again. */
-struct inquiry {
+struct row_query {
 	const char *title;
 	const char *subject; /* as for why_lines() */
 	int64_t pid;
@@ -21,5 +21,5 @@ struct inquiry {
 };
 
 /* The listing refers to the tree, and that to the snapshot. Returns 0 or -ENOMEM. */
-int inquiry_answer(const struct inquiry *inquiry, const struct snapshot *snapshot,
-		   const struct style *style, struct why **why, struct listing *listing);
+int row_query_answer(const struct row_query *row_query, const struct snapshot *snapshot,
+		     const struct style *style, struct why **why, struct listing *listing);
