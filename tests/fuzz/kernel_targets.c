@@ -76,8 +76,8 @@ static void read_single_figures(void)
 	const struct scratch_path self = scratch_path(ROOT "/proc/self");
 	const struct footprint resident = footprint_resident(self.text);
 	const int64_t figures[] = { resident.files, resident.anonymous,
-				    footprint_bpf_bytes(self.text), pressure_oom_kills(proc.text),
-				    pressure_stalled_us(proc.text) };
+				    footprint_bpf_bytes(self.text), counters_oom_kills(proc.text),
+				    pressure_read(proc.text).some_total_us };
 	AUTO(counters_free) struct counters counters = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)

@@ -50,7 +50,9 @@ static bool is_named_like_a_report(const char *name)
 static void prune_beside(const char *name)
 {
 	const struct scratch_path folder = scratch_path("reports");
-	const struct options options = { .dir = folder.text, .max_size_bytes = 1 };
+	const struct sinks_config config = { .dir = folder.text,
+					     .dir_format = FORMAT_JSON,
+					     .max_size_bytes = 1 };
 	char file[NAME_MAX + sizeof("reports/")];
 	static struct snapshot *sound;
 	void *sink;
@@ -60,7 +62,7 @@ static void prune_beside(const char *name)
 	    name[0] == '.' || !scratch_try_write(file, "x", 1))
 		return;
 	REQUIRE(sound || !store_read(SOUND_RECORDING, STORE_REPORT, &sound));
-	REQUIRE(!dir_sink.open(&options, &sink) && !dir_sink.deliver(sink, sound));
+	REQUIRE(!dir_sink.open(&config, &sink) && !dir_sink.deliver(sink, sound));
 	dir_sink.close(sink);
 	REQUIRE(!access(scratch_path(file).text, F_OK) || is_named_like_a_report(name));
 	scratch_remove("reports");

@@ -36,7 +36,7 @@ MACHINES = {
     "6.1-rt": Machine(f"-k 6.1-rt {EQUIPMENT}", general=True, sample=()),
     "cgroup-v1": Machine(f"-k 6.1 {EQUIPMENT} -1"),
     "small": Machine("-k 6.12 -m 512 -d 512 -t 1800"),
-    "pmem": Machine("-k 6.12 -a memmap=512M!512M"),
+    "pmem": Machine("-k 6.12 -m 1536 -a memmap=512M!512M"),
     "idle": Machine(f"-k {BUILD}/idle-kernel", sample=()),
     "lockdown": Machine("-k 6.12 -a lockdown=confidentiality"),
     "systemd": Machine("-k 6.1"),

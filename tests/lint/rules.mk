@@ -12,16 +12,20 @@ TYPED_FILES = $(strip $(foreach path,$(PYTHON_FILES), \
 # Between them they include every architecture's own header. User space builds all of its own.
 ARCH_BPF_SOURCES := bpf/trace.bpf.c bpf/user_leaks.bpf.c
 
-.PHONY: lint format lint-format lint-shell lint-python lint-js
+.PHONY: lint format lint-includes lint-format lint-shell lint-python lint-js
 
 lint:
 	$(Q)$(PACKAGES) check build unit lint
-	+$(Q)$(call build,--keep-going --output-sync lint-format lint-shell lint-python lint-js \
+	+$(Q)$(call build,--keep-going --output-sync lint-includes lint-format lint-shell \
+		lint-python lint-js \
 		$(addprefix tidy/,$(filter %.c,$(FILES))) \
 		$(addprefix tidy-other-arch/,$(filter $(ARCH_BPF_SOURCES),$(FILES))))
 
 format:
 	$(Q)clang-format -i $(C_FILES)
+
+lint-includes:
+	$(Q)$(PYTHON) -B tests/lint/includes.py
 
 lint-format:
 	$(Q)$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES),:)

@@ -109,6 +109,13 @@ def absent(paths: Iterable[str]) -> set[str]:
                               stdout=subprocess.PIPE).stdout.split())
 
 
+def has_ended(pid: int) -> bool:
+    try:
+        return read(f"/proc/{pid}/stat").rpartition(")")[2].split()[0] in "ZX"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
 def cpu_seconds(pid: int) -> float:
     """Of all its threads so far."""
     return time.clock_gettime((~pid << 3) | 2)  # as clock_getcpuclockid() has it

@@ -153,13 +153,13 @@ class Budget(BudgetTest):
 class Squeezed(BudgetTest):
     @runs_on("small")
     def test_55_mib_available_and_files_that_workers_share(self):
-        workload = self.start("inherited", "memfds", 5000, 300, PAGE)
+        self.start("inherited", "memfds", 5000, 300, PAGE)
         squeeze = self.start("squeeze", 55 * MIB)
         available, kills = kernel.meminfo()["MemAvailable"], kernel.vmstat("oom_kill")
         self.assert_near(available, 53 * MIB, 6 * MIB, "MemAvailable")
         for command in "report", "why":
             path, peak = self.measured(command)
-            self.assertIn(f"({workload.pid})" if command == "why" else "workload", path.read_text())
+            self.assertIn(str(squeeze.pid), path.read_text())
             self.assertLessEqual(peak, available // 2, command)
         self.assertEqual(kernel.vmstat("oom_kill"), kills)
         self.assertIsNone(squeeze.process.poll())

@@ -13,7 +13,7 @@ from tests.paths import ROOT
 ALTERNATIVE = r"(?:\w+:)?\w*(?:\.\w+)*"
 LITERAL = re.compile(rf'"({ALTERNATIVE}(?:\|{ALTERNATIVE})*)"')
 WHOLE_TYPE = re.compile(r'\b(?:field_bytes|has_field)\([^,]+,\s*"([\w:|]+)"')
-READS_THE_KERNEL = re.compile(r"/account/|/calibrate|/locate_|/arch_")
+READS_THE_KERNEL = re.compile(r"/account/|/calibrate|/own_roots|/window_load|/locate_|/arch_")
 OTHER_ARCHITECTURE = "arm64" if os.uname().machine == "x86_64" else "x86"
 
 
@@ -53,7 +53,9 @@ class FieldPaths(LiveTest):
         self.assertGreater(len(paths), 300)
         modules = set().union(*map(modules_of, paths))
         if IN_GUEST:
-            subprocess.run(["modprobe", "-qa", *modules])
+            for module in modules - {folder.name for folder in Path("/sys/module").iterdir()}:
+                subprocess.run(["modprobe", "-q", module])
+                self.addCleanup(subprocess.run, ["modprobe", "-qr", module])
         # Code that is neither built in nor loaded has no types to check.
         lacking = {module for module in modules if not Path("/sys/kernel/btf", module).exists()
                    and all(absent([path]) for path in paths if module in modules_of(path))}

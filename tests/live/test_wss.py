@@ -7,9 +7,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from tests.live import machine, memacct
+from tests.live import kernel, machine, memacct
 from tests.live.case import LiveTest
-from tests.live.kernel import KIB, MIB
+from tests.live.kernel import KIB, MIB, PAGE
 from tests.live.places import EVERYWHERE, GENERAL_GUESTS, host_only, runs_on
 from tests.paths import MEMACCT
 
@@ -29,11 +29,15 @@ class WorkingSet(LiveTest):
     @runs_on(*EVERYWHERE, "idle")
     def test_a_quarter_is_touched(self):
         busy = self.start("busy", SIZE, 0, 0)
+        migrated = kernel.vmstat("pgmigrate_success")
         result = self.measure("--pid", busy.pid, "-v")
+        # clear_refs_pte_range() passes over migration entries, which keep their accessed bit.
+        migrated = (kernel.vmstat("pgmigrate_success") - migrated) * PAGE
         self.assert_hot(result)
         self.assert_hot(result.process(busy.pid))
         mapping = result.mapping(busy.pid, busy.address)
-        self.assertEqual((mapping["resident"], mapping["working_set"]), (SIZE, HOT))
+        self.assert_near(mapping["resident"], SIZE, migrated, "resident")
+        self.assert_near(mapping["working_set"], HOT, migrated, "working set")
         idle = Path("/sys/kernel/mm/page_idle/bitmap").exists()
         self.assertEqual(result["method"], "idle" if idle else "referenced")
 

@@ -6,6 +6,7 @@ import subprocess
 from typing import Sequence
 from unittest import SkipTest
 
+from tests.live import kernel
 from tests.paths import WORKLOAD
 
 
@@ -65,6 +66,9 @@ class Workload:
             os.killpg(self.pid, signal.SIGKILL)
             # A process closes its end of the pipe only after it has dropped its address space.
             self.process.communicate()
+            # It may let go of its files later still, and with them of shmem and hugetlb pages.
+            for pid in self.pids[1:]:
+                kernel.wait_until(lambda: kernel.has_ended(pid), f"child {pid} to end")
 
     def __enter__(self) -> "Workload":
         return self

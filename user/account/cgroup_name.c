@@ -5,7 +5,6 @@
 #include "account/decode/path.h"
 #include "base/hash.h"
 
-#define CSS_ONLINE (1U << 1)
 #define DEPTH_MAX 256
 #define COMPONENT_BYTES 256
 
@@ -21,11 +20,6 @@ static uint64_t memcg_of_set(struct reader *reader, uint64_t css_set)
 
 	/* The css is the first member of a mem_cgroup. */
 	return id < 0 ? 0 : read_slot(reader, field_address(reader, css_set, "css_set.subsys"), id);
-}
-
-uint64_t memcg_of_task(struct reader *reader, const struct task *task)
-{
-	return memcg_of_set(reader, task->css_set);
 }
 
 uint64_t memcg_of_charge(struct reader *reader, uint64_t memcg_data)
@@ -53,15 +47,6 @@ static uint64_t cgroup_of_set(struct reader *reader, uint64_t css_set)
 		       unified;
 }
 
-static uint64_t namespace_root(struct census *census)
-{
-	struct reader *reader = &census->reader;
-	uint64_t namespace =
-		read_field(reader, census->machine->self->nsproxy, "nsproxy.cgroup_ns");
-
-	return cgroup_of_set(reader, read_field(reader, namespace, "cgroup_namespace.root_cset"));
-}
-
 static uint64_t parent_of(struct reader *reader, uint64_t cgroup)
 {
 	return read_field(reader, read_field(reader, cgroup, "cgroup.self.parent"),
@@ -71,7 +56,7 @@ static uint64_t parent_of(struct reader *reader, uint64_t cgroup)
 static const char *build_path(struct census *census, uint64_t cgroup, struct path *path)
 {
 	struct reader *reader = &census->reader;
-	uint64_t root = namespace_root(census);
+	uint64_t root = cgroup_of_set(reader, census->machine->roots.cgroup_root);
 
 	path_clear(path);
 	for (int depth = 0; depth < DEPTH_MAX; depth++) {

@@ -4,9 +4,6 @@
 
 #include "account/state.h"
 
-/* The address of a task's mem_cgroup, or 0. */
-uint64_t memcg_of_task(struct reader *reader, const struct task *task);
-
 /* The mem_cgroup behind a page's memcg_data, or behind a slab object's obj_cgroup. */
 uint64_t memcg_of_charge(struct reader *reader, uint64_t memcg_data);
 

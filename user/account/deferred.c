@@ -63,7 +63,7 @@ static int post_node(struct census *census, struct node *node, struct boundary b
 uint64_t census_find_node(struct census *census, int64_t id)
 {
 	struct reader *reader = &census->reader;
-	uint64_t memcg = memcg_of_task(reader, census->machine->self), node = 0;
+	uint64_t memcg = census->machine->roots.memcg, node = 0;
 
 	for (int depth = 0; memcg && !node && depth < CGROUP_DEPTH_MAX; depth++) {
 		uint64_t per_node = field_address(reader, memcg, "mem_cgroup.nodeinfo");

@@ -14,7 +14,6 @@
 #define PARTS_MAX (1 << 22)
 #define FIRST_SLOTS 65536 /* each doubling costs a pass over all parts */
 #define SLOTS_PER_PART 4
-#define BTRFS_BTREE_INODE 1
 
 void file_table_init(struct file_table *table, int64_t budget_bytes)
 {
@@ -96,7 +95,7 @@ static bool is_metadata(struct reader *reader, uint64_t inode)
 	uint64_t mode = read_field(reader, inode, "inode.i_mode");
 
 	if (S_ISREG(mode))
-		return read_field(reader, inode, "inode.i_ino") == BTRFS_BTREE_INODE &&
+		return read_field(reader, inode, "inode.i_ino") == BTRFS_BTREE_INODE_OBJECTID &&
 		       inode_magic(reader, inode) == BTRFS_SUPER_MAGIC;
 	return inode && !S_ISDIR(mode) && !S_ISLNK(mode);
 }

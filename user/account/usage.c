@@ -59,7 +59,8 @@ static struct usage usage_part(const struct usage *usage, size_t index, size_t p
 
 static int settle_space(struct settling *settling, struct space *space)
 {
-	struct mapping rest = { .type = TRIM_REST_KIND, .usage.virtual = space->unlisted_bytes };
+	struct mapping rest = { .type = kind_name(KIND_REST),
+				.usage.virtual = space->unlisted_bytes };
 	size_t parts = space->processes.count;
 	struct usage total;
 

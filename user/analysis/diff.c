@@ -81,10 +81,10 @@ static void bound_unlisted(const struct snapshot *snapshot, int64_t bounds[LINE_
 	int64_t smallest = INT64_MAX;
 
 	ARRAY_FOR_EACH(holding, &snapshot->holdings)
-		if (!trim_is_rest(holding->kind))
+		if (!kind_is(holding->kind, KIND_REST))
 			smallest = MIN(smallest, holding->bytes);
 	ARRAY_FOR_EACH(holding, &snapshot->holdings)
-		if (trim_is_rest(holding->kind))
+		if (kind_is(holding->kind, KIND_REST))
 			bounds[line_by_name(holding->line)] = MIN(smallest, holding->bytes);
 }
 
@@ -98,7 +98,7 @@ static int64_t margin_of(struct pairing *pairing, enum side side, const void *ro
 		return 0;
 	if (pairing->diff->views[side]->snapshot->partial)
 		return UNKNOWN;
-	if (table != TABLE_HOLDINGS || trim_is_rest(holding->kind))
+	if (table != TABLE_HOLDINGS || kind_is(holding->kind, KIND_REST))
 		return 0;
 	return pairing->unlisted[side][line_by_name(holding->line)];
 }
@@ -220,7 +220,7 @@ static void mark_uncertain_holdings(struct diff_rows *table)
 		struct holding *holding = (void *)row_at(&table->type, &table->rows, i);
 		struct change *change = (void *)diff_change(&table->type, holding);
 
-		if (trim_is_rest(holding->kind))
+		if (kind_is(holding->kind, KIND_REST))
 			change->margin = crossed[line_by_name(holding->line)];
 		holding->estimated |= change->margin != 0;
 	}
@@ -292,7 +292,7 @@ static int select_rows(struct diff_rows *table, const char *figure, const struct
 	struct ranking ranking = {
 		.type = &table->type,
 		.first = query->sort ? column_find(&table->type, query->sort) : NULL,
-		.figure = column_find(&table->type, figure),
+		.figure = column_named(&table->type, figure),
 	};
 	int err = selection_fill(selection, &table->type, &table->rows, &query->filter);
 
@@ -334,7 +334,7 @@ static int compare_table(struct diff *diff, const struct diff_table *compared,
 		.diff = diff,
 		.compared = compared,
 		.type = table_type(id),
-		.figure = column_find(table_type(id), compared->figure),
+		.figure = column_named(table_type(id), compared->figure),
 	};
 	int err = extend_type(table, pairing.type);
 

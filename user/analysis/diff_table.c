@@ -104,7 +104,7 @@ static const char *describe_holding(struct names *names, const struct snapshot *
 					     .things = 1,
 					     .cgroup = holding->cgroup };
 
-	if (trim_is_rest(holding->kind))
+	if (kind_is(holding->kind, KIND_REST))
 		return names_format(names, "the smaller ones of %s", holding->line);
 	return names_format(names, "%s%s", holding_group_name(names, &alone),
 			    holding_group_whose(names, snapshot, &alone));

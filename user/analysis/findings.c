@@ -31,8 +31,8 @@ static const struct threshold many_threads = { 2, 32 * MIB, true };
 static const struct rule {
 	const char *id;
 	const struct threshold *threshold;
-	const char *kind;
-	const char *line;
+	enum holding_kind kind;
+	enum line line; /* 0, a line of mapped pages, has no holdings and stands for any */
 	const char *name;
 	bool deleted;	    /* only files without a name */
 	bool attached;	    /* only what some process maps */
@@ -40,39 +40,39 @@ static const struct rule {
 	const char *unheld; /* in their place */
 	const char *remedy;
 } rules[] = {
-	{ "memfd", &abnormal, .kind = "memfd", .held = "unmapped but held open by",
+	{ "memfd", &abnormal, .kind = KIND_MEMFD, .held = "unmapped but held open by",
 	  .remedy = "It is freed when the last holder closes it or ends." },
-	{ "shared_memory", &abnormal, .kind = "sysv", .attached = true,
+	{ "shared_memory", &abnormal, .kind = KIND_SYSV, .attached = true,
 	  .held = "unmapped but attached by",
 	  .remedy = "It is in use, and is freed only once it is both removed and detached." },
-	{ "sysv_detached", &abnormal, .kind = "sysv", .unheld = "which no process maps",
+	{ "sysv_detached", &abnormal, .kind = KIND_SYSV, .unheld = "which no process maps",
 	  .remedy = "It stays until it is removed: use ipcs -m and ipcrm in its IPC namespace." },
-	{ "shared_memory", &abnormal, .kind = "shmem", .held = "unmapped but held by",
+	{ "shared_memory", &abnormal, .kind = KIND_SHMEM, .held = "unmapped but held by",
 	  .remedy = "It is freed with its last mapping or descriptor." },
 	{ "deleted_file", &abnormal, .deleted = true, .held = "deleted but held open by",
 	  .unheld = "deleted but kept by a mount, a loop device or a process that cannot be seen",
 	  .remedy = "Have the holder close it, or restart the holder." },
-	{ "tmpfs", &excessive, .line = "cache.shmem", .held = "held open by",
+	{ "tmpfs", &excessive, .line = LINE_CACHE_SHMEM, .held = "held open by",
 	  .remedy = "Files on tmpfs stay in RAM or swap: delete them, or move them to a disk." },
-	{ "unread_pipes", &abnormal, .kind = "pipe", .held = "unread and held by",
+	{ "unread_pipes", &abnormal, .kind = KIND_PIPE, .held = "unread and held by",
 	  .remedy = "Find out why the reader has stalled, or end both sides." },
-	{ "unread_sockets", &abnormal, .kind = "socket", .held = "queued and held by",
+	{ "unread_sockets", &abnormal, .kind = KIND_SOCKET, .held = "queued and held by",
 	  .remedy = "Find the end that does not read (ss -m), or close the sockets." },
-	{ "pinned", &abnormal, .line = "kernel.pinned", .held = "pinned by",
+	{ "pinned", &abnormal, .line = LINE_KERNEL_PINNED, .held = "pinned by",
 	  .remedy = "No process maps these pages; unregister the buffers, or end their holder." },
-	{ "thp_tails", &abnormal, .line = "kernel.thp_waste", .held = "whose rest is mapped by",
+	{ "thp_tails", &abnormal, .line = LINE_KERNEL_THP_WASTE, .held = "whose rest is mapped by",
 	  .remedy =
 		  "The kernel splits them only under pressure; turn off transparent huge pages for the program." },
-	{ "hugetlb_idle", &abnormal, .line = "kernel.hugetlb_pool",
+	{ "hugetlb_idle", &abnormal, .line = LINE_KERNEL_HUGETLB_POOL,
 	  .remedy = "Nothing else can use the pool; if it is not needed, lower vm.nr_hugepages." },
-	{ "dentries", &excessive, .kind = "slab", .name = "dentry",
+	{ "dentries", &excessive, .kind = KIND_SLAB, .name = "dentry",
 	  .remedy =
 		  "The kernel reclaims unused names under pressure; if they keep growing, find what looks up missing files." },
-	{ "page_tables", &excessive, .line = "kernel.page_tables",
+	{ "page_tables", &excessive, .line = LINE_KERNEL_PAGE_TABLES,
 	  .remedy = "Sparse or widely shared mappings cause this; map less, or use huge pages." },
-	{ "thread_stacks", &many_threads, .line = "kernel.stacks",
+	{ "thread_stacks", &many_threads, .line = LINE_KERNEL_STACKS,
 	  .remedy = "Look for a leak of threads, or bound the pool." },
-	{ "bpf_maps", &excessive, .kind = "bpf_map",
+	{ "bpf_maps", &excessive, .kind = KIND_BPF_MAP,
 	  .remedy = "Lower max_entries, or unload what uses it (bpftool map)." },
 };
 
@@ -118,7 +118,8 @@ static bool is_attached(const struct holding *holding)
 
 static bool falls_under(const struct rule *rule, const struct holding *holding)
 {
-	return fits(rule->kind, holding->kind) && fits(rule->line, holding->line) &&
+	return (!rule->kind || kind_is(holding->kind, rule->kind)) &&
+	       (!rule->line || fits(line_infos[rule->line].name, holding->line)) &&
 	       fits(rule->name, holding->name) && (!rule->deleted || holding->deleted) &&
 	       (!rule->attached || is_attached(holding));
 }

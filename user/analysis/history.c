@@ -192,7 +192,7 @@ static int follow_row(struct tracker *tracker, const struct diff_table *compared
 		return 0;
 	trend = &history->trends.items[track->trend - 1];
 	trend->series[tracker->sample] = bytes;
-	trend->estimated |= column_is_estimate(type, column_find(type, compared->figure), row);
+	trend->estimated |= column_is_estimate(type, column_named(type, compared->figure), row);
 	return 0;
 }
 

@@ -8,34 +8,9 @@
 #define SLAB_PART_SUFFIX ":slab"
 #define ALONE_FROM_ONE_IN 4
 
-/* A kind that is not listed goes by its name, and is gathered only under a process. */
-static const struct wording {
-	const char *kind;
-	const char *plural; /* NULL: only their names tell them apart, so none is gathered */
-	const char *prefix; /* for a name that does not say what it names */
-	bool chosen;	    /* programs choose the names, and reuse them */
-} wordings[] = {
-	{ "file", "cached files", NULL, false },
-	{ "tmpfs", "tmpfs files", NULL, false },
-	{ "memfd", "memfds", "memfd", true },
-	{ "sysv", "SysV segments", NULL, false },
-	{ "shmem", "shared memory objects", NULL, false },
-	{ "pipe", "pipes", "pipe", false },
-	{ "socket", "sockets", NULL, false },
-	{ "bpf_map", "BPF maps", "BPF map", false },
-	{ "io_uring", "io_urings", "io_uring", false },
-	{ "slab", NULL, "slab cache", false },
-	{ "vmalloc", NULL, "vmalloc", false },
-};
-
-static const struct wording *wording_of(const struct holding *holding)
+static const struct kind_info *wording_of(const struct holding *holding)
 {
-	static const struct wording generic = { 0 };
-
-	for (size_t i = 0; i < ARRAY_SIZE(wordings); i++)
-		if (strcmp(wordings[i].kind, holding->kind) == 0)
-			return &wordings[i];
-	return &generic;
+	return &kind_infos[kind_by_name(holding->kind)];
 }
 
 int portions_add(struct portions *portions, struct portion portion)
@@ -162,12 +137,12 @@ static void tally_thing(struct tally *tally, const struct run *thing)
 static int visit_family(const struct run *family, bool gather, holding_group_visitor visit,
 			void *context)
 {
-	const struct wording *wording = wording_of(family->first->holding);
+	const struct kind_info *wording = wording_of(family->first->holding);
 	struct run thing = { .end = family->first };
 	struct tally small = { 0 };
 	int err = 0;
 
-	gather &= wording->plural || (!wording->kind && first_holder(family->first));
+	gather &= wording->plural || (!wording->apart && first_holder(family->first));
 	while (thing.end < family->end && !err) {
 		struct tally alone = { 0 };
 
@@ -236,7 +211,7 @@ void holding_groups_free(struct holding_groups *groups)
 const char *holding_group_name(struct names *names, const struct holding_group *group)
 {
 	const struct holding *holding = group->largest.holding;
-	const struct wording *wording = wording_of(holding);
+	const struct kind_info *wording = wording_of(holding);
 	const char *name = name_of(holding);
 
 	if (group->things > 1 && wording->plural && (group->names_differ || !wording->chosen))

@@ -9,6 +9,8 @@
 
 /* Returned for a missing capability or kernel feature, which becomes exit status 3. */
 #define ERR_UNSUPPORTED (-EOPNOTSUPP)
+/* Returned for wrong usage, which becomes exit status 2. No system call gives it. */
+#define ERR_USAGE (-4096)
 
 void log_set_debug(bool enabled);
 bool log_debug_enabled(void);

@@ -5,12 +5,10 @@
 #include <stdio.h>
 
 #include "cli/choices.h"
+#include "output/format/format.h"
 #include "analysis/view.h"
 
 struct command;
-
-/* Returned, once logged, for wrong usage, which becomes exit status 2. No system call gives it. */
-#define ERR_USAGE (-4096)
 
 /* In the order of --help. */
 enum option_id {
@@ -70,18 +68,6 @@ enum method {
 	METHOD_BEST,
 	METHOD_IDLE,
 	METHOD_REFERENCED,
-};
-
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_CSV,
-	FORMAT_PROMETHEUS,
-	FORMAT_HTML,
-	FORMAT_FOLDED,
-	FORMAT_PPROF,
-	FORMAT_SVG,
-	FORMAT_COUNT,
 };
 
 /* Members of the sets in struct command. */

@@ -94,7 +94,7 @@ static void narrow(struct snapshot *snapshot, const struct collector_request *re
 		ARRAY_FOR_EACH(process, &snapshot->processes)
 			ARRAY_FREE(&process->mappings);
 	ARRAY_FOR_EACH(file, &snapshot->files)
-		if (request->files > TRIM_ROWS || !trim_is_rest(file->kind))
+		if (request->files > TRIM_ROWS || !kind_is(file->kind, KIND_REST))
 			snapshot->files.items[kept++] = *file;
 		else
 			references_free(&file->references);

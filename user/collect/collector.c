@@ -1,27 +1,19 @@
 // SPDX-License-Identifier: MIT
-/* Opens the kernel once, and takes snapshots of it within a budget of memory. */
+/* Opens a source once, and takes snapshots of it within a budget of memory. */
 #include "collect/collector.h"
 
 #include <malloc.h>
 
-#include "account/census.h"
 #include "account/retake.h"
-#include "base/cleanup.h"
-#include "base/clock.h"
-#include "collect/own_memory.h"
-#include "kernel/proc/allocators.h"
-#include "kernel/live/calibrate.h"
-#include "kernel/cgroup/cgroups.h"
-#include "kernel/proc/counters.h"
-#include "kernel/features.h"
-#include "kernel/proc/footprint.h"
-#include "kernel/cgroup/headroom.h"
-#include "kernel/proc/host.h"
-#include "kernel/live/privilege.h"
-#include "kernel/proc/ram.h"
-#include "kernel/trace/tracer.h"
-#include "kernel/live/window.h"
 #include "analysis/findings.h"
+#include "base/cleanup.h"
+#include "collect/own_memory.h"
+#include "collect/source.h"
+#include "kernel/cgroup/headroom.h"
+#include "kernel/proc/counters.h"
+#include "kernel/proc/footprint.h"
+#include "kernel/trace/tracer.h"
+#include "kernel/types.h"
 
 /* The program, its libraries, the kernel's types and the snapshot, whatever else is dropped. */
 #define BASE_BYTES ((int64_t)12 << 20)
@@ -29,10 +21,8 @@
 
 struct collector {
 	struct collector_config config;
-	struct types *types;
-	struct window *window;
-	struct geometry geometry;
-	struct task self;
+	struct source *source;
+	const struct geometry *geometry; /* the source's */
 	struct tracer *tracer;
 	struct census_buffers buffers;
 	int64_t tracer_bytes;
@@ -54,10 +44,9 @@ static int64_t half_of(const struct collector *collector, int64_t left_bytes)
 
 /* What a census may take: what it holds, and its part of what the machine and our cgroup have left.
  */
-static struct budget budget_now(const struct collector *collector, const struct counters *counters)
+static struct budget budget_now(const struct collector *collector)
 {
-	int64_t available =
-		counters->available == UNKNOWN ? counters->mem_free : counters->available;
+	int64_t available = counters_available_bytes();
 	int64_t allowed = collector->config.max_memory_bytes;
 	int64_t held = collector->buffers.budget_bytes;
 	const struct budget bounds[] = {
@@ -77,78 +66,48 @@ static struct budget budget_now(const struct collector *collector, const struct 
 	return least;
 }
 
-static int calibrate_and_prove(struct collector *collector)
+static int start_tracing(struct collector *collector)
 {
-	AUTO(calibration_release) struct calibration calibration = { .pipe = { -1, -1 } };
-	const struct kmem *kmem = window_kmem(collector->window);
-	const char *contradiction;
-	int err = window_own_task(collector->window, &calibration.self);
+	int64_t need = tracer_memory_need(collector->geometry, collector->config.trace);
+	struct budget budget = budget_now(collector);
 
-	if (!err)
-		err = calibrate(kmem, &collector->geometry, &calibration);
-	if (err)
-		return err;
-	do
-		contradiction = census_prove(kmem, &collector->geometry, &calibration);
-	while (contradiction && calibration_follow_anon(&calibration));
-	if (contradiction)
-		return calibration_refuse(contradiction);
-	collector->self = calibration.self;
-	return 0;
-}
-
-static int start_tracing(struct collector *collector, const struct counters *counters)
-{
-	int64_t need = tracer_memory_need(&collector->geometry, collector->config.trace);
-	struct budget budget = budget_now(collector, counters);
-
-	if (need + census_memory_need(&collector->geometry) > budget.bytes) {
+	if (need + census_memory_need(collector->geometry) > budget.bytes) {
 		collector->tracing_shortage = budget.shortage;
 		return 0;
 	}
 	collector->tracer_bytes = need;
-	return tracer_start(&collector->geometry, types_btf(collector->types),
+	return tracer_start(collector->geometry, types_btf(collector->source->types),
 			    collector->config.trace, &collector->tracer);
 }
 
 static int reserve(struct collector *collector)
 {
-	AUTO(counters_free) struct counters counters = { 0 };
-	int err = counters_read(&counters);
+	int err;
 
 	/* Loading BPF leaves much behind. From here on, what is freed waits for the next census. */
 	malloc_trim(0);
 	mallopt(M_MMAP_MAX, 0);
 	mallopt(M_TRIM_THRESHOLD, -1);
-	if (err ||
-	    budget_now(collector, &counters).bytes < census_memory_need(&collector->geometry))
-		return err;
-	err = census_buffers_reserve(&collector->buffers, &collector->geometry);
+	if (budget_now(collector).bytes < census_memory_need(collector->geometry))
+		return 0;
+	err = census_buffers_reserve(&collector->buffers, collector->geometry);
 	return err ? log_errno(err, "cannot reserve memory for the census") : 0;
 }
 
 int collector_open(const struct collector_config *config, struct collector **out)
 {
 	AUTO(collector_close) struct collector *collector = calloc(1, sizeof(*collector));
-	AUTO(counters_free) struct counters counters = { 0 };
 	int err;
 
 	if (!collector)
 		return log_errno(-ENOMEM, "cannot start");
 	collector->config = *config;
-	err = privilege_check();
-	if (!err)
-		err = types_load(&collector->types);
-	if (!err)
-		err = window_open(collector->types, &collector->window);
-	if (!err)
-		err = counters_read(&counters);
-	if (!err)
-		err = ram_read("", &counters, &collector->geometry);
-	if (!err)
-		err = calibrate_and_prove(collector);
-	if (!err && config->trace)
-		err = start_tracing(collector, &counters);
+	err = live_source_open(&collector->source);
+	if (err)
+		return err;
+	collector->geometry = &collector->source->geometry;
+	if (config->trace)
+		err = start_tracing(collector);
 	if (!err && config->resident)
 		err = reserve(collector);
 	if (err)
@@ -165,16 +124,14 @@ void collector_close(struct collector **variable)
 	if (!collector)
 		return;
 	tracer_stop(&collector->tracer);
-	window_close(&collector->window);
-	types_free(&collector->types);
+	source_close(&collector->source);
 	census_buffers_free(&collector->buffers);
-	geometry_free(&collector->geometry);
 	memory_free(variable);
 }
 
 const struct geometry *collector_geometry(const struct collector *collector)
 {
-	return &collector->geometry;
+	return collector->geometry;
 }
 
 bool collector_is_tracing(const struct collector *collector)
@@ -187,38 +144,27 @@ struct tracer *collector_tracer(const struct collector *collector)
 	return collector->tracer;
 }
 
-int collector_lend_kernel(const struct collector *collector, struct collector_kernel *out)
+struct collector_kernel collector_lend_kernel(const struct collector *collector)
 {
-	AUTO(counters_free) struct counters counters = { 0 };
-	int err = counters_read(&counters);
-	struct budget budget;
+	const struct budget budget = budget_now(collector);
 
-	if (err)
-		return err;
-	budget = budget_now(collector, &counters);
-	*out = (struct collector_kernel){
-		.kmem = window_kmem(collector->window),
-		.geometry = &collector->geometry,
-		.types = types_btf(collector->types),
+	return (struct collector_kernel){
+		.kmem = collector->source->kmem,
+		.geometry = collector->geometry,
+		.types = types_btf(collector->source->types),
 		.spare_bytes = budget.bytes - collector->buffers.budget_bytes,
 		.shortage = budget.shortage,
 	};
-	return 0;
 }
 
-int collector_set_aside(struct collector *collector, int parts, struct ration *out)
+struct ration collector_set_aside(struct collector *collector, int parts)
 {
-	struct collector_kernel kernel;
-	int err = collector_lend_kernel(collector, &kernel);
+	const int64_t spare_bytes = collector_lend_kernel(collector).spare_bytes -
+				    census_memory_need(collector->geometry);
 
-	if (err)
-		return err;
-	collector->aside_bytes =
-		MAX((kernel.spare_bytes - census_memory_need(&collector->geometry)) / parts,
-		    ASIDE_MIN_BYTES);
-	*out = ration_make(collector->aside_bytes,
-			   (int64_t)(geometry_pages(&collector->geometry) * PAGE_BYTES));
-	return 0;
+	collector->aside_bytes = MAX(spare_bytes / parts, ASIDE_MIN_BYTES);
+	return ration_make(collector->aside_bytes,
+			   (int64_t)(geometry_pages(collector->geometry) * PAGE_BYTES));
 }
 
 struct census_job {
@@ -231,10 +177,8 @@ static int take_census(void *context, struct snapshot *snapshot, bool *split)
 	const struct census_job *job = context;
 	struct collector *collector = job->collector;
 	const struct collector_request *request = job->request;
-	AUTO(counters_free) struct counters counters = { 0 };
-	AUTO(counters_free) struct counters afterwards = { 0 };
-	AUTO(tasks_free) struct tasks tasks = { 0 };
-	struct census_options options = {
+	const struct budget budget = budget_now(collector);
+	const struct census_options options = {
 		.verbose = request->verbose,
 		.every_file = request->every_file,
 		.allocators = request->allocators,
@@ -244,40 +188,22 @@ static int take_census(void *context, struct snapshot *snapshot, bool *split)
 		.survey = request->survey,
 		.owners = collector->tracer ? tracer_page_owners(collector->tracer) : NULL,
 		.buffers = &collector->buffers,
+		.budget_bytes = budget.bytes,
+		.shortage = budget.shortage,
 	};
-	AUTO(bpf_objects_free) struct bpf_objects bpf = { 0 };
-	struct machine machine = {
-		.kmem = window_kmem(collector->window),
-		.geometry = &collector->geometry,
-		.self = &collector->self,
-		.tasks = &tasks,
-		.read_counters = counters_read,
-		.pause = clock_pause,
-	};
-	int err = counters_read(&counters);
-	struct budget budget;
-	int64_t pages;
 
-	/* Memory can be plugged and unplugged between two snapshots, and we can change cgroup. */
-	if (!err)
-		err = ram_read("", &counters, &collector->geometry);
-	if (!err)
-		err = window_own_task(collector->window, &collector->self);
-	if (!err)
-		err = window_list_tasks(collector->window, &tasks);
-	if (err)
-		return err;
-	if (!window_list_bpf(collector->window, &bpf))
-		machine.bpf = &bpf;
-	budget = budget_now(collector, &counters);
-	options.budget_bytes = budget.bytes;
-	options.shortage = budget.shortage;
-	err = census_take(&machine, &options, snapshot) ?: counters_read(&afterwards);
-	pages = snapshot->sheet.physical / (int64_t)PAGE_BYTES;
-	snapshot->replugged |= counters_present_pages(&counters) != pages ||
-			       counters_present_pages(&afterwards) != pages;
-	*split = afterwards.huge_pages_split != counters.huge_pages_split;
-	return err;
+	return collector->source->type->account(collector->source, &options, snapshot, split);
+}
+
+static int list_cgroups(const struct collector *collector, struct snapshot *snapshot)
+{
+	AUTO(traced_cgroups_free) struct traced_cgroups traced = { 0 };
+	struct source *source = collector->source;
+
+	if (!collector->tracer)
+		return source->type->list_cgroups(source, NULL, snapshot);
+	return tracer_read_cgroups(collector->tracer, &traced) ?:
+		       source->type->list_cgroups(source, &traced, snapshot);
 }
 
 /* The census, with `census_bytes`, and the tracers have reported theirs. */
@@ -285,16 +211,17 @@ static int describe_ourselves(const struct collector *collector,
 			      const struct collector_request *request, int64_t census_bytes,
 			      struct snapshot *snapshot)
 {
-	const int64_t types_bytes = types_memory_bytes(collector->types);
+	const int64_t types_bytes = types_memory_bytes(collector->source->types);
 	const struct own_memory reported = {
-		.in_maps = own_memory_total(snapshot) - census_bytes + window_memory_bytes(),
+		.in_maps =
+			own_memory_total(snapshot) - census_bytes + collector->source->window_bytes,
 		.in_heap = census_bytes + types_bytes + request->store_bytes,
 		.bpf_bytes = collector->bpf_bytes,
 	};
 	int err = snapshot_add_self(snapshot, "types", types_bytes);
 
 	if (!err)
-		err = snapshot_add_self(snapshot, "window", window_memory_bytes());
+		err = snapshot_add_self(snapshot, "window", collector->source->window_bytes);
 	if (!err && request->store_bytes)
 		err = snapshot_add_self(snapshot, "store", request->store_bytes);
 	if (!err)
@@ -314,6 +241,7 @@ static int take_snapshot(struct collector *collector, const struct collector_req
 	/* A survey of working sets adds up as it goes, so it is not repeated. */
 	int err = retake_until_steady(take_census, &(struct census_job){ collector, request },
 				      request->survey ? 1 : RETAKE_ATTEMPTS_MAX, &snapshot);
+	struct source *source = collector->source;
 	int64_t census_bytes;
 
 	if (err)
@@ -322,16 +250,15 @@ static int take_snapshot(struct collector *collector, const struct collector_req
 	if (collector->tracer)
 		err = tracer_report(collector->tracer, snapshot);
 	if (!err)
-		err = cgroups_describe(snapshot, collector->tracer);
+		err = list_cgroups(collector, snapshot);
 	if (!err && request->allocators)
-		err = allocators_describe(snapshot);
+		err = source->type->list_allocators(source, snapshot);
 	if (!err)
-		err = features_add_blind_spots(collector->types, snapshot);
+		err = source->type->describe_host(source, snapshot);
 	if (!err)
 		err = findings_add(snapshot);
 	if (err)
 		return err;
-	host_describe(snapshot);
 	err = describe_ourselves(collector, request, census_bytes, snapshot);
 	if (!err)
 		*out = MOVE(snapshot);

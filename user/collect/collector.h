@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Wires the kernel readers to the accounting: the source of every live snapshot. */
+/* Takes whole snapshots from a source, with the tracers running beside it. */
 #pragma once
 
 #include "base/ration.h"
@@ -45,7 +45,7 @@ bool collector_is_tracing(const struct collector *collector);
 struct tracer *collector_tracer(const struct collector *collector);
 
 /* Keeps one in `parts` of what the budget has to spare now out of every later census. */
-int collector_set_aside(struct collector *collector, int parts, struct ration *out);
+struct ration collector_set_aside(struct collector *collector, int parts);
 
 /* What another tracer needs. The pointers last as long as the collector. */
 struct collector_kernel {
@@ -56,7 +56,7 @@ struct collector_kernel {
 	const char *shortage; /* what bounds that */
 };
 
-int collector_lend_kernel(const struct collector *collector, struct collector_kernel *out);
+struct collector_kernel collector_lend_kernel(const struct collector *collector);
 
 int collector_snapshot(struct collector *collector, const struct collector_request *request,
 		       struct snapshot **out);

@@ -47,14 +47,12 @@ int kernel_sites_start(struct collector *collector, const struct leak_scope *sco
 		       struct kernel_sites **out)
 {
 	AUTO(kernel_sites_stop) struct kernel_sites *sites = calloc(1, sizeof(*sites));
-	struct collector_kernel kernel;
+	struct collector_kernel kernel = collector_lend_kernel(collector);
 	int err;
 
 	if (!sites)
 		return log_errno(-ENOMEM, "cannot follow allocations");
 	err = scope->cache ? check_cache_exists(scope->cache) : 0;
-	if (!err)
-		err = collector_lend_kernel(collector, &kernel);
 	if (err)
 		return err;
 	sites->scope = *scope;

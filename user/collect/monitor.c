@@ -12,6 +12,7 @@
 #include "kernel/cgroup/cgroup_history.h"
 #include "kernel/cgroup/headroom.h"
 #include "kernel/trace/process_rss.h"
+#include "kernel/trace/tracer.h"
 #include "model/filter.h"
 
 /* For BPF, the census and output. */
@@ -106,8 +107,8 @@ int monitor_open(const struct monitor_config *config, struct monitor **out)
 		return err;
 	monitor->tracer = collector_tracer(monitor->collector);
 	monitor->reading.births = monitor->tracer ? tracer_cgroup_births(monitor->tracer) : NULL;
-	err = collector_set_aside(monitor->collector, CGROUPS_PART, &monitor->reading.ration) ?:
-		      open_cgroups(monitor);
+	monitor->reading.ration = collector_set_aside(monitor->collector, CGROUPS_PART);
+	err = open_cgroups(monitor);
 	if (!err && config->processes)
 		err = process_rss_open(&monitor->rss_reader);
 	if (!err)

@@ -16,12 +16,13 @@ int user_sites_start(struct collector *collector, const struct user_sites_config
 		     struct user_sites **out)
 {
 	AUTO(user_sites_stop) struct user_sites *sites = calloc(1, sizeof(*sites));
+	const struct collector_kernel kernel = collector_lend_kernel(collector);
 	const struct cgroup_reader_config every_cgroup = { .root = "" };
 	int err;
 
 	if (!sites || cgroup_reader_open(&every_cgroup, &sites->cgroups) == -ENOMEM)
 		return log_errno(-ENOMEM, "cannot follow user stacks");
-	err = user_tracer_start(collector_geometry(collector), config->pid, config->descendants,
+	err = user_tracer_start(kernel.geometry, kernel.types, config->pid, config->descendants,
 				config->max_memory_bytes, &sites->tracer);
 	if (!err)
 		*out = MOVE(sites);

@@ -193,10 +193,10 @@ static bool lists_tracepoint(const struct diagnosis *diagnosis, const char *name
 }
 
 /* A tracepoint with several programs gets one row, which the first of them words. */
-static int diagnose_tracepoints(const struct types *types, const struct hook *table, size_t count,
+static int diagnose_tracepoints(const struct types *types, const struct hook_table *table,
 				struct diagnosis *diagnosis)
 {
-	for (const struct hook *hook = table; hook < table + count; hook++) {
+	ARRAY_FOR_EACH(hook, table) {
 		struct feature *row;
 		enum presence presence =
 			types ? present_if(hook_available(types_btf(types), hook)) :
@@ -225,8 +225,9 @@ int features_diagnose(const struct types *types, const struct trials *trials, st
 		*row = (struct feature){ fact->name, presence_names[fact->probe(&evidence)],
 					 fact->need == NEED_REQUIRED, fact->hides, fact->remedy };
 	}
-	return diagnose_tracepoints(types, hooks, hook_count, out) ?:
-		       diagnose_tracepoints(types, leak_hooks, leak_hook_count, out);
+	return diagnose_tracepoints(types, &trace_hooks, out)	     ?:
+		       diagnose_tracepoints(types, &leak_hooks, out) ?:
+		       diagnose_tracepoints(types, &user_stack_hooks, out);
 }
 
 int features_add_blind_spots(const struct types *types, struct snapshot *snapshot)

@@ -27,7 +27,3 @@
 #else
 #error "memacct supports x86-64 and little-endian arm64 only"
 #endif
-
-/* page_pool's signature: 0x40 over the poison offset, around bits that hold a DMA index. */
-#define POOL_MAGIC 0xdead000000000040ULL
-#define POOL_MAGIC_MASK 0xffffff800000007cULL

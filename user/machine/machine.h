@@ -55,10 +55,24 @@ struct calibration {
 	int pipe[2];		 /* pins the shared page; -1 at first */
 };
 
+/* Where the census enters the kernel's structures, which it does without symbols. 0 if unknown. */
+struct kernel_roots {
+	uint64_t memcg; /* any mem_cgroup: it leads to the root one, and to each pglist_data */
+	uint64_t super_block; /* any: all are on one list */
+	uint64_t task_stack;  /* any task's, to tell stacks from other vmalloc areas */
+
+	/* The reader's point of view: pids, paths and names are given as seen from these. */
+	uint64_t pid; /* a struct pid of that PID namespace */
+	uint64_t mount_namespace;
+	uint64_t net_namespace;
+	uint64_t ipc_namespace;
+	uint64_t cgroup_root; /* the css_set at the root of the cgroup namespace */
+};
+
 struct machine {
 	const struct kmem *kmem;
 	const struct geometry *geometry;
-	const struct task *self; /* memacct's own thread */
+	struct kernel_roots roots;
 	const struct tasks *tasks;
 	/* The addresses of every BPF map and program; NULL if they could not be listed. */
 	const struct bpf_objects *bpf;

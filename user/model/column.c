@@ -2,6 +2,7 @@
 /* Reading, formatting and comparing the fields that columns describe. */
 #include "model/column.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +26,14 @@ const struct column *column_find(const struct row_type *type, const char *name)
 		    (column->section && strcmp(column_path(column).text, name) == 0))
 			return column;
 	return NULL;
+}
+
+const struct column *column_named(const struct row_type *type, const char *name)
+{
+	const struct column *column = column_find(type, name);
+
+	assert(column);
+	return column;
 }
 
 bool column_exists(const struct column *column, bool traced)
@@ -57,7 +66,7 @@ static bool has_flag(const struct row_type *type, const char *name, const void *
 
 bool column_applies(const struct row_type *type, const struct column *column, const void *row)
 {
-	return !column->only_if || has_flag(type, column->only_if, row);
+	return !column->only_if || COLUMN_FIELD(bool, column_named(type, column->only_if), row);
 }
 
 bool column_is_estimate(const struct row_type *type, const struct column *column, const void *row)

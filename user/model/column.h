@@ -80,6 +80,9 @@ struct column_text {
 /* Takes "faults" as well as "traced.faults". Returns NULL if there is no such column. */
 const struct column *column_find(const struct row_type *type, const char *name);
 
+/* For a name that the code gives. A misspelt one ends the program, and so fails its tests. */
+const struct column *column_named(const struct row_type *type, const char *name);
+
 /* The name, after its section and a dot if it has one. */
 struct column_text column_path(const struct column *column);
 

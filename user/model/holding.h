@@ -2,11 +2,12 @@
 /* Memory that no process maps, and what keeps it alive. */
 #pragma once
 
+#include "model/holding_kind.h"
 #include "model/references.h"
 
 struct holding {
-	const char *id; /* the same in every snapshot of one boot */
-	const char *kind;
+	const char *id;	  /* the same in every snapshot of one boot */
+	const char *kind; /* see holding_kind.h */
 	const char *line;
 	int64_t bytes;
 	const char *name;

@@ -33,14 +33,6 @@ int selection_fill(struct selection *selection, const struct row_type *type,
 	return 0;
 }
 
-static void ranking_add(struct ranking *ranking, const struct row_type *type, const char *name)
-{
-	const struct column *column = name ? column_find(type, name) : NULL;
-
-	if (column)
-		ranking->columns[ranking->count++] = column;
-}
-
 static int compare_rows(const void *a, const void *b, void *context)
 {
 	const char *row_a = *(const void *const *)a, *row_b = *(const void *const *)b;
@@ -67,9 +59,10 @@ void selection_rank(struct selection *selection, const char *sort, size_t top)
 
 	if (!selection->rows.count || !type->order[0])
 		return;
-	ranking_add(&ranking, type, sort);
-	for (size_t i = 0; i < ROW_ORDER_MAX; i++)
-		ranking_add(&ranking, type, type->order[i]);
+	if (sort && column_find(type, sort))
+		ranking.columns[ranking.count++] = column_find(type, sort);
+	for (size_t i = 0; i < ROW_ORDER_MAX && type->order[i]; i++)
+		ranking.columns[ranking.count++] = column_named(type, type->order[i]);
 	qsort_r(selection->rows.items, selection->rows.count, sizeof(*selection->rows.items),
 		compare_rows, &ranking);
 	if (top)

@@ -8,11 +8,6 @@
 #include "model/row_types.h"
 #include "model/selection.h"
 
-bool trim_is_rest(const char *kind)
-{
-	return strcmp(kind, TRIM_REST_KIND) == 0;
-}
-
 static int rank(struct selection *ranked, const struct row_type *type, const struct array *rows)
 {
 	int err = selection_fill(ranked, type, rows, &(struct filter){ 0 });
@@ -39,15 +34,16 @@ static int add_to_rest(struct snapshot *rests, const struct holding *holding)
 	struct holding *rest = NULL;
 
 	ARRAY_FOR_EACH(row, &rests->holdings)
-		if (trim_is_rest(row->kind) && strcmp(row->line, holding->line) == 0)
+		if (kind_is(row->kind, KIND_REST) && strcmp(row->line, holding->line) == 0)
 			rest = row;
 	if (!rest) {
 		rest = ARRAY_PUSH(&rests->holdings);
 		if (!rest)
 			return -ENOMEM;
 		*rest = (struct holding){
-			.id = names_format(&rests->names, TRIM_REST_KIND ":%s", holding->line),
-			.kind = TRIM_REST_KIND,
+			.id = names_format(&rests->names, "%s:%s", kind_name(KIND_REST),
+					   holding->line),
+			.kind = kind_name(KIND_REST),
 			.line = holding->line,
 			.name = "smaller holdings, not stored one by one",
 			.cgroup_id = UNKNOWN,
@@ -73,20 +69,20 @@ static int trim_holdings(const struct snapshot *whole, struct snapshot *kept)
 
 /* The lines in which the pages of files lie. */
 static const struct file_lines {
-	const char *kind; /* NULL: all other kinds */
+	enum holding_kind kind; /* KIND_UNKNOWN: all others */
 	enum line unmapped;
 	enum line mapped; /* LINE_COUNT: none */
 } file_lines[] = {
-	{ "file", LINE_CACHE_FILE, LINE_PROCESS_FILE },
-	{ "metadata", LINE_CACHE_BUFFERS, LINE_COUNT },
-	{ NULL, LINE_CACHE_SHMEM, LINE_PROCESS_SHMEM },
+	{ KIND_FILE, LINE_CACHE_FILE, LINE_PROCESS_FILE },
+	{ KIND_METADATA, LINE_CACHE_BUFFERS, LINE_COUNT },
+	{ KIND_UNKNOWN, LINE_CACHE_SHMEM, LINE_PROCESS_SHMEM },
 };
 
 static const struct file_lines *lines_of(const struct cached_file *file)
 {
 	const struct file_lines *lines = file_lines;
 
-	while (lines->kind && strcmp(lines->kind, file->kind) != 0)
+	while (lines->kind && !kind_is(file->kind, lines->kind))
 		lines++;
 	return lines;
 }
@@ -100,7 +96,7 @@ static int add_rest_of_files(struct snapshot *kept, const struct sheet *sheet,
 	struct cached_file rest = {
 		.path = names_format(&kept->names, "smaller files in %s, not stored one by one",
 				     line_infos[lines->unmapped].name),
-		.kind = TRIM_REST_KIND,
+		.kind = kind_name(KIND_REST),
 		.inode = UNKNOWN,
 		.size = UNKNOWN,
 		.dirty = UNKNOWN,
@@ -108,7 +104,7 @@ static int add_rest_of_files(struct snapshot *kept, const struct sheet *sheet,
 	};
 
 	ARRAY_FOR_EACH(file, &kept->files) {
-		if (trim_is_rest(file->kind) || lines_of(file) != lines)
+		if (kind_is(file->kind, KIND_REST) || lines_of(file) != lines)
 			continue;
 		mapped -= MAX(file->mapped, 0);
 		unmapped -= MAX(file->cached, 0) - MAX(file->mapped, 0);
@@ -127,7 +123,7 @@ static int trim_files(const struct snapshot *whole, struct snapshot *kept)
 		const struct cached_file *file = ranked.rows.items[i];
 
 		/* The sums below take in the one that a census short of memory has made. */
-		if (ranked.rows.count < TRIM_ROWS || !trim_is_rest(file->kind))
+		if (ranked.rows.count < TRIM_ROWS || !kind_is(file->kind, KIND_REST))
 			err = copy_row(&kept->files.any, &file_rows, file);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(file_lines) && ranked.rows.count >= TRIM_ROWS && !err;

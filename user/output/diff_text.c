@@ -174,11 +174,11 @@ static size_t choose_extras(const struct printout *printout, const struct diff_t
 	const struct column *sorted = sort ? column_find(type, sort) : NULL;
 	size_t count = 0;
 
-	if (sorted && sorted != column_find(type, compared->figure))
+	if (sorted && sorted != column_named(type, compared->figure))
 		extras[count++] = sorted;
 	for (size_t i = 0; i < MAX_EXTRAS && name[i]; i++)
-		if (column_find(type, name[i]) != sorted)
-			extras[count++] = column_find(type, name[i]);
+		if (column_named(type, name[i]) != sorted)
+			extras[count++] = column_named(type, name[i]);
 	return count;
 }
 
@@ -215,7 +215,7 @@ static const struct snapshot *snapshot_of(const struct printout *printout,
 static int write_table(struct printout *printout, const struct diff_table *compared)
 {
 	const struct selection *rows = &printout->diff->tables[compared->table].selection;
-	const struct column *figure = column_find(rows->type, compared->figure);
+	const struct column *figure = column_named(rows->type, compared->figure);
 	const struct column *extras[MAX_EXTRAS + 1];
 	const size_t extra_count = choose_extras(printout, compared, extras);
 	AUTO(names_free) struct names names = { 0 };

@@ -6,7 +6,7 @@
 #include "store/recording.h"
 
 struct db {
-	const struct options *options;
+	const struct sinks_config *config;
 	struct recording *recording;
 };
 
@@ -21,15 +21,15 @@ static int check_folder(const char *path)
 		       folder_open(folder_path, name, false, &folder);
 }
 
-static int db_open(const struct options *options, void **out)
+static int db_open(const struct sinks_config *config, void **out)
 {
 	AUTO(memory_free) struct db *db = calloc(1, sizeof(*db));
 	int err;
 
 	if (!db)
 		return log_errno(-ENOMEM, "cannot start");
-	db->options = options;
-	err = check_folder(options->db) ?: recording_open(options->db, &db->recording);
+	db->config = config;
+	err = check_folder(config->db) ?: recording_open(config->db, &db->recording);
 	if (!err)
 		*out = MOVE(db);
 	return err;
@@ -38,14 +38,13 @@ static int db_open(const struct options *options, void **out)
 static int db_deliver(void *sink, const struct snapshot *snapshot)
 {
 	const struct db *db = sink;
-	const struct options *options = db->options;
-	const int64_t before_ns =
-		options->keep_ns ? MAX(snapshot->time_ns - options->keep_ns, 0) : 0;
+	const struct sinks_config *config = db->config;
+	const int64_t before_ns = config->keep_ns ? MAX(snapshot->time_ns - config->keep_ns, 0) : 0;
 	int err = recording_append(db->recording, snapshot, snapshot->verbose);
 
 	/* Also after a failure: it may make room on a full disk. */
-	if (before_ns || options->max_size_bytes)
-		(void)recording_prune(db->recording, before_ns, options->max_size_bytes);
+	if (before_ns || config->max_size_bytes)
+		(void)recording_prune(db->recording, before_ns, config->max_size_bytes);
 	return err;
 }
 
@@ -62,7 +61,7 @@ static void db_close(void *sink)
 
 const struct sink_type db_sink = {
 	.option = "db",
-	.target_offset = offsetof(struct options, db),
+	.target_offset = offsetof(struct sinks_config, db),
 	.logs_failures = true,
 	.creates = true,
 	.open = db_open,

@@ -33,7 +33,7 @@ struct report_file {
 };
 
 struct dir {
-	const struct options *options;
+	const struct sinks_config *config;
 	struct folder *folder;
 	struct report_id latest; /* that we wrote; its time is 0 before the first */
 	int64_t clock_ms;	 /* of the last report */
@@ -115,9 +115,9 @@ static int newest_first(const void *left, const void *right)
 
 static int prune(const struct dir *dir)
 {
-	const int64_t keep_ms = dir->options->keep_ns / NS_PER_MS;
-	const int64_t oldest_ms = dir->options->keep_ns ? dir->clock_ms - keep_ms : INT64_MIN;
-	int64_t room_bytes = dir->options->max_size_bytes ?: INT64_MAX;
+	const int64_t keep_ms = dir->config->keep_ns / NS_PER_MS;
+	const int64_t oldest_ms = dir->config->keep_ns ? dir->clock_ms - keep_ms : INT64_MIN;
+	int64_t room_bytes = dir->config->max_size_bytes ?: INT64_MAX;
 	ARRAY(struct report_file) files = { 0 };
 	int err = list_reports(dir, &files.any);
 
@@ -159,7 +159,7 @@ static int write_report(struct dir *dir, const struct snapshot *snapshot)
 {
 	struct report_id id = {
 		.time_ms = dir->clock_ms,
-		.format = dir->options->given & OPTION(FORMAT) ? dir->options->format : FORMAT_JSON,
+		.format = dir->config->dir_format,
 	};
 	FILE *out;
 	int err = folder_begin_draft(dir->folder, S_IRUSR | S_IWUSR, &out);
@@ -189,10 +189,10 @@ static int dir_deliver(void *sink, const struct snapshot *snapshot)
 	folder_end_draft(dir->folder);
 
 	/* Also after a failure: it may make room on a full disk. */
-	if (dir->options->keep_ns || dir->options->max_size_bytes)
+	if (dir->config->keep_ns || dir->config->max_size_bytes)
 		prune_err = prune(dir);
 	if (prune_err && !dir->cannot_prune)
-		log_cause(prune_err, "cannot remove old reports from %s", dir->options->dir);
+		log_cause(prune_err, "cannot remove old reports from %s", dir->config->dir);
 	dir->cannot_prune = prune_err;
 	return err;
 }
@@ -203,15 +203,15 @@ static void dir_close(void *sink)
 	free(sink);
 }
 
-static int dir_open(const struct options *options, void **out)
+static int dir_open(const struct sinks_config *config, void **out)
 {
 	AUTO(memory_free) struct dir *dir = calloc(1, sizeof(*dir));
 	int err;
 
 	if (!dir)
 		return log_errno(-ENOMEM, "cannot start");
-	dir->options = options;
-	err = folder_open(options->dir, "reports", true, &dir->folder);
+	dir->config = config;
+	err = folder_open(config->dir, "reports", true, &dir->folder);
 	if (!err)
 		*out = MOVE(dir);
 	return err;
@@ -219,7 +219,7 @@ static int dir_open(const struct options *options, void **out)
 
 const struct sink_type dir_sink = {
 	.option = "dir",
-	.target_offset = offsetof(struct options, dir),
+	.target_offset = offsetof(struct sinks_config, dir),
 	.creates = true,
 	.open = dir_open,
 	.deliver = dir_deliver,

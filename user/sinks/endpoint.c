@@ -4,10 +4,10 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "cli/options.h"
 #include "base/quantity.h"
 
 #define DIGITS_AND_DOT "0123456789."

@@ -4,10 +4,10 @@
 #include "sinks/sink.h"
 #include "sinks/statsd.h"
 
-static int listen_open(const struct options *options, void **out)
+static int listen_open(const struct sinks_config *config, void **out)
 {
 	struct metrics_server *server = NULL;
-	int err = metrics_server_open(options->listen, &server);
+	int err = metrics_server_open(config->listen, &server);
 
 	*out = server;
 	return err;
@@ -30,17 +30,17 @@ static void listen_close(void *sink)
 
 const struct sink_type listen_sink = {
 	.option = "listen",
-	.target_offset = offsetof(struct options, listen),
+	.target_offset = offsetof(struct sinks_config, listen),
 	.open = listen_open,
 	.deliver = listen_deliver,
 	.memory_bytes = listen_memory_bytes,
 	.close = listen_close,
 };
 
-static int sender_open(const struct options *options, void **out)
+static int sender_open(const struct sinks_config *config, void **out)
 {
 	struct statsd *statsd = NULL;
-	int err = statsd_open(options->statsd, &statsd);
+	int err = statsd_open(config->statsd, &statsd);
 
 	*out = statsd;
 	return err;
@@ -58,7 +58,7 @@ static void sender_close(void *sink)
 
 const struct sink_type statsd_sink = {
 	.option = "statsd",
-	.target_offset = offsetof(struct options, statsd),
+	.target_offset = offsetof(struct sinks_config, statsd),
 	.open = sender_open,
 	.deliver = sender_deliver,
 	.close = sender_close,

@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* One place that `record` sends its reports to. */
+/* One place that `record` sends its reports to. A new one also needs a row in sinks.c. */
 #pragma once
 
-#include "cli/options.h"
+#include "sinks/sinks.h"
 
 struct sink_type {
 	const char *option;   /* for messages */
-	size_t target_offset; /* of its text in struct options, which is NULL unless it is wanted */
+	size_t target_offset; /* of its text in struct sinks_config, which is NULL unless it is
+				 wanted */
 	bool logs_failures;   /* of deliver(); else the caller does */
 	bool creates;	      /* open() leaves a file or folder behind */
 
-	/* The options outlive the sink. Errors are logged. */
-	int (*open)(const struct options *options, void **out);
+	/* `config` outlives the sink. Errors are logged. */
+	int (*open)(const struct sinks_config *config, void **out);
 	int (*deliver)(void *sink, const struct snapshot *snapshot);
 	int64_t (*memory_bytes)(const void *sink); /* may be NULL */
 	void (*close)(void *sink);

@@ -36,20 +36,20 @@ struct sinks {
 	struct sink room[ARRAY_SIZE(types)];
 };
 
-static const char *target_of(const struct options *options, const struct sink_type *type)
+static const char *target_of(const struct sinks_config *config, const struct sink_type *type)
 {
-	return *(const char *const *)((const char *)options + type->target_offset);
+	return *(const char *const *)((const char *)config + type->target_offset);
 }
 
-static int open_some(struct sinks *sinks, const struct options *options, bool creating)
+static int open_some(struct sinks *sinks, const struct sinks_config *config, bool creating)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		struct sink sink = { .type = types[i], .target = target_of(options, types[i]) };
+		struct sink sink = { .type = types[i], .target = target_of(config, types[i]) };
 		int err;
 
 		if (!sink.target || sink.type->creates != creating)
 			continue;
-		err = sink.type->open(options, &sink.state);
+		err = sink.type->open(config, &sink.state);
 		if (err)
 			return err;
 		sinks->items[sinks->count++] = sink;
@@ -57,7 +57,7 @@ static int open_some(struct sinks *sinks, const struct options *options, bool cr
 	return 0;
 }
 
-int sinks_open(const struct options *options, struct sinks **out)
+int sinks_open(const struct sinks_config *config, struct sinks **out)
 {
 	AUTO(sinks_close) struct sinks *sinks = calloc(1, sizeof(*sinks));
 	bool wanted = false;
@@ -66,20 +66,20 @@ int sinks_open(const struct options *options, struct sinks **out)
 	if (!sinks)
 		return log_errno(-ENOMEM, "cannot start");
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		wanted |= target_of(options, types[i]) != NULL;
+		wanted |= target_of(config, types[i]) != NULL;
 	if (!wanted)
 		return log_error(ERR_USAGE, "record needs somewhere to write: give --db FILE, "
 					    "--dir DIR, --textfile, --listen or --statsd");
 	sinks->items = sinks->room;
-	err = open_some(sinks, options, false);
+	err = open_some(sinks, config, false);
 	if (!err)
 		*out = MOVE(sinks);
 	return err;
 }
 
-int sinks_create(struct sinks *sinks, const struct options *options)
+int sinks_create(struct sinks *sinks, const struct sinks_config *config)
 {
-	return open_some(sinks, options, true);
+	return open_some(sinks, config, true);
 }
 
 void sinks_close(struct sinks **sinks)

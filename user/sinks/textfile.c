@@ -39,21 +39,21 @@ static int check_replaceable(const struct textfile *textfile, const char *path)
 			 S_ISLNK(status.st_mode) ? "a symbolic link" : "not a regular file");
 }
 
-static int textfile_open(const struct options *options, void **out)
+static int textfile_open(const struct sinks_config *config, void **out)
 {
 	struct textfile *textfile = calloc(1, sizeof(*textfile));
 	int err;
 
 	if (!textfile)
 		return log_errno(-ENOMEM, "cannot start");
-	err = folder_split(options->textfile, textfile->folder_path, &textfile->name);
+	err = folder_split(config->textfile, textfile->folder_path, &textfile->name);
 	if (!err)
 		err = folder_open(textfile->folder_path, textfile->name, false, &textfile->folder);
 	if (!err)
-		err = check_replaceable(textfile, options->textfile);
+		err = check_replaceable(textfile, config->textfile);
 	if (!err && fnmatch("*.prom", textfile->name, 0) != 0)
 		log_message("node_exporter reads only files named *.prom, and will pass over %s",
-			    options->textfile);
+			    config->textfile);
 	if (err)
 		textfile_close(textfile);
 	else
@@ -77,7 +77,7 @@ static int textfile_deliver(void *sink, const struct snapshot *snapshot)
 
 const struct sink_type textfile_sink = {
 	.option = "textfile",
-	.target_offset = offsetof(struct options, textfile),
+	.target_offset = offsetof(struct sinks_config, textfile),
 	.open = textfile_open,
 	.deliver = textfile_deliver,
 	.close = textfile_close,

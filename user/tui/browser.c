@@ -124,7 +124,7 @@ const struct column *pane_tracked(const struct pane *pane)
 	const struct tab *tab = pane->tab;
 	const bool of_a_tick = pane->listing.type == &tick_process_rows;
 
-	return column_find(pane->listing.type, of_a_tick ? tab->tracked : tab->size);
+	return column_named(pane->listing.type, of_a_tick ? tab->tracked : tab->size);
 }
 
 static int remember(struct pane *pane, int64_t time_ns)

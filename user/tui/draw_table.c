@@ -77,7 +77,7 @@ static int measure_slot(const struct table_layout *layout, const struct slot *sl
 	struct column_text storage;
 
 	if (is_named(slot, TREND))
-		return MIN(MAX(COLS / 8, NARROW_TREND_CELLS), TRENDS_SAMPLES);
+		return MIN(MAX(COLS / 8, NARROW_TREND_CELLS), SERIES_SAMPLES);
 	for (size_t i = 0; i < layout->entry_count; i++) {
 		const int width = screen_width(
 			layout->style, format_cell(layout, slot, layout->entries[i], &storage));

@@ -100,7 +100,7 @@ static void rank(struct ordering *ordering)
 	ordering->chosen = sort ? column_find(type, sort) : NULL;
 	ordering->by_growth = sort && !ordering->chosen && strcmp(sort, GROWTH) == 0;
 	for (size_t i = 0; i < ROW_ORDER_MAX && type->order[i]; i++)
-		ordering->usual[i] = column_find(type, type->order[i]);
+		ordering->usual[i] = column_named(type, type->order[i]);
 	qsort_r(ordering->siblings, ordering->count, sizeof(struct entry *), compare_entries,
 		ordering);
 }

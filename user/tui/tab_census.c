@@ -120,7 +120,7 @@ static int list_slab(struct listing *listing, const struct frame *frame,
 
 static struct row_query query_slab(struct listing *listing, const struct entry *entry)
 {
-	const struct holding cache = { .kind = "slab", .name = entry->label };
+	const struct holding cache = { .kind = kind_name(KIND_SLAB), .name = entry->label };
 	const char *name = holding_group_name(&listing->names,
 					      &(struct holding_group){ .largest.holding = &cache });
 

@@ -74,7 +74,7 @@ static size_t gather(struct tick_cgroup *rows, const struct frame *frame,
 			if ((cgroup->dead || !frame->tick) && passes(cgroup, frame, filter))
 				rows[count++] =
 					(struct tick_cgroup){ *cgroup, .growth = UNKNOWN,
-							      .panes = UNKNOWN, .slab = UNKNOWN };
+							      .pages = UNKNOWN, .slab = UNKNOWN };
 	qsort(rows, count, sizeof(*rows), cgroup_compare_paths);
 	return count;
 }

@@ -6,7 +6,7 @@
 
 /* Both types of row have these columns. */
 #define FIELD(c_type, listing, row, name)                                                          \
-	COLUMN_FIELD(c_type, column_find((listing)->type, name), row)
+	COLUMN_FIELD(c_type, column_named((listing)->type, name), row)
 
 static const char *detail_of(struct names *names, const struct process *counted, int64_t pid,
 			     const char *comm, const char *cgroup)
@@ -70,9 +70,9 @@ const struct tab process_tab = {
 	.name = "comm",
 	.size = "weighted",
 	.tracked = "resident", /* a tick's `weighted` jumps with each census */
-	.columns = (const char *const[]){ "pid", "weighted", "resident", "unique", "held", GROWTH,
-					  TREND, "peak", "swap", "anon", "file", "shmem", "shared",
-					  "virtual", "faults", "cgroup", NULL },
+	.columns = (const char *const[]){ "pid", "weighted", "unique", "held", GROWTH, TREND,
+					  "resident", "peak", "swap", "anon", "file", "shmem",
+					  "shared", "virtual", "faults", "cgroup", NULL },
 	.follows_ticks = true,
 	.list = list,
 	.query_row = query_row,

@@ -7,8 +7,6 @@
 #include "base/hash.h"
 #include "base/value.h"
 
-#define FLAT_FRACTION 100
-
 struct trends_row {
 	UT_hash_handle hh;
 	int64_t time_ns;
@@ -54,7 +52,7 @@ int trends_add(struct trends *history, const char *key, int64_t sample)
 		}
 	}
 	series = &row->series;
-	if (series->count == TRENDS_SAMPLES)
+	if (series->count == SERIES_SAMPLES)
 		memmove(series->samples, series->samples + 1, --series->count * sizeof(sample));
 	series->samples[series->count++] = sample;
 	row->time_ns = history->time_ns;
@@ -94,21 +92,4 @@ void trends_free(struct trends *history)
 {
 	HASH_FREE_ALL(history->rows);
 	*history = (struct trends){ 0 };
-}
-
-int series_level(const struct series *series, size_t count, size_t index, int top)
-{
-	const int64_t sample = series->samples[index];
-	int64_t low = sample, high = sample, range;
-
-	if (sample == UNKNOWN)
-		return -1;
-	for (size_t i = series->count - MIN(count, series->count); i < series->count; i++) {
-		if (series->samples[i] == UNKNOWN)
-			continue;
-		low = MIN(low, series->samples[i]);
-		high = MAX(high, series->samples[i]);
-	}
-	range = MAX(high - low, high / FLAT_FRACTION);
-	return range ? (int)lround((double)top * (double)(sample - low) / (double)range) : 0;
 }

@@ -6,13 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define TRENDS_SAMPLES 30
-#define TRENDS_MAX_ROWS 16384
+#include "output/format/series.h"
 
-struct series {
-	size_t count;
-	int64_t samples[TRENDS_SAMPLES]; /* oldest first; any can be UNKNOWN */
-};
+#define TRENDS_MAX_ROWS 16384
 
 /* Empty when zeroed. */
 struct trends {
@@ -35,9 +31,3 @@ const struct series *trends_find(const struct trends *history, const char *key);
 int64_t trends_growth(const struct trends *history, const char *key);
 
 void trends_free(struct trends *history);
-
-/*
- * How high a sample stands between the lowest and the highest of the last `count`, from 0 to
- * `top`; -1 if unknown. A range under 1% of the highest is not blown up to full height.
- */
-int series_level(const struct series *series, size_t count, size_t index, int top);

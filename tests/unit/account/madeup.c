@@ -250,7 +250,7 @@ int madeup_try_census(struct madeup *machine)
 	const struct machine view = {
 		.kmem = &machine->kmem,
 		.geometry = &machine->geometry,
-		.self = &machine->self,
+		.roots = machine->roots,
 		.tasks = &machine->tasks,
 		.read_counters = read_counters,
 	};

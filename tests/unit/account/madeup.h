@@ -68,6 +68,7 @@ struct madeup {
 	struct counters counters;
 	struct census_options options;
 	struct task self;
+	struct kernel_roots roots;
 	struct tasks tasks;
 	struct snapshot *snapshot; /* of the last census */
 

@@ -445,8 +445,15 @@ static void tangle_objects(struct madeup *machine)
 		madeup_set(machine, task->mm + madeup_value(machine, "mm_struct.mm_mt"),
 			   "maple_tree.ma_root", some_object() | 2 | below(4) << 3);
 	}
-	machine->self.nsproxy = some_object();
-	machine->self.css_set = some_object();
+	machine->roots = (struct kernel_roots){
+		.memcg = some_object(),
+		.super_block = some_object(),
+		.pid = some_object(),
+		.mount_namespace = some_object(),
+		.net_namespace = some_object(),
+		.ipc_namespace = some_object(),
+		.cgroup_root = some_object(),
+	};
 	machine->counters.possible_cpus = 2;
 	machine->counters.corrupted = bytes_of(1);
 	machine->options.allocators = machine->options.every_file = below(2);

@@ -227,8 +227,7 @@ static uint64_t add_memcg(struct madeup *machine, uint64_t parent, uint64_t node
 	madeup_set(machine, memcg, "cgroup_subsys_state.parent", parent);
 	madeup_set(machine, memcg, "mem_cgroup.nodeinfo", per_node);
 	madeup_set(machine, per_node, "mem_cgroup_per_node.lruvec.pgdat", node);
-	machine->self.css_set = madeup_object(machine, 64);
-	madeup_set(machine, machine->self.css_set, "css_set.subsys", memcg);
+	machine->roots.memcg = memcg;
 	return memcg;
 }
 

@@ -243,10 +243,10 @@ static void test_crossing_the_cut_is_neither_new_nor_freed(void **state)
 	struct pair *pair = *state;
 
 	hold(pair->samples[0], "fell", "slab", 400 * KIB);
-	hold(pair->samples[0], "rest:kernel.slab", TRIM_REST_KIND, 10 * MIB);
+	hold(pair->samples[0], "rest:kernel.slab", kind_name(KIND_REST), 10 * MIB);
 	hold(pair->samples[1], "rose", "slab", 350 * KIB);
 	hold(pair->samples[1], "leapt", "slab", 900 * MIB);
-	hold(pair->samples[1], "rest:kernel.slab", TRIM_REST_KIND, 10 * MIB + 50 * KIB);
+	hold(pair->samples[1], "rest:kernel.slab", kind_name(KIND_REST), 10 * MIB + 50 * KIB);
 	holding_of(pair->b, "file:4")->bytes = MIB;
 	text_of(pair, (struct query){ .top = 100 });
 

@@ -20,7 +20,7 @@ static void test_only_the_latest_samples_stay(UNUSED void **state)
 	for (int64_t i = 1; i <= 100; i++)
 		add_round(&history, i, "a", i * i);
 	assert_false(trends_begin(&history, 100));
-	assert_int_equal(trends_find(&history, "a")->count, TRENDS_SAMPLES);
+	assert_int_equal(trends_find(&history, "a")->count, SERIES_SAMPLES);
 	assert_int_equal(trends_find(&history, "a")->samples[0], 71 * 71);
 	assert_int_equal(trends_growth(&history, "a"), 100 * 100 - 99 * 99);
 }

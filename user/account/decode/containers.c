@@ -6,14 +6,8 @@
 
 #define TREE_DEPTH_MAX 64
 
-#define XA_INTERNAL_MASK 3
-#define XA_INTERNAL 2
-#define XA_SMALLEST_NODE 4096 /* internal entries below it are siblings and markers */
 #define XA_SLOTS_MAX 64
 
-#define MAPLE_NODE_MASK 0xffULL
-#define MAPLE_TYPE_SHIFT 3
-#define MAPLE_TYPE_MASK 0xf
 #define MAPLE_SLOTS_MAX 16
 
 int addresses_add(struct addresses *addresses, uint64_t address)
@@ -138,10 +132,10 @@ static int walk_rb_node(struct tree_walk *walk, uint64_t node, uint64_t parent, 
 	uint64_t left, right;
 	int err;
 
-	if (!node ||
-	    !may_descend(walk,
-			 (read_field(reader, node, "rb_node.__rb_parent_color") & ~3ULL) == parent,
-			 depth))
+	if (!node || !may_descend(walk,
+				  (read_field(reader, node, "rb_node.__rb_parent_color") &
+				   ~RB_COLOUR_BITS) == parent,
+				  depth))
 		return 0;
 	left = read_field(reader, node, "rb_node.rb_left");
 	right = read_field(reader, node, "rb_node.rb_right");
@@ -168,7 +162,7 @@ static int walk_maple_node(struct tree_walk *walk, uint64_t tagged, uint64_t par
 {
 	struct reader *reader = walk->reader;
 	uint64_t node = tagged & ~MAPLE_NODE_MASK, pivots[MAPLE_SLOTS_MAX], slots[MAPLE_SLOTS_MAX];
-	int64_t type = (int64_t)(tagged >> MAPLE_TYPE_SHIFT & MAPLE_TYPE_MASK);
+	int64_t type = (int64_t)(tagged >> MAPLE_NODE_TYPE_SHIFT & MAPLE_NODE_TYPE_MASK);
 	bool gaps = type == constant(reader, "maple_type.maple_arange_64");
 	bool leaf = type == constant(reader, "maple_type.maple_leaf_64");
 	const char *slot_path = gaps ? "maple_arange_64.slot" : "maple_range_64.slot";

@@ -6,14 +6,6 @@
 
 #include "machine/arch.h"
 
-#define MAPPING_ANON 1ULL
-#define MAPPING_FLAGS 3ULL
-#define MAPPING_MOVABLE 2ULL /* through 6.12: zsmalloc, since balloon pages are typed */
-#define SLAB_INUSE_MASK 0xffff
-
-/* A type word just under 0 is a mapcount that has underflowed. */
-#define SMALLEST_MAPCOUNT (-127)
-
 static inline uint64_t word_at(const uint8_t *struct_page, uint32_t offset)
 {
 	uint64_t word;
@@ -65,22 +57,23 @@ static enum page_kind kind_in_use(const struct page_layout *layout, const uint8_
 	bool charged_as_user = page->memcg_data && !(page->memcg_data & MEMCG_DATA_FLAGS);
 
 	if ((flags & (layout->flags.lru | layout->flags.swap_backed)) || charged_as_user ||
-	    (mapping && !(mapping & MAPPING_FLAGS) && (flags & layout->flags.uptodate))) {
+	    (mapping && !(mapping & PAGE_MAPPING_FLAGS) && (flags & layout->flags.uptodate))) {
 		bool swap_backed = flags & layout->flags.swap_backed;
 
 		page->dirty = flags & layout->flags.dirty;
 		page->swap_cached = swap_backed && (flags & layout->flags.swap_cache);
-		if (mapping & MAPPING_ANON)
+		if (mapping & PAGE_MAPPING_ANON)
 			return PAGE_ANON;
 		if (!mapping)
 			return PAGE_ORPHAN;
 		return swap_backed ? PAGE_SHMEM : PAGE_FILE;
 	}
-	if (layout->pool && (word_at(struct_page, layout->link) & POOL_MAGIC_MASK) == POOL_MAGIC) {
+	if (layout->pool &&
+	    (word_at(struct_page, layout->link) & PP_SIGNATURE_MASK) == PP_SIGNATURE) {
 		page->owner = word_at(struct_page, layout->pool);
 		return PAGE_POOL;
 	}
-	return (mapping & MAPPING_FLAGS) == MAPPING_MOVABLE ? PAGE_ZSMALLOC : PAGE_KERNEL;
+	return (mapping & PAGE_MAPPING_FLAGS) == PAGE_MAPPING_MOVABLE ? PAGE_ZSMALLOC : PAGE_KERNEL;
 }
 
 void page_decode(const struct page_layout *layout, const uint8_t *struct_pages, uint64_t address,
@@ -91,7 +84,7 @@ void page_decode(const struct page_layout *layout, const uint8_t *struct_pages, 
 	enum page_kind kind = type < SMALLEST_MAPCOUNT ? typed_kind(layout, type) : PAGE_KERNEL;
 
 	*out = (struct page_info){
-		.owner = word_at(struct_pages, layout->mapping) & ~MAPPING_FLAGS,
+		.owner = word_at(struct_pages, layout->mapping) & ~PAGE_MAPPING_FLAGS,
 		.memcg_data = layout->memcg_data ? word_at(struct_pages, layout->memcg_data) : 0,
 	};
 	if (flags & layout->flags.head) {
@@ -162,7 +155,7 @@ uint64_t page_count_alike(const struct page_layout *layout, const uint8_t *struc
 	/* Whose a mapped anonymous page is, its mark says. */
 	const bool anon = first->kind == PAGE_ANON;
 	const uint64_t flag_mask = telling_flags(layout, anon);
-	const uint64_t mapping_mask = anon ? MAPPING_ANON : ~0ULL;
+	const uint64_t mapping_mask = anon ? PAGE_MAPPING_ANON : ~0ULL;
 	const uint64_t flags = word_at(struct_pages, 0) & flag_mask;
 	const uint64_t mapping = word_at(struct_pages, layout->mapping) & mapping_mask;
 	const bool mapped = page_is_mapped(layout, struct_pages);

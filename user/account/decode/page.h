@@ -12,10 +12,6 @@
 #define PERCPU_BLOCK_PAGES_MAX 512
 #define STRUCT_PAGE_BYTES_MAX 128
 
-#define MEMCG_DATA_FLAGS 7ULL
-#define MEMCG_DATA_OBJECTS 1ULL /* a slab's vector, with an entry for each object */
-#define MEMCG_DATA_KMEM 2ULL
-
 enum page_kind {
 	/* These are told by the page's type word. */
 	PAGE_BUDDY,

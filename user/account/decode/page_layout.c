@@ -2,23 +2,16 @@
 /* Finds out from BTF how this kernel lays out and encodes struct page. */
 #include "account/decode/page.h"
 
-/* Through 6.9 a type is a cleared bit under this prefix, and the bits are macros. */
-#define INVERTED_TYPE_BASE 0xf0000000U
-/* 6.11 keeps one bit of prefix, and has the types right under it. */
-#define NARROW_TYPE_BASE 0x80000000U
-/* From 6.12 a type is the value of the top byte. */
-#define TYPE_BYTE_SHIFT 24
-
 static const struct {
 	const char *byte_value;
 	const char *inverted_bit;
 	uint32_t inverted_macro;
 } type_names[PAGE_TYPED_KINDS] = {
-	[PAGE_BUDDY] = { "pagetype.PGTY_buddy", "pagetype.PG_buddy", 0x80 },
-	[PAGE_OFFLINE] = { "pagetype.PGTY_offline", "pagetype.PG_offline", 0x100 },
-	[PAGE_TABLE] = { "pagetype.PGTY_table", "pagetype.PG_table", 0x200 },
-	[PAGE_GUARD] = { "pagetype.PGTY_guard", "pagetype.PG_guard", 0x400 },
-	[PAGE_HUGETLB] = { "pagetype.PGTY_hugetlb", "pagetype.PG_hugetlb", 0x800 },
+	[PAGE_BUDDY] = { "pagetype.PGTY_buddy", "pagetype.PG_buddy", PG_BUDDY },
+	[PAGE_OFFLINE] = { "pagetype.PGTY_offline", "pagetype.PG_offline", PG_OFFLINE },
+	[PAGE_TABLE] = { "pagetype.PGTY_table", "pagetype.PG_table", PG_TABLE },
+	[PAGE_GUARD] = { "pagetype.PGTY_guard", "pagetype.PG_guard", PG_GUARD },
+	[PAGE_HUGETLB] = { "pagetype.PGTY_hugetlb", "pagetype.PG_hugetlb", PG_HUGETLB },
 	[PAGE_SLAB] = { "pagetype.PGTY_slab", "pagetype.PG_slab", 0 },
 	[PAGE_ZSMALLOC] = { "pagetype.PGTY_zsmalloc", "pagetype.PG_zsmalloc", 0 },
 	[PAGE_UNACCEPTED] = { "pagetype.PGTY_unaccepted", "", 0 },
@@ -29,9 +22,8 @@ static const struct {
 static void read_types(struct reader *reader, struct page_layout *layout)
 {
 	bool by_byte = constant_or(reader, type_names[PAGE_BUDDY].byte_value, 0);
-	bool narrow =
-		constant_or(reader, type_names[PAGE_BUDDY].inverted_bit, 0) & INVERTED_TYPE_BASE;
-	uint32_t base = narrow ? NARROW_TYPE_BASE : INVERTED_TYPE_BASE;
+	bool narrow = constant_or(reader, type_names[PAGE_BUDDY].inverted_bit, 0) & PAGE_TYPE_BASE;
+	uint32_t base = narrow ? PAGE_TYPE_NARROW_BASE : PAGE_TYPE_BASE;
 
 	for (size_t kind = 0; kind < PAGE_TYPED_KINDS; kind++) {
 		uint32_t code = by_byte ? constant_or(reader, type_names[kind].byte_value, 0) :
@@ -41,8 +33,8 @@ static void read_types(struct reader *reader, struct page_layout *layout)
 		if (!code)
 			layout->types[kind] = (struct type_test){ 0, 1 }; /* matches nothing */
 		else if (by_byte)
-			layout->types[kind] = (struct type_test){ 0xffU << TYPE_BYTE_SHIFT,
-								  code << TYPE_BYTE_SHIFT };
+			layout->types[kind] = (struct type_test){ 0xffU << PAGE_TYPE_BYTE_SHIFT,
+								  code << PAGE_TYPE_BYTE_SHIFT };
 		else
 			layout->types[kind] = (struct type_test){ base | code, base };
 	}

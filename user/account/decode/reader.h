@@ -9,6 +9,7 @@
 #pragma once
 
 #include "machine/geometry.h"
+#include "machine/kernel_constants.h"
 #include "machine/kmem.h"
 
 struct reader {

@@ -12,15 +12,6 @@
 
 #define ATTEMPTS 4
 
-/* Bits of vm_flags that every supported kernel has in the same place. */
-#define VM_WRITE 0x2
-#define VM_EXEC 0x4
-#define VM_MAYSHARE 0x80
-#define VM_GROWSDOWN 0x100
-#define VM_PFNMAP 0x400
-#define VM_IO 0x4000
-#define VM_MIXEDMAP 0x10000000
-
 static int add_vma(struct reader *reader, uint64_t mm, uint64_t address, struct vmas *vmas)
 {
 	size_t count = vmas->list.count;

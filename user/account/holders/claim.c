@@ -8,7 +8,7 @@
 
 #define ID_BYTES 4352 /* a cgroup's path and some more */
 
-void hold_as(struct holder_context *ctx, entry_id id, const char *kind, const char *name,
+void hold_as(struct holder_context *ctx, entry_id id, enum holding_kind kind, const char *name,
 	     const char *id_format, ...)
 {
 	struct holding *holding = holding_of(ctx, id);
@@ -18,9 +18,9 @@ void hold_as(struct holder_context *ctx, entry_id id, const char *kind, const ch
 	va_start(args, id_format);
 	(void)vsnprintf(rest, sizeof(rest), id_format, args);
 	va_end(args);
-	holding->kind = kind;
+	holding->kind = kind_name(kind);
 	holding->name = names_add(ctx->names, name);
-	holding->id = names_format(ctx->names, "%s:%s", kind, rest);
+	holding->id = names_format(ctx->names, "%s:%s", holding->kind, rest);
 }
 
 void hold_reference(struct holder_context *ctx, entry_id id, int64_t pid, const char *via,

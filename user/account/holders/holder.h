@@ -25,6 +25,7 @@ struct vmalloc_area {
 /* What the holders of one census share. */
 struct holder_context {
 	struct census *census;
+	const struct kernel_roots *roots;
 	struct reader *reader;
 	struct ledger *ledger;
 	struct names *names;
@@ -36,7 +37,7 @@ struct holder_context {
 
 /* Makes an entry a holding. The id is the kind, a colon and the formatted rest. */
 PRINTF_LIKE(5)
-void hold_as(struct holder_context *ctx, entry_id id, const char *kind, const char *name,
+void hold_as(struct holder_context *ctx, entry_id id, enum holding_kind kind, const char *name,
 	     const char *id_format, ...);
 
 static inline struct holding *holding_of(const struct holder_context *ctx, entry_id id)

@@ -81,6 +81,7 @@ int holders_run(struct census *census)
 {
 	struct holder_context ctx = {
 		.census = census,
+		.roots = &census->machine->roots,
 		.reader = &census->reader,
 		.ledger = &census->ledger,
 		.names = &census->snapshot->names,

@@ -198,7 +198,7 @@ int hold_sums(struct holder_context *ctx)
 	const struct sums *sums = ctx->sums;
 
 	for (const struct sum *sum = sums->table; sum; sum = sum->hh.next)
-		hold_as(ctx, sum->id, TRIM_REST_KIND,
+		hold_as(ctx, sum->id, KIND_REST,
 			names_format(ctx->names, "smaller %s (%" PRId64 " of them)",
 				     sum->key.plural, sum->count),
 			"%s:%s:%" PRIx64, line_infos[sum->key.line].name, sum->key.plural,

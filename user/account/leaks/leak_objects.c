@@ -5,8 +5,6 @@
 #include "account/leaks/leak_check.h"
 #include "base/cleanup.h"
 
-#define VM_ALLOC 0x2 /* in vm_struct.flags: it owns its pages, unlike vmap and ioremap */
-
 struct candidate {
 	uint64_t address;
 	struct leak_object object;

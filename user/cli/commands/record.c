@@ -20,6 +20,7 @@
 struct recorder {
 	const struct options *options;
 	struct triggers *triggers;
+	struct sinks_config targets;
 	struct sinks *sinks;
 	struct collector *collector;
 	int64_t reports;
@@ -117,6 +118,20 @@ static void recorder_release(struct recorder *recorder)
 	triggers_close(&recorder->triggers);
 }
 
+static struct sinks_config targets_of(const struct options *options)
+{
+	return (struct sinks_config){
+		.db = options->db,
+		.dir = options->dir,
+		.textfile = options->textfile,
+		.listen = options->listen,
+		.statsd = options->statsd,
+		.dir_format = options->given & OPTION(FORMAT) ? options->format : FORMAT_JSON,
+		.keep_ns = options->keep_ns,
+		.max_size_bytes = options->max_size_bytes,
+	};
+}
+
 static int run(const struct options *options)
 {
 	const unsigned int tracers = options_tracers(options);
@@ -127,7 +142,8 @@ static int run(const struct options *options)
 		.resident = true,
 	};
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
-	AUTO(recorder_release) struct recorder recorder = { .options = options };
+	AUTO(recorder_release)
+	struct recorder recorder = { .options = options, .targets = targets_of(options) };
 	int err = check_options(options);
 
 	if (err)
@@ -136,11 +152,11 @@ static int run(const struct options *options)
 	err = triggers_open(options->interval_ns ?: DEFAULT_INTERVAL_NS, options->duration_ns,
 			    &recorder.triggers);
 	if (!err)
-		err = sinks_open(options, &recorder.sinks);
+		err = sinks_open(&recorder.targets, &recorder.sinks);
 	if (!err)
 		err = collector_open(&config, &recorder.collector);
 	if (!err)
-		err = sinks_create(recorder.sinks, options);
+		err = sinks_create(recorder.sinks, &recorder.targets);
 	if (err)
 		return err;
 	err = record(&recorder);

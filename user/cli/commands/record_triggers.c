@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/interrupt.h"
+#include "kernel/proc/counters.h"
 #include "kernel/proc/pressure.h"
 #include "base/value.h"
 
@@ -61,7 +62,7 @@ const char *trigger_name(enum trigger trigger)
 
 static bool saw_oom_kill(struct triggers *triggers)
 {
-	const int64_t kills = pressure_oom_kills("/proc");
+	const int64_t kills = counters_oom_kills("/proc");
 
 	if (kills == UNKNOWN || kills <= triggers->oom_kills)
 		return false;
@@ -71,7 +72,7 @@ static bool saw_oom_kill(struct triggers *triggers)
 
 static int64_t stalled_us(void)
 {
-	const int64_t total_us = pressure_stalled_us("/proc");
+	const int64_t total_us = pressure_read("/proc").some_total_us;
 
 	return total_us == UNKNOWN ? 0 : total_us;
 }

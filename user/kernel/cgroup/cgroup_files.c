@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "kernel/proc/pressure.h"
 #include "kernel/proc/textfile.h"
 #include "model/cgroup_identity.h"
 
@@ -114,22 +115,6 @@ static void parse_lines(const char *text, const struct line_key *keys, struct fi
 	}
 }
 
-/* The kernel always writes two decimals. */
-static double parse_pressure(const char *text)
-{
-	int64_t whole, hundredths;
-
-	if (!skip_prefix(&text, "some avg10="))
-		return UNKNOWN_PERCENT;
-	whole = parse_number(&text);
-	if (whole == UNKNOWN || whole > 100 || *text++ != '.')
-		return UNKNOWN_PERCENT;
-	hundredths = parse_number(&text);
-	if (hundredths == UNKNOWN || hundredths > 99)
-		return UNKNOWN_PERCENT;
-	return (double)(whole * 100 + hundredths) / 100;
-}
-
 static int read_text(int fd, char text[FILE_BYTES])
 {
 	ssize_t length = pread(fd, text, FILE_BYTES - 1, 0);
@@ -219,7 +204,7 @@ int cgroup_files_read(struct cgroup_files *files, struct cgroup_hierarchy *hiera
 		if (!err && sources[i].keys[0].prefix)
 			parse_lines(text, sources[i].keys, &figures);
 		else if (!err)
-			figures.row.pressure = parse_pressure(text);
+			figures.row.pressure = pressure_parse(text).some_percent;
 	}
 	derive(&figures, hierarchy->unified, top);
 	if (!top && figures.row.usage == UNKNOWN)
@@ -264,5 +249,5 @@ void cgroup_files_complete_root(const char *root, struct cgroup *out)
 
 	(void)snprintf(path, sizeof(path), "%s/proc/pressure/memory", root);
 	if (isnan(out->pressure) && !textfile_first_line(path, line, sizeof(line)))
-		out->pressure = parse_pressure(line);
+		out->pressure = pressure_parse(line).some_percent;
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Merges two witnesses: the directories as a tick finds them, and the tracers' events. */
+/* Combines the tracer's cgroup events with what cgroupfs shows at each tick. */
 #include "kernel/cgroup/cgroup_history.h"
 
 #include "base/cleanup.h"
 #include "base/hash.h"
 #include "bpf/abi.h"
+#include "machine/geometry.h"
 #include "model/cgroup_identity.h"
 
 struct entry {

@@ -6,8 +6,10 @@
 #pragma once
 
 #include "kernel/cgroup/cgroup_reader.h"
-#include "kernel/trace/tracer.h"
+#include "model/tick.h"
+#include "model/traced_cgroups.h"
 
+struct trace_event;
 struct cgroup_history;
 
 struct cgroup_history_config {

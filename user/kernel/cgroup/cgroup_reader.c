@@ -11,7 +11,9 @@
 #include "bpf/abi.h"
 #include "kernel/cgroup/cgroup_files.h"
 #include "kernel/cgroup/cgroup_mount.h"
-#include "kernel/trace/tracer.h"
+#include "machine/geometry.h"
+#include "model/snapshot.h"
+#include "model/traced_cgroups.h"
 #include "model/cgroup_identity.h"
 
 #define LINKS_OF_A_LEAF 2

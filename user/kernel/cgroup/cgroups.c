@@ -7,7 +7,6 @@
 #include "base/cleanup.h"
 #include "kernel/cgroup/cgroup_reader.h"
 #include "kernel/proc/host.h"
-#include "kernel/trace/tracer.h"
 
 /* By path, and a live cgroup before the removed ones that had its name. */
 static int compare_rows(const void *left, const void *right)
@@ -55,18 +54,6 @@ static void weigh(struct snapshot *snapshot)
 			row->weighted = UNKNOWN;
 }
 
-static int add_traced(struct cgroup_reader *reader, const struct snapshot *snapshot,
-		      struct tracer *tracer)
-{
-	struct traced_cgroups traced = { 0 };
-	int err = tracer_read_cgroups(tracer, &traced);
-
-	if (!err)
-		cgroup_reader_add_traced(reader, &snapshot->trace, &traced);
-	ARRAY_FREE(&traced.rows);
-	return err;
-}
-
 static int add_rows(const struct cgroup_reader *reader, struct snapshot *snapshot)
 {
 	struct names *names = &snapshot->names;
@@ -92,7 +79,8 @@ static int add_rows(const struct cgroup_reader *reader, struct snapshot *snapsho
 	return 0;
 }
 
-int cgroups_describe_from(const char *root, struct snapshot *snapshot, struct tracer *tracer)
+int cgroups_describe_from(const char *root, struct snapshot *snapshot,
+			  const struct traced_cgroups *traced)
 {
 	AUTO(cgroup_reader_close) struct cgroup_reader *reader = NULL;
 	const struct cgroup_reader_config config = {
@@ -108,8 +96,8 @@ int cgroups_describe_from(const char *root, struct snapshot *snapshot, struct tr
 			"No memory controller is mounted here, so no live cgroup is listed.");
 	if (!err)
 		err = cgroup_reader_update(reader);
-	if (!err && tracer)
-		err = add_traced(reader, snapshot, tracer);
+	if (!err && traced)
+		cgroup_reader_add_traced(reader, &snapshot->trace, traced);
 	if (!err)
 		err = add_rows(reader, snapshot);
 	if (!err && cgroup_reader_unread(reader))
@@ -125,7 +113,7 @@ int cgroups_describe_from(const char *root, struct snapshot *snapshot, struct tr
 	return err ? log_errno(err, "cannot list the cgroups") : 0;
 }
 
-int cgroups_describe(struct snapshot *snapshot, struct tracer *tracer)
+int cgroups_describe(struct snapshot *snapshot, const struct traced_cgroups *traced)
 {
-	return cgroups_describe_from("", snapshot, tracer);
+	return cgroups_describe_from("", snapshot, traced);
 }

@@ -17,29 +17,12 @@ struct limit_files {
 	const char *inactive_key;
 };
 
-struct stat_query {
-	const char *key;
-	int64_t value;
-};
-
-static int find_stat(char *line, void *context)
-{
-	struct stat_query *query = context;
-	const char *key;
-	int64_t value;
-
-	if (!textfile_split_pair(line, &key, &value) || strcmp(key, query->key) != 0)
-		return 0;
-	query->value = textfile_is_figure(value) ? value : 0;
-	return 1;
-}
-
 static int64_t room_in(const char *directory, const struct limit_files *files)
 {
 	int64_t limit = textfile_number("%s/%s", directory, files->limit);
 	int64_t usage = textfile_number("%s/%s", directory, files->usage);
 	int64_t high = textfile_number("%s/memory.high", directory);
-	struct stat_query inactive = { .key = files->inactive_key };
+	int64_t inactive = 0;
 	char path[PATH_MAX];
 
 	/* Past memory.high the kernel would stall us. */
@@ -49,8 +32,8 @@ static int64_t room_in(const char *directory, const struct limit_files *files)
 	if (limit < 0 || limit > INT64_MAX / 2 || !textfile_is_figure(usage))
 		return INT64_MAX;
 	if (snprintf(path, sizeof(path), "%s/memory.stat", directory) < (int)sizeof(path))
-		textfile_each_line(path, find_stat, &inactive);
-	return MAX(limit - usage + inactive.value, 0);
+		inactive = MAX(textfile_value(path, files->inactive_key), 0);
+	return MAX(limit - usage + inactive, 0);
 }
 
 int64_t headroom_bytes(const char *root)

@@ -9,10 +9,8 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "kernel/iterator.h"
 #include "kernel/live/window_load.h"
-
-#define TASKS_PER_READ 128
-#define ADDRESSES_PER_READ 512
 
 _Static_assert(KMEM_READ_MAX_BYTES <= WINDOW_BYTES, "one read fits the window");
 
@@ -43,15 +41,6 @@ static bool run(struct window *window, const struct bpf_program *program)
 
 	call_ended(window, start_ns);
 	return !err && !options.retval;
-}
-
-static ssize_t read_iterator(struct window *window, int iterator, void *to, size_t bytes)
-{
-	const int64_t start_ns = call_starts();
-	const ssize_t got = read(iterator, to, bytes);
-
-	call_ended(window, start_ns);
-	return got;
 }
 
 static bool is_in_landing(const struct window *window, const struct kmem_read *read)
@@ -173,10 +162,14 @@ int64_t window_memory_bytes(void)
 	return sizeof(struct window_bpf__bss);
 }
 
-static int add_task(struct tasks *tasks, const struct window_task *from, long ticks_per_second)
+static int add_task(void *tasks, const void *record)
 {
-	struct task *task = ARRAY_PUSH(&tasks->list);
+	const struct window_task *from = record;
+	struct task *task;
 
+	if (!from->pid)
+		return 0;
+	task = ARRAY_PUSH(&((struct tasks *)tasks)->list);
 	if (!task)
 		return -ENOMEM;
 	*task = (struct task){
@@ -186,7 +179,7 @@ static int add_task(struct tasks *tasks, const struct window_task *from, long ti
 		.nsproxy = from->nsproxy,
 		.css_set = from->css_set,
 		.stack = from->stack,
-		.start_time = (int64_t)(from->start_ns / (NS_PER_S / ticks_per_second)),
+		.start_time = (int64_t)(from->start_ns / (NS_PER_S / sysconf(_SC_CLK_TCK))),
 		.pid = from->pid,
 		.uid = from->uid,
 	};
@@ -194,42 +187,18 @@ static int add_task(struct tasks *tasks, const struct window_task *from, long ti
 	return 0;
 }
 
-/* The iterator hands out whole records as long as it is asked for whole records. */
-static int drain_tasks(struct window *window, int iterator, struct tasks *tasks)
-{
-	long ticks_per_second = sysconf(_SC_CLK_TCK);
-	struct window_task batch[TASKS_PER_READ];
-	ssize_t bytes;
-
-	while ((bytes = read_iterator(window, iterator, batch, sizeof(batch))) != 0) {
-		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
-			return -errno;
-		for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(batch[0]); i++)
-			if (batch[i].pid && add_task(tasks, &batch[i], ticks_per_second))
-				return -ENOMEM;
-	}
-	return 0;
-}
-
-/* A file descriptor to read the program's output from, or a negative errno. */
-static int open_iterator(const struct bpf_program *program,
-			 const struct bpf_link_create_opts *options)
-{
-	AUTO(fd_close)
-	int link = bpf_link_create(bpf_program__fd(program), 0, BPF_TRACE_ITER, options);
-
-	return link < 0 ? link : bpf_iter_create(link);
-}
-
 /* One thread, or all of them if `tid` is 0. */
 static int iterate(struct window *window, pid_t tid, struct tasks *out)
 {
-	union bpf_iter_link_info filter = { .task.tid = tid };
-	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &filter,
-		    .iter_info_len = sizeof(filter));
-	AUTO(fd_close) int iterator = open_iterator(window->bpf->progs.memacct_tasks, &options);
 	struct tasks tasks = { 0 };
-	int err = iterator < 0 ? iterator : drain_tasks(window, iterator, &tasks);
+	int err = iterator_run(&(struct iteration){
+		.program = window->bpf->progs.memacct_tasks,
+		.thread = tid,
+		.record_bytes = sizeof(struct window_task),
+		.visit = add_task,
+		.context = &tasks,
+		.longest_read_ns = &window->longest_call_ns,
+	});
 
 	if (!err && !tasks.list.count)
 		err = -ESRCH;
@@ -258,27 +227,25 @@ int window_own_task(struct window *window, struct task *out)
 	return 0;
 }
 
+static int add_address(void *addresses, const void *record)
+{
+	uint64_t *address = array_push(addresses, sizeof(*address));
+
+	if (address)
+		memcpy(address, record, sizeof(*address));
+	return address ? 0 : -ENOMEM;
+}
+
 static int list_addresses(struct window *window, const struct bpf_program *program,
 			  struct array *out)
 {
-	AUTO(fd_close) int iterator = open_iterator(program, NULL);
-	uint64_t batch[ADDRESSES_PER_READ];
-	ssize_t bytes;
-
-	if (iterator < 0)
-		return iterator;
-	while ((bytes = read_iterator(window, iterator, batch, sizeof(batch))) != 0) {
-		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
-			return -errno;
-		for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(batch[0]); i++) {
-			uint64_t *address = array_push(out, sizeof(*address));
-
-			if (!address)
-				return -ENOMEM;
-			*address = batch[i];
-		}
-	}
-	return 0;
+	return iterator_run(&(struct iteration){
+		.program = program,
+		.record_bytes = sizeof(uint64_t),
+		.visit = add_address,
+		.context = out,
+		.longest_read_ns = &window->longest_call_ns,
+	});
 }
 
 int window_list_bpf(struct window *window, struct bpf_objects *out)

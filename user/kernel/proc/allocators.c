@@ -9,11 +9,12 @@
 #include "base/cleanup.h"
 #include "base/hash.h"
 #include "kernel/proc/counters.h"
+#include "kernel/proc/slabinfo.h"
 #include "kernel/proc/textfile.h"
+#include "kernel/proc/zram.h"
 #include "machine/geometry.h"
 
 #define PAGE ((int64_t)PAGE_BYTES)
-#define WORDS_MAX 32
 
 /* The vmalloc areas of one caller. */
 struct caller {
@@ -59,16 +60,6 @@ static int each_match(struct survey *survey, const char *pattern,
 	for (size_t i = 0; i < matches.gl_pathc && !err; i++)
 		err = visit(survey, matches.gl_pathv[i]);
 	return err;
-}
-
-static size_t split_words(char *line, char *words[WORDS_MAX])
-{
-	size_t count = 0;
-
-	for (char *word; count < WORDS_MAX && (word = strsep(&line, " "));)
-		if (*word)
-			words[count++] = word;
-	return count;
 }
 
 static int64_t number(const char *word)
@@ -117,8 +108,8 @@ static int parse_buddies(char *line, void *context)
 		FIRST_ORDER
 	};
 	struct survey *survey = context;
-	char *words[WORDS_MAX];
-	size_t count = split_words(line, words);
+	char *words[TEXTFILE_WORDS_MAX];
+	size_t count = textfile_split_words(line, words);
 
 	for (size_t i = FIRST_ORDER; i < count; i++) {
 		struct free_blocks *row;
@@ -178,54 +169,34 @@ static int describe_zones(struct survey *survey)
 	return add_total(survey, ALLOCATOR_ZONE, err, total);
 }
 
-/* The columns are counted from the end, because a cache's name can hold spaces. */
-static int parse_cache(char *line, void *context)
+static int add_cache(const struct slab_cache *cache, void *context)
 {
-	enum {
-		ACTIVE,
-		OBJECTS,
-		SIZE,
-		PER_SLAB,
-		PAGES_PER_SLAB,
-		FIGURES,
-		AFTER_NAME = 15
-	};
 	struct survey *survey = context;
-	char *words[WORDS_MAX];
-	size_t count = line[0] == '#' ? 0 : split_words(line, words);
-	int64_t figures[FIGURES], pages = 0;
 	struct fill fill = { 0 };
+	int64_t pages = 0;
 
-	if (count <= AFTER_NAME)
-		return 0;
-	for (size_t i = 0; i < FIGURES; i++)
-		figures[i] = number(words[count - AFTER_NAME + i]);
-	for (size_t i = 0; i + 1 < count - AFTER_NAME; i++)
-		words[i][strlen(words[i])] = ' ';
-	if (figures[PER_SLAB] <= 0)
-		return 0;
-	if (figures[ACTIVE] < 0 || !textfile_is_figure(figures[PER_SLAB]) ||
-	    !textfile_tally(&pages, figures[OBJECTS], figures[PAGES_PER_SLAB]))
+	if (!textfile_tally(&pages, cache->objects, cache->pages_per_slab))
 		return -ERANGE;
 	/* By objects, not by slabs: a slab is smaller than usual if memory was fragmented. */
-	pages = howmany(pages, figures[PER_SLAB]);
+	pages = howmany(pages, cache->objects_per_slab);
 	if (!is_possible(survey, pages, PAGE) ||
-	    !is_possible(survey, figures[OBJECTS], figures[SIZE] ?: 1))
+	    !is_possible(survey, cache->objects, cache->object_bytes ?: 1))
 		return -ERANGE;
 	fill.committed = pages * PAGE;
 	fill.reserved = fill.committed;
-	fill.blocks = MIN(figures[ACTIVE], figures[OBJECTS]);
-	fill.used = fill.blocks * figures[SIZE];
-	fill.unused = figures[OBJECTS] * figures[SIZE] - fill.used;
+	fill.blocks = MIN(cache->active_objects, cache->objects);
+	fill.used = fill.blocks * cache->object_bytes;
+	fill.unused = cache->objects * cache->object_bytes - fill.used;
 	fill.overhead = fill.committed - fill.used - fill.unused;
 	return allocators_add(survey->allocators, ALLOCATOR_SLAB,
-			      names_add(&survey->snapshot->names, words[0]), fill, figures[SIZE]);
+			      names_add(&survey->snapshot->names, cache->name), fill,
+			      cache->object_bytes);
 }
 
 static int describe_slab(struct survey *survey)
 {
 	return add_total(
-		survey, ALLOCATOR_SLAB, each_line(survey, "/proc/slabinfo", parse_cache),
+		survey, ALLOCATOR_SLAB, slabinfo_each_cache(survey->root, add_cache, survey),
 		(struct allocator_total){ .counter = "Slab", .kernel = survey->counters.slab });
 }
 
@@ -266,8 +237,8 @@ static int parse_area(char *line, void *context)
 		MODULE
 	};
 	struct survey *survey = context;
-	char *words[WORDS_MAX] = { 0 };
-	size_t count = split_words(line, words);
+	char *words[TEXTFILE_WORDS_MAX] = { 0 };
+	size_t count = textfile_split_words(line, words);
 	struct caller *caller;
 	int64_t pages = 0;
 
@@ -371,29 +342,21 @@ static int describe_hugetlb(struct survey *survey)
 
 static int add_zram(struct survey *survey, const char *directory)
 {
-	enum {
-		ORIGINAL,
-		COMPRESSED,
-		POOL,
-		SAME_PAGES = 5
-	};
-	char path[PATH_MAX], line[256], *words[WORDS_MAX];
 	struct fill fill = fill_opaque(UNKNOWN);
+	struct zram_stat stat;
+	int err;
 
 	if (textfile_number("%s/disksize", directory) == 0)
 		return 0;
-	(void)snprintf(path, sizeof(path), "%s/mm_stat", directory);
-	if (!textfile_first_line(path, line, sizeof(line)) &&
-	    split_words(line, words) > SAME_PAGES) {
-		for (size_t i = 0; i <= POOL; i++)
-			if (!is_possible(survey, number(words[i]), 1))
-				return -ERANGE;
-		if (!is_possible(survey, number(words[SAME_PAGES]), PAGE))
-			return -ERANGE;
-		fill = fill_opaque(number(words[POOL]));
-		fill.used = MIN(number(words[COMPRESSED]), fill.committed);
+	err = zram_read_stat(directory, &stat);
+	if (err == -ERANGE || (!err && (!is_possible(survey, stat.original_bytes, 1) ||
+					!is_possible(survey, stat.pool_bytes, 1))))
+		return -ERANGE;
+	if (!err) {
+		fill = fill_opaque(stat.pool_bytes);
+		fill.used = MIN(stat.compressed_bytes, fill.committed);
 		fill.unused = fill.committed - fill.used;
-		fill.blocks = number(words[ORIGINAL]) / PAGE - number(words[SAME_PAGES]);
+		fill.blocks = stat.original_bytes / PAGE - stat.same_pages;
 	}
 	return allocators_add(survey->allocators, ALLOCATOR_ZSMALLOC,
 			      names_add(&survey->snapshot->names, strrchr(directory, '/') + 1),

@@ -7,10 +7,10 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "kernel/proc/pressure.h"
 #include "kernel/proc/textfile.h"
+#include "kernel/proc/zram.h"
 #include "machine/geometry.h"
-
-#define MM_STAT_BYTES 256
 
 #define COUNTER(key, member)                                                                       \
 	{                                                                                          \
@@ -115,17 +115,6 @@ static int parse_zone(char *line, void *context)
 	return 0;
 }
 
-static int parse_pressure(char *line, void *context)
-{
-	struct counters *counters = context;
-	const char *average = strstr(line, "avg10=");
-
-	if (average)
-		*(line[0] == 's' ? &counters->pressure_some : &counters->pressure_full) =
-			strtod(average + strlen("avg10="), NULL);
-	return 0;
-}
-
 /* Then no sum over them overflows, in pages or in bytes. */
 static bool zones_are_possible(const struct counters *counters)
 {
@@ -156,17 +145,16 @@ int counters_read_from(const char *proc, struct counters *out)
 	static const struct {
 		const char *name;
 		line_visitor parse;
-		bool optional;
 	} files[] = {
-		{ "meminfo", parse_counter, false },
-		{ "zoneinfo", parse_zone, false },
-		{ "vmstat", parse_counter, false },
-		{ "pressure/memory", parse_pressure, true },
+		{ "meminfo", parse_counter },
+		{ "zoneinfo", parse_zone },
+		{ "vmstat", parse_counter },
 	};
+	const struct pressure pressure = pressure_read(proc);
 	AUTO(counters_free)
 	struct counters counters = {
-		.pressure_some = UNKNOWN_PERCENT,
-		.pressure_full = UNKNOWN_PERCENT,
+		.pressure_some = pressure.some_percent,
+		.pressure_full = pressure.full_percent,
 		.possible_cpus = UNKNOWN,
 	};
 
@@ -178,7 +166,7 @@ int counters_read_from(const char *proc, struct counters *out)
 
 		(void)snprintf(path, sizeof(path), "%s/%s", proc, files[i].name);
 		err = textfile_each_line(path, files[i].parse, &counters);
-		if (err && !files[i].optional)
+		if (err)
 			return log_errno(err, "cannot read %s", path);
 	}
 	drop_empty_zones(&counters);
@@ -191,37 +179,25 @@ int counters_read_from(const char *proc, struct counters *out)
 	return 0;
 }
 
-/* mm_stat starts with the bytes stored, the same compressed, and the bytes of the pool. */
-static int64_t zram_pool_bytes(const char *block, const char *disk)
-{
-	char path[PATH_MAX], line[MM_STAT_BYTES], *next = line;
-	int64_t bytes = 0;
-
-	(void)snprintf(path, sizeof(path), "%s/%s/mm_stat", block, disk);
-	if (textfile_first_line(path, line, sizeof(line)))
-		return 0;
-	for (int column = 0; column < 3; column++)
-		bytes = strtoll(next, &next, 10);
-	return bytes;
-}
-
 int counters_add_zram(const char *block, struct counters *counters)
 {
 	AUTO(directory_close) DIR *disks = opendir(block);
 	const struct dirent *disk;
 
 	while (disks && (disk = readdir(disks))) {
-		bool is_zram = strncmp(disk->d_name, "zram", strlen("zram")) == 0;
-		int64_t bytes = is_zram ? zram_pool_bytes(block, disk->d_name) : 0;
 		struct zram_device *device;
+		struct zram_stat stat;
+		char path[PATH_MAX];
 
-		if (!bytes || !textfile_is_figure(bytes))
+		(void)snprintf(path, sizeof(path), "%s/%s", block, disk->d_name);
+		if (strncmp(disk->d_name, "zram", strlen("zram")) != 0 ||
+		    zram_read_stat(path, &stat) || !stat.pool_bytes)
 			continue;
 		device = ARRAY_PUSH(&counters->zram);
 		if (!device)
 			return log_errno(-ENOMEM, "cannot list the zram devices");
 		device->number = strtoul(disk->d_name + strlen("zram"), NULL, 10);
-		device->bytes = bytes;
+		device->bytes = stat.pool_bytes;
 	}
 	return 0;
 }
@@ -241,4 +217,20 @@ int counters_read(struct counters *out)
 	*out = counters;
 	counters = (struct counters){ 0 };
 	return 0;
+}
+
+int64_t counters_available_bytes(void)
+{
+	const int64_t available = textfile_value("/proc/meminfo", "MemAvailable");
+
+	return MAX(available == UNKNOWN ? textfile_value("/proc/meminfo", "MemFree") : available,
+		   0);
+}
+
+int64_t counters_oom_kills(const char *proc)
+{
+	char path[PATH_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s/vmstat", proc);
+	return textfile_value(path, "oom_kill");
 }

@@ -10,3 +10,7 @@ int counters_read_from(const char *proc, struct counters *out);
 int counters_add_zram(const char *block, struct counters *counters);
 /* Both from this machine, and its number of CPUs. */
 int counters_read(struct counters *out);
+
+/* Single counters, cheap enough to poll. Neither logs. */
+int64_t counters_available_bytes(void);
+int64_t counters_oom_kills(const char *proc); /* since boot, or UNKNOWN */

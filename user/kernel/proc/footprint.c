@@ -19,17 +19,6 @@ struct file_pages {
 	int64_t bytes;
 };
 
-static int find_anonymous(char *line, void *bytes)
-{
-	const char *key;
-	int64_t value;
-
-	if (textfile_split_pair(line, &key, &value) && strcmp(key, "RssAnon") == 0 &&
-	    textfile_is_figure(value))
-		*(int64_t *)bytes = value;
-	return 0;
-}
-
 /* RssFile will not do: some kernels count mapped BPF maps in it, and some do not. */
 static int add_file_mapping(char *line, void *context)
 {
@@ -69,7 +58,7 @@ struct footprint footprint_resident(const char *process)
 
 	if (!textfile_each_line(within(process, "maps", path), add_file_mapping, &pages))
 		footprint.files = pages.bytes;
-	textfile_each_line(within(process, "status", path), find_anonymous, &footprint.anonymous);
+	footprint.anonymous = textfile_value(within(process, "status", path), "RssAnon");
 	return footprint;
 }
 

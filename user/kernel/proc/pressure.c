@@ -1,44 +1,54 @@
 // SPDX-License-Identifier: MIT
-/* Reads one figure from vmstat, and one from the memory pressure. */
+/* Parses lines such as "some avg10=1.25 avg60=0.40 avg300=0.08 total=91234". */
 #include "kernel/proc/pressure.h"
 
+#include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "kernel/proc/textfile.h"
+#include "base/cleanup.h"
 #include "base/value.h"
+#include "kernel/proc/textfile.h"
 
-static int find_oom_kills(char *line, void *kills)
+#define FILE_BYTES 256
+
+/* The kernel always writes two decimals. strtod() would follow the locale. */
+static double parse_average(const char *text, const char *start)
 {
-	const char *key;
-	int64_t value;
+	const char *found = strstr(text, start);
+	long whole, hundredths;
+	char *point, *end;
 
-	if (!textfile_split_pair(line, &key, &value) || strcmp(key, "oom_kill") != 0)
-		return 0;
-	*(int64_t *)kills = value;
-	return 1;
+	if (!found)
+		return UNKNOWN_PERCENT;
+	found += strlen(start);
+	whole = strtol(found, &point, 10);
+	if (point == found || *point != '.')
+		return UNKNOWN_PERCENT;
+	hundredths = strtol(point + 1, &end, 10);
+	if (end != point + 3 || whole < 0 || whole > 100 || hundredths < 0)
+		return UNKNOWN_PERCENT;
+	return (double)(whole * 100 + hundredths) / 100;
 }
 
-int64_t pressure_oom_kills(const char *proc)
+struct pressure pressure_parse(const char *text)
 {
-	char path[PATH_MAX];
-	int64_t kills = UNKNOWN;
+	const char *total = strstr(text, "total=");
+	const int64_t total_us = total ? strtoll(total + strlen("total="), NULL, 10) : UNKNOWN;
 
-	(void)snprintf(path, sizeof(path), "%s/vmstat", proc);
-	(void)textfile_each_line(path, find_oom_kills, &kills);
-	return textfile_is_figure(kills) ? kills : UNKNOWN;
+	return (struct pressure){
+		.some_percent = parse_average(text, "some avg10="),
+		.full_percent = parse_average(text, "full avg10="),
+		.some_total_us = textfile_is_figure(total_us) ? total_us : UNKNOWN,
+	};
 }
 
-int64_t pressure_stalled_us(const char *proc)
+struct pressure pressure_read(const char *proc)
 {
-	char path[PATH_MAX], line[128];
-	const char *total;
-	int64_t stalled_us;
+	char path[PATH_MAX], text[FILE_BYTES] = "";
+	AUTO(fd_close) int fd = -1;
 
 	(void)snprintf(path, sizeof(path), "%s/pressure/memory", proc);
-	total = textfile_first_line(path, line, sizeof(line)) ? NULL : strrchr(line, '=');
-	stalled_us = total ? strtoll(total + 1, NULL, 10) : UNKNOWN;
-	return textfile_is_figure(stalled_us) ? stalled_us : UNKNOWN;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	return pressure_parse(fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? text : "");
 }

@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Two signs of a shortage that are cheap enough to poll. `proc` is where procfs is mounted. */
+/* Pressure stall information, as in /proc/pressure/memory and each cgroup's memory.pressure. */
 #pragma once
 
 #include <stdint.h>
 
-/* Both count from boot, and are UNKNOWN if they cannot be read. */
-int64_t pressure_oom_kills(const char *proc);
-int64_t pressure_stalled_us(const char *proc);
+/* What a file lacks is unknown. */
+struct pressure {
+	double some_percent; /* avg10: of the last 10 s in which some task waited for memory */
+	double full_percent; /* the same, in which all did */
+	int64_t some_total_us;
+};
+
+struct pressure pressure_parse(const char *text);
+
+/* The whole machine's. `proc` is where procfs is mounted. */
+struct pressure pressure_read(const char *proc);

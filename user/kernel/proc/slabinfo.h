@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How many objects of each slab cache are in use, from /proc/slabinfo. */
+/* The slab caches in /proc/slabinfo. Nothing here logs, and `root` is "" but in tests. */
 #pragma once
 
 #include <stdint.h>
@@ -8,18 +8,25 @@
 
 #define SLAB_NAME_BYTES 64
 
-struct slab_cache_usage {
+struct slab_cache {
 	char name[SLAB_NAME_BYTES];
+	int64_t active_objects;
 	int64_t objects;
+	int64_t object_bytes;
+	int64_t objects_per_slab; /* never 0 */
+	int64_t pages_per_slab;
 };
+
+/* A result other than 0 ends the reading. So does an impossible figure, with -ERANGE. */
+typedef int (*slab_cache_visitor)(const struct slab_cache *cache, void *context);
+int slabinfo_each_cache(const char *root, slab_cache_visitor visit, void *context);
 
 /* Empty when zeroed. */
 struct slab_usage {
-	ARRAY(struct slab_cache_usage) caches;
+	ARRAY(struct slab_cache) caches;
 };
 
-/* `root` is "" but in tests. Does not log. */
 int slab_usage_read(const char *root, struct slab_usage *out);
-/* Of all caches with this name, or UNKNOWN if there is none. */
+/* The objects in use of all caches with this name, or UNKNOWN if there is none. */
 int64_t slab_usage_objects(const struct slab_usage *usage, const char *name);
 void slab_usage_free(struct slab_usage *usage);

@@ -74,6 +74,41 @@ bool textfile_split_pair(char *line, const char **key, int64_t *value)
 	return true;
 }
 
+struct wanted_pair {
+	const char *key;
+	int64_t value;
+};
+
+static int match_pair(char *line, void *context)
+{
+	struct wanted_pair *wanted = context;
+	const char *key;
+	int64_t value;
+
+	if (!textfile_split_pair(line, &key, &value) || strcmp(key, wanted->key) != 0)
+		return 0;
+	wanted->value = value;
+	return 1;
+}
+
+int64_t textfile_value(const char *path, const char *key)
+{
+	struct wanted_pair wanted = { key, UNKNOWN };
+
+	(void)textfile_each_line(path, match_pair, &wanted);
+	return textfile_is_figure(wanted.value) ? wanted.value : UNKNOWN;
+}
+
+size_t textfile_split_words(char *line, char *words[TEXTFILE_WORDS_MAX])
+{
+	size_t count = 0;
+
+	for (char *word; count < TEXTFILE_WORDS_MAX && (word = strsep(&line, " "));)
+		if (*word)
+			words[count++] = word;
+	return count;
+}
+
 bool textfile_tally(int64_t *sum, int64_t count, int64_t unit)
 {
 	if (!textfile_is_figure(count) || !textfile_is_figure(unit) ||

@@ -20,6 +20,14 @@ PRINTF_LIKE(1) int64_t textfile_number(const char *path_format, ...);
 /* Reads "key value", "key: value" or "key: value kB", the last as bytes. Cuts `line`. */
 bool textfile_split_pair(char *line, const char **key, int64_t *value);
 
+/* The figure on the first such line with that key, or UNKNOWN. */
+int64_t textfile_value(const char *path, const char *key);
+
+#define TEXTFILE_WORDS_MAX 32
+
+/* Cuts `line` at spaces, and returns how many words it has. */
+size_t textfile_split_words(char *line, char *words[TEXTFILE_WORDS_MAX]);
+
 /* No machine has a larger size or count, and no recording can hold one. */
 #define TEXTFILE_FIGURE_MAX (INT64_C(1) << 56)
 

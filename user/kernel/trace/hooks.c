@@ -32,7 +32,7 @@
 #endif
 #define BYSTANDER(what) "allocations in " what " are charged to the interrupted process"
 
-const struct hook hooks[] = {
+static const struct hook trace[] = {
 	{ "sched_process_free", "on_task_free", TRACE_ALL, true, 1, "nothing can be traced" },
 	{ "cgroup_rmdir", "on_cgroup_rmdir", TRACE_ALL, false, 1,
 	  "removed cgroups keep their places in the table of owners" },
@@ -70,13 +70,13 @@ const struct hook hooks[] = {
 	{ "kmem_cache_alloc", "on_cache_alloc", TRACE_SLAB, true, 5, "slab is not traced" },
 };
 
-const size_t hook_count = ARRAY_SIZE(hooks);
+const struct hook_table trace_hooks = { trace, ARRAY_SIZE(trace) };
 
 /* vmalloc is followed through the slab objects that describe its areas. */
 #define OBJECTS (LEAK_SLAB | LEAK_VMALLOC)
 #define NO_OBJECTS "slab and vmalloc cannot be followed"
 
-const struct hook leak_hooks[] = {
+static const struct hook leaks[] = {
 	{ "sched_process_exec", "on_exec", LEAK_ALL, false, 0,
 	  "an owner keeps the name that it had before exec" },
 	INTERRUPTS(LEAK_ALL),
@@ -96,7 +96,24 @@ const struct hook leak_hooks[] = {
 	  "percpu memory is not followed" },
 };
 
-const size_t leak_hook_count = ARRAY_SIZE(leak_hooks);
+const struct hook_table leak_hooks = { leaks, ARRAY_SIZE(leaks) };
+
+#define USER_HOOK(tracepoint, program, arguments)                                                  \
+	{                                                                                          \
+		tracepoint, "memacct_user_" program, USER_STACKS, true, arguments,                 \
+			"user stacks cannot be followed"                                           \
+	}
+
+static const struct hook user_stacks[] = {
+	USER_HOOK("mm_page_free", "free", 2),
+	USER_HOOK("mm_filemap_add_to_page_cache", "cached", 1),
+	USER_HOOK("sched_process_exit", "exit", 0),
+	USER_HOOK("mmap_lock_start_locking", "teardown", 1),
+	USER_HOOK("sched_process_fork", "fork", 2),
+	USER_HOOK("mm_page_alloc", "alloc", 3),
+};
+
+const struct hook_table user_stack_hooks = { user_stacks, ARRAY_SIZE(user_stacks) };
 
 int hook_arguments(const struct btf *vmlinux, const char *tracepoint)
 {

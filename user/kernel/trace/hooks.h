@@ -10,19 +10,22 @@ struct btf;
 struct hook {
 	const char *tracepoint;
 	const char *program; /* its name in the BPF object */
-	unsigned int kinds;  /* the tracers that use it: a set of enum trace_kind */
+	unsigned int kinds;  /* the set of those that use it */
 	bool essential;	     /* without it they stay off */
 	int arguments;	     /* the fewest that the program can work with */
 	const char *hides;   /* completes "Without it, ..." */
 };
 
 /* In the order of attaching: what ends something comes before what begins it. */
-extern const struct hook hooks[];
-extern const size_t hook_count;
+struct hook_table {
+	const struct hook *items;
+	size_t count;
+};
 
-/* Those of bpf/leaks.bpf.c. Their `kinds` are sets of enum leak_kind. */
-extern const struct hook leak_hooks[];
-extern const size_t leak_hook_count;
+extern const struct hook_table trace_hooks; /* bpf/trace.bpf.c; its kinds are enum trace_kind */
+extern const struct hook_table leak_hooks;  /* bpf/leaks.bpf.c; enum leak_kind */
+extern const struct hook_table user_stack_hooks; /* bpf/user_leaks.bpf.c; it has one kind */
+#define USER_STACKS 1
 
 /* How many arguments a tracepoint passes, or -ENOENT. */
 int hook_arguments(const struct btf *vmlinux, const char *tracepoint);

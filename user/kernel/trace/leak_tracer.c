@@ -10,7 +10,7 @@
 
 #include "base/cleanup.h"
 #include "kernel/cgroup/cgroup_paths.h"
-#include "kernel/trace/hooks.h"
+#include "kernel/trace/programs.h"
 #include "kernel/trace/shared_map.h"
 
 #include "leaks.skel.h"
@@ -40,9 +40,7 @@ struct leak_tracer {
 	struct leaks_bpf *bpf;
 	struct leak_tables tables;
 	unsigned int kinds;
-	ARRAY(int) links;
-	ARRAY(const struct hook *) used;
-	ARRAY(const char *) hidden; /* what the missing tracepoints hide */
+	struct programs programs;
 	struct mapped_table mappings[MAPPED_TABLES];
 	size_t mapping_count;
 };
@@ -111,41 +109,6 @@ static int configure(struct leak_tracer *tracer, const struct geometry *geometry
 	return 0;
 }
 
-static struct bpf_program *program_for(const struct leak_tracer *tracer, const struct hook *hook)
-{
-	return bpf_object__find_program_by_name(tracer->bpf->obj, hook->program);
-}
-
-static int choose_programs(struct leak_tracer *tracer, const struct btf *vmlinux)
-{
-	struct bpf_program *program;
-
-	bpf_object__for_each_program(program, tracer->bpf->obj)
-		bpf_program__set_autoload(program, false);
-	for (const struct hook *hook = leak_hooks; hook < leak_hooks + leak_hook_count; hook++) {
-		if (!(hook->kinds & tracer->kinds))
-			continue;
-		if (hook_available(vmlinux, hook)) {
-			const struct hook **used = ARRAY_PUSH(&tracer->used);
-
-			if (!used)
-				return log_errno(-ENOMEM, "cannot follow allocations");
-			*used = hook;
-			bpf_program__set_autoload(program_for(tracer, hook), true);
-		} else if (hook->essential) {
-			return log_error(ERR_UNSUPPORTED, "this kernel lacks the tracepoint %s: %s",
-					 hook->tracepoint, hook->hides);
-		} else {
-			const char **hidden = ARRAY_PUSH(&tracer->hidden);
-
-			if (!hidden)
-				return log_errno(-ENOMEM, "cannot follow allocations");
-			*hidden = hook->hides;
-		}
-	}
-	return 0;
-}
-
 static void *share(struct leak_tracer *tracer, const struct bpf_map *map)
 {
 	void *memory = shared_map_open(map);
@@ -174,21 +137,6 @@ static int share_tables(struct leak_tracer *tracer, const struct geometry *geome
 	return 0;
 }
 
-static int attach_all(struct leak_tracer *tracer)
-{
-	ARRAY_FOR_EACH(hook, &tracer->used) {
-		int *link = ARRAY_PUSH(&tracer->links);
-
-		if (!link)
-			return log_errno(-ENOMEM, "cannot follow allocations");
-		*link = bpf_raw_tracepoint_open((*hook)->tracepoint,
-						bpf_program__fd(program_for(tracer, *hook)));
-		if (*link < 0)
-			return log_errno(*link, "cannot attach to %s", (*hook)->tracepoint);
-	}
-	return 0;
-}
-
 /* A map that can be mapped lies in vmalloc, so making one shows the programs the call site. */
 static void find_areas(struct leak_tracer *tracer, const struct btf *vmlinux)
 {
@@ -203,16 +151,6 @@ static void find_areas(struct leak_tracer *tracer, const struct btf *vmlinux)
 	map = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(__u32), sizeof(__u64), 1, &options);
 	shared->area_bytes = 0;
 	tracer->tables.follows_areas = map >= 0 && shared->area_call_site;
-}
-
-static int load(struct leak_tracer *tracer)
-{
-	int err = leaks_bpf__load(tracer->bpf);
-
-	if (!err || err == -ENOMEM)
-		return err ? log_errno(err, "cannot make the tables of allocations") : 0;
-	log_cause(err, "this kernel refuses the leak tracer; --debug shows why");
-	return ERR_UNSUPPORTED;
 }
 
 int leak_tracer_start(const struct geometry *geometry, const struct btf *vmlinux,
@@ -231,13 +169,15 @@ int leak_tracer_start(const struct geometry *geometry, const struct btf *vmlinux
 	if (!err)
 		err = configure(tracer, geometry, scope);
 	if (!err)
-		err = choose_programs(tracer, vmlinux);
+		err = programs_choose(&tracer->programs, &leak_hooks, scope->kinds, vmlinux);
 	if (!err)
-		err = load(tracer);
+		err = programs_require_essentials(&tracer->programs);
+	if (!err)
+		err = programs_load(&tracer->programs, tracer->bpf->skeleton, "");
 	if (!err)
 		err = share_tables(tracer, geometry);
 	if (!err)
-		err = attach_all(tracer);
+		err = programs_attach(&tracer->programs);
 	if (err)
 		return err;
 	if (scope->kinds & LEAK_VMALLOC)
@@ -252,14 +192,10 @@ void leak_tracer_stop(struct leak_tracer **variable)
 
 	if (!tracer)
 		return;
-	ARRAY_FOR_EACH(link, &tracer->links)
-		fd_close(link);
+	programs_release(&tracer->programs);
 	for (size_t i = 0; i < tracer->mapping_count; i++)
 		shared_map_close(tracer->mappings[i].map, tracer->mappings[i].memory);
 	leaks_bpf__destroy(tracer->bpf);
-	ARRAY_FREE(&tracer->links);
-	ARRAY_FREE(&tracer->used);
-	ARRAY_FREE(&tracer->hidden);
 	memory_free(variable);
 }
 
@@ -293,32 +229,16 @@ static int count_events(const struct leak_tracer *tracer, struct trace_summary *
 	return 0;
 }
 
-static int count_skipped(const struct leak_tracer *tracer, int64_t *lost)
-{
-	struct bpf_program *program;
-
-	bpf_object__for_each_program(program, tracer->bpf->obj) {
-		struct bpf_prog_info info = { 0 };
-
-		if (bpf_program__autoload(program) &&
-		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info,
-					   &(__u32){ sizeof(info) }))
-			return -errno;
-		add_events(lost, info.recursion_misses);
-	}
-	return 0;
-}
-
 int leak_tracer_report(const struct leak_tracer *tracer, struct site_list *out)
 {
 	const struct leaks_bpf__bss *state = tracer->bpf->bss;
 	const char *said = "";
 	int err = count_events(tracer, &out->trace);
 
-	if (!err)
-		err = count_skipped(tracer, &out->trace.lost);
 	add_events(&out->trace.lost, state->leaks.lost_objects + state->shared.lost_section +
 					     state->shared.lost_owner);
+	if (!err && programs_add_skipped(&tracer->programs, &out->trace.lost))
+		return -EIO;
 	add_events(&out->lost_bytes, state->leaks.lost_object_bytes);
 	if (!err && state->leaks.lost_objects)
 		err = site_list_add_blind_spot(
@@ -332,11 +252,11 @@ int leak_tracer_report(const struct leak_tracer *tracer, struct site_list *out)
 	if (!err && tracer->kinds & LEAK_VMALLOC && !tracer->tables.follows_areas)
 		err = site_list_add_blind_spot(
 			out, "This kernel's vmalloc areas cannot be followed, so most are missed.");
-	ARRAY_FOR_EACH(hidden, &tracer->hidden) {
-		if (!err && strcmp(said, *hidden) != 0)
+	ARRAY_FOR_EACH(hook, &tracer->programs.missing) {
+		if (!err && strcmp(said, (*hook)->hides) != 0)
 			err = site_list_add_blind_spot(out, "For want of a tracepoint, %s.",
-						       *hidden);
-		said = *hidden;
+						       (*hook)->hides);
+		said = (*hook)->hides;
 	}
 	return err ? log_errno(err, "cannot read the leak tracer's counters") : 0;
 }

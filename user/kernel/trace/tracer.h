@@ -5,26 +5,12 @@
 #include "machine/geometry.h"
 #include "machine/page_sites.h"
 #include "model/tick.h"
+#include "model/traced_cgroups.h"
 #include "machine/tracing.h"
 
 struct btf;
 struct trace_event;
 struct tracer;
-
-/* What the processes of one memory cgroup did, ended ones included and descendants not. */
-struct traced_cgroup {
-	uint64_t id; /* the inode of its directory, on cgroup v1 and v2 */
-	/* Its parent, once it is removed; else 0. In time the parent takes over its figures. */
-	uint64_t removed_from;
-	struct traced traced;
-	int64_t peak; /* the highest usage sampled since the last tick, descendants included; or 0
-		       */
-};
-
-struct traced_cgroups {
-	ARRAY(struct traced_cgroup) rows; /* by ascending id */
-	int64_t machine_peak;		  /* the same of all anonymous memory and page cache */
-};
 
 /* The bytes that tracer_start() would take. `kinds` is a set of enum trace_kind. */
 int64_t tracer_memory_need(const struct geometry *geometry, unsigned int kinds);
@@ -54,10 +40,6 @@ int tracer_read_summary(struct tracer *tracer, struct trace_summary *out);
 
 /* Replaces the rows of `out`, which starts zeroed and is released with ARRAY_FREE(&out->rows). */
 int tracer_read_cgroups(struct tracer *tracer, struct traced_cgroups *out);
-
-/* The row of the cgroup that a removed one was in; NULL if there is none. */
-const struct traced_cgroup *traced_cgroups_parent(const struct traced_cgroups *cgroups,
-						  const struct traced_cgroup *row);
 
 /*
  * What follows is for the one thread that takes ticks, and safe beside a census on another.

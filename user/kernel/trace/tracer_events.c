@@ -66,10 +66,11 @@ int tracer_take_events(struct tracer *tracer, event_visitor visit, void *context
 
 bool tracer_sees_oom_kills(const struct tracer *tracer)
 {
-	return tracer_uses(tracer, "mark_victim");
+	return programs_use(&tracer->programs, "mark_victim");
 }
 
 const uint32_t *tracer_cgroup_births(const struct tracer *tracer)
 {
-	return tracer_uses(tracer, "cgroup_mkdir") ? tracer->tables.shared->births : NULL;
+	return programs_use(&tracer->programs, "cgroup_mkdir") ? tracer->tables.shared->births :
+								 NULL;
 }

@@ -40,44 +40,6 @@ int64_t tracer_memory_need(const struct geometry *geometry, unsigned int kinds)
 	return kinds ? (int64_t)bytes : 0;
 }
 
-static int choose_hooks(struct tracer *tracer, const struct btf *vmlinux)
-{
-	unsigned int asked = tracer->kinds;
-	size_t kept = 0;
-
-	for (const struct hook *hook = hooks; hook < hooks + hook_count; hook++) {
-		struct hook *entry;
-
-		if (!(hook->kinds & asked))
-			continue;
-		if (hook_available(vmlinux, hook)) {
-			entry = ARRAY_PUSH(&tracer->used_hooks);
-		} else {
-			entry = ARRAY_PUSH(&tracer->missing_hooks);
-			if (hook->essential)
-				tracer->kinds &= ~hook->kinds;
-		}
-		if (!entry)
-			return log_errno(-ENOMEM, "cannot start tracing");
-		*entry = *hook;
-	}
-	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
-		if (hook->kinds & tracer->kinds)
-			tracer->used_hooks.items[kept++] = *hook;
-	tracer->used_hooks.count = kept;
-	if (!(tracer->kinds & TRACE_PAGES))
-		tracer->kinds &= ~TRACE_SITES;
-	return 0;
-}
-
-bool tracer_uses(const struct tracer *tracer, const char *tracepoint)
-{
-	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
-		if (!strcmp(hook->tracepoint, tracepoint))
-			return true;
-	return false;
-}
-
 static __u32 node_limit(const struct geometry *geometry)
 {
 	__u32 limit = 0;
@@ -87,17 +49,11 @@ static __u32 node_limit(const struct geometry *geometry)
 	return limit;
 }
 
-static struct bpf_program *program_of(const struct tracer *tracer, const struct hook *hook)
-{
-	return bpf_object__find_program_by_name(tracer->bpf->obj, hook->program);
-}
-
 static int configure(struct tracer *tracer, const struct geometry *geometry,
 		     const struct btf *vmlinux)
 {
 	struct trace_tables *tables = &tracer->tables;
 	struct trace_bpf *bpf = tracer->bpf;
-	struct bpf_program *program;
 	struct stat namespace;
 
 	if (stat("/proc/self/ns/pid", &namespace))
@@ -117,11 +73,6 @@ static int configure(struct tracer *tracer, const struct geometry *geometry,
 	if (!(tracer->kinds & TRACE_SITES))
 		bpf_map__set_max_entries(bpf->maps.sites, 1);
 	bpf_map__set_autocreate(bpf->maps.events, tracer->kinds & TRACE_EVENTS);
-
-	bpf_object__for_each_program(program, bpf->obj)
-		bpf_program__set_autoload(program, false);
-	ARRAY_FOR_EACH(hook, &tracer->used_hooks)
-		bpf_program__set_autoload(program_of(tracer, hook), true);
 
 	if (tracer->kinds & TRACE_ALLOCATORS) {
 		tables->present_sections = geometry_number_sections(geometry, NULL);
@@ -169,61 +120,33 @@ static int map_tables(struct tracer *tracer, const struct geometry *geometry)
 	return tables->sites ? 0 : -ENOMEM;
 }
 
-static int attach(struct tracer *tracer, const struct hook *hook)
-{
-	struct bpf_program *program = program_of(tracer, hook);
-	int *link;
-
-	if (!strcmp(hook->tracepoint, FAULT_EVENT))
-		return fault_events_open(&tracer->fault_events, bpf_program__fd(program));
-	link = ARRAY_PUSH(&tracer->links);
-	if (!link)
-		return log_errno(-ENOMEM, "cannot start tracing");
-	*link = bpf_raw_tracepoint_open(hook->tracepoint, bpf_program__fd(program));
-	if (*link < 0)
-		return log_errno(*link, "cannot attach to the tracepoint %s", hook->tracepoint);
-	return 0;
-}
-
 int tracer_load(struct tracer *tracer, const struct geometry *geometry, const struct btf *vmlinux)
 {
-	int err = choose_hooks(tracer, vmlinux);
+	int err = programs_choose(&tracer->programs, &trace_hooks, tracer->kinds, vmlinux);
 
 	if (err)
 		return err;
+	tracer->kinds = tracer->programs.kinds;
+	if (!(tracer->kinds & TRACE_PAGES))
+		tracer->kinds &= ~TRACE_SITES;
 	tracer->bpf = trace_bpf__open();
 	if (!tracer->bpf)
 		return log_errno(-errno, "cannot open the tracers");
 	err = configure(tracer, geometry, vmlinux);
-	if (err)
-		return err;
-
-	err = trace_bpf__load(tracer->bpf);
-	if (err == -ENOMEM)
-		return log_errno(err, "cannot load the tracers; --trace none does without them");
-	if (err) {
-		log_cause(err, "this kernel refuses the tracers; --debug shows why, and "
-			       "--trace none does without them");
-		return ERR_UNSUPPORTED;
-	}
-
-	err = map_tables(tracer, geometry);
+	if (!err)
+		err = programs_load(&tracer->programs, tracer->bpf->skeleton,
+				    "; --trace none does without them");
+	if (!err)
+		err = map_tables(tracer, geometry);
 	if (!err && tracer->kinds & TRACE_EVENTS)
 		err = tracer_open_events(tracer, bpf_map__fd(tracer->bpf->maps.events));
-	for (size_t i = 0; !err && i < tracer->used_hooks.count; i++)
-		err = attach(tracer, &tracer->used_hooks.items[i]);
-	return err;
+	return err ?: programs_attach(&tracer->programs);
 }
 
 void tracer_unload(struct tracer *tracer)
 {
-	fault_events_close(&tracer->fault_events);
-	while (tracer->links.count)
-		fd_close(&tracer->links.items[--tracer->links.count]);
+	programs_release(&tracer->programs);
 	ring_buffer__free(tracer->events);
-	ARRAY_FREE(&tracer->links);
-	ARRAY_FREE(&tracer->used_hooks);
-	ARRAY_FREE(&tracer->missing_hooks);
 	if (!tracer->bpf)
 		return;
 	shared_map_close(tracer->bpf->maps.owners, tracer->tables.owners);
@@ -231,26 +154,6 @@ void tracer_unload(struct tracer *tracer)
 	shared_map_close(tracer->bpf->maps.sections, tracer->tables.sections);
 	shared_map_close(tracer->bpf->maps.sites, tracer->tables.sites);
 	trace_bpf__destroy(tracer->bpf);
-}
-
-/* The kernel skips a program that is already running on the CPU, and counts that. */
-static int add_recursion_misses(const struct tracer *tracer, int64_t *lost)
-{
-	struct bpf_program *program;
-
-	bpf_object__for_each_program(program, tracer->bpf->obj) {
-		struct bpf_prog_info info = { 0 };
-		__u32 info_bytes = sizeof(info);
-		int err;
-
-		if (!bpf_program__autoload(program))
-			continue;
-		err = bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &info_bytes);
-		if (err)
-			return log_errno(err, "cannot read how many events the tracers missed");
-		*lost += (int64_t)info.recursion_misses;
-	}
-	return 0;
 }
 
 int tracer_read_counters(const struct tracer *tracer, struct trace_summary *out)
@@ -280,5 +183,5 @@ int tracer_read_counters(const struct tracer *tracer, struct trace_summary *out)
 					 sums[COUNT_KMALLOC] + sums[COUNT_KFREE] +
 						 sums[COUNT_CACHE_ALLOC] + sums[COUNT_CACHE_FREE]);
 	out->lost = (int64_t)(shared->lost_owner + shared->lost_section + shared->lost_event);
-	return add_recursion_misses(tracer, &out->lost);
+	return programs_add_skipped(&tracer->programs, &out->lost);
 }

@@ -96,12 +96,12 @@ static int report_blind_spots(const struct tracer *tracer, struct snapshot *snap
 	const struct trace_shared *shared = tracer->tables.shared;
 	int err = 0;
 
-	ARRAY_FOR_EACH(hook, &tracer->missing_hooks)
+	ARRAY_FOR_EACH(hook, &tracer->programs.missing)
 		err = err   ?:
 			      snapshot_add_blind_spot(
 				      snapshot, "This kernel has no usable tracepoint %s, so %s.",
-				      hook->tracepoint, hook->hides);
-	if (!err && fault_events_missed_a_cpu(&tracer->fault_events))
+				      (*hook)->tracepoint, (*hook)->hides);
+	if (!err && fault_events_missed_a_cpu(&tracer->programs.fault_events))
 		err = snapshot_add_blind_spot(
 			snapshot,
 			"A CPU came online after tracing began: its faults are not counted.");
@@ -215,13 +215,6 @@ static int sum_cgroups(const struct tracer *tracer, uint16_t *row_of, struct tra
 	return 0;
 }
 
-static int compare_cgroups(const void *left, const void *right)
-{
-	const struct traced_cgroup *a = left, *b = right;
-
-	return COMPARE(a->id, b->id);
-}
-
 static int read_cgroups(struct tracer *tracer, struct traced_cgroups *out, struct tick *tick)
 {
 	AUTO(memory_free) uint16_t *row_of = calloc(OWNER_SLOTS, sizeof(*row_of));
@@ -240,7 +233,7 @@ static int read_cgroups(struct tracer *tracer, struct traced_cgroups *out, struc
 	}
 	if (err)
 		return log_errno(err, "cannot read what was traced of each cgroup");
-	ARRAY_SORT(&out->rows, compare_cgroups);
+	ARRAY_SORT(&out->rows, traced_cgroup_compare_ids);
 	return 0;
 }
 
@@ -252,23 +245,11 @@ int tracer_read_cgroups(struct tracer *tracer, struct traced_cgroups *out)
 int tracer_take_tick(struct tracer *tracer, struct traced_cgroups *out, struct tick *tick)
 {
 	const struct traced nothing = nothing_traced(tracer);
-	const bool sees_peaks = tracer_uses(tracer, "rss_stat");
+	const bool sees_peaks = programs_use(&tracer->programs, "rss_stat");
 
 	ARRAY_FOR_EACH(process, &tick->processes) {
 		process->traced = nothing;
 		process->peak = sees_peaks ? process->resident : UNKNOWN;
 	}
 	return read_cgroups(tracer, out, tick);
-}
-
-const struct traced_cgroup *traced_cgroups_parent(const struct traced_cgroups *cgroups,
-						  const struct traced_cgroup *row)
-{
-	const struct traced_cgroup wanted = { .id = row->removed_from };
-
-	/* A parent is the older, which also keeps a walk upwards from going round. */
-	if (!wanted.id || wanted.id >= row->id)
-		return NULL;
-	return bsearch(&wanted, cgroups->rows.items, cgroups->rows.count, sizeof(wanted),
-		       compare_cgroups);
 }

@@ -4,18 +4,14 @@
 
 #include <pthread.h>
 
-#include "kernel/trace/fault_events.h"
-#include "kernel/trace/hooks.h"
+#include "kernel/trace/programs.h"
 #include "kernel/trace/tracer.h"
 #include "kernel/trace/tracer_tables.h"
 
 struct tracer {
 	unsigned int kinds; /* those that run */
-	ARRAY(struct hook) used_hooks;
-	ARRAY(struct hook) missing_hooks;
-	struct fault_events fault_events;
+	struct programs programs;
 	struct trace_bpf *bpf;
-	ARRAY(int) links;   /* file descriptors */
 	int64_t started_ns; /* CLOCK_MONOTONIC */
 	int64_t tick_ns;
 
@@ -42,8 +38,6 @@ struct tracer {
 /* tracer_load.c: picks the hooks, then loads, maps and attaches. Unloading suits any stage. */
 int tracer_load(struct tracer *tracer, const struct geometry *geometry, const struct btf *vmlinux);
 void tracer_unload(struct tracer *tracer);
-
-bool tracer_uses(const struct tracer *tracer, const char *tracepoint);
 
 /* tracer_events.c */
 int tracer_open_events(struct tracer *tracer, int ring_fd);

@@ -8,6 +8,8 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "kernel/iterator.h"
+#include "kernel/trace/programs.h"
 
 #include "user_leaks.skel.h"
 
@@ -23,6 +25,7 @@
 
 struct user_tracer {
 	struct user_leaks_bpf *bpf;
+	struct programs programs;
 	struct code_files *files;
 	bool exit_missed;
 };
@@ -54,21 +57,17 @@ static int configure(struct user_leaks_bpf *bpf, const struct geometry *geometry
 	return 0;
 }
 
-/* The programs write nothing, so only the read that reaches the last task succeeds. */
-static int visit_tasks(struct user_tracer *tracer, const struct bpf_link *link)
+static int visit_tasks(struct user_tracer *tracer, const struct bpf_program *program)
 {
-	AUTO(fd_close) int iterator = bpf_iter_create(bpf_link__fd(link));
-	char nothing;
+	int err;
 
 	tracer->bpf->bss->shared.found = false;
-	while (iterator < 0 || read(iterator, &nothing, sizeof(nothing)) < 0)
-		if (iterator < 0 || (errno != EAGAIN && errno != EINTR))
-			return log_errno(-errno, "cannot list the tasks");
-	return 0;
+	err = iterator_run(&(struct iteration){ .program = program });
+	return err ? log_errno(err, "cannot list the tasks") : 0;
 }
 
-int user_tracer_start(const struct geometry *geometry, pid_t pid, bool descendants,
-		      int64_t max_memory_bytes, struct user_tracer **out)
+int user_tracer_start(const struct geometry *geometry, const struct btf *vmlinux, pid_t pid,
+		      bool descendants, int64_t max_memory_bytes, struct user_tracer **out)
 {
 	AUTO(user_tracer_stop) struct user_tracer *tracer = calloc(1, sizeof(*tracer));
 	int err;
@@ -83,15 +82,19 @@ int user_tracer_start(const struct geometry *geometry, pid_t pid, bool descendan
 	tracer->bpf->rodata->settings.pid = pid;
 	tracer->bpf->rodata->settings.descendants = descendants;
 
-	err = user_leaks_bpf__load(tracer->bpf) ?: user_leaks_bpf__attach(tracer->bpf);
-	if (err) {
-		log_cause(err, "this kernel refuses to follow user stacks; --debug shows why");
-		return err == -ENOMEM ? err : ERR_UNSUPPORTED;
-	}
+	err = programs_choose(&tracer->programs, &user_stack_hooks, USER_STACKS, vmlinux);
+	if (!err)
+		err = programs_require_essentials(&tracer->programs);
+	if (!err)
+		err = programs_load(&tracer->programs, tracer->bpf->skeleton, "");
+	if (!err)
+		err = programs_attach(&tracer->programs);
+	if (err)
+		return err;
 	err = code_files_start(bpf_map__fd(tracer->bpf->maps.new_files), &tracer->files);
 	if (err)
 		return log_errno(err, "cannot follow user stacks");
-	err = visit_tasks(tracer, tracer->bpf->links.memacct_user_find);
+	err = visit_tasks(tracer, tracer->bpf->progs.memacct_user_find);
 	if (err)
 		return err;
 	if (!tracer->bpf->bss->shared.found)
@@ -105,6 +108,7 @@ void user_tracer_stop(struct user_tracer **tracer)
 	if (!*tracer)
 		return;
 	code_files_stop(&(*tracer)->files);
+	programs_release(&(*tracer)->programs);
 	user_leaks_bpf__destroy((*tracer)->bpf);
 	memory_free(tracer);
 }
@@ -152,7 +156,7 @@ static int count_round(struct user_tracer *tracer, struct user_counts *out)
 
 	shared->round = shared->round % (USER_ROUND_EXIT - 1) + 1;
 	shared->untallied_pages = 0;
-	err = visit_tasks(tracer, tracer->bpf->links.memacct_user_count);
+	err = visit_tasks(tracer, tracer->bpf->progs.memacct_user_count);
 	out->rows.count = 0;
 	out->lost_pages = (int64_t)(shared->untallied_pages + shared->untallied_exit_pages);
 	return err ?: take_tallies(tracer, out);
@@ -173,22 +177,6 @@ static int read_stacks(const struct user_tracer *tracer, struct user_counts *out
 		out->stacks.items[id] = stack;
 	}
 	return 0;
-}
-
-/* The kernel skips a program that is already running on the CPU, and counts that. */
-static int64_t skipped_events(const struct user_tracer *tracer)
-{
-	struct bpf_program *program;
-	int64_t skipped = 0;
-
-	bpf_object__for_each_program(program, tracer->bpf->obj) {
-		struct bpf_prog_info info = { 0 };
-		__u32 info_bytes = sizeof(info);
-
-		if (!bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &info_bytes))
-			skipped += (int64_t)info.recursion_misses;
-	}
-	return skipped;
 }
 
 static void await_exit(struct user_tracer *tracer)
@@ -217,9 +205,10 @@ int user_tracer_count(struct user_tracer *tracer, struct user_counts *out)
 	}
 	out->exit_missed = tracer->exit_missed && exit_state(tracer) != USER_EXIT_COUNTED;
 	out->exit_cut_short = shared->exit_cut_short;
-	out->lost_events =
-		(int64_t)shared->lost_events + out->exit_cut_short + skipped_events(tracer);
-	return err ?: read_stacks(tracer, out);
+	out->lost_events = (int64_t)shared->lost_events + out->exit_cut_short;
+	return err								  ?:
+		       programs_add_skipped(&tracer->programs, &out->lost_events) ?:
+		       read_stacks(tracer, out);
 }
 
 void user_counts_free(struct user_counts *counts)

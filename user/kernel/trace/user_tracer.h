@@ -7,6 +7,7 @@
 #include "symbols/code_files.h"
 #include "machine/geometry.h"
 
+struct btf;
 struct user_tracer;
 
 struct user_count {
@@ -24,8 +25,8 @@ struct user_counts {
 };
 
 /* `max_memory_bytes` of 0 sets no limit. */
-int user_tracer_start(const struct geometry *geometry, pid_t pid, bool descendants,
-		      int64_t max_memory_bytes, struct user_tracer **out);
+int user_tracer_start(const struct geometry *geometry, const struct btf *vmlinux, pid_t pid,
+		      bool descendants, int64_t max_memory_bytes, struct user_tracer **out);
 void user_tracer_stop(struct user_tracer **tracer);
 
 struct code_files *user_tracer_files(const struct user_tracer *tracer);

@@ -7,13 +7,13 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/value.h"
-#include "tui/trends.h"
+#include "output/format/series.h"
 
 #define MINUTE 60
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
-_Static_assert(SPARKLINE_MAX_CELLS <= TRENDS_SAMPLES, "a series holds a sparkline");
+_Static_assert(SPARKLINE_MAX_CELLS <= SERIES_SAMPLES, "a series holds a sparkline");
 
 struct size_text change_size(const struct style *style, int64_t bytes, bool estimated)
 {

@@ -28,6 +28,15 @@ static bool layout_has(const struct text_layout *layout, const struct column *co
 	return false;
 }
 
+static const struct column *first_column_of(const struct row_type *type, char *alternatives)
+{
+	const char *name = strsep(&alternatives, "|");
+
+	while (alternatives && !column_find(type, name))
+		name = strsep(&alternatives, "|");
+	return column_named(type, name);
+}
+
 void text_layout_add_known(struct text_layout *layout, const char *names,
 			   const struct selection *selection)
 {
@@ -38,9 +47,8 @@ void text_layout_add_known(struct text_layout *layout, const char *names,
 
 		(void)snprintf(name.text, sizeof(name.text), "%.*s", (int)length, names);
 		names += length + strspn(names + length, " ");
-		column = column_find(layout->type, name.text);
-		if (column && !layout_has(layout, column) &&
-		    (!selection || any_row_knows(column, selection)))
+		column = first_column_of(layout->type, name.text);
+		if (!layout_has(layout, column) && (!selection || any_row_knows(column, selection)))
 			layout->columns[layout->count++] = column;
 	}
 }
@@ -52,7 +60,8 @@ void text_layout_add(struct text_layout *layout, const char *names)
 
 void text_layout_add_sorted(struct text_layout *layout, const char *sort)
 {
-	if (sort && !(layout->last.heading && strcmp(sort, layout->last.heading) == 0))
+	if (sort && column_find(layout->type, sort) &&
+	    !(layout->last.heading && strcmp(sort, layout->last.heading) == 0))
 		text_layout_add(layout, sort);
 }
 

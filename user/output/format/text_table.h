@@ -24,7 +24,8 @@ struct text_layout {
 	} last;
 };
 
-/* Appends the columns in a list such as "pid comm", but none twice and none that the type lacks. */
+/* Appends the columns in a list such as "pid comm", but none twice. The type must have each; of
+ * "comm|name", at least one. */
 void text_layout_add(struct text_layout *layout, const char *names);
 
 /* The same, leaving out those that no selected row knows. */

@@ -149,7 +149,7 @@ static struct plan make_plan(const struct html_table *table, const char *sort)
 	text_layout_add_known(&plan.shown, table->columns, selection);
 	text_layout_add_sorted(&plan.shown, sort);
 	text_layout_add(&plan.changes, table->changes ? table->changes : "");
-	plan.bar = table->bar ? column_find(selection->type, table->bar) : NULL;
+	plan.bar = table->bar ? column_named(selection->type, table->bar) : NULL;
 	ARRAY_FOR_EACH(row, &selection->rows)
 		if (plan.bar && column_is_known(plan.bar, *row))
 			plan.longest_bar =

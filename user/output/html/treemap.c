@@ -108,7 +108,7 @@ static int write_process(struct treemap *map, const struct process *process)
 
 static int compare_commands(const void *a, const void *b)
 {
-	return column_compare(column_find(&process_rows, "comm"), *(const void *const *)a,
+	return column_compare(column_named(&process_rows, "comm"), *(const void *const *)a,
 			      *(const void *const *)b);
 }
 
@@ -202,8 +202,7 @@ static int write_holdings(struct treemap *map, enum line line, int64_t *named)
 			.estimated = holding->estimated,
 		};
 
-		if (err || line_by_name(holding->line) != line ||
-		    strcmp(holding->kind, TRIM_REST_KIND) == 0)
+		if (err || line_by_name(holding->line) != line || kind_is(holding->kind, KIND_REST))
 			continue;
 		if (holding->bytes > least)
 			*named += write_group(map, &alone);

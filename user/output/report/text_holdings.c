@@ -28,11 +28,11 @@ static const struct row_type row_type = { .name = "holdings", ROW_LAYOUT(struct 
 
 const char *text_deleted_mark(const char *kind, bool deleted)
 {
-	if (deleted && strcmp(kind, "sysv") == 0)
+	if (deleted && kind_is(kind, KIND_SYSV))
 		return " (removed)";
 	/* The other kinds never had a name to lose. */
-	return deleted && (strcmp(kind, "file") == 0 || strcmp(kind, "tmpfs") == 0) ? " (deleted)" :
-										      "";
+	return deleted && (kind_is(kind, KIND_FILE) || kind_is(kind, KIND_TMPFS)) ? " (deleted)" :
+										    "";
 }
 
 static const char *describe(struct names *names, const void *row, const void *snapshot)
@@ -67,8 +67,8 @@ static bool is_plain_cache(const struct holding_group *group)
 
 	return line_by_name(holding->line) == LINE_CACHE_FILE && !holding->deleted &&
 	       !holding->references.list.count &&
-	       (group->things > 1 || strcmp(holding->kind, "files") == 0 ||
-		trim_is_rest(holding->kind));
+	       (group->things > 1 || kind_is(holding->kind, KIND_FILES) ||
+		kind_is(holding->kind, KIND_REST));
 }
 
 /* Starts from all holdings again, as --top has cut the small ones that add up. */

@@ -28,9 +28,9 @@ size_t text_row_limit(const struct view *view)
 /* Ends a layout with the name of the row, which alone has no bound on its width. */
 static void add_name(struct text_layout *layout, const struct style *style)
 {
-	if (style->width >= WIDTH_FOR_USER)
+	if (style->width >= WIDTH_FOR_USER && layout->type == &process_rows)
 		text_layout_add(layout, "user");
-	text_layout_add(layout, "comm name");
+	text_layout_add(layout, "comm|name");
 }
 
 int text_write_owners(FILE *out, const struct style *style, const struct view *view)
@@ -44,8 +44,8 @@ int text_write_owners(FILE *out, const struct style *style, const struct view *v
 
 	if (!shown)
 		return 0;
-	text_layout_add(&layout, "pid processes");
-	if (!column_is_known(column_find(rows->type, "weighted"), rows->rows.items[0]))
+	text_layout_add(&layout, "pid|processes");
+	if (!column_is_known(column_named(rows->type, "weighted"), rows->rows.items[0]))
 		text_layout_add_known(&layout, "resident unique swap", rows);
 	else
 		text_layout_add(&layout, "weighted unique shared swap");
@@ -162,7 +162,7 @@ int text_write_trace(FILE *out, const struct style *style, const struct view *vi
 	(void)fputc('\n', out);
 	write_trace_summary(out, style, &view->snapshot->trace);
 
-	text_layout_add(&layout, "pid processes");
+	text_layout_add(&layout, "pid|processes");
 	text_layout_add_known(&layout, "pages slab mapped faults mmaps", &active);
 	add_name(&layout, style);
 	return text_table_write(out, style, &layout, &active, text_row_limit(view));

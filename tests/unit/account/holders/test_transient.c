@@ -32,7 +32,7 @@ static void change_behind_the_sweep(struct madeup *machine, const struct kmem_re
 static int64_t transient_bytes(const struct snapshot *snapshot)
 {
 	ARRAY_FOR_EACH(holding, &snapshot->holdings)
-		if (strcmp(holding->kind, "transient") == 0)
+		if (kind_is(holding->kind, KIND_TRANSIENT))
 			return holding->bytes;
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "bpf/abi.h"
 #include "kernel/cgroup/cgroup_history.h"
+#include "machine/geometry.h"
 
 #define ROOT_ID 1
 #define JOB_ID 7

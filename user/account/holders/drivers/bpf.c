@@ -112,7 +112,7 @@ static void claim_program(struct holder_context *ctx, const struct bpf_index *in
 	if (!number || read_field(reader, aux, "bpf_prog_aux.prog") != program->address)
 		return;
 	read_string(reader, field_address(reader, aux, "bpf_prog_aux.name"), name, sizeof(name));
-	hold_as(ctx, program->id, "bpf_program",
+	hold_as(ctx, program->id, KIND_BPF_PROGRAM,
 		names_format(ctx->names, "%s (program %" PRIu64 ")", name[0] ? name : "unnamed",
 			     number),
 		"%" PRIu64, number);

@@ -8,7 +8,6 @@
 #include "account/cgroup_name.h"
 
 #define MAP_NAME_BYTES 16
-#define FLAG_NO_PREALLOC 1
 
 /* A hash spreads evenly, so its first buckets are a fair sample: about 1% off at these limits. */
 #define SAMPLE_ELEMENTS 8192
@@ -98,8 +97,9 @@ static int claim_hash(struct map *map)
 {
 	claim_field(map, "bpf_htab.buckets");
 	claim_field(map, "bpf_htab.elems");
-	return map_field(map, "bpf_map.map_flags") & FLAG_NO_PREALLOC ? claim_hash_elements(map) :
-									0;
+	return map_field(map, "bpf_map.map_flags") & MAP_FLAG_NO_PREALLOC ?
+		       claim_hash_elements(map) :
+		       0;
 }
 
 static int claim_trie(struct map *map)
@@ -221,7 +221,7 @@ int bpf_map_claim(struct holder_context *ctx, entry_id id, uint64_t address)
 	if (!number || !map_field(&map, "bpf_map.refcnt"))
 		return 0;
 	read_string(reader, field_address(reader, address, "bpf_map.name"), name, sizeof(name));
-	hold_as(ctx, id, "bpf_map",
+	hold_as(ctx, id, KIND_BPF_MAP,
 		names_format(ctx->names, "%s (%s map %" PRIu64 ")", name[0] ? name : "unnamed",
 			     type->name, number),
 		"%" PRIu64, number);
@@ -239,10 +239,9 @@ int bpf_map_claim(struct holder_context *ctx, entry_id id, uint64_t address)
 	return err;
 }
 
-static bool is_percpu_of(const struct entry *entry, const char *kind)
+static bool is_percpu_of(const struct entry *entry, enum holding_kind kind)
 {
-	return entry->line == LINE_KERNEL_PERCPU && entry->holding.kind &&
-	       strcmp(entry->holding.kind, kind) == 0;
+	return entry->line == LINE_KERNEL_PERCPU && kind_is(entry->holding.kind, kind);
 }
 
 /* Per-CPU values share pages, so their sizes wait until the per-CPU chunks have been claimed. */
@@ -251,12 +250,12 @@ int hold_bpf_percpu(struct holder_context *ctx)
 	struct ledger *ledger = ctx->ledger;
 
 	for (entry_id from = 1; from < ledger->entries.count; from++) {
-		if (!is_percpu_of(ledger_entry(ledger, from), "percpu"))
+		if (!is_percpu_of(ledger_entry(ledger, from), KIND_PERCPU))
 			continue;
 		for (entry_id to = 1; to < ledger->entries.count; to++) {
 			const struct entry *map = ledger_entry(ledger, to);
 
-			if (is_percpu_of(map, "bpf_map"))
+			if (is_percpu_of(map, KIND_BPF_MAP))
 				ledger_move(ledger, from, to,
 					    (int64_t)map->key - map->holding.bytes);
 		}

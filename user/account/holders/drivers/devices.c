@@ -2,7 +2,7 @@
 /* Memory of block devices: ramdisks and preallocated requests. Also the DMA bounce buffer. */
 #include <linux/major.h>
 
-#include "account/holders/kernel_roots.h"
+#include "account/holders/super_blocks.h"
 
 #define DISK_NAME_BYTES 32
 #define HARDWARE_QUEUES_MAX 8192
@@ -12,7 +12,7 @@ struct claim {
 	entry_id id;
 };
 
-static entry_id open_disk(struct holder_context *ctx, uint64_t disk, const char *kind,
+static entry_id open_disk(struct holder_context *ctx, uint64_t disk, enum holding_kind kind,
 			  const char *what)
 {
 	entry_id id = ledger_open(ctx->ledger, LINE_KERNEL_DRIVERS);
@@ -38,7 +38,7 @@ static void claim_ramdisk(struct holder_context *ctx, uint64_t disk)
 {
 	struct reader *reader = ctx->reader;
 	uint64_t ramdisk = read_field(reader, disk, "gendisk.private_data");
-	struct claim claim = { ctx, open_disk(ctx, disk, "ramdisk", "contents") };
+	struct claim claim = { ctx, open_disk(ctx, disk, KIND_RAMDISK, "contents") };
 
 	visit_xarray(reader, field_address(reader, ramdisk, "brd:brd_device.brd_pages"),
 		     claim_ramdisk_page, &claim);
@@ -53,7 +53,7 @@ static int claim_requests(struct holder_context *ctx, uint64_t disk)
 				  "request_queue.tag_set");
 	uint64_t queues = read_field(reader, set, "blk_mq_tag_set.tags");
 	uint64_t count = read_field(reader, set, "blk_mq_tag_set.nr_hw_queues");
-	entry_id id = open_disk(ctx, disk, "block_requests", "preallocated requests");
+	entry_id id = open_disk(ctx, disk, KIND_BLOCK_REQUESTS, "preallocated requests");
 	int err = 0;
 
 	for (uint64_t i = 0; i < MIN(count, HARDWARE_QUEUES_MAX) && !err; i++)
@@ -81,7 +81,7 @@ static void claim_bounce_buffer(struct holder_context *ctx, uint64_t disk)
 	end = read_field(reader, buffer, "io_tlb_mem.defpool.end|io_tlb_mem.end");
 	end = MIN(end >> PAGE_SHIFT, geometry_end_pfn(reader->geometry));
 	id = ledger_open(ctx->ledger, LINE_KERNEL_BOOT);
-	hold_as(ctx, id, "swiotlb", "DMA bounce buffer (swiotlb)", "default");
+	hold_as(ctx, id, KIND_SWIOTLB, "DMA bounce buffer (swiotlb)", "default");
 	for (uint64_t pfn = start >> PAGE_SHIFT; pfn < end; pfn++)
 		claim_page(ctx, id, geometry_struct_page(reader->geometry, pfn));
 }

@@ -11,10 +11,6 @@
 
 #define BUFFER_NAME_BYTES 32
 
-/* In scatterlist.page_link */
-#define LINK_CHAIN 1ULL
-#define LINK_FLAGS 3ULL
-
 static void claim_system_heap(struct holder_context *ctx, entry_id id, uint64_t private)
 {
 	struct reader *reader = ctx->reader;
@@ -25,13 +21,13 @@ static void claim_system_heap(struct holder_context *ctx, entry_id id, uint64_t 
 	for (uint64_t i = 0; item && i < MIN(count, CONTAINER_ITEMS_MAX); i++) {
 		uint64_t link = read_field(reader, item, "scatterlist.page_link");
 
-		if (link & LINK_CHAIN) {
-			item = link & ~LINK_FLAGS;
+		if (link & SG_CHAIN) {
+			item = link & ~SG_PAGE_LINK_MASK;
 			link = read_field(reader, item, "scatterlist.page_link");
 		}
 		if (!link)
 			return;
-		claim_page(ctx, id, link & ~LINK_FLAGS);
+		claim_page(ctx, id, link & ~SG_PAGE_LINK_MASK);
 		item += field_bytes(reader, "scatterlist");
 	}
 }
@@ -66,7 +62,7 @@ static void claim_exported(struct holder_context *ctx, uint64_t buffer,
 	if (!holding_earns_name(ctx, id, open_object_find(ctx, file), "dma-bufs"))
 		return;
 	read_string(reader, read_field(reader, buffer, "dma_buf.name"), name, sizeof(name));
-	hold_as(ctx, id, "dma_buf",
+	hold_as(ctx, id, KIND_DMA_BUF,
 		names_format(ctx->names, "%s (dma-buf from %s)", name[0] ? name : "unnamed",
 			     exporter->name),
 		"%" PRIu64,

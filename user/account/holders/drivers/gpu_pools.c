@@ -10,7 +10,7 @@ static void hold_gpu_count(struct holder_context *ctx, const char *key, const ch
 	if (bytes == UNKNOWN || bytes <= 0)
 		return;
 	id = ledger_open(ctx->ledger, LINE_KERNEL_DRIVERS);
-	hold_as(ctx, id, "gpu", name, "%s", key);
+	hold_as(ctx, id, KIND_GPU, name, "%s", key);
 	claim_spare_count(ctx, id, bytes);
 }
 

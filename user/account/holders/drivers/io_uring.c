@@ -5,9 +5,6 @@
 #include "account/holders/files/open_files.h"
 #include "account/holders/sums.h"
 
-/* In older kernels the first groups of provided buffers are an array, and only the rest an xarray.
- */
-#define ARRAY_GROUPS 64
 /* The kernel's limits: buffers in one ring, and pages in one buffer. */
 #define BUFFERS_MAX (1U << 16)
 #define BUFFER_PAGES_MAX (1U << 22)
@@ -99,7 +96,7 @@ static int claim_buffer_rings(const struct ring *ring)
 	int err = collect_xarray(
 		reader, field_address(reader, ring->context, "io_ring_ctx.io_bl_xa"), &groups);
 
-	for (uint64_t i = 0; array && i < ARRAY_GROUPS; i++)
+	for (uint64_t i = 0; array && i < BGID_ARRAY; i++)
 		claim_buffer_ring(ring, array + i * field_bytes(reader, "io_buffer_list"));
 	ARRAY_FOR_EACH(group, &groups.list)
 		claim_buffer_ring(ring, *group);
@@ -124,10 +121,10 @@ static int claim_ring(struct holder_context *ctx, const struct open_object *obje
 	claim_queue(&ring, context_field(&ring, "io_ring_ctx.sq_sqes"));
 	err = claim_buffer_rings(&ring);
 	if (holding_earns_name(ctx, ring.pinned, object, "sets of io_uring buffers"))
-		hold_as(ctx, ring.pinned, "io_uring", "buffers registered with an io_uring",
+		hold_as(ctx, ring.pinned, KIND_IO_URING, "buffers registered with an io_uring",
 			"%" PRIu64, inode);
 	if (holding_earns_name(ctx, ring.own, object, "io_urings"))
-		hold_as(ctx, ring.own, "io_uring", "queues of an io_uring", "%" PRIu64 ":queues",
+		hold_as(ctx, ring.own, KIND_IO_URING, "queues of an io_uring", "%" PRIu64 ":queues",
 			inode);
 	return err;
 }

@@ -31,7 +31,7 @@ static void claim_event(struct holder_context *ctx, const struct open_object *ob
 	claim_addresses(ctx, id, read_field(reader, buffer, "perf_buffer.aux_pages"),
 			read_field(reader, buffer, "perf_buffer.aux_nr_pages"));
 	if (holding_earns_name(ctx, id, object, "perf ring buffers"))
-		hold_as(ctx, id, "perf", "perf ring buffer", "%" PRIu64,
+		hold_as(ctx, id, KIND_PERF, "perf ring buffer", "%" PRIu64,
 			read_field(reader, event, "perf_event.id"));
 }
 

@@ -3,10 +3,9 @@
 #include <linux/magic.h>
 #include <string.h>
 
-#include "account/holders/kernel_roots.h"
+#include "account/holders/super_blocks.h"
 
 #define INSTANCE_NAME_BYTES 256
-#define LINK_FLAGS 3ULL /* in a link of the ring: it leads to the head page */
 
 /* The top instance is the private data of its files in tracefs, which exists even unmounted. */
 static int find_top_instance(struct holder_context *ctx, uint64_t *instance)
@@ -43,7 +42,7 @@ static void claim_ring(struct holder_context *ctx, entry_id id, uint64_t ring)
 		uint64_t page = field_container(reader, link, "buffer_page.list");
 
 		claim_buffer(ctx, id, read_field(reader, page, "buffer_page.page"));
-		link = read_word(reader, link) & ~LINK_FLAGS;
+		link = read_word(reader, link) & ~RB_FLAG_MASK;
 	}
 }
 
@@ -70,7 +69,7 @@ static void claim_instance(struct holder_context *ctx, uint64_t instance)
 		return;
 	read_string(reader, read_field(reader, instance, "trace_array.name"), name, sizeof(name));
 	id = ledger_open(ctx->ledger, LINE_KERNEL_DRIVERS);
-	hold_as(ctx, id, "trace",
+	hold_as(ctx, id, KIND_TRACE,
 		name[0] ? names_format(ctx->names, "trace buffer of instance %s", name) :
 			  "trace buffer",
 		"/%s", name);

@@ -85,7 +85,8 @@ static int compare_files(const void *a, const void *b)
 	return COMPARE(right->unmapped + right->mapped, left->unmapped + left->mapped);
 }
 
-static void name_file(struct file_namer *namer, entry_id id, uint64_t mapping, const char *kind)
+static void name_file(struct file_namer *namer, entry_id id, uint64_t mapping,
+		      enum holding_kind kind)
 {
 	struct holder_context *ctx = namer->ctx;
 	enum line line = ledger_entry(ctx->ledger, id)->line;
@@ -94,8 +95,9 @@ static void name_file(struct file_namer *namer, entry_id id, uint64_t mapping, c
 
 	file_identify(namer, mapping, line == LINE_CACHE_BUFFERS, &file);
 	/* The generation tells apart what shares a number: subvolumes, IPC namespaces, reuse. */
-	hold_as(ctx, id, kind ? kind : file.kind, file.path, "%s:%" PRIu64 ":%" PRIu64, file.device,
-		(uint64_t)file.inode, read_field(ctx->reader, inode, "inode.i_generation"));
+	hold_as(ctx, id, kind ?: kind_by_name(file.kind), file.path, "%s:%" PRIu64 ":%" PRIu64,
+		file.device, (uint64_t)file.inode,
+		read_field(ctx->reader, inode, "inode.i_generation"));
 	holding_of(ctx, id)->deleted = file.deleted;
 }
 
@@ -121,7 +123,7 @@ static struct small_files *small_files_of(struct listing *listing, const struct 
 		free(small);
 		return NULL;
 	}
-	hold_as(ctx, small->id, "files",
+	hold_as(ctx, small->id, KIND_FILES,
 		key.super ? names_format(ctx->names, "small files in %s",
 					 file_system_name(&listing->namer, key.super)) :
 			    "files that were evicted meanwhile",
@@ -164,7 +166,7 @@ static int hold_unmapped(struct listing *listing, const struct file *file)
 				  part->deleted || line != LINE_CACHE_FILE,
 				  &holding_of(ctx, id)->references);
 	if (!err && holding_earns_name(ctx, id, NULL, part->deleted ? "deleted files" : "files"))
-		name_file(&listing->namer, id, part->mapping, NULL);
+		name_file(&listing->namer, id, part->mapping, KIND_UNKNOWN);
 	return err;
 }
 
@@ -205,7 +207,7 @@ static int list_rest(const struct listing *listing)
 		return -ENOMEM;
 	*row = (struct cached_file){
 		.path = "smaller files, for which the budget has no rows",
-		.kind = TRIM_REST_KIND,
+		.kind = kind_name(KIND_REST),
 		.inode = UNKNOWN,
 		.size = UNKNOWN,
 		.cached = listing->unlisted.unmapped + listing->unlisted.mapped,
@@ -226,10 +228,10 @@ static int hold_hugetlb(struct file_namer *namer)
 		if (entry->pool != POOL_HUGETLB)
 			continue;
 		if (!entry->key) {
-			hold_as(ctx, id, "hugetlb", "idle pages of the hugetlb pool", "idle");
+			hold_as(ctx, id, KIND_HUGETLB, "idle pages of the hugetlb pool", "idle");
 			continue;
 		}
-		name_file(namer, id, entry->key, "hugetlb_file");
+		name_file(namer, id, entry->key, KIND_HUGETLB_FILE);
 		err = file_add_references(namer, entry->key, true,
 					  &holding_of(ctx, id)->references);
 	}

@@ -9,7 +9,6 @@
 
 #include "account/holders/files/open_files.h"
 
-#define MINOR_BITS 20
 #define SHORT_NAME_BYTES 64
 #define ALIASES_TRIED 16
 
@@ -27,8 +26,8 @@ void file_namer_destroy(struct file_namer *namer)
 
 static const char *device_text(struct holder_context *ctx, uint64_t device)
 {
-	return names_format(ctx->names, "%" PRIu64 ":%" PRIu64, device >> MINOR_BITS,
-			    device % (1 << MINOR_BITS));
+	return names_format(ctx->names, "%" PRIu64 ":%" PRIu64, device >> MINORBITS,
+			    device % (1 << MINORBITS));
 }
 
 const char *file_system_device(struct holder_context *ctx, uint64_t super)
@@ -104,12 +103,12 @@ static void name_unlinked_memory(struct file_namer *namer, uint64_t mapping, con
 	if (starts_with(name, "/SYSV")) {
 		const struct segment *segment = segments_find(&namer->segments, mapping);
 
-		file->kind = "sysv";
+		file->kind = kind_name(KIND_SYSV);
 		file->deleted = segment && segment->removed;
 		file->path = name_segment(namer, segment, name + strlen("/SYSV"), file->inode);
 		return;
 	}
-	file->kind = starts_with(name, "/memfd:") ? "memfd" : "shmem";
+	file->kind = kind_name(starts_with(name, "/memfd:") ? KIND_MEMFD : KIND_SHMEM);
 	file->path = names_format(namer->ctx->names, "%.*s", (int)path_without_deleted(name + 1),
 				  name + 1);
 	if (strcmp(file->path, "dev/zero") == 0)
@@ -176,7 +175,7 @@ void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 	const char *name;
 	struct path path;
 
-	file->kind = metadata ? "metadata" : in_memory ? "tmpfs" : "file";
+	file->kind = kind_name(metadata ? KIND_METADATA : in_memory ? KIND_TMPFS : KIND_FILE);
 	file->device = file_system_device(ctx, super);
 	file->inode = (int64_t)read_field(reader, inode, "inode.i_ino");
 	file->size = (int64_t)read_field(reader, inode, "inode.i_size");

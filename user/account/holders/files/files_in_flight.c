@@ -6,8 +6,6 @@
 
 /* A socket in flight can have files in flight itself. */
 #define NESTING_MAX 16
-/* SCM_MAX_FD */
-#define MESSAGE_FILES_MAX 253
 
 struct flight {
 	struct holder_context *ctx;
@@ -29,7 +27,7 @@ static int collect_queued_files(struct reader *reader, uint64_t sock, struct add
 		uint64_t files = field_address(reader, list, "scm_fp_list.fp");
 		uint64_t count = read_field(reader, list, "scm_fp_list.count");
 
-		for (uint64_t i = 0; i < MIN(count, MESSAGE_FILES_MAX) && !err; i++)
+		for (uint64_t i = 0; i < MIN(count, SCM_MAX_FD) && !err; i++)
 			err = addresses_add(out, read_slot(reader, files, i));
 	}
 	return err;

@@ -3,11 +3,10 @@
 #include <linux/magic.h>
 #include <linux/major.h>
 
-#include "account/holders/kernel_roots.h"
+#include "account/holders/super_blocks.h"
 #include "account/holders/files/open_files.h"
 #include "account/decode/vma.h"
 
-#define REGISTERED_FILE_FLAGS 7ULL
 #define REGISTERED_FILES_MAX (1U << 20)
 
 static int add_registered_rings(struct holder_context *ctx, const struct task *task, uint64_t state)
@@ -91,7 +90,7 @@ static int add_registered_files(struct holder_context *ctx, const struct open_ob
 		uint64_t file = in_nodes ? read_field(reader, slot, "io_rsrc_node.file_ptr") : slot;
 
 		if (file && !addresses_are_full(reader, &files))
-			err = addresses_add(&files, file & ~REGISTERED_FILE_FLAGS);
+			err = addresses_add(&files, file & ~FFS_FLAGS);
 	}
 	return err ?: open_files_add_for_openers(ctx, ring, &files, "io_uring");
 }

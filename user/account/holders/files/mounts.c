@@ -24,7 +24,7 @@ void mounts_free(struct mounts *mounts)
 static int rank_of(struct holder_context *ctx, uint64_t super, uint64_t mount)
 {
 	struct reader *reader = ctx->reader;
-	uint64_t ours = read_field(reader, ctx->census->machine->self->nsproxy, "nsproxy.mnt_ns");
+	uint64_t ours = ctx->roots->mount_namespace;
 	uint64_t namespace = read_field(reader, mount, "mount.mnt_ns"), pfn;
 	bool whole = read_field(reader, mount, "mount.mnt.mnt_root") ==
 		     read_field(reader, super, "super_block.s_root");

@@ -56,7 +56,7 @@ static void hold_pipe(struct holder_context *ctx, const struct open_object *obje
 	name = read_field(reader, super, "super_block.s_magic") == PIPEFS_MAGIC ?
 		       NULL :
 		       path_of_file(reader, object->file, &path);
-	hold_as(ctx, id, "pipe",
+	hold_as(ctx, id, KIND_PIPE,
 		name ? name : names_format(ctx->names, "pipe:[%" PRIu64 "]", number),
 		"%" PRIu64 ":%" PRIu64, read_field(reader, super, "super_block.s_dev"), number);
 }

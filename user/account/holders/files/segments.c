@@ -4,13 +4,10 @@
 
 #include <sys/shm.h>
 
-#define IPC_SHM_IDS 2
-
 static uint32_t pid_in_our_namespace(struct holder_context *ctx, uint64_t pid)
 {
 	struct reader *reader = ctx->reader;
-	uint64_t own =
-		read_field(reader, ctx->census->machine->self->address, "task_struct.thread_pid");
+	uint64_t own = ctx->roots->pid;
 	uint64_t level = read_field(reader, own, "pid.level");
 	uint64_t offset = field_offset(reader, "pid.numbers") + level * field_bytes(reader, "upid");
 
@@ -25,7 +22,7 @@ static int add_namespace(struct holder_context *ctx, uint64_t namespace, struct 
 {
 	AUTO(addresses_free) struct addresses found = { 0 };
 	struct reader *reader = ctx->reader;
-	uint64_t ours = read_field(reader, ctx->census->machine->self->nsproxy, "nsproxy.ipc_ns");
+	uint64_t ours = ctx->roots->ipc_namespace;
 	uint64_t ids = field_address(reader, namespace, "ipc_namespace.ids") +
 		       IPC_SHM_IDS * field_bytes(reader, "ipc_ids");
 	int err = collect_xarray(reader, field_address(reader, ids, "ipc_ids.ipcs_idr.idr_rt"),

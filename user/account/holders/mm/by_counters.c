@@ -11,7 +11,7 @@ static entry_id open_count(struct holder_context *ctx, enum line line, const cha
 	if (bytes == UNKNOWN || bytes <= 0)
 		return 0;
 	id = ledger_open(ctx->ledger, line);
-	hold_as(ctx, id, "counter", name, "%s", name);
+	hold_as(ctx, id, KIND_COUNTER, name, "%s", name);
 	return id;
 }
 

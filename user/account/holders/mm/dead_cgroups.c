@@ -148,7 +148,7 @@ static int add_row(struct holder_context *ctx, const struct memcg *memcg)
 
 static uint64_t root_memcg(struct holder_context *ctx)
 {
-	uint64_t memcg = memcg_of_task(ctx->reader, ctx->census->machine->self);
+	uint64_t memcg = ctx->roots->memcg;
 
 	for (int depth = 0; depth < DEPTH_MAX; depth++) {
 		uint64_t parent = read_field(ctx->reader, memcg, "cgroup_subsys_state.parent");

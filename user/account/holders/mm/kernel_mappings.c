@@ -69,7 +69,7 @@ static entry_id open_caller(struct kernel_walk *walk, uint64_t caller)
 
 	if (caller && caller == walk->stack_caller) {
 		id = ledger_open(ctx->ledger, LINE_KERNEL_STACKS);
-		hold_as(ctx, id, "stacks",
+		hold_as(ctx, id, KIND_STACKS,
 			"stacks kept for reuse, or of tasks that were not listed", "other");
 		return id;
 	}
@@ -80,9 +80,9 @@ static entry_id open_caller(struct kernel_walk *walk, uint64_t caller)
 			line = caller_lines[i].line;
 	id = ledger_open(ctx->ledger, line);
 	if (line == LINE_KERNEL_PERCPU)
-		hold_as(ctx, id, "percpu", "per-CPU chunks", "chunks");
+		hold_as(ctx, id, KIND_PERCPU, "per-CPU chunks", "chunks");
 	else
-		hold_as(ctx, id, "vmalloc", name, "%s", name);
+		hold_as(ctx, id, KIND_VMALLOC, name, "%s", name);
 	return id;
 }
 
@@ -180,8 +180,7 @@ static enum table_choice visit_table(void *context, uint64_t address, unsigned i
 
 int hold_kernel_mappings(struct holder_context *ctx)
 {
-	const struct vmalloc_area *own_stack =
-		vmalloc_area_at(ctx, ctx->census->machine->self->stack);
+	const struct vmalloc_area *own_stack = vmalloc_area_at(ctx, ctx->roots->task_stack);
 	struct kernel_walk walk = {
 		.ctx = ctx,
 		.stack_caller = own_stack ? own_stack->caller : 0,
@@ -196,8 +195,8 @@ int hold_kernel_mappings(struct holder_context *ctx)
 	};
 	bool walked;
 
-	hold_as(ctx, walk.unlisted, "vmalloc", "vmalloc without a known caller", "unknown");
-	hold_as(ctx, walk.device_memmap, "memmap",
+	hold_as(ctx, walk.unlisted, KIND_VMALLOC, "vmalloc without a known caller", "unknown");
+	hold_as(ctx, walk.device_memmap, KIND_MEMMAP,
 		"struct pages of device memory or of offline memory", "beyond_ram");
 	walked = table_walk_kernel(ctx->census->walker, &visitor);
 	HASH_FREE_ALL(walk.tables);

@@ -48,7 +48,7 @@ int hold_large_kmalloc(struct holder_context *ctx)
 	ARRAY_FOR_EACH(zone, &census->after.zones)
 		shortfall.lag_bytes += zone->drift * (int64_t)PAGE_BYTES;
 	shortfall.id = ledger_open(ctx->ledger, LINE_KERNEL_SLAB);
-	hold_as(ctx, shortfall.id, "large_kmalloc", "large kmalloc", "counted");
+	hold_as(ctx, shortfall.id, KIND_LARGE_KMALLOC, "large kmalloc", "counted");
 	holding_of(ctx, shortfall.id)->estimated = true;
 	ledger_each_block(ctx->ledger, may_be_kmalloc, take_block, &shortfall);
 	return 0;

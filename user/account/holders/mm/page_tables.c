@@ -14,14 +14,14 @@ int hold_page_tables(struct holder_context *ctx)
 
 		if (!holding_of(ctx, space->tables)->bytes)
 			continue;
-		hold_as(ctx, space->tables, "page_tables", "page tables", "%" PRId64 ":%" PRId64,
+		hold_as(ctx, space->tables, KIND_PAGE_TABLES, "page tables", "%" PRId64 ":%" PRId64,
 			first->pid, first->start_time);
 		hold_reference_space(ctx, space->tables, space->mm, "address space");
 	}
 	if (census->unlisted_tables)
-		hold_as(ctx, census->unlisted_tables, "page_tables",
+		hold_as(ctx, census->unlisted_tables, KIND_PAGE_TABLES,
 			"page tables of processes that are not listed", "unlisted");
-	hold_as(ctx, ledger_pool(ctx->ledger, POOL_KERNEL_TABLES, 0), "page_tables",
+	hold_as(ctx, ledger_pool(ctx->ledger, POOL_KERNEL_TABLES, 0), KIND_PAGE_TABLES,
 		"page tables of the kernel, or set aside for splitting huge pages", "other");
 	return 0;
 }

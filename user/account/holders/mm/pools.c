@@ -6,15 +6,15 @@
 #include "account/holders/holder.h"
 
 static const struct {
-	const char *kind;
+	enum holding_kind kind;
 	const char *name;
 } pool_names[POOL_COUNT] = {
-	[POOL_CHARGED] = { "charged", "kernel pages that only their cgroup's charge explains" },
-	[POOL_ORPHANS] = { "pinned", "user pages kept by a reference that was not found" },
-	[POOL_LARGE_KMALLOC] = { "large_kmalloc", "large kmalloc" },
-	[POOL_BALLOON] = { "balloon", "pages given to the hypervisor" },
-	[POOL_POISONED] = { "poisoned", "pages retired after hardware errors" },
-	[POOL_SWAP_CACHE] = { "swap_cache", "unmapped pages that are also in swap" },
+	[POOL_CHARGED] = { KIND_CHARGED, "kernel pages that only their cgroup's charge explains" },
+	[POOL_ORPHANS] = { KIND_PINNED, "user pages kept by a reference that was not found" },
+	[POOL_LARGE_KMALLOC] = { KIND_LARGE_KMALLOC, "large kmalloc" },
+	[POOL_BALLOON] = { KIND_BALLOON, "pages given to the hypervisor" },
+	[POOL_POISONED] = { KIND_POISONED, "pages retired after hardware errors" },
+	[POOL_SWAP_CACHE] = { KIND_SWAP_CACHE, "unmapped pages that are also in swap" },
 };
 
 static void name_traced(struct holder_context *ctx, const struct traced_entry *traced)
@@ -26,7 +26,7 @@ static void name_traced(struct holder_context *ctx, const struct traced_entry *t
 
 	if (owner->pid)
 		who = names_format(ctx->names, "%s (%" PRId64 ")", owner->comm, owner->pid);
-	hold_as(ctx, traced->id, "traced",
+	hold_as(ctx, traced->id, KIND_TRACED,
 		names_format(ctx->names, "kernel pages allocated by %s", who),
 		"%" PRId64 ":%" PRId64, owner->pid, owner->pid ? owner->start_time : owner->kind);
 	if (process && process->start_time == owner->start_time)

@@ -35,7 +35,7 @@ static void name_site(struct site_search *search, entry_id id, uint32_t site)
 	for (size_t i = first; i < MIN(stack.depth, first + NAMED_FRAMES); i++)
 		name = i == first ? stack.frames[i] :
 				    names_format(ctx->names, "%s < %s", name, stack.frames[i]);
-	hold_as(ctx, id, "site", names_format(ctx->names, "pages from %s", name), "%s", name);
+	hold_as(ctx, id, KIND_SITE, names_format(ctx->names, "pages from %s", name), "%s", name);
 }
 
 static bool is_nameless(__attribute__((unused)) void *context, const struct entry *entry)

@@ -76,7 +76,7 @@ static void split_by_cgroup(struct holder_context *ctx, entry_id cache, struct a
 		/* Entries with the same id are merged in the end. */
 		if (*memcg != previous) {
 			id = ledger_open(ctx->ledger, LINE_KERNEL_SLAB);
-			hold_as(ctx, id, "slab", name, "%s:%" PRId64, name,
+			hold_as(ctx, id, KIND_SLAB, name, "%s:%" PRId64, name,
 				memcg_id(ctx->reader, *memcg));
 			holding_charge(ctx->census, holding_of(ctx, id), *memcg);
 			previous = *memcg;
@@ -105,7 +105,7 @@ int hold_slab_caches(struct holder_context *ctx)
 		name = slab_cache_name(ctx, entry->key);
 		if (!name)
 			name = "slabs that were being made or freed";
-		hold_as(ctx, id, "slab", name, "%s", name);
+		hold_as(ctx, id, KIND_SLAB, name, "%s", name);
 		split_by_cgroup(ctx, id, &samples[id].slabs);
 		addresses_free(&samples[id].slabs);
 	}

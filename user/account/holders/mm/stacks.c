@@ -9,8 +9,8 @@ int hold_stacks(struct holder_context *ctx)
 	entry_id kernel_threads = ledger_open(ctx->ledger, LINE_KERNEL_STACKS);
 	entry_id unlisted = ledger_open(ctx->ledger, LINE_KERNEL_STACKS);
 
-	hold_as(ctx, kernel_threads, "stacks", "stacks of kernel threads", "kernel");
-	hold_as(ctx, unlisted, "stacks", "kernel stacks of processes that are not listed",
+	hold_as(ctx, kernel_threads, KIND_STACKS, "stacks of kernel threads", "kernel");
+	hold_as(ctx, unlisted, KIND_STACKS, "kernel stacks of processes that are not listed",
 		"unlisted");
 	ARRAY_FOR_EACH(group, &ctx->census->groups) {
 		const struct task *task = group->live;
@@ -18,7 +18,7 @@ int hold_stacks(struct holder_context *ctx)
 
 		if (group->listed) {
 			id = ledger_open(ctx->ledger, LINE_KERNEL_STACKS);
-			hold_as(ctx, id, "stacks",
+			hold_as(ctx, id, KIND_STACKS,
 				names_format(ctx->names, "kernel stacks of %zu thread%s",
 					     group->count, group->count == 1 ? "" : "s"),
 				"%u:%" PRId64, task->pid, task->start_time);

@@ -35,8 +35,9 @@ int hold_thp_tails(struct holder_context *ctx)
 		first = mappers->list.count ? snapshot_process(ctx->census->snapshot,
 							       mappers->list.items[0].pid) :
 					      NULL;
-		hold_as(ctx, id, "thp_tail", "unmapped parts of huge pages", "%" PRId64 ":%" PRId64,
-			first ? first->pid : 0, first ? first->start_time : 0);
+		hold_as(ctx, id, KIND_THP_TAIL, "unmapped parts of huge pages",
+			"%" PRId64 ":%" PRId64, first ? first->pid : 0,
+			first ? first->start_time : 0);
 	}
 	return err;
 }

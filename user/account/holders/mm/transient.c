@@ -121,7 +121,7 @@ int hold_transient(struct holder_context *ctx)
 		ctx->census->snapshot->census.waited_seconds += (double)ns / NS_PER_S;
 		look_again(&look);
 	}
-	hold_as(ctx, look.transient, "transient",
+	hold_as(ctx, look.transient, KIND_TRANSIENT,
 		"pages that were freed or put to other use during the census", "all");
 	/* They came from any cgroup, and the first one's would stand for all. */
 	ledger_entry(ctx->ledger, look.transient)->memcg_data = 0;

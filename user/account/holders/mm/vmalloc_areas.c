@@ -3,14 +3,13 @@
 #include "account/holders/mm/slab_scan.h"
 
 #define TREE_DEPTH_MAX 64
-#define TREE_COLOUR_BITS 3ULL
 #define TREE_ATTEMPTS 3
 
 /* A purge drops a whole tree at once, and leaves its nodes' links as they were. */
 static bool is_in_a_tree(struct reader *reader, uint64_t node)
 {
 	for (int depth = 0; depth < TREE_DEPTH_MAX; depth++) {
-		uint64_t parent = read_word(reader, node) & ~TREE_COLOUR_BITS;
+		uint64_t parent = read_word(reader, node) & ~RB_COLOUR_BITS;
 		uint64_t link =
 			field_address(reader, field_container(reader, node, "vmap_area.rb_node"),
 				      "vmap_area.list");

@@ -30,10 +30,10 @@ static void hold_page_pool(struct holder_context *ctx, entry_id id, uint64_t poo
 	const char *device = pool_device(ctx, pool);
 
 	if (device)
-		hold_as(ctx, id, "page_pool",
+		hold_as(ctx, id, KIND_PAGE_POOL,
 			names_format(ctx->names, "receive buffers of %s", device), "%s", device);
 	else
-		hold_as(ctx, id, "page_pool", "receive buffers of no one device", "no device");
+		hold_as(ctx, id, KIND_PAGE_POOL, "receive buffers of no one device", "no device");
 }
 
 int hold_page_pools(struct holder_context *ctx)
@@ -44,8 +44,8 @@ int hold_page_pools(struct holder_context *ctx)
 		if (entry->pool == POOL_PAGE_POOL)
 			hold_page_pool(ctx, id, entry->key);
 		else if (entry->pool == POOL_TASK_FRAG)
-			hold_as(ctx, id, "task_frag", "sent data that no socket was seen to hold",
-				"other");
+			hold_as(ctx, id, KIND_TASK_FRAG,
+				"sent data that no socket was seen to hold", "other");
 	}
 	return 0;
 }

@@ -4,10 +4,6 @@
 
 #include <errno.h>
 
-/* sk_buff.fclone: a buffer and its first clone can be the halves of one slab object. */
-#define FCLONE_NONE 0
-#define FCLONE_SECOND 2
-
 /* The kernel nests frag_list twice at most: reassembly of packets that GRO has joined. */
 #define FRAG_LIST_DEPTH_MAX 4
 
@@ -61,13 +57,14 @@ static uint64_t claim_skb(const struct skb_claim *claim, uint64_t skb)
 	uint64_t fclone = read_field(reader, skb, "sk_buff.fclone");
 	uint64_t head = read_field(reader, skb, "sk_buff.head");
 	uint64_t info = head + read_field(reader, skb, "sk_buff.end");
-	uint64_t object = fclone == FCLONE_SECOND ?
+	uint64_t object = fclone == SKB_FCLONE_CLONE ?
 				  field_container(reader, skb, "sk_buff_fclones.skb2") :
 				  skb;
 
 	if (!users || !head)
 		return 0;
-	if ((users == 1 && fclone == FCLONE_NONE) || address_is_new(ctx, claim->shared, object))
+	if ((users == 1 && fclone == SKB_FCLONE_UNAVAILABLE) ||
+	    address_is_new(ctx, claim->shared, object))
 		claim_allocation(ctx, claim->id, object);
 	if ((users > 1 || read_field(reader, skb, "sk_buff.cloned")) &&
 	    !address_is_new(ctx, claim->shared, head))

@@ -148,8 +148,7 @@ const char *net_suffix(struct holder_context *ctx, uint64_t net)
 {
 	struct reader *reader = ctx->reader;
 
-	if (!net ||
-	    net == read_field(reader, ctx->census->machine->self->nsproxy, "nsproxy.net_ns"))
+	if (!net || net == ctx->roots->net_namespace)
 		return "";
 	return names_format(ctx->names, " in net:[%" PRIu64 "]",
 			    read_field(reader, net, "net.ns.inum"));

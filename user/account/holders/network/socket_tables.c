@@ -46,10 +46,10 @@ static void claim_udp(struct holder_context *ctx, entry_id id, uint64_t tables)
 int hold_socket_tables(struct holder_context *ctx)
 {
 	struct reader *reader = ctx->reader;
-	uint64_t net = read_field(reader, ctx->census->machine->self->nsproxy, "nsproxy.net_ns");
+	uint64_t net = ctx->roots->net_namespace;
 	entry_id id = ledger_open(ctx->ledger, LINE_KERNEL_NETWORK);
 
-	hold_as(ctx, id, "socket_tables", "hash tables of TCP and UDP", "inet");
+	hold_as(ctx, id, KIND_SOCKET_TABLES, "hash tables of TCP and UDP", "inet");
 	claim_tcp(ctx, id, read_field(reader, net, "net.ipv4.tcp_death_row.hashinfo"));
 	if (has_field(reader, "net.ipv4.udp_table"))
 		claim_udp(ctx, id, read_field(reader, net, "net.ipv4.udp_table"));

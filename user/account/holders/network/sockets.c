@@ -203,7 +203,7 @@ static int hold_open_sock(void *context, const struct open_object *object, uint6
 	name = sock_name(ctx, sock);
 	if (sock_is_listening(ctx->reader, sock))
 		name = names_format(ctx->names, "%s (connections not yet accepted)", name);
-	hold_as(ctx, id, "socket", name, "%" PRIu64,
+	hold_as(ctx, id, KIND_SOCKET, name, "%" PRIu64,
 		read_field(ctx->reader, object->key, "inode.i_ino"));
 	charge_sock(ctx, id, sock);
 	return 0;
@@ -248,7 +248,7 @@ static int hold_if_ownerless(struct socket_search *sockets, uint64_t slot)
 	if (err || !holding_earns_name(ctx, id, NULL, "sockets that no process has"))
 		return err;
 	name = sock_name(ctx, slot);
-	hold_as(ctx, id, "socket", names_format(ctx->names, "%s (%s)", name, why), "%s", name);
+	hold_as(ctx, id, KIND_SOCKET, names_format(ctx->names, "%s (%s)", name, why), "%s", name);
 	charge_sock(ctx, id, slot);
 	return 0;
 }
@@ -305,8 +305,8 @@ static int hold_task_frags(struct holder_context *ctx)
 			claim_page(ctx, id, pages[i]);
 		hold_reference(ctx, id, task->pid, "threads", UNKNOWN);
 		if (holding_earns_name(ctx, id, NULL, "pages kept for the next send"))
-			hold_as(ctx, id, "task_frag", "pages kept for the next send", "%u:%" PRId64,
-				task->pid, task->start_time);
+			hold_as(ctx, id, KIND_TASK_FRAG, "pages kept for the next send",
+				"%u:%" PRId64, task->pid, task->start_time);
 	}
 	return 0;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* All super blocks are on one list, which our own program file leads to. */
-#include "account/holders/kernel_roots.h"
+/* All super blocks are on one list, which any one of them leads to. */
+#include "account/holders/super_blocks.h"
 
 #include <linux/magic.h>
 
@@ -9,8 +9,7 @@
 uint64_t super_block_by_magic(struct holder_context *ctx, uint64_t magic)
 {
 	struct reader *reader = ctx->reader;
-	uint64_t file = read_field(reader, ctx->census->machine->self->mm, "mm_struct.exe_file");
-	uint64_t own = read_field(reader, read_field(reader, file, "file.f_inode"), "inode.i_sb");
+	const uint64_t own = ctx->roots->super_block;
 	uint64_t block = own, landmark = own;
 
 	/* Backwards, as the kernel's mounts are older than any other. */

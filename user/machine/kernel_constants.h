@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the census needs of the kernel and BTF does not have: macros, and the meaning of tag bits.
+ * Each group names the kernel's file, and the releases that it holds for. The bits of page-table
+ * entries are in arch_*.h. Everything else is looked up by name, through struct kmem.
+ */
+#pragma once
+
+/* include/linux/mm.h, vm_area_struct.vm_flags; 6.1 to 7.3. */
+#define VM_WRITE 0x2
+#define VM_EXEC 0x4
+#define VM_MAYSHARE 0x80
+#define VM_GROWSDOWN 0x100
+#define VM_PFNMAP 0x400
+#define VM_IO 0x4000
+#define VM_MIXEDMAP 0x10000000
+
+/* include/linux/vmalloc.h, vm_struct.flags; 6.1 to 7.3. It owns its pages, unlike vmap and ioremap.
+ */
+#define VM_ALLOC 0x2
+
+/* include/linux/page-flags.h, the low bits of page.mapping; 6.1 to 7.3. */
+#define PAGE_MAPPING_ANON 1ULL
+#define PAGE_MAPPING_FLAGS 3ULL
+#define PAGE_MAPPING_MOVABLE 2ULL /* gone in 6.18; marks zsmalloc, as balloon pages are typed */
+
+/* include/linux/page-flags.h, page.page_type. */
+#define PAGE_TYPE_BASE 0xf0000000U /* through 6.9 a type is a cleared bit under this prefix */
+#define PAGE_TYPE_NARROW_BASE 0x80000000U /* 6.11 keeps one bit of prefix */
+#define PAGE_TYPE_BYTE_SHIFT 24		  /* from 6.12 a type is the value of the top byte */
+/* One above PAGE_MAPCOUNT_RESERVE: down to here the word is a mapcount that has underflowed. */
+#define SMALLEST_MAPCOUNT (-127)
+
+/* The same file: the cleared bits, where they are macros and not yet an enum, as in 6.1. */
+#define PG_BUDDY 0x80
+#define PG_OFFLINE 0x100
+#define PG_TABLE 0x200
+#define PG_GUARD 0x400
+#define PG_HUGETLB 0x800 /* in the later stable releases of 6.6 */
+
+/* mm/slab.h, the bit field `inuse` in slab.counters; 6.1 to 7.3. */
+#define SLAB_INUSE_MASK 0xffff
+
+/* include/linux/memcontrol.h, the low bits of page.memcg_data; 6.1 to 7.3. */
+#define MEMCG_DATA_FLAGS 7ULL
+#define MEMCG_DATA_OBJECTS 1ULL /* _OBJCGS, later _OBJEXTS: a slab's vector of charges */
+#define MEMCG_DATA_KMEM 2ULL
+
+/*
+ * include/linux/poison.h, page.pp_magic; 6.1 to 7.3. It is 0x40 over CONFIG_ILLEGAL_POINTER_VALUE.
+ * The mask leaves out the bits that hold a DMA index in 6.12.122 and from 6.18.
+ */
+#define PP_SIGNATURE 0xdead000000000040ULL
+#define PP_SIGNATURE_MASK 0xffffff800000007cULL
+
+/* include/linux/cgroup-defs.h, cgroup_subsys_state.flags; 6.1 to 7.3. */
+#define CSS_ONLINE (1U << 1)
+
+/* include/linux/rbtree_augmented.h, the low bits of rb_node.__rb_parent_color; 6.1 to 7.3. */
+#define RB_COLOUR_BITS 3ULL
+
+/* include/linux/xarray.h, xa_is_internal() and xa_is_node(); 6.1 to 7.3. */
+#define XA_INTERNAL_MASK 3
+#define XA_INTERNAL 2
+#define XA_SMALLEST_NODE 4096 /* internal entries below it are siblings and markers */
+
+/* include/linux/maple_tree.h, the low bits of a pointer to a node; 6.1 to 7.3. */
+#define MAPLE_NODE_MASK 0xffULL
+#define MAPLE_NODE_TYPE_SHIFT 3
+#define MAPLE_NODE_TYPE_MASK 0xf
+
+/* include/linux/kdev_t.h, the kernel's own dev_t; 6.1 to 7.3. */
+#define MINORBITS 20
+
+/* include/uapi/linux/btrfs_tree.h, the inode that caches btrfs's metadata; 6.1 to 7.3. */
+#define BTRFS_BTREE_INODE_OBJECTID 1
+
+/* ipc/util.h, an index into ipc_namespace.ids; 6.1 to 7.3. */
+#define IPC_SHM_IDS 2
+
+/* include/linux/skbuff.h, sk_buff.fclone; 6.1 to 7.3. */
+#define SKB_FCLONE_UNAVAILABLE 0
+#define SKB_FCLONE_CLONE 2 /* the second half of a struct sk_buff_fclones */
+
+/* include/net/scm.h, the most files in one SCM_RIGHTS message; 6.1 to 7.3. */
+#define SCM_MAX_FD 253
+
+/* include/linux/scatterlist.h, the low bits of scatterlist.page_link; 6.1 to 7.3. */
+#define SG_CHAIN 1ULL
+#define SG_PAGE_LINK_MASK 3ULL
+
+/* kernel/trace/ring_buffer.c, the low bits of a link between buffer pages; 6.1 to 7.3. */
+#define RB_FLAG_MASK 3ULL
+
+/* io_uring/filetable.h, the low bits of a registered file's pointer: three in 6.1, later two. */
+#define FFS_FLAGS 7ULL
+
+/* io_uring/kbuf.c: in 6.1 so many groups of provided buffers are an array, and the rest an xarray.
+ */
+#define BGID_ARRAY 64
+
+/* include/uapi/linux/bpf.h, bpf_map.map_flags; 6.1 to 7.3. */
+#define MAP_FLAG_NO_PREALLOC 1
