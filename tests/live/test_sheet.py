@@ -23,11 +23,10 @@ LINES = {
 COUNTERS = {
     "free": (["free.buddy", "free.percpu", "free.uninitialised"], ["free.isolated"]),
     "anon": (["process.anon"], ["process.unseen"]),
-    "cache": (["process.file", "process.shmem", "cache.file", "cache.buffers", "cache.shmem",
-               "cache.swap"], ["process.unseen"]),
     "slab": (["kernel.slab"], []),
     "stacks": (["kernel.stacks"], []),
 }
+CACHE_LINES = ("process.file", "process.shmem", "cache.file", "cache.buffers", "cache.shmem")
 
 
 def read_counters():
@@ -35,7 +34,7 @@ def read_counters():
     return {
         "free": info["MemFree"] + sum(zone.percpu_free for zone in kernel.zones()),
         "anon": info["AnonPages"],
-        "cache": info["Cached"] + info["Buffers"] + info["SwapCached"],
+        "cache": info["Cached"] + info["Buffers"],
         "slab": info["Slab"],
         "page tables": info["PageTables"] + info["SecPageTables"],
         "stacks": info["KernelStack"],
@@ -69,6 +68,13 @@ class Sheet(LiveTest):
                 low, high = ranges[name]
                 self.assertLessEqual(report.lines(*lines), high)
                 self.assertGreaterEqual(report.lines(*lines, *perhaps), low)
+        with self.subTest("cache"):
+            low, high = ranges["cache"]
+            (counted,) = [row["measured"] for row in report["checks"] if row["name"] == "cache"]
+            self.assertIn(counted, range(low, high + 1))
+            # `process.file` also has mapped pages of drivers, such as memacct's own BPF buffer.
+            self.assertIn(report.lines(*CACHE_LINES) - counted,
+                          range(-report.lines("process.unseen", "cache.swap"), MIB))
 
     def test_page_tables_agree_with_meminfo(self):
         """The line also has the kernel's own tables, which meminfo lacks: compare its growth."""

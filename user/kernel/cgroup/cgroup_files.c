@@ -237,7 +237,7 @@ static int store_machine_figure(char *line, void *figures)
 void cgroup_files_complete_root(const char *root, struct cgroup *out)
 {
 	struct machine_figures machine = { UNKNOWN, UNKNOWN, UNKNOWN };
-	char path[PATH_MAX], line[128];
+	char path[PATH_MAX];
 
 	(void)snprintf(path, sizeof(path), "%s/proc/vmstat", root);
 	textfile_each_line(path, store_machine_figure, &machine);
@@ -247,7 +247,7 @@ void cgroup_files_complete_root(const char *root, struct cgroup *out)
 	if (out->swap == UNKNOWN && !textfile_each_line(path, store_machine_figure, &machine))
 		out->swap = value_subtract(machine.swap_total, machine.swap_free);
 
-	(void)snprintf(path, sizeof(path), "%s/proc/pressure/memory", root);
-	if (isnan(out->pressure) && !textfile_first_line(path, line, sizeof(line)))
-		out->pressure = pressure_parse(line).some_percent;
+	(void)snprintf(path, sizeof(path), "%s/proc", root);
+	if (isnan(out->pressure))
+		out->pressure = pressure_read(path).some_percent;
 }

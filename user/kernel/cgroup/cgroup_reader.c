@@ -34,7 +34,11 @@ struct directory {
 	char *relative; /* "." or "./a/b", as raw bytes */
 	struct names names;
 	struct cgroup_files files;
-	uint64_t update; /* the last that listed it */
+	uint64_t update;	    /* the last that listed it */
+	struct directory *previous; /* in that list */
+	struct {
+		int64_t anon, file, shmem;
+	} children;
 };
 
 struct cgroup_reader {
@@ -257,6 +261,8 @@ static int visit(struct cgroup_reader *reader, struct cgroup_node *parent, const
 	directory->node.pages = directory->node.slab = UNKNOWN;
 	directory->node.parent = parent;
 	directory->node.next = NULL;
+	directory->previous = (struct directory *)reader->last;
+	memset(&directory->children, 0, sizeof(directory->children));
 	*(reader->last ? &reader->last->next : &reader->first) = &directory->node;
 	reader->last = &directory->node;
 	return 0;
@@ -302,6 +308,33 @@ static void pass_up_oom_kills(struct cgroup_node *first)
 			above->row.oom_kills = value_add(above->row.oom_kills, node->row.oom_kills);
 }
 
+static void raise_to(int64_t *figure, int64_t least, int64_t *parents_sum)
+{
+	if (*figure == UNKNOWN)
+		return;
+	*figure = MAX(*figure, least);
+	*parents_sum = value_add(*parents_sum, *figure);
+}
+
+/*
+ * A read of memory.stat can skip the flush of per-CPU statistics (memcg_vmstats_needs_flush()). An
+ * ancestor's figures then lag its children's until the periodic flush, which comes every 2 seconds.
+ */
+static void raise_stale_ancestors(struct directory *last)
+{
+	struct directory above_the_top = { 0 };
+
+	for (struct directory *directory = last; directory; directory = directory->previous) {
+		struct directory *parent =
+			(struct directory *)directory->node.parent ?: &above_the_top;
+		struct cgroup *row = &directory->node.row;
+
+		raise_to(&row->anon, directory->children.anon, &parent->children.anon);
+		raise_to(&row->file, directory->children.file, &parent->children.file);
+		raise_to(&row->shmem, directory->children.shmem, &parent->children.shmem);
+	}
+}
+
 /*
  * The root has no counter: its usage is summed from statistics, and v1 leaves kernel memory out.
  * Its children's counters also hold what is charged ahead, or no longer mapped.
@@ -335,6 +368,7 @@ int cgroup_reader_update(struct cgroup_reader *reader)
 	for (struct cgroup_node *node = reader->first; node && !err; node = node->next)
 		if (!((struct directory *)node)->seen.is_leaf)
 			err = visit_children(reader, (struct directory *)node);
+	raise_stale_ancestors((struct directory *)reader->last);
 	if (!reader->hierarchy.unified)
 		pass_up_oom_kills(reader->first);
 	if (reader->first && reader->top_is_root) {

@@ -133,6 +133,20 @@ static void test_the_roots_usage_includes_kernel_memory(void **state)
 	assert_int_equal(v2->cgroups.items[0].usage, 100 + 200 + 30 + 4);
 }
 
+static void test_an_ancestor_has_at_least_what_its_children_have(void **state)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+	const struct cgroup *rows;
+
+	make_v2(*state);
+	fake_file(*state, "anon 700\nfile 200\nshmem 50\n", "/cg/a/web.service/memory.stat");
+	snapshot = describe(*state);
+	rows = snapshot->cgroups.items;
+	assert_int_equal(rows[1].anon, 700);
+	assert_int_equal(rows[0].anon, 700 + 100);
+	assert_int_equal(rows[0].file, 200 + 200);
+}
+
 static void test_weighted_is_summed_over_live_ancestors(void **state)
 {
 	static const struct process processes[] = {
@@ -287,6 +301,7 @@ int main(void)
 		IN_FAKE_ROOT(test_v2_gives_every_figure),
 		IN_FAKE_ROOT(test_hybrid_takes_memory_from_v1_and_pressure_from_v2),
 		IN_FAKE_ROOT(test_the_roots_usage_includes_kernel_memory),
+		IN_FAKE_ROOT(test_an_ancestor_has_at_least_what_its_children_have),
 		IN_FAKE_ROOT(test_weighted_is_summed_over_live_ancestors),
 		IN_FAKE_ROOT(test_no_controller_is_a_blind_spot),
 		IN_FAKE_ROOT(test_updates_follow_changes_within_the_descriptors_allowed),
