@@ -10,7 +10,7 @@ memacct - account for every page of a running machine's memory
 
 # DESCRIPTION
 
-*memacct* reads the descriptor of each physical page through BPF, and posts the
+*memacct* reads the struct page of each physical page through BPF, and posts the
 page to one line of a balance sheet with five totals: process, kernel, cache,
 free and unaccounted. It names who holds the memory, including memory that no
 process maps. It needs Linux 6.1 or later with BTF, and no reboot, module or

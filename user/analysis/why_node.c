@@ -12,7 +12,7 @@ static const struct column why_columns[] = {
 	COLUMN(struct why_node, count, "count", TALLY, "how many it stands for"),
 	COLUMN(struct why_node, pid, "pid", ID, "process id"),
 	COLUMN(struct why_node, via, "via", TEXT, "how the process holds the object"),
-	COLUMN(struct why_node, fd, "fd", ID, "the descriptor, if one is involved"),
+	COLUMN(struct why_node, fd, "fd", ID, "the file descriptor, if one is involved"),
 	COLUMN(struct why_node, kind, "kind", TEXT, "kind of holding, or type of mapping"),
 	COLUMN(struct why_node, id, "id", TEXT, "of the holding"),
 	COLUMN(struct why_node, line, "line", TEXT, "that its pages lie in"),

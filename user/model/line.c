@@ -13,7 +13,7 @@ const struct line_info line_infos[LINE_COUNT] = {
 	LINE(PROCESS, HUGETLB, "process.hugetlb", "mapped hugetlb pages"),
 	LINE(PROCESS, UNSEEN, "process.unseen", "mapped by no process that was walked"),
 	LINE(KERNEL, IMAGE, "kernel.image", "the kernel as loaded"),
-	LINE(KERNEL, MEMMAP, "kernel.memmap", "page descriptors"),
+	LINE(KERNEL, MEMMAP, "kernel.memmap", "the struct page array"),
 	LINE(KERNEL, BOOT, "kernel.boot", "other boot reservations"),
 	LINE(KERNEL, SLAB, "kernel.slab", "slab caches and large kmalloc"),
 	LINE(KERNEL, PAGE_TABLES, "kernel.page_tables", "page tables"),

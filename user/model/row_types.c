@@ -91,7 +91,7 @@ const struct row_type group_rows = {
 static const struct column reference_columns[] = {
 	COLUMN(struct reference, pid, "pid", ID, "the process"),
 	COLUMN(struct reference, via, "via", TEXT, "how it holds: descriptor, mapping, ..."),
-	COLUMN(struct reference, fd, "fd", ID, "the descriptor, if one is involved"),
+	COLUMN(struct reference, fd, "fd", ID, "the file descriptor, if one is involved"),
 };
 
 const struct row_type reference_rows = {

@@ -84,7 +84,7 @@ static int make_known_pages(uint64_t magic, struct calibration *calibration)
 		return err;
 	err = find_pfn(&calibration->anon) ?: find_pfn(&calibration->shmem);
 	if (err)
-		return log_errno(err, "cannot find a page's frame through /proc/self/pagemap");
+		return log_errno(err, "cannot find a page's PFN through /proc/self/pagemap");
 	if (mprotect((void *)(uintptr_t)calibration->shmem.address, PAGE_BYTES, PROT_NONE))
 		return log_errno(-errno, "cannot calibrate");
 	return 0;
@@ -133,7 +133,7 @@ int calibrate(const struct kmem *kmem, struct geometry *geometry, struct calibra
 
 	struct_page = first_page_in_pipe(kmem, &calibration->self, calibration->pipe[1]);
 	if (!struct_page || !kmem_find_field(kmem, "page", &page))
-		return calibration_refuse("no page descriptor was found");
+		return calibration_refuse("no struct page was found");
 	geometry->struct_page_bytes = page.bytes;
 	geometry->vmemmap = struct_page - calibration->shmem.pfn * page.bytes;
 

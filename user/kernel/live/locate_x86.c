@@ -25,7 +25,7 @@ static int find_direct_map(const struct kmem *kmem, const struct calibration *ca
 			return 0;
 		}
 	}
-	return calibration_refuse("no descriptor belongs to our root page table");
+	return calibration_refuse("no struct page belongs to our root page table");
 }
 
 static uint64_t entry_for(const struct kmem *kmem, const struct geometry *geometry, uint64_t table,
