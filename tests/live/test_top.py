@@ -215,7 +215,7 @@ class TopOfRecordings(InTerminal):
         row, idle = rf"^workload +{workload.pid} ", r"(\S+K|1\.\dM)"
         size = "({})M".format("|".join(str(SIZE // MIB + more) for more in range(3)))
         self.replay(file, "", "--pid", workload.pid)
-        self.see(rf"3 of 3(.|\n)*{row} *{size} .* 0 ")
+        self.see(rf"3 of 3(.|\n)*{row} *{size} .* 0( |$)")
         self.keys("]", "[")
         self.see(rf"2 of 3(.|\n)*{row} *{size} .* \+{size} +▁█")
         self.keys("{", "[")
