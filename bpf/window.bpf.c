@@ -148,9 +148,12 @@ static __u32 pid_in_our_namespace(__u64 leader)
 {
 	__u64 reader = bpf_get_current_task();
 	__u32 level = word_at(word_at(reader + layout.thread_pid) + layout.pid_level);
+	__u64 pid = word_at(leader + layout.thread_pid);
 
-	return word_at(word_at(leader + layout.thread_pid) + layout.pid_numbers +
-		       (__u64)level * layout.upid_bytes);
+	/* The parent of a namespace's first process is outside it. */
+	if ((__u32)word_at(pid + layout.pid_level) < level)
+		return 0;
+	return word_at(pid + layout.pid_numbers + (__u64)level * layout.upid_bytes);
 }
 
 SEC(WINDOW_LISTING)
@@ -170,6 +173,9 @@ int memacct_tasks(struct iterator_context *context)
 	out.stack = word_at(task + layout.stack);
 	out.start_ns = word_at(leader + layout.start_time);
 	out.pid = pid_in_our_namespace(leader);
+	out.ppid = pid_in_our_namespace(
+		word_at(word_at(leader + layout.real_parent) + layout.group_leader));
+	out.exit_state = word_at(task + layout.exit_state);
 	out.uid = word_at(word_at(task + layout.cred) + layout.cred_uid);
 	bpf_probe_read_kernel_str(out.comm, sizeof(out.comm), (const void *)(leader + layout.comm));
 	bpf_seq_write(context->meta->seq, &out, sizeof(out));

@@ -21,10 +21,10 @@
 /* Offsets from BTF: in task_struct, then in cred and pid. */
 struct window_layout {
 	__u32 flags, mm, files, nsproxy, css_set, stack, group_leader, thread_pid, start_time, cred,
-		comm;
+		comm, real_parent, exit_state;
 	__u32 cred_uid, pid_level, pid_numbers, upid_bytes;
 };
-_Static_assert(sizeof(struct window_layout) == 60, "window_layout layout");
+_Static_assert(sizeof(struct window_layout) == 68, "window_layout layout");
 
 struct window_copy {
 	__u64 address;
@@ -43,7 +43,9 @@ struct window_task {
 	__u64 stack;
 	__u64 start_ns; /* of the process, since boot */
 	__u32 pid;	/* of the process, in the reader's PID namespace */
+	__u32 ppid;	/* likewise */
 	__u32 uid;
+	__u32 exit_state;
 	char comm[16]; /* of the process */
 };
-_Static_assert(sizeof(struct window_task) == 80, "window_task layout");
+_Static_assert(sizeof(struct window_task) == 88, "window_task layout");

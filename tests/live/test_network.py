@@ -142,6 +142,8 @@ class Rings(NetworkTest):
     def test_pages_go_back_from_a_socket_to_the_page_pool(self):
         frames = 192  # a pool takes 64 pages at a time, and this one keeps up to 256
         workload = self.start("page_pool", frames)
+        if kernel.absent(["veth:veth_rq.page_pool"]):
+            self.skipTest("this kernel's veth has no page pool")
         pool = f"receive buffers of veth1({namespace(workload)})?"
         queued = self.report()["holdings"]
         self.assert_named([row for row in queued if row["line"] == "kernel.network"],

@@ -18,6 +18,7 @@ int64_t budget_used_bytes(const struct census *census)
 	const size_t arrays = ARRAY_BYTES(&census->machine->tasks->list) +
 			      ARRAY_BYTES(&census->threads) + ARRAY_BYTES(&census->groups) +
 			      ARRAY_BYTES(&census->spaces) + ARRAY_BYTES(&census->accounts) +
+			      ARRAY_BYTES(&census->memory_mappings) +
 			      census->mapping_count * sizeof(struct mapping);
 
 	return (int64_t)(census->first_mappers.used + census->later_mappers.used) +

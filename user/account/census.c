@@ -41,6 +41,7 @@ static void census_destroy(struct census *census)
 	ARRAY_FREE(&census->threads);
 	ARRAY_FREE(&census->groups);
 	ARRAY_FREE(&census->accounts);
+	ARRAY_FREE(&census->memory_mappings);
 	ARRAY_FREE(&census->deferred);
 	ARRAY_FREE(&census->traced);
 	share_log_free(&census->first_mappers);

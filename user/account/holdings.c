@@ -6,6 +6,21 @@
 #include "account/state.h"
 #include "base/cleanup.h"
 
+/* A holding and its slab part are the same objects, so only the larger of them has the count. */
+static int64_t count_of(const struct census *census, const struct entry *named,
+			const struct entry *entry)
+{
+	const int64_t slab_bytes =
+		named->slab_part ? ledger_entry(&census->ledger, named->slab_part)->holding.bytes :
+				   0;
+
+	if ((entry == named) != (named->holding.bytes >= slab_bytes))
+		return UNKNOWN;
+	return named->holding.count					    ?:
+		       kind_infos[kind_by_name(named->holding.kind)].plural ? 1 :
+									      UNKNOWN;
+}
+
 static int add_holding(struct census *census, const struct entry *named, const struct entry *entry)
 {
 	struct snapshot *snapshot = census->snapshot;
@@ -20,6 +35,7 @@ static int add_holding(struct census *census, const struct entry *named, const s
 	holding->references = (struct references){ 0 };
 	holding->line = line_infos[entry->line].name;
 	holding->bytes = entry->holding.bytes;
+	holding->count = count_of(census, named, entry);
 	if (entry != named)
 		holding->id = names_format(&snapshot->names, "%s:slab", holding->id);
 	if (!holding->cgroup)
@@ -48,6 +64,7 @@ static int merge_equals(struct snapshot *snapshot)
 			continue;
 		}
 		last->bytes += holding->bytes;
+		last->count = value_add(last->count, holding->count);
 		last->estimated |= holding->estimated;
 		if (references_add_all(&last->references, &holding->references))
 			err = -ENOMEM;

@@ -214,6 +214,13 @@ static uint64_t block_pages(const uint32_t *head, uint64_t most)
 	return pages;
 }
 
+int64_t ledger_block_bytes(const struct ledger *ledger, uint64_t pfn)
+{
+	const uint64_t most = geometry_range(ledger->geometry, pfn)->end - pfn;
+
+	return (int64_t)(block_pages(marks_at(&ledger->marks, pfn), most) * PAGE_BYTES);
+}
+
 bool ledger_claim(struct ledger *ledger, entry_id id, uint64_t pfn)
 {
 	entry_id from = ledger_entry_of(ledger, pfn);

@@ -105,6 +105,9 @@ void ledger_post(struct ledger *ledger, struct sheet *sheet, entry_id id, uint64
 entry_id ledger_entry_of(const struct ledger *ledger, uint64_t pfn);
 bool ledger_is_provisional(const struct ledger *ledger, entry_id id);
 
+/* The size of the block that starts at `pfn`. */
+int64_t ledger_block_bytes(const struct ledger *ledger, uint64_t pfn);
+
 /* Takes the whole block around `pfn` if it is provisional, and says whether it was. */
 bool ledger_claim(struct ledger *ledger, entry_id id, uint64_t pfn);
 

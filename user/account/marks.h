@@ -8,13 +8,15 @@ enum mark_tag {
 	MARK_NONE,
 	MARK_UNIQUE,	/* mapped once; the value is the account */
 	MARK_SHARED,	/* the value is the number of mappings */
-	MARK_CONFIRMED, /* the same, and the sweep found the page still mapped */
+	MARK_CONFIRMED, /* the same, with its parts on top: the sweep found it still mapped */
 	MARK_HEAD,	/* first page of a block; the value is its ledger entry */
 	MARK_TAIL,	/* the rest of that block */
 };
 
 #define MARK_VALUE_BITS 29
 #define MARK_VALUE_MAX ((1U << MARK_VALUE_BITS) - 1)
+#define MARK_SHARERS_BITS 24
+#define MARK_SHARERS_MAX ((1U << MARK_SHARERS_BITS) - 1)
 
 /* All zero when memory is too short for marks. */
 struct marks {
@@ -66,4 +68,19 @@ static inline enum mark_tag mark_tag(uint32_t mark)
 static inline uint32_t mark_value(uint32_t mark)
 {
 	return mark & MARK_VALUE_MAX;
+}
+
+static inline uint32_t mark_confirmed(uint32_t sharers, unsigned int parts)
+{
+	return mark_make(MARK_CONFIRMED, parts << MARK_SHARERS_BITS | sharers);
+}
+
+static inline uint32_t mark_sharers(uint32_t mark)
+{
+	return mark & MARK_SHARERS_MAX;
+}
+
+static inline unsigned int mark_parts(uint32_t mark)
+{
+	return mark_value(mark) >> MARK_SHARERS_BITS;
 }

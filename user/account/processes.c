@@ -9,8 +9,8 @@
 #include "machine/arch.h"
 
 /* What a listed process costs: its row, its space and its account, then two holdings as well. */
-#define PROCESS_BYTES 768
-#define PROCESS_WITH_HOLDINGS_BYTES 1792
+#define PROCESS_BYTES 1024
+#define PROCESS_WITH_HOLDINGS_BYTES 2176
 
 static int compare_threads(const void *a, const void *b)
 {
@@ -100,9 +100,12 @@ static int add_process(struct census *census, struct thread_group *group)
 		.comm = names_add(&snapshot->names, task->comm),
 		.exe = names_add(&snapshot->names, path_of_file(&census->reader, exe, &path)),
 		.uid = task->uid,
+		.ppid = task->ppid,
 		.held = UNKNOWN,
 		.cgroup = cgroup_name_of_task(census, task),
 	};
+	for (size_t i = 0; i < group->count; i++)
+		process->threads += !group->threads[i]->zombie;
 	group->process = snapshot->processes.count - 1;
 	return 0;
 }
@@ -111,6 +114,7 @@ struct space space_of_group(struct reader *reader, const struct thread_group *gr
 {
 	struct space space = {
 		.mm = group->live->mm,
+		.group = group,
 		.serial = read_field(reader, group->live->mm, SPACE_SERIAL),
 	};
 

@@ -6,6 +6,7 @@
 #include "account/decode/path.h"
 #include "account/decode/rss.h"
 #include "account/decode/vma.h"
+#include "account/decode/vma_name.h"
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "machine/arch.h"
@@ -50,7 +51,7 @@ static void mark_again(struct census *census, uint32_t account, uint64_t pfn, ui
 	}
 	if (mark_tag(*mark) != MARK_SHARED) {
 		*mark = mark_make(MARK_UNIQUE, account);
-	} else if (mark_value(*mark) < MARK_VALUE_MAX) {
+	} else if (mark_value(*mark) < MARK_SHARERS_MAX) {
 		share_log_add(&census->later_mappers, account, pfn);
 		++*mark;
 	}
@@ -142,7 +143,25 @@ static struct account *add_account(struct census *census)
 	return census->accounts.count < MARK_VALUE_MAX ? ARRAY_PUSH(&census->accounts) : NULL;
 }
 
-static int add_mapping(struct census *census, struct space *space, const struct vma *vma)
+static int note_shared_memory(struct census *census, struct space *space, const struct vma *vma)
+{
+	struct reader *reader = &census->reader;
+	struct memory_mapping *noted;
+
+	if (!vma->file ||
+	    !dentry_is_nameless(reader, read_field(reader, vma->file, "file.f_path.dentry")) ||
+	    !inode_is_in_memory(reader, read_field(reader, vma->file, "file.f_inode")))
+		return 0;
+	noted = ARRAY_PUSH(&census->memory_mappings);
+	if (!noted)
+		return -ENOMEM;
+	*noted = (struct memory_mapping){ read_field(reader, vma->file, "file.f_mapping"), space,
+					  space->mappings.count - 1 };
+	return 0;
+}
+
+static int add_mapping(struct census *census, struct space *space, const struct vma *vma,
+		       const struct vma_namer *namer)
 {
 	struct mapping *mapping = ARRAY_PUSH(&space->mappings);
 	struct path path;
@@ -155,9 +174,10 @@ static int add_mapping(struct census *census, struct space *space, const struct 
 		.type = vma_type(&census->reader, space->mm, vma),
 		.file = names_add(&census->snapshot->names,
 				  path_of_file(&census->reader, vma->file, &path)),
+		.name = vma_name(namer, vma, &census->snapshot->names),
 		.usage.virtual = (int64_t)(vma->end - vma->start),
 	};
-	return 0;
+	return note_shared_memory(census, space, vma);
 }
 
 static bool lists_mappings(const struct census *census, const struct space *space)
@@ -194,18 +214,22 @@ static int read_mappings(struct marking *marking)
 	struct vmas *vmas = &marking->vmas;
 	const bool swap_in_use = census->before.swap_total != census->before.swap_free;
 	const bool verbose = lists_mappings(census, space);
+	AUTO(vma_namer_destroy) struct vma_namer namer = { 0 };
 	int err;
 
 	if (!verbose && !swap_in_use)
 		return 0;
 	err = vmas_read(&census->reader, space->mm, vmas);
+	if (!err && verbose)
+		err = vma_namer_init(&namer, &census->reader, vmas, space->group->threads,
+				     space->group->count);
 	ARRAY_FOR_EACH(vma, &vmas->list) {
 		size_t account = space->first_account;
 
 		if (!err && verbose && has_room_for(marking, vma)) {
 			vmas->list.items[space->mappings.count] = *vma;
 			account = census->accounts.count;
-			err = add_mapping(census, space, vma);
+			err = add_mapping(census, space, vma, &namer);
 		}
 		if (!err && swap_in_use && vma->file)
 			census->accounts.items[account].swap_pages +=
@@ -227,6 +251,8 @@ static void prefetch_space(struct reader *reader, uint64_t mm)
 		field_address(reader, mm, "mm_struct.pgd"),
 		field_address(reader, mm, "mm_struct.pgtables_bytes"),
 		field_address(reader, mm, "mm_struct.total_vm"),
+		field_address(reader, mm, "mm_struct.locked_vm"),
+		field_address(reader, mm, "mm_struct.map_count"),
 		field_address(reader, mm, SPACE_SERIAL),
 	};
 
@@ -252,6 +278,9 @@ static int mark_space(struct census *census, struct space *space, struct ration 
 		return 0;
 	space->virtual_bytes =
 		(int64_t)(read_field(reader, space->mm, "mm_struct.total_vm") * PAGE_BYTES);
+	space->locked_bytes =
+		(int64_t)(read_field(reader, space->mm, "mm_struct.locked_vm") * PAGE_BYTES);
+	space->map_count = (int64_t)read_field(reader, space->mm, "mm_struct.map_count");
 	/* Unlike the walk, this knows of the tables set aside for splitting huge pages. */
 	space->table_bytes = (int64_t)read_field(reader, space->mm, "mm_struct.pgtables_bytes");
 	/* The count is garbage too if the address space was freed meanwhile. */

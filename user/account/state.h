@@ -3,20 +3,23 @@
 #pragma once
 
 #include "account/census.h"
+#include "account/decode/table_walk.h"
 #include "account/file_table.h"
 #include "account/ledger.h"
+#include "account/page_parts.h"
 #include "account/share_log.h"
-#include "account/decode/table_walk.h"
+
+_Static_assert(MARK_SHARERS_BITS + PARTS_BITS <= MARK_VALUE_BITS, "a mark has room for both");
 
 /* Weighted sizes are summed in fractions of a byte, so that no rounding is lost. */
 #define WEIGHT_SHIFT 40
 
 /* The pages of an address space, or of one of its mappings when those are listed. */
 struct account {
-	uint64_t unique_pages;
+	uint64_t pages[PART_COUNT]; /* unique and shared */
 	uint64_t shared_pages;
-	uint64_t swap_pages;
 	unsigned __int128 shared_weight;
+	uint64_t swap_pages;
 };
 
 /* An address space. Its first account is for pages outside its listed mappings. */
@@ -25,12 +28,15 @@ struct space {
 	uint64_t serial; /* tells it from a later one at the same address */
 	uint64_t thread; /* one that used it, for where the serial can change */
 	uint64_t thread_start;
+	const struct thread_group *group; /* the first that has it */
 	uint32_t first_account;
 	entry_id tables;
 	ARRAY(uint32_t) processes;	/* indexes into the snapshot's */
 	ARRAY(struct mapping) mappings; /* mapping i has account first_account + 1 + i */
 	int64_t virtual_bytes;
 	int64_t resident_bytes; /* as far as it is known without the marks */
+	int64_t locked_bytes;	/* of address space */
+	int64_t map_count;
 	int64_t table_bytes;
 	int64_t tables_max;	/* past this many, a walk is following garbage */
 	int64_t unlisted_bytes; /* of the mappings for which the budget had no room */
@@ -46,6 +52,13 @@ struct thread_group {
 	bool listed;		 /* it has an address space, and the budget has room for it */
 };
 
+/* A listed mapping of shared memory, which gets the name of that when files are named. */
+struct memory_mapping {
+	uint64_t address_space;
+	struct space *space;
+	size_t index;
+};
+
 /* The owner behind an entry of POOL_TRACED. */
 struct traced_entry {
 	entry_id id;
@@ -58,6 +71,7 @@ struct tallies {
 	int64_t cached;
 	int64_t typed_tables;
 	int64_t hugetlb;
+	int64_t pinned_slab; /* counted as reclaimable by the kernel, but held */
 };
 
 struct census {
@@ -76,7 +90,8 @@ struct census {
 	ARRAY(struct thread_group) groups;
 	ARRAY(struct space) spaces; /* by ascending mm */
 	ARRAY(struct account) accounts;
-	size_t mapping_count;		/* of all spaces */
+	size_t mapping_count; /* of all spaces */
+	ARRAY(struct memory_mapping) memory_mappings;
 	entry_id unlisted_tables;	/* the page tables of processes that are not listed */
 	struct share_log first_mappers; /* of pages that then turned out to be shared */
 	struct share_log later_mappers;
@@ -116,6 +131,9 @@ struct space space_of_group(struct reader *reader, const struct thread_group *gr
 
 /* False if it is being torn down, or its memory has gone to another process's by now. */
 bool space_exists(struct reader *reader, const struct space *space);
+
+/* How much of what the sweep took for lazily freed has not been written since. */
+int64_t lazy_free_bytes(struct census *census, const struct space *space);
 
 /* The address of a node's pglist_data, or 0. */
 uint64_t census_find_node(struct census *census, int64_t id);

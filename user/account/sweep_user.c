@@ -2,6 +2,8 @@
 /* The sweep's handling of pages that processes can map: walked, mapped unseen, or unmapped. */
 #include "account/sweep.h"
 
+#define PMD_ORDER 9
+
 enum fate {
 	FATE_WALKED,
 	FATE_UNSEEN,
@@ -48,26 +50,32 @@ static enum fate fate_of(struct sweep *sweep, const struct folio *folio, uint64_
 }
 
 /* Goes up to the first page that the walk did not mark, and returns how many came before. */
-static uint64_t credit_mappers(struct census *census, uint32_t *marks, uint64_t most)
+static uint64_t credit_mappers(struct census *census, uint32_t *marks, uint64_t most,
+			       unsigned int parts)
 {
 	struct account *accounts = census->accounts.items;
+	/* The walk that confirms such pages looks for this in their marks. */
+	const bool lazy_free = parts & PART_BIT(PART_LAZY_FREE);
 
 	for (uint64_t i = 0; i < most;) {
 		const uint64_t end = MIN(i + MARKS_AT_ONCE, most);
 
 		/* Pages of one process tend to lie together. */
-		if (end - i == MARKS_AT_ONCE && mark_tag(marks[i]) == MARK_UNIQUE &&
+		if (end - i == MARKS_AT_ONCE && mark_tag(marks[i]) == MARK_UNIQUE && !lazy_free &&
 		    marks_all_equal(marks + i, marks[i])) {
-			accounts[mark_value(marks[i])].unique_pages += MARKS_AT_ONCE;
+			parts_count(accounts[mark_value(marks[i])].pages, parts, MARKS_AT_ONCE);
 			i = end;
 		}
 		for (; i < end; i++) {
-			if (mark_tag(marks[i]) == MARK_UNIQUE)
-				accounts[mark_value(marks[i])].unique_pages++;
-			else if (mark_tag(marks[i]) == MARK_SHARED)
-				marks[i] = mark_make(MARK_CONFIRMED, mark_value(marks[i]));
-			else
+			if (mark_tag(marks[i]) == MARK_UNIQUE) {
+				parts_count(accounts[mark_value(marks[i])].pages, parts, 1);
+				if (lazy_free)
+					marks[i] = mark_confirmed(1, parts);
+			} else if (mark_tag(marks[i]) == MARK_SHARED) {
+				marks[i] = mark_confirmed(mark_value(marks[i]), parts);
+			} else {
 				return i;
+			}
 		}
 	}
 	return most;
@@ -112,6 +120,9 @@ static void post_unmapped(struct sweep *sweep, const struct folio *folio, uint64
 static void post_runs(struct sweep *sweep, struct folio *folio, uint64_t pfn, uint64_t pages)
 {
 	uint32_t *marks = marks_at(&sweep->census->ledger.marks, pfn);
+	const unsigned int parts =
+		page_parts(folio->page,
+			   folio->page->order >= PMD_ORDER && folio->mapping == FOLIO_MAPPED_WHOLE);
 
 	for (uint64_t i = 0, run; i < pages; i += run) {
 		uint32_t *mark = marks ? marks + i : NULL;
@@ -119,7 +130,8 @@ static void post_runs(struct sweep *sweep, struct folio *folio, uint64_t pfn, ui
 
 		if (fate == FATE_WALKED && mark) {
 			run = credit_mappers(sweep->census, mark,
-					     is_user_kind(folio->page->kind) ? pages - i : 1);
+					     is_user_kind(folio->page->kind) ? pages - i : 1,
+					     parts);
 		} else {
 			for (run = 1; i + run < pages; run++)
 				if (fate_of(sweep, folio, pfn + i + run,

@@ -20,6 +20,19 @@ static void describe_node(const struct counters *counters, struct node *node)
 	node->exhausted = node->available * 100 < node->sheet.physical * EXHAUSTED_PERCENT;
 }
 
+/* The kernel's sum also has what must be written first, and objects that something pins. */
+static int64_t reclaimable_bytes(const struct census *census)
+{
+	const struct counters *counters = &census->after;
+	const int64_t files = value_add(counters->active_file, counters->inactive_file);
+	const int64_t unwritten = MAX(counters->dirty, 0) + MAX(counters->writeback, 0);
+
+	if (files == UNKNOWN || counters->kernel_reclaimable == UNKNOWN)
+		return UNKNOWN;
+	return MAX(files - unwritten, 0) +
+	       MAX(counters->kernel_reclaimable - census->tallies.pinned_slab, 0);
+}
+
 int system_describe(struct census *census)
 {
 	const struct counters *counters = &census->after;
@@ -27,8 +40,7 @@ int system_describe(struct census *census)
 	census->snapshot->system = (struct system){
 		.mem_total = counters->mem_total,
 		.available = counters->available,
-		.reclaimable = value_add(value_add(counters->active_file, counters->inactive_file),
-					 counters->kernel_reclaimable),
+		.reclaimable = reclaimable_bytes(census),
 		.dirty = counters->dirty,
 		.writeback = counters->writeback,
 		.unevictable = counters->unevictable,

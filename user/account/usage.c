@@ -14,18 +14,18 @@ static void credit_run(void *context, const struct share_run *run)
 	struct census *census = context;
 	struct account *account = &census->accounts.items[run->account];
 	const uint32_t *marks = marks_at(&census->ledger.marks, run->pfn);
-	uint64_t share = 0;
-	uint32_t previous = 0;
 
-	for (uint64_t i = 0; i < run->pages; i++) {
+	for (uint64_t i = 0, alike; i < run->pages; i += alike) {
+		for (alike = 1; i + alike < run->pages && marks[i + alike] == marks[i];)
+			alike++;
 		if (mark_tag(marks[i]) != MARK_CONFIRMED)
 			continue;
+		account->shared_pages += alike;
 		/* Rounded up, so that the shares of a page never fall short of it. */
-		if (marks[i] != previous)
-			share = howmany(PAGE_BYTES << WEIGHT_SHIFT, mark_value(marks[i]));
-		previous = marks[i];
-		account->shared_pages++;
-		account->shared_weight += share;
+		account->shared_weight +=
+			(unsigned __int128)alike *
+			howmany(PAGE_BYTES << WEIGHT_SHIFT, mark_sharers(marks[i]));
+		parts_count(account->pages, mark_parts(marks[i]), alike);
 	}
 }
 
@@ -34,16 +34,54 @@ static void settle_account(struct settling *settling, uint32_t index, struct usa
 	const struct account *account = &settling->census->accounts.items[index];
 	unsigned __int128 weight = account->shared_weight + settling->carry;
 	int64_t shared_weighted = (int64_t)(weight >> WEIGHT_SHIFT);
+	uint64_t pages = 0;
 
+	for (int part = 0; part < PART_SORTS; part++)
+		pages += account->pages[part];
 	settling->carry = weight & ((1ULL << WEIGHT_SHIFT) - 1);
 	usage->swap = (int64_t)(account->swap_pages * PAGE_BYTES);
 	usage->unique = usage->shared = usage->weighted = UNKNOWN;
 	if (census_has_marks(settling->census))
-		usage->unique = (int64_t)(account->unique_pages * PAGE_BYTES);
+		usage->unique = (int64_t)((pages - account->shared_pages) * PAGE_BYTES);
 	if (settling->sharing_known) {
 		usage->shared = (int64_t)(account->shared_pages * PAGE_BYTES);
 		usage->weighted = usage->unique + shared_weighted;
 	}
+}
+
+static struct parts parts_of_space(const struct settling *settling, const struct space *space)
+{
+	const struct account *accounts = settling->census->accounts.items + space->first_account;
+	int64_t bytes[PART_COUNT] = { 0 }, still_free = 0;
+
+	if (!settling->sharing_known)
+		return (struct parts){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+	for (size_t i = 0; i <= space->mappings.count; i++)
+		for (int part = 0; part < PART_COUNT; part++)
+			bytes[part] += (int64_t)(accounts[i].pages[part] * PAGE_BYTES);
+	if (bytes[PART_LAZY_FREE])
+		still_free = lazy_free_bytes(settling->census, space);
+	return (struct parts){
+		.anon = bytes[PART_ANON],
+		.file = bytes[PART_FILE],
+		.shmem = bytes[PART_SHMEM],
+		.huge = bytes[PART_HUGE],
+		.lazy_free = MIN(still_free, bytes[PART_LAZY_FREE]),
+		/* A page that it shares may have been locked by another. */
+		.locked = MIN(bytes[PART_LOCKED], space->locked_bytes),
+	};
+}
+
+static struct parts parts_part(const struct parts *whole, size_t index, size_t count)
+{
+	return (struct parts){
+		.anon = value_part(whole->anon, index, count),
+		.file = value_part(whole->file, index, count),
+		.shmem = value_part(whole->shmem, index, count),
+		.huge = value_part(whole->huge, index, count),
+		.lazy_free = value_part(whole->lazy_free, index, count),
+		.locked = value_part(whole->locked, index, count),
+	};
 }
 
 static struct usage usage_part(const struct usage *usage, size_t index, size_t parts)
@@ -61,6 +99,7 @@ static int settle_space(struct settling *settling, struct space *space)
 {
 	struct mapping rest = { .type = kind_name(KIND_REST),
 				.usage.virtual = space->unlisted_bytes };
+	const struct parts resident = parts_of_space(settling, space);
 	size_t parts = space->processes.count;
 	struct usage total;
 
@@ -91,6 +130,8 @@ static int settle_space(struct settling *settling, struct space *space)
 		process->resident = settling->sharing_known ?
 					    process->usage.unique + process->usage.shared :
 					    value_part(space->resident_bytes, i, parts);
+		process->parts = parts_part(&resident, i, parts);
+		process->map_count = space->map_count;
 		process->page_tables = value_part(space->table_bytes, i, parts);
 		if (!space->walked)
 			process->pid = 0;

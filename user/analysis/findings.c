@@ -1,80 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* The rules of the findings. Their ids are public, and docs/report.md states their thresholds. */
+/* Holds a snapshot against the rules, and puts what stands out into words. */
 #include "analysis/findings.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "analysis/crowds.h"
+#include "analysis/dead_cgroups.h"
+#include "analysis/finding_rules.h"
+#include "analysis/holding_group.h"
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "analysis/holding_group.h"
-#include "analysis/dead_cgroups.h"
 
-#define MIB (INT64_C(1) << 20)
 #define NEAR_LIMIT 0.9
 #define MANY_DEAD_CGROUPS 100
 #define MAX_NAMED 3 /* of the things that one rule finds */
-
-/* Both must be reached. */
-struct threshold {
-	int64_t permille_of_ram;
-	int64_t bytes;
-	bool by_one_holder; /* rather than by all together */
-};
-
-/* For what a healthy machine has next to none of, and for what it has some of. */
-static const struct threshold abnormal = { 5, 32 * MIB, false };
-static const struct threshold excessive = { 10, 128 * MIB, false };
-/* Stacks are small: 32 MiB is 2,048 threads, which is many only for one process. */
-static const struct threshold many_threads = { 2, 32 * MIB, true };
-
-/* A holding falls under the first rule whose kind, line and name, where given, are its own. */
-static const struct rule {
-	const char *id;
-	const struct threshold *threshold;
-	enum holding_kind kind;
-	enum line line; /* 0, a line of mapped pages, has no holdings and stands for any */
-	const char *name;
-	bool deleted;	    /* only files without a name */
-	bool attached;	    /* only what some process maps */
-	const char *held;   /* before the holders; by default, "held by" */
-	const char *unheld; /* in their place */
-	const char *remedy;
-} rules[] = {
-	{ "memfd", &abnormal, .kind = KIND_MEMFD, .held = "unmapped but held open by",
-	  .remedy = "It is freed when the last holder closes it or ends." },
-	{ "shared_memory", &abnormal, .kind = KIND_SYSV, .attached = true,
-	  .held = "unmapped but attached by",
-	  .remedy = "It is in use, and is freed only once it is both removed and detached." },
-	{ "sysv_detached", &abnormal, .kind = KIND_SYSV, .unheld = "which no process maps",
-	  .remedy = "It stays until it is removed: use ipcs -m and ipcrm in its IPC namespace." },
-	{ "shared_memory", &abnormal, .kind = KIND_SHMEM, .held = "unmapped but held by",
-	  .remedy = "It is freed with its last mapping or descriptor." },
-	{ "deleted_file", &abnormal, .deleted = true, .held = "deleted but held open by",
-	  .unheld = "deleted but kept by a mount, a loop device or a process that cannot be seen",
-	  .remedy = "Have the holder close it, or restart the holder." },
-	{ "tmpfs", &excessive, .line = LINE_CACHE_SHMEM, .held = "held open by",
-	  .remedy = "Files on tmpfs stay in RAM or swap: delete them, or move them to a disk." },
-	{ "unread_pipes", &abnormal, .kind = KIND_PIPE, .held = "unread and held by",
-	  .remedy = "Find out why the reader has stalled, or end both sides." },
-	{ "unread_sockets", &abnormal, .kind = KIND_SOCKET, .held = "queued and held by",
-	  .remedy = "Find the end that does not read (ss -m), or close the sockets." },
-	{ "pinned", &abnormal, .line = LINE_KERNEL_PINNED, .held = "pinned by",
-	  .remedy = "No process maps these pages; unregister the buffers, or end their holder." },
-	{ "thp_tails", &abnormal, .line = LINE_KERNEL_THP_WASTE, .held = "whose rest is mapped by",
-	  .remedy =
-		  "The kernel splits them only under pressure; turn off transparent huge pages for the program." },
-	{ "hugetlb_idle", &abnormal, .line = LINE_KERNEL_HUGETLB_POOL,
-	  .remedy = "Nothing else can use the pool; if it is not needed, lower vm.nr_hugepages." },
-	{ "dentries", &excessive, .kind = KIND_SLAB, .name = "dentry",
-	  .remedy =
-		  "The kernel reclaims unused names under pressure; if they keep growing, find what looks up missing files." },
-	{ "page_tables", &excessive, .line = LINE_KERNEL_PAGE_TABLES,
-	  .remedy = "Sparse or widely shared mappings cause this; map less, or use huge pages." },
-	{ "thread_stacks", &many_threads, .line = LINE_KERNEL_STACKS,
-	  .remedy = "Look for a leak of threads, or bound the pool." },
-	{ "bpf_maps", &excessive, .kind = KIND_BPF_MAP,
-	  .remedy = "Lower max_entries, or unload what uses it (bpftool map)." },
-};
 
 struct draft {
 	struct finding finding;
@@ -99,39 +39,7 @@ static int add_draft(struct survey *survey, const char *id, int64_t weight, cons
 
 static bool reaches(const struct survey *survey, const struct threshold *threshold, int64_t bytes)
 {
-	return bytes >= threshold->bytes &&
-	       bytes >= survey->snapshot->sheet.physical / 1000 * threshold->permille_of_ram;
-}
-
-static bool fits(const char *wanted, const char *actual)
-{
-	return !wanted || (actual && strcmp(wanted, actual) == 0);
-}
-
-static bool is_attached(const struct holding *holding)
-{
-	ARRAY_FOR_EACH(reference, &holding->references.list)
-		if (strcmp(reference->via, "mapping") == 0)
-			return true;
-	return false;
-}
-
-static bool falls_under(const struct rule *rule, const struct holding *holding)
-{
-	return (!rule->kind || kind_is(holding->kind, rule->kind)) &&
-	       (!rule->line || fits(line_infos[rule->line].name, holding->line)) &&
-	       fits(rule->name, holding->name) && (!rule->deleted || holding->deleted) &&
-	       (!rule->attached || is_attached(holding));
-}
-
-/* Returns the count of rules if there is none. */
-static size_t rule_of(const struct holding *holding)
-{
-	size_t i = 0;
-
-	while (i < ARRAY_SIZE(rules) && !falls_under(&rules[i], holding))
-		i++;
-	return i;
+	return threshold_is_reached(threshold, survey->snapshot, bytes);
 }
 
 /* What follows the name of the thing, with its comma. */
@@ -141,7 +49,10 @@ static const char *holder_clause(struct survey *survey, const struct rule *rule,
 	const char *holders = holding_group_holders(survey->names, survey->snapshot, group);
 
 	if (holding_group_outlives_holder(group))
-		return names_format(survey->names, ", detached and left by %s", holders);
+		return names_format(
+			survey->names, ", %sleft by %s",
+			kind_is(group->largest.holding->kind, KIND_SYSV) ? "detached and " : "",
+			holders);
 	if (holders)
 		return names_format(survey->names, ", %s %s", rule->held ? rule->held : "held by",
 				    holders);
@@ -181,6 +92,8 @@ static int apply_rule(struct survey *survey, const struct rule *rule, struct por
 	if (!reaches(survey, rule->threshold, total))
 		return 0;
 	err = holding_groups_fill(&groups, portions);
+	if (!rule->threshold->by_one_holder)
+		holding_groups_join_crowds(&groups, survey->snapshot);
 	unnamed = total;
 	ARRAY_FOR_EACH(group, &groups.list) {
 		if (named == MAX_NAMED || ((named || rule->threshold->by_one_holder) &&
@@ -197,16 +110,16 @@ static int apply_rule(struct survey *survey, const struct rule *rule, struct por
 
 static int survey_holdings(struct survey *survey)
 {
-	struct portions by_rule[ARRAY_SIZE(rules)] = { 0 };
+	struct portions by_rule[RULES_MAX] = { 0 };
 	int err = 0;
 
 	ARRAY_FOR_EACH(holding, &survey->snapshot->holdings) {
-		const size_t rule = rule_of(holding);
+		const struct rule *rule = rule_of(holding);
 
-		if (!err && rule < ARRAY_SIZE(rules))
-			err = portions_add_whole(&by_rule[rule], holding);
+		if (!err && rule)
+			err = portions_add_whole(&by_rule[rule - rules], holding);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+	for (size_t i = 0; rules[i].id; i++) {
 		if (!err)
 			err = apply_rule(survey, &rules[i], &by_rule[i]);
 		portions_free(&by_rule[i]);
@@ -285,11 +198,28 @@ static int survey_dead_cgroups(struct survey *survey)
 			dead_cgroups.list.count, pins));
 }
 
+/* Names of files that exist are a cache like any other. */
+static int survey_dentries(struct survey *survey)
+{
+	const struct negative_dentries *negative = &survey->snapshot->negative_dentries;
+
+	if (!reaches(survey, &threshold_excessive, negative->bytes))
+		return 0;
+	return add_draft(
+		survey, "dentries", negative->bytes,
+		names_format(
+			survey->names,
+			"About %s of slab cache dentry is %" PRId64
+			" names of files that do not exist%s%s. The kernel reclaims them under pressure, or after echo 2 >/proc/sys/vm/drop_caches; if they keep growing, find what looks up missing files.",
+			text_size(negative->bytes).text, negative->count,
+			negative->directory ? ", mostly in " : "", negative->directory ?: ""));
+}
+
 static int survey_unaccounted(struct survey *survey)
 {
 	const int64_t bytes = sheet_total(&survey->snapshot->sheet, TOTAL_UNACCOUNTED);
 
-	if (!reaches(survey, &excessive, bytes))
+	if (!reaches(survey, &threshold_excessive, bytes))
 		return 0;
 	return add_draft(
 		survey, "unaccounted", bytes,
@@ -318,7 +248,7 @@ int findings_add(struct snapshot *snapshot)
 	if (!err)
 		err = survey_dead_cgroups(&survey);
 	if (!err)
-		err = survey_unaccounted(&survey);
+		err = survey_dentries(&survey) ?: survey_unaccounted(&survey);
 	ARRAY_SORT(&survey.drafts, compare_drafts);
 	ARRAY_FOR_EACH(draft, &survey.drafts)
 		if (!err)

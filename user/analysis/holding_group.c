@@ -127,6 +127,7 @@ static void tally_thing(struct tally *tally, const struct run *thing)
 		    (!holding->cgroup || strcmp(group->cgroup, holding->cgroup) != 0))
 			group->cgroup = NULL;
 		group->bytes += portion->bytes;
+		group->objects += MAX(holding->count, 0);
 		group->whole_bytes += holding->bytes;
 		group->estimated |= holding->estimated;
 		/* A saved report can have a line that this version does not know. */
@@ -195,11 +196,16 @@ static int compare_groups(const void *a, const void *b)
 	return compare_things(&first->largest, &second->largest);
 }
 
+void holding_groups_sort(struct holding_groups *groups)
+{
+	ARRAY_SORT(&groups->list, compare_groups);
+}
+
 int holding_groups_fill(struct holding_groups *groups, struct portions *portions)
 {
 	int err = holding_groups_visit(portions, true, keep_group, groups);
 
-	ARRAY_SORT(&groups->list, compare_groups);
+	holding_groups_sort(groups);
 	return err;
 }
 
@@ -208,12 +214,62 @@ void holding_groups_free(struct holding_groups *groups)
 	ARRAY_FREE(&groups->list);
 }
 
+void holding_group_absorb(struct holding_group *group, const struct holding_group *other)
+{
+	group->things += other->things;
+	group->objects += other->objects;
+	group->bytes += other->bytes;
+	group->whole_bytes += other->whole_bytes;
+	group->estimated |= other->estimated;
+	group->names_differ |= other->names_differ || strcmp(name_of(group->largest.holding),
+							     name_of(other->largest.holding)) != 0;
+	if (!group->cgroup || !other->cgroup || strcmp(group->cgroup, other->cgroup) != 0)
+		group->cgroup = NULL;
+}
+
+const char *holding_group_noun(const struct holding_group *group)
+{
+	const struct kind_info *wording = wording_of(group->largest.holding);
+
+	return wording->plural ?: wording->together;
+}
+
+static const char *counted_name(struct names *names, const struct holding_group *group)
+{
+	const struct holding *holding = group->largest.holding;
+	const int64_t count = group->objects ?: holding->count;
+	/* The name of a single object is in the singular. */
+	const bool own = !group->names_differ && (group->things <= 1 || holding->count != 1);
+	const char *noun = own ? name_of(holding) : holding_group_noun(group);
+
+	return count > 0 ? names_format(names, "%" PRId64 " %s", count, noun) : noun;
+}
+
+static const char *cache_name(struct names *names, const struct holding_group *group)
+{
+	const struct holding *holding = group->largest.holding;
+	const char *name =
+		names_format(names, "%s %s", wording_of(holding)->prefix, name_of(holding));
+
+	if (holding->aliases)
+		name = names_format(names, "%s (merged with %s)", name, holding->aliases);
+	if (group->things > 1)
+		name = names_format(names, "%s, in %" PRId64 " cgroups", name, group->things);
+	return name;
+}
+
 const char *holding_group_name(struct names *names, const struct holding_group *group)
 {
 	const struct holding *holding = group->largest.holding;
 	const struct kind_info *wording = wording_of(holding);
 	const char *name = name_of(holding);
 
+	if (wording->counted)
+		return counted_name(names, group);
+	if (kind_is(holding->kind, KIND_SLAB))
+		return cache_name(names, group);
+	if (group->things > 1 && wording->together)
+		return wording->together;
 	if (group->things > 1 && wording->plural && (group->names_differ || !wording->chosen))
 		return names_format(names, "%" PRId64 " %s", group->things, wording->plural);
 	/* One name for all, as with leaked memfds, points at the code that made them. */
@@ -227,6 +283,12 @@ const char *holding_group_name(struct names *names, const struct holding_group *
 	return name;
 }
 
+const struct process *holding_group_process(const struct snapshot *snapshot,
+					    const struct holding_group *group)
+{
+	return snapshot_process(snapshot, first_holder(&group->largest));
+}
+
 const char *holding_group_holders(struct names *names, const struct snapshot *snapshot,
 				  const struct holding_group *group)
 {
@@ -237,6 +299,9 @@ const char *holding_group_holders(struct names *names, const struct snapshot *sn
 
 	if (!count)
 		return NULL;
+	if (group->processes)
+		return names_format(names, "%" PRId64 " processes named %s", group->processes,
+				    comm);
 	if (count == 1)
 		return names_format(names, "%s (%" PRId64 ")", comm, pid);
 	return names_format(names, "%s (%" PRId64 ") and %zu other%s", comm, pid, count - 1,

@@ -25,6 +25,8 @@ void portions_free(struct portions *portions);
 struct holding_group {
 	struct portion largest; /* gives the kind, the holders and the main line */
 	int64_t things;
+	int64_t objects;   /* the sum of their counts; 0 if none has one */
+	int64_t processes; /* of a crowd: how many of one name have these; otherwise 0 */
 	int64_t bytes;
 	int64_t whole_bytes; /* with the shares of other holders */
 	const char *cgroup;  /* NULL unless all have the same */
@@ -49,12 +51,24 @@ struct holding_groups {
 
 /* Gathers, and lists the largest first. Returns 0 or -ENOMEM. */
 int holding_groups_fill(struct holding_groups *groups, struct portions *portions);
+void holding_groups_sort(struct holding_groups *groups);
 void holding_groups_free(struct holding_groups *groups);
 
 /* "/dev/shm/x", "slab cache dentry", "256 pipes" or "90 memfds named memfd:x". */
 const char *holding_group_name(struct names *names, const struct holding_group *group);
 
-/* "nginx (812)" or "nginx (812) and 3 others"; NULL if no process holds it. */
+/* What any number of its kind are called, such as "pipes"; NULL if they have no common name. */
+const char *holding_group_noun(const struct holding_group *group);
+
+/* Its first holder, or NULL. */
+const struct process *holding_group_process(const struct snapshot *snapshot,
+					    const struct holding_group *group);
+
+/* Adds `other`, which is of the same kind and no larger. */
+void holding_group_absorb(struct holding_group *group, const struct holding_group *other);
+
+/* "nginx (812)", "nginx (812) and 3 others" or "300 processes named nginx"; NULL if no process
+ * holds it. */
 const char *holding_group_holders(struct names *names, const struct snapshot *snapshot,
 				  const struct holding_group *group);
 

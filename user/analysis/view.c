@@ -73,6 +73,17 @@ static int select_tables(struct view *view, enum table first, enum table end)
 	return 0;
 }
 
+/* With --by cgroup these are the cgroups' columns. Processes got their namesakes only later. */
+static const char *sort_for(enum table table, const struct query *query)
+{
+	const struct column *own = query->sort ? column_find(table_type(table), query->sort) : NULL;
+
+	if (own && own->edition && query->by == BY_CGROUP && table != TABLE_CGROUPS &&
+	    column_find(&cgroup_rows, query->sort))
+		return NULL;
+	return query->sort;
+}
+
 int view_new(const struct snapshot *snapshot, const struct query *query, struct view **out)
 {
 	AUTO(view_free) struct view *view = calloc(1, sizeof(*view));
@@ -94,7 +105,7 @@ int view_new(const struct snapshot *snapshot, const struct query *query, struct 
 	if (err)
 		return err;
 	for (enum table table = 0; table < TABLE_COUNT; table++)
-		selection_rank(&view->tables[table], query->sort, query->top);
+		selection_rank(&view->tables[table], sort_for(table, query), query->top);
 
 	*out = MOVE(view);
 	return 0;

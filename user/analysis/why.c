@@ -4,10 +4,12 @@
 
 #include <string.h>
 
-#include "base/cleanup.h"
 #include "analysis/holding_group.h"
+#include "analysis/process_note.h"
+#include "analysis/why_crowds.h"
 #include "analysis/why_items.h"
 #include "analysis/why_node.h"
+#include "base/cleanup.h"
 
 #define BRIEF_CHILDREN 8
 /* A node with its share of slack, and its label and cells in a table of text. */
@@ -102,7 +104,11 @@ static int add_group(void *context, const struct holding_group *group,
 
 	if (!node)
 		return -ENOMEM;
-	node->count = group->things;
+	node->counted = kind_infos[kind_by_name(holding->kind)].plural;
+	node->count = kind_infos[kind_by_name(holding->kind)].counted && group->objects ?
+			      group->objects :
+			      group->things;
+	node->noun = holding_group_noun(group);
 	node->kind = holding->kind;
 	node->via = reference ? reference->via : NULL;
 	node->gone = holding->deleted;
@@ -142,8 +148,8 @@ static enum line likely_line(const struct mapping *mapping)
 
 static const char *mapped_object(const struct mapping *mapping)
 {
-	if (mapping->file)
-		return mapping->file;
+	if (mapping->name || mapping->file)
+		return mapping->name ?: mapping->file;
 	return is_type(mapping, "data") || !mapping->type ? "anonymous memory" : mapping->type;
 }
 
@@ -263,8 +269,11 @@ static int add_objects(struct builder *builder, struct why_node *branch,
 	builder->parent = process ? why_node_add(branch, WHY_PROCESS, process->comm) : branch;
 	if (!builder->parent)
 		return -ENOMEM;
-	if (process)
+	if (process) {
 		builder->parent->pid = process->pid;
+		if (why_needs_mappings(builder->lines))
+			builder->parent->note = process_note(&builder->why->names, process);
+	}
 	for (size_t i = 0; i < count && !err; i++)
 		if (items[i].holdings)
 			err = add_portions(&portions, &items[i]);
@@ -422,6 +431,8 @@ int why_new(const struct snapshot *snapshot, const struct why_query *query, stru
 		return err;
 
 	why_node_settle(&why->root);
+	if (query->brief && !query->top && why_join_crowds(why))
+		return -ENOMEM;
 	/* However roughly it was divided, a sum that is the sheet's own is exact. */
 	if (covers_machine(query) &&
 	    why->root.bytes == sum_lines(snapshot->sheet.lines, builder.lines))

@@ -47,6 +47,9 @@ struct why_node {
 	const char *id;	  /* of a holding, unless the node stands for several */
 	const char *line; /* of a node without children that lies in one line */
 	int64_t pages;
+	const char *noun; /* what several like it are called; `count` goes before it if `counted` */
+	const char *note; /* on a process, for text */
+	bool counted;
 	bool gone; /* a deleted file, or a removed cgroup */
 	bool estimated;
 	ARRAY(struct why_node) children;
@@ -57,8 +60,8 @@ extern const struct row_type why_rows;
 struct why_query {
 	const char *subject; /* as for why_lines() */
 	struct filter filter;
-	size_t top;	      /* children of one node, before the rest; 0: all */
-	bool brief;	      /* gather small objects, and without `top` fold what is under 1% */
+	size_t top; /* children of one node, before the rest; 0: all */
+	bool brief; /* gather small objects and crowds, and without `top` fold what is under 1% */
 	bool whole_processes; /* without mappings, show a process's weighted size as one object */
 };
 

@@ -42,3 +42,11 @@ static inline unsigned int hash_bytes(const void *key, size_t bytes)
 			hash_item = hash_next;                                                     \
 		}                                                                                  \
 	} while (0)
+
+/* Scatters numbers that follow one another: the finaliser of SplitMix64. */
+static inline uint64_t hash_mix(uint64_t value)
+{
+	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9ULL;
+	value = (value ^ value >> 27) * 0x94d049bb133111ebULL;
+	return value ^ value >> 31;
+}

@@ -13,6 +13,7 @@
 #include "kernel/proc/counters.h"
 #include "kernel/proc/host.h"
 #include "kernel/proc/ram.h"
+#include "kernel/proc/slab_aliases.h"
 
 struct live_source {
 	struct source source;
@@ -75,6 +76,8 @@ static int list_allocators(struct source *source, struct snapshot *snapshot)
 static int describe_host(struct source *source, struct snapshot *snapshot)
 {
 	host_describe(snapshot);
+	if (slab_aliases_add("", snapshot))
+		return log_errno(-ENOMEM, "cannot list the merged slab caches");
 	return features_add_blind_spots(source->types, snapshot);
 }
 

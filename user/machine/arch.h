@@ -12,6 +12,8 @@
  * - ARCH_HAS_FAULT_TRACEPOINT and ARCH_HAS_VECTOR_TRACEPOINTS, for the table of hooks.
  * - ARCH_INTERRUPT_ENTRIES: how the names of the functions start at which an interrupt enters.
  * - ENTRY_ACCESSED, which is right for a last-level table after entries_spread_accessed().
+ * - entry_is_dirty(), for an entry that maps a page.
+ * - THREAD_POINTER: the field of task_struct with the user address of a thread's local storage.
  * - arch_memmap_limit(): where the addresses end that are set aside for struct pages.
  * - TABLE_LEVELS_MAX, entry_decode(), and arch_kernel_start(), its lowest address.
  */

@@ -18,6 +18,7 @@
 /* The ASID with its generation: given at the first switch, and anew when ASIDs have run out. */
 #define SPACE_SERIAL "mm_struct.context.id"
 #define SPACE_SERIAL_IS_FIXED false
+#define THREAD_POINTER "task_struct.thread.uw.tp_value"
 
 #define ARCH_HAS_FAULT_TRACEPOINT false
 #define ARCH_HAS_VECTOR_TRACEPOINTS false /* timers and IPIs pass irq_handler_entry */
@@ -26,8 +27,10 @@
 #define ENTRY_ADDRESS_MASK 0x0000fffffffff000ULL
 #define ENTRY_PRESENT (1ULL << 0)
 #define ENTRY_NOT_BLOCK (1ULL << 1)
+#define ENTRY_READ_ONLY (1ULL << 7)
 #define ENTRY_ACCESSED (1ULL << 10)
 #define ENTRY_CONTIGUOUS (1ULL << 52)
+#define ENTRY_DIRTY (1ULL << 55)
 #define ENTRY_SPECIAL (1ULL << 56) /* the zero page, or a PFN that no process is charged for */
 
 #define SWAP_TYPE_MASK 31
@@ -64,6 +67,12 @@ static inline enum entry_kind entry_decode(uint64_t entry, unsigned int level,
 		return ENTRY_KIND_NONE;
 	*pfn &= ~0ULL << (TABLE_SHIFT * (level - 1));
 	return ENTRY_KIND_PAGE;
+}
+
+/* A clean page is read-only to the CPU, which may lift that by itself. The kernel sets a bit. */
+static inline bool entry_is_dirty(uint64_t entry)
+{
+	return (entry & ENTRY_DIRTY) || !(entry & ENTRY_READ_ONLY);
 }
 
 /* A CPU may mark any one entry of a contiguous run as accessed, on behalf of them all. */

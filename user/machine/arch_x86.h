@@ -17,6 +17,7 @@
 
 #define SPACE_SERIAL "mm_struct.context.ctx_id"
 #define SPACE_SERIAL_IS_FIXED true
+#define THREAD_POINTER "task_struct.thread.fsbase"
 
 #define ARCH_HAS_FAULT_TRACEPOINT true
 #define ARCH_HAS_VECTOR_TRACEPOINTS true
@@ -69,6 +70,11 @@ static inline enum entry_kind entry_decode(uint64_t entry, unsigned int level,
 		return ENTRY_KIND_NONE;
 	*pfn &= ~0ULL << (TABLE_SHIFT * (level - 1));
 	return ENTRY_KIND_PAGE;
+}
+
+static inline bool entry_is_dirty(uint64_t entry)
+{
+	return entry & ENTRY_DIRTY;
 }
 
 /* Each entry has its own accessed bit. */

@@ -7,12 +7,14 @@
 #pragma once
 
 /* include/linux/mm.h, vm_area_struct.vm_flags; 6.1 to 7.3. */
+#define VM_READ 0x1
 #define VM_WRITE 0x2
 #define VM_EXEC 0x4
 #define VM_MAYSHARE 0x80
 #define VM_GROWSDOWN 0x100
 #define VM_PFNMAP 0x400
 #define VM_IO 0x4000
+#define VM_NORESERVE 0x200000
 #define VM_MIXEDMAP 0x10000000
 
 /* include/linux/vmalloc.h, vm_struct.flags; 6.1 to 7.3. It owns its pages, unlike vmap and ioremap.
@@ -76,6 +78,8 @@
 #define BTRFS_BTREE_INODE_OBJECTID 1
 
 /* ipc/util.h, an index into ipc_namespace.ids; 6.1 to 7.3. */
+#define IPC_SEM_IDS 0
+#define IPC_MSG_IDS 1
 #define IPC_SHM_IDS 2
 
 /* include/linux/skbuff.h, sk_buff.fclone; 6.1 to 7.3. */
@@ -101,3 +105,30 @@
 
 /* include/uapi/linux/bpf.h, bpf_map.map_flags; 6.1 to 7.3. */
 #define MAP_FLAG_NO_PREALLOC 1
+
+/* include/linux/sched.h, task_struct.exit_state; 6.1 to 7.3. */
+#define EXIT_ZOMBIE 0x20
+
+/* include/linux/signal_types.h, sigqueue.flags: it is part of a POSIX timer; 6.1 to 7.3. */
+#define SIGQUEUE_PREALLOC 1
+
+/* include/linux/gfp_types.h, in kmem_cache.allocflags: counted as SReclaimable; 6.1 to 7.3. */
+#define GFP_RECLAIMABLE 0x10
+
+/* include/linux/fsnotify_backend.h, fsnotify_mark_connector.flags; 6.1 to 7.3. */
+#define FSNOTIFY_CONN_FLAG_HAS_IREF 0x02
+
+/* include/linux/fs.h, super_block.s_flags; 6.1 to 7.3. */
+#define SB_KERNMOUNT (1 << 22)
+
+/* mm/shmem.c, shmem_sb_info.huge; 6.1 to 7.3. */
+#define SHMEM_HUGE_ALWAYS 1
+#define SHMEM_HUGE_WITHIN_SIZE 2
+#define SHMEM_HUGE_ADVISE 3
+
+/* include/linux/fs.h, CHRDEV_MAJOR_DYN_END: the lowest major that is given out at run time. */
+#define CHRDEV_MAJOR_DYNAMIC 234
+
+/* include/linux/miscdevice.h, /dev/net/tun; and if_tun.h, a ring's entry that is no sk_buff. */
+#define TUN_DEVICE (10 << MINORBITS | 200)
+#define TUN_XDP_FLAG 1ULL

@@ -16,8 +16,10 @@ struct task {
 	uint64_t nsproxy;
 	uint64_t css_set;
 	uint64_t stack;
+	bool zombie;
 	int64_t start_time; /* this and what follows describe its process */
 	uint32_t pid;
+	uint32_t ppid;
 	uint32_t uid;
 	char comm[COMM_BYTES];
 };

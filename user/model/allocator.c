@@ -3,6 +3,7 @@
 #include "model/allocator.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 const char *const allocator_kinds[ALLOCATOR_KIND_COUNT] = {
@@ -32,6 +33,8 @@ static const struct column allocator_columns[] = {
 	COLUMN(struct allocator, name, "name", TEXT, "the zone, cache, caller or pool"),
 	FILL_COLUMNS(struct allocator),
 	COLUMN(struct allocator, block_size, "block_size", BYTES, "size of each block"),
+	COLUMN(struct allocator, aliases, "aliases", TEXT, "the other names of a merged slab cache",
+	       .edition = 1),
 };
 
 const struct row_type allocator_rows = {
@@ -65,6 +68,15 @@ const struct row_type free_block_rows = {
 	.name = "free_blocks",
 	ROW_LAYOUT(struct free_blocks, free_block_columns),
 };
+
+const char *slab_common_name(struct names *names, const char *name)
+{
+	int size_at = 0;
+
+	/* As in "kmalloc-rnd-07-64", or with partitions by type "kmalloc-part-07-64". */
+	(void)sscanf(name, "kmalloc-%*[a-z]-%*[0-9]-%n", &size_at);
+	return size_at ? names_format(names, "kmalloc-%s", name + size_at) : names_add(names, name);
+}
 
 static double percent(int64_t part, int64_t whole)
 {
@@ -100,7 +112,7 @@ int allocators_add(struct allocators *allocators, enum allocator_kind kind, cons
 	if (!row)
 		return -ENOMEM;
 	*row = (struct allocator){ allocator_kinds[kind], name, with_percentages(fill),
-				   block_size };
+				   block_size, NULL };
 	return 0;
 }
 

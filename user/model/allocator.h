@@ -2,6 +2,7 @@
 /* How full the kernel's allocators are. docs/allocators.md defines each term for each kind. */
 #pragma once
 
+#include "base/names.h"
 #include "model/column.h"
 
 enum allocator_kind {
@@ -34,7 +35,8 @@ struct allocator {
 	const char *kind;
 	const char *name;
 	struct fill fill;
-	int64_t block_size; /* UNKNOWN where it varies */
+	int64_t block_size;  /* UNKNOWN where it varies */
+	const char *aliases; /* the caches that are merged with this slab cache, parted by spaces */
 };
 
 /* The rows of one kind added up, beside the kernel's counter. */
@@ -68,6 +70,9 @@ extern const struct row_type free_block_rows;
 /* Works out the percentages. `name` must outlive the list. Returns 0 or -ENOMEM. */
 int allocators_add(struct allocators *allocators, enum allocator_kind kind, const char *name,
 		   struct fill fill, int64_t block_size);
+
+/* CONFIG_RANDOM_KMALLOC_CACHES makes 16 caches of each size. This is the name of all together. */
+const char *slab_common_name(struct names *names, const char *name);
 
 bool allocator_is(const struct allocator *row, enum allocator_kind kind);
 struct fill allocators_sum(const struct allocators *allocators, enum allocator_kind kind);

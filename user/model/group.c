@@ -42,6 +42,14 @@ static void group_add(struct group *group, const struct process *process)
 	ADD(usage.weighted);
 	ADD(usage.swap);
 	ADD(resident);
+	ADD(parts.anon);
+	ADD(parts.file);
+	ADD(parts.shmem);
+	ADD(parts.huge);
+	ADD(parts.lazy_free);
+	ADD(parts.locked);
+	ADD(threads);
+	ADD(map_count);
 	ADD(page_tables);
 	ADD(held);
 	ADD(traced.faults);

@@ -22,6 +22,9 @@ struct group {
 	int64_t processes;
 	struct usage usage;
 	int64_t resident;
+	struct parts parts;
+	int64_t threads;
+	int64_t map_count;
 	int64_t page_tables;
 	int64_t held;
 	struct traced traced;

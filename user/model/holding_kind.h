@@ -50,6 +50,29 @@ enum holding_kind {
 	KIND_ZRAM,
 	KIND_ZSWAP,
 	KIND_ZSMALLOC,
+	KIND_ZOMBIES,
+	KIND_THREADS,
+	KIND_MAPPINGS,
+	KIND_TIMERS,
+	KIND_SIGNALS,
+	KIND_OPEN_FILES,
+	KIND_EPOLL,
+	KIND_INOTIFY,
+	KIND_FANOTIFY,
+	KIND_WATCHED_INODES,
+	KIND_WATCH_EVENTS,
+	KIND_FILE_LOCKS,
+	KIND_MOUNTS,
+	KIND_NAMESPACES,
+	KIND_NET_DEVICES,
+	KIND_TMPFS_INODES,
+	KIND_TMPFS_PADDING,
+	KIND_MESSAGES,
+	KIND_SEMAPHORES,
+	KIND_QDISC,
+	KIND_DEVICE_QUEUE,
+	KIND_NEIGHBOUR_QUEUE,
+	KIND_REASSEMBLY,
 	KIND_REST,
 	KIND_COUNT,
 };
@@ -58,9 +81,11 @@ struct kind_info {
 	const char *name;
 	/* What several of them are called together. Without it, see `apart`. */
 	const char *plural;
-	const char *prefix; /* for a name that does not say what it names */
-	bool chosen;	    /* programs choose the names, and reuse them */
-	bool apart;	    /* never listed together; otherwise those of one process can be */
+	const char *together; /* the same, for what has no number */
+	const char *prefix;   /* for a name that does not say what it names */
+	bool counted; /* each is a number of objects, and its name what follows that number */
+	bool chosen;  /* programs choose the names, and reuse them */
+	bool apart;   /* never listed together; otherwise those of one process can be */
 };
 
 extern const struct kind_info kind_infos[KIND_COUNT];

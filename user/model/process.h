@@ -15,10 +15,21 @@ struct usage {
 	int64_t swap;
 };
 
+/* Of what is resident. The first three and the hugetlb pages make up the whole. */
+struct parts {
+	int64_t anon;
+	int64_t file;
+	int64_t shmem;
+	int64_t huge;	   /* transparent huge pages and hugetlb */
+	int64_t lazy_free; /* given back with MADV_FREE, and not written since */
+	int64_t locked;
+};
+
 struct mapping {
 	uint64_t start;
 	const char *type; /* code, data, heap, stack, shmem, file or io */
 	const char *file; /* NULL for anonymous memory */
+	const char *name; /* where `file` does not say what it is, as for a thread's stack */
 	struct usage usage;
 };
 
@@ -42,6 +53,10 @@ struct process {
 	const char *cgroup;
 	struct usage usage;
 	int64_t resident; /* unique plus shared, or the kernel's count where those are unknown */
+	struct parts parts;
+	int64_t ppid; /* 0 if the parent is outside our PID namespace */
+	int64_t threads;
+	int64_t map_count;
 	int64_t page_tables;
 	int64_t held;			/* its share of the holdings */
 	struct traced traced;		/* if the snapshot is traced */

@@ -26,6 +26,8 @@
 	TRACED_COLUMN(row, member, slab, BYTES, COLUMN_SAMPLED, "the same, of slab objects"), \
 	TRACED_COLUMN(row, member, estimated, FLAG, 0, "slab was scaled up from a sample")
 
+#define PART_COLUMN(row, part, help) COLUMN(row, parts.part, #part, BYTES, help, .edition = 1)
+
 /* What a process has, and a group sums. */
 #define OWNER_COLUMNS(row) \
 	USAGE_COLUMNS(row), \
@@ -33,7 +35,15 @@
 	COLUMN(row, held, "held", BYTES, "kept alive without being mapped"), \
 	TRACED_COLUMNS(row, traced), \
 	COLUMN(row, resident, "resident", BYTES, "all that it maps and is in RAM (RSS)", \
-	       .traits = COLUMN_STAND_IN, .edition = 1)
+	       .traits = COLUMN_STAND_IN, .edition = 1), \
+	PART_COLUMN(row, anon, "of resident, anonymous memory"), \
+	PART_COLUMN(row, file, "of resident, files"), \
+	PART_COLUMN(row, shmem, "of resident, tmpfs and shared memory"), \
+	PART_COLUMN(row, huge, "of resident, in huge pages"), \
+	PART_COLUMN(row, lazy_free, "of resident, given back with MADV_FREE"), \
+	PART_COLUMN(row, locked, "of resident, locked with mlock()"), \
+	COLUMN(row, threads, "threads", TALLY, "how many threads it has", .edition = 1), \
+	COLUMN(row, map_count, "map_count", TALLY, "how many mappings it has", .edition = 1)
 /* clang-format on */
 
 static const struct column mapping_columns[] = {
@@ -41,6 +51,8 @@ static const struct column mapping_columns[] = {
 	COLUMN(struct mapping, type, "type", TEXT, "code, data, heap, stack, shmem, file or io"),
 	COLUMN(struct mapping, file, "file", TEXT, "the mapped file"),
 	USAGE_COLUMNS(struct mapping),
+	COLUMN(struct mapping, name, "name", TEXT, "what it is, where no path says so",
+	       .edition = 1),
 };
 
 const struct row_type mapping_rows = {
@@ -57,6 +69,7 @@ static const struct column process_columns[] = {
 	COLUMN(struct process, user, "user", TEXT, "user name"),
 	COLUMN(struct process, cgroup, "cgroup", TEXT, "path of its memory cgroup"),
 	OWNER_COLUMNS(struct process),
+	COLUMN(struct process, ppid, "ppid", ID, "process id of its parent", .edition = 1),
 };
 
 static bool process_matches(const void *row, const struct filter *filter)
@@ -113,6 +126,9 @@ static const struct column holding_columns[] = {
 	COLUMN(struct holding, cgroup_id, "cgroup_id", SERIAL, "of the cgroup that is charged"),
 	COLUMN(struct holding, deleted, "deleted", FLAG, "a file that has no name any more"),
 	COLUMN(struct holding, estimated, "estimated", FLAG, "known by a count or a sample"),
+	COLUMN(struct holding, count, "count", TALLY, "how many objects it is", .edition = 1),
+	COLUMN(struct holding, aliases, "aliases", TEXT, "the other names of a merged slab cache",
+	       .edition = 1),
 };
 
 static bool holding_matches(const void *row, const struct filter *filter)

@@ -74,6 +74,13 @@ struct census_effort {
 	double waited_seconds;	 /* that the kept one waited for unmapped pages to be freed */
 };
 
+/* Cached names of files that do not exist, from a sample. Zero while the cache is small. */
+struct negative_dentries {
+	int64_t count;
+	int64_t bytes;
+	const char *directory; /* that has more than half of them, if one has */
+};
+
 /* memacct's own memory. */
 struct self_component {
 	const char *name;
@@ -108,6 +115,9 @@ struct snapshot {
 	ARRAY(const char *) blind_spots;
 	ARRAY(const char *) shortages; /* the blind spots that the budget caused; not saved */
 	ARRAY(struct self_component) self;
+
+	/* For the findings. Not saved. */
+	struct negative_dentries negative_dentries;
 
 	/* What the budget leaves for the steps after the census. 0: no limit. Not saved. */
 	int64_t cgroups_bytes;

@@ -47,6 +47,7 @@ static int add_to_rest(struct snapshot *rests, const struct holding *holding)
 			.line = holding->line,
 			.name = "smaller holdings, not stored one by one",
 			.cgroup_id = UNKNOWN,
+			.count = UNKNOWN,
 		};
 	}
 	rest->bytes += holding->bytes;

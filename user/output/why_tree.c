@@ -38,7 +38,11 @@ const char *why_label(struct names *names, const struct style *style, const stru
 	case WHY_CGROUP:
 		return names_format(names, "cgroup %s%s", name, node->gone ? " (removed)" : "");
 	case WHY_PROCESS:
-		return names_format(names, "%s (%" PRId64 ")", name, node->pid);
+		if (node->pid == UNKNOWN)
+			return names_format(names, "%" PRId64 " processes named %s", node->count,
+					    name);
+		return names_format(names, "%s (%" PRId64 ")%s%s", name, node->pid,
+				    node->note ? ", with " : "", node->note ?: "");
 	case WHY_REST:
 		return names_format(names, "%" PRId64 " more", node->count);
 	case WHY_OBJECT:

@@ -35,6 +35,7 @@ static int add_group(struct listing *listing, const struct snapshot *census,
 
 	*row = (struct holding_group_row){ *largest, group->things, NULL };
 	row->holding.bytes = group->bytes;
+	row->holding.count = group->objects ?: UNKNOWN;
 	row->holding.estimated = group->estimated;
 	row->holding.cgroup = group->cgroup;
 	row->holding.name = holding_group_name(names, group);
@@ -120,7 +121,9 @@ static int list_slab(struct listing *listing, const struct frame *frame,
 
 static struct row_query query_slab(struct listing *listing, const struct entry *entry)
 {
-	const struct holding cache = { .kind = kind_name(KIND_SLAB), .name = entry->label };
+	const struct holding cache = { .kind = kind_name(KIND_SLAB),
+				       .name = entry->label,
+				       .aliases = ((const struct allocator *)entry->row)->aliases };
 	const char *name = holding_group_name(&listing->names,
 					      &(struct holding_group){ .largest.holding = &cache });
 

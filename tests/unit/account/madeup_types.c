@@ -51,6 +51,8 @@ static const struct definition definitions[] = {
 	{ "pageflags.PG_head", LINUX_6_1, 16, 0 },
 	{ "pageflags.PG_swapbacked", LINUX_6_1, 19, 0 },
 	{ "pageflags.PG_hwpoison", LINUX_6_1, 23, 0 },
+	{ "pageflags.PG_writeback", ALL, 1, 0 },
+	{ "pageflags.PG_mlocked", ALL, 22, 0 },
 	{ "pageflags.PG_swapcache", ALL, 10, 0 },
 	{ "pageflags.PG_uptodate", NEWER, 3, 0 },
 	{ "pageflags.PG_dirty", NEWER, 4, 0 },
@@ -103,6 +105,7 @@ static const struct definition definitions[] = {
 	{ "mm_struct.mm_mt", ALL, 64, 16 },
 	{ "mm_struct.context.ctx_id", ALL, 80, 8 },
 	{ "mm_struct.context.id", ALL, 80, 8 },
+	{ "mm_struct.locked_vm", ALL, 88, 8 },
 
 	{ "vm_area_struct", ALL, 0, 48 },
 	{ "vm_area_struct.vm_start", ALL, 0, 8 },

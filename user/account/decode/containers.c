@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+#include "base/hash.h"
+
 #define TREE_DEPTH_MAX 64
 
 #define XA_SLOTS_MAX 64
@@ -12,8 +14,18 @@
 
 int addresses_add(struct addresses *addresses, uint64_t address)
 {
-	uint64_t *slot = ARRAY_PUSH(&addresses->list);
+	uint64_t *slot;
 
+	addresses->added++;
+	/* Reservoir sampling. The same input gives the same sample, so estimates hold still. */
+	if (addresses->sample_max && addresses->list.count == addresses->sample_max) {
+		const size_t place = hash_mix(addresses->added) % addresses->added;
+
+		if (place < addresses->sample_max)
+			addresses->list.items[place] = address;
+		return 0;
+	}
+	slot = ARRAY_PUSH(&addresses->list);
 	if (!slot)
 		return -ENOMEM;
 	*slot = address;
@@ -23,7 +35,8 @@ int addresses_add(struct addresses *addresses, uint64_t address)
 bool addresses_are_full(struct reader *reader, const struct addresses *addresses)
 {
 	const bool full =
-		addresses->list.count >= MIN(reader->items_max ?: SIZE_MAX, CONTAINER_ITEMS_MAX);
+		addresses->list.count >= MIN(reader->items_max ?: SIZE_MAX, CONTAINER_ITEMS_MAX) ||
+		(addresses->sample_max && addresses->added >= CONTAINER_ITEMS_MAX);
 
 	reader->oversized += full;
 	return full;
@@ -72,7 +85,7 @@ static int collect_nodes(struct reader *reader, uint64_t node, uint64_t end, uin
 
 		if (!read_bytes(reader, node + next_offset, &next, sizeof(next)))
 			break;
-		if (node == landmark)
+		if (node == landmark && !out->sample_max)
 			drop_repeats(out, first, steps - landmark_step);
 		if (node == landmark || addresses_are_full(reader, out)) {
 			reader->failures++;
@@ -96,6 +109,17 @@ int collect_list(struct reader *reader, uint64_t head, const char *link, struct 
 	if (!has_field(reader, link))
 		return 0;
 	return collect_nodes(reader, read_word(reader, head), head, 0, offset, out);
+}
+
+int collect_list_start(struct reader *reader, uint64_t head, const char *link, size_t most,
+		       struct addresses *out)
+{
+	int err = 0;
+
+	for (uint64_t node = read_word(reader, head); node && node != head && most-- && !err;
+	     node = read_word(reader, node))
+		err = addresses_add(out, field_container(reader, node, link));
+	return err;
 }
 
 int collect_chain(struct reader *reader, uint64_t first, const char *next, struct addresses *out)
@@ -145,10 +169,43 @@ static int walk_rb_node(struct tree_walk *walk, uint64_t node, uint64_t parent, 
 	return err || right == left ? err : walk_rb_node(walk, right, node, depth + 1);
 }
 
+/* Order does not matter to a sample, so many nodes are fetched at once. */
+static int sample_rb_nodes(struct tree_walk *walk, const uint64_t *nodes, const uint64_t *parents,
+			   size_t count, int depth)
+{
+	struct reader *reader = walk->reader;
+	uint64_t children[2 * PREFETCH_MAX], theirs[2 * PREFETCH_MAX];
+	size_t found = 0;
+	int err = 0;
+
+	reader_prefetch(reader, nodes, count, field_bytes(reader, "rb_node"));
+	for (size_t i = 0; i < count && !err; i++) {
+		const uint64_t parent = read_field(reader, nodes[i], "rb_node.__rb_parent_color");
+
+		if (!nodes[i] ||
+		    !may_descend(walk, (parent & ~RB_COLOUR_BITS) == parents[i], depth))
+			continue;
+		theirs[found] = nodes[i];
+		children[found] = read_field(reader, nodes[i], "rb_node.rb_left");
+		found += children[found] != 0;
+		theirs[found] = nodes[i];
+		children[found] = read_field(reader, nodes[i], "rb_node.rb_right");
+		found += children[found] != 0;
+		err = addresses_add(walk->out, field_container(reader, nodes[i], walk->link));
+	}
+	for (size_t i = 0; i < found && !err; i += PREFETCH_MAX)
+		err = sample_rb_nodes(walk, children + i, theirs + i, MIN(found - i, PREFETCH_MAX),
+				      depth + 1);
+	return err;
+}
+
 int collect_rbtree(struct reader *reader, uint64_t root, const char *link, struct addresses *out)
 {
 	struct tree_walk walk = { .reader = reader, .link = link, .out = out };
 
+	if (out->sample_max)
+		return sample_rb_nodes(&walk, &(uint64_t){ read_word(reader, root) },
+				       &(uint64_t){ 0 }, 1, 0);
 	return walk_rb_node(&walk, read_word(reader, root), 0, 0);
 }
 

@@ -11,6 +11,9 @@
 
 struct addresses {
 	ARRAY(uint64_t) list;
+	/* If not 0, the list is a random sample of at most so many of those that are added. */
+	size_t sample_max;
+	size_t added;
 };
 
 static inline void addresses_free(struct addresses *addresses)
@@ -36,9 +39,12 @@ void addresses_prefetch(struct reader *reader, const struct addresses *addresses
 /* A list_head or any other chain whose first word is `next`: up to `head` again, null or a nulls
  * marker. */
 int collect_list(struct reader *reader, uint64_t head, const char *link, struct addresses *out);
+/* Its first `most` objects only. */
+int collect_list_start(struct reader *reader, uint64_t head, const char *link, size_t most,
+		       struct addresses *out);
 /* A chain of objects that point straight at one another. */
 int collect_chain(struct reader *reader, uint64_t first, const char *next, struct addresses *out);
-/* `root` is the address of an rb_root. */
+/* `root` is the address of an rb_root. In order, unless `out` is a sample. */
 int collect_rbtree(struct reader *reader, uint64_t root, const char *link, struct addresses *out);
 /* The entries of a maple tree, in order. */
 int collect_maple(struct reader *reader, uint64_t tree, struct addresses *out);

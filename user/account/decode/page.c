@@ -62,6 +62,8 @@ static enum page_kind kind_in_use(const struct page_layout *layout, const uint8_
 
 		page->dirty = flags & layout->flags.dirty;
 		page->swap_cached = swap_backed && (flags & layout->flags.swap_cache);
+		page->locked = flags & layout->flags.locked;
+		page->lazy_free = (mapping & PAGE_MAPPING_ANON) && !swap_backed;
 		if (mapping & PAGE_MAPPING_ANON)
 			return PAGE_ANON;
 		if (!mapping)
@@ -124,7 +126,7 @@ static uint64_t telling_flags(const struct page_layout *layout, bool anon)
 {
 	return layout->flags.head | layout->flags.lru | layout->flags.reserved |
 	       layout->flags.swap_backed | layout->flags.poisoned | layout->flags.slab |
-	       (anon ? 0 : layout->flags.dirty | layout->flags.uptodate);
+	       layout->flags.locked | (anon ? 0 : layout->flags.dirty | layout->flags.uptodate);
 }
 
 bool page_scan_rules(const struct page_layout *layout, struct scan_request *out)

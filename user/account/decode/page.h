@@ -44,7 +44,9 @@ struct page_info {
 	unsigned int order;
 	uint64_t owner; /* the address_space, anon_vma, kmem_cache or page_pool */
 	uint64_t memcg_data;
-	bool dirty;
+	bool dirty; /* or under writeback */
+	bool locked;
+	bool lazy_free; /* anonymous, and reclaim would drop it unless an entry is dirty */
 	bool swap_cached;
 	uint32_t slab_objects; /* in use, or parked on a CPU's free list */
 };
@@ -63,7 +65,8 @@ struct page_layout {
 	uint8_t hugetlb_destructor;
 	uint8_t buddy_order_max;
 	struct {
-		uint64_t head, lru, uptodate, dirty, reserved, swap_backed, swap_cache, poisoned;
+		uint64_t head, lru, uptodate, reserved, swap_backed, swap_cache, locked, poisoned;
+		uint64_t dirty;		/* and PG_writeback */
 		uint64_t slab, hugetlb; /* where these are flags and not types */
 	} flags;
 	struct type_test types[PAGE_TYPED_KINDS];

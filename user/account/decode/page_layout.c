@@ -128,7 +128,9 @@ bool page_layout_read(struct reader *reader, struct page_layout *out)
 			.head = flag(reader, "pageflags.PG_head"),
 			.lru = flag(reader, "pageflags.PG_lru"),
 			.uptodate = flag(reader, "pageflags.PG_uptodate"),
-			.dirty = flag(reader, "pageflags.PG_dirty"),
+			.dirty = flag(reader, "pageflags.PG_dirty") |
+				 flag(reader, "pageflags.PG_writeback"),
+			.locked = flag(reader, "pageflags.PG_mlocked"),
 			.reserved = flag(reader, "pageflags.PG_reserved"),
 			.swap_backed = flag(reader, "pageflags.PG_swapbacked"),
 			.swap_cache = flag(reader, "pageflags.PG_swapcache"),

@@ -3,6 +3,7 @@
 #include "account/decode/path.h"
 
 #include <limits.h>
+#include <linux/magic.h>
 #include <string.h>
 
 #define PATH_DELETED " (deleted)"
@@ -15,6 +16,11 @@ size_t path_without_deleted(const char *path)
 
 	return length > note && strcmp(path + length - note, PATH_DELETED) == 0 ? length - note :
 										  length;
+}
+
+bool magic_is_in_memory(uint64_t magic)
+{
+	return magic == TMPFS_MAGIC || magic == HUGETLBFS_MAGIC || magic == RAMFS_MAGIC;
 }
 
 void path_clear(struct path *path)

@@ -31,6 +31,20 @@ static inline uint64_t inode_magic(struct reader *reader, uint64_t inode)
 	return read_field(reader, read_field(reader, inode, "inode.i_sb"), "super_block.s_magic");
 }
 
+/* Whether the file system has no disk behind it: tmpfs, ramfs or hugetlbfs. */
+bool magic_is_in_memory(uint64_t magic);
+
+static inline bool inode_is_in_memory(struct reader *reader, uint64_t inode)
+{
+	return magic_is_in_memory(inode_magic(reader, inode));
+}
+
+/* Whether it is in no directory, as for a memfd, a pipe or the root of a file system. */
+static inline bool dentry_is_nameless(struct reader *reader, uint64_t dentry)
+{
+	return dentry && read_field(reader, dentry, "dentry.d_parent") == dentry;
+}
+
 void path_clear(struct path *path);
 /* False if it does not fit. */
 bool path_prepend(struct path *path, const char *text);

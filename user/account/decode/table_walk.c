@@ -251,6 +251,13 @@ static void walk_last_level(struct table_walker *walker, const struct child *tab
 static void walk_entries(struct table_walker *walker, const struct child *table, unsigned int level,
 			 uint64_t first, uint64_t end);
 
+static void drop_dirty(uint64_t entries[TABLE_ENTRIES])
+{
+	for (size_t i = 0; i < TABLE_ENTRIES; i++)
+		if (entry_is_dirty(entries[i]))
+			entries[i] = 0;
+}
+
 /* Checks, copies, checks again and walks the waiting tables of that level. */
 static void walk_children(struct table_walker *walker, unsigned int level)
 {
@@ -285,6 +292,8 @@ static void walk_children(struct table_walker *walker, unsigned int level)
 	kmem->read(kmem->context, copies, 2 * wanted);
 	for (size_t i = 0; visitor->only_accessed && level == 1 && i < wanted; i++)
 		entries_spread_accessed(chosen[i]->entries);
+	for (size_t i = 0; visitor->only_clean && level == 1 && i < wanted; i++)
+		drop_dirty(chosen[i]->entries);
 
 	for (size_t i = 0; i < wanted && !walker->stopped; i++)
 		if (!copies[2 * i].failed && is_table(walker, &copies[2 * i + 1], level))
@@ -316,7 +325,8 @@ static void walk_entries(struct table_walker *walker, const struct child *table,
 		}
 		if (*waiting == BATCH_TABLES || (*waiting && kind == ENTRY_KIND_PAGE))
 			walk_children(walker, level - 1);
-		if (kind == ENTRY_KIND_PAGE)
+		if (kind == ENTRY_KIND_PAGE &&
+		    !(walker->visitor->only_clean && entry_is_dirty(table->entries[i])))
 			report_pages(walker, address, pfn,
 				     1ULL << (level_shift(level) - PAGE_SHIFT));
 	}

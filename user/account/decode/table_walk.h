@@ -25,6 +25,7 @@ struct table_visitor {
 	void (*scattered)(void *context, uint64_t address, const uint64_t *pfns, uint64_t count);
 	void (*swapped)(void *context, uint64_t address); /* may be NULL */
 	bool only_accessed; /* leaves out the pages whose accessed bit is clear */
+	bool only_clean;    /* leaves out the pages that were written through their entry */
 };
 
 struct table_walker;

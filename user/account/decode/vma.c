@@ -22,6 +22,7 @@ static int add_vma(struct reader *reader, uint64_t mm, uint64_t address, struct 
 			read_field(reader, address, "vm_area_struct.vm_flags|vm_area_struct.flags"),
 		.file = read_field(reader, address, "vm_area_struct.vm_file"),
 		.page_offset = read_field(reader, address, "vm_area_struct.vm_pgoff"),
+		.address = address,
 	};
 
 	if (read_field(reader, address, "vm_area_struct.vm_mm") != mm || vma.start >= vma.end ||

@@ -11,6 +11,7 @@ struct vma {
 	uint64_t flags;
 	uint64_t file;
 	uint64_t page_offset;
+	uint64_t address; /* of the vm_area_struct */
 };
 
 struct vmas {

@@ -2,6 +2,7 @@
 /* A hash set of addresses. */
 #include "account/holders/address_set.h"
 
+#include "account/holders/holder.h"
 #include "base/hash.h"
 
 struct address_slot {

@@ -2,7 +2,10 @@
 /* Remembers the objects that a holder has met, where several references can lead to one. */
 #pragma once
 
-#include "account/holders/holder.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+struct holder_context;
 
 /* Empty when zeroed. */
 struct address_set {

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "account/decode/containers.h"
+#include "account/holders/address_set.h"
 #include "account/holders/files/open_object.h"
 #include "account/state.h"
 #include "base/cleanup.h"
@@ -22,6 +23,20 @@ struct vmalloc_area {
 	struct vmalloc_area *next; /* of those that one entry has claimed */
 };
 
+/* A table of many file descriptors. */
+struct fd_sample {
+	const struct task *task;
+	uint64_t array;
+	struct addresses files;
+};
+
+/* Slab that a holder has taken by count, and that is no longer to be found in its cache's row. */
+struct taken_slab {
+	entry_id cache;
+	const char *cgroup;
+	int64_t bytes;
+};
+
 /* What the holders of one census share. */
 struct holder_context {
 	struct census *census;
@@ -33,6 +48,11 @@ struct holder_context {
 	ARRAY(struct open_object) open_objects; /* in the order of their first openers */
 	struct open_index *open_index;
 	struct sums *sums;
+	ARRAY(struct fd_sample) fd_samples;
+	ARRAY(struct taken_slab) taken;
+	struct address_set shared_buffers; /* that several packets or sockets lead to */
+	struct addresses nets;		   /* every struct net */
+	struct keepers *keepers;	   /* of namespaces */
 };
 
 /* Makes an entry a holding. The id is the kind, a colon and the formatted rest. */
@@ -70,6 +90,9 @@ void claim_allocation(struct holder_context *ctx, entry_id id, uint64_t address)
 /* The entry on kernel.slab that has the slab objects of the same holding. */
 entry_id hold_slab_part(struct holder_context *ctx, entry_id id);
 
+/* The number of a struct pid as we see it, or 0. */
+uint32_t pid_in_our_namespace(struct holder_context *ctx, uint64_t pid);
+
 struct vmalloc_area *vmalloc_area_at(const struct holder_context *ctx, uint64_t address);
 
 int hold_vmalloc_areas(struct holder_context *ctx);
@@ -77,10 +100,15 @@ int hold_open_files(struct holder_context *ctx);
 int hold_files_in_flight(struct holder_context *ctx);
 int hold_kernel_files(struct holder_context *ctx);
 int hold_open_files_shortage(struct holder_context *ctx);
+int hold_namespace_keepers(struct holder_context *ctx);
 int hold_stacks(struct holder_context *ctx);
 int hold_page_tables(struct holder_context *ctx);
 int hold_pipes(struct holder_context *ctx);
 int hold_sockets(struct holder_context *ctx);
+int hold_qdiscs(struct holder_context *ctx);
+int hold_device_queues(struct holder_context *ctx);
+int hold_neighbour_queues(struct holder_context *ctx);
+int hold_reassembly(struct holder_context *ctx);
 int hold_page_pools(struct holder_context *ctx);
 int hold_io_urings(struct holder_context *ctx);
 int hold_bpf(struct holder_context *ctx);
@@ -93,6 +121,16 @@ int hold_kernel_mappings(struct holder_context *ctx);
 int hold_bpf_percpu(struct holder_context *ctx);
 int hold_transient(struct holder_context *ctx);
 int hold_large_kmalloc(struct holder_context *ctx);
+int hold_tasks(struct holder_context *ctx);
+int hold_timers_and_signals(struct holder_context *ctx);
+int hold_mappings(struct holder_context *ctx);
+int hold_file_structs(struct holder_context *ctx);
+int hold_watches(struct holder_context *ctx);
+int hold_namespaces(struct holder_context *ctx);
+int hold_net_devices(struct holder_context *ctx);
+int hold_ipc_objects(struct holder_context *ctx);
+int hold_tmpfs_inodes(struct holder_context *ctx);
+int hold_dentries(struct holder_context *ctx);
 int hold_sites(struct holder_context *ctx);
 int hold_compressed(struct holder_context *ctx);
 int hold_gpu_pools(struct holder_context *ctx);

@@ -2,6 +2,7 @@
 /* The table of holders, and the loop that runs them. */
 #include "account/budget.h"
 #include "account/holders/files/open_files.h"
+#include "account/holders/namespaces/keepers.h"
 #include "account/holders/sums.h"
 #include "base/stopwatch.h"
 
@@ -18,10 +19,15 @@ static const struct holder holders[] = {
 	{ "files in flight", hold_files_in_flight, false },
 	{ "files that the kernel keeps open", hold_kernel_files, false },
 	{ "the open files that were left out", hold_open_files_shortage, false },
+	{ "what keeps namespaces", hold_namespace_keepers, true },
 	{ "kernel stacks", hold_stacks, true },
 	{ "page tables", hold_page_tables, false },
 	{ "pipes", hold_pipes, true },
 	{ "sockets", hold_sockets, true },
+	{ "packets in qdiscs", hold_qdiscs, true },
+	{ "packets in tun and tap devices", hold_device_queues, true },
+	{ "packets that wait for neighbours", hold_neighbour_queues, true },
+	{ "IP fragments", hold_reassembly, true },
 	{ "page pools", hold_page_pools, false },
 	{ "io_uring buffers", hold_io_urings, true },
 	{ "BPF maps and programs", hold_bpf, true },
@@ -34,6 +40,16 @@ static const struct holder holders[] = {
 	{ "per-CPU BPF maps", hold_bpf_percpu, true },
 	{ "pages that changed meanwhile", hold_transient, true },
 	{ "large kmalloc", hold_large_kmalloc, true },
+	{ "zombies and threads", hold_tasks, true },
+	{ "timers and queued signals", hold_timers_and_signals, true },
+	{ "the structures of mappings", hold_mappings, true },
+	{ "the structures of open files", hold_file_structs, true },
+	{ "watches and locks", hold_watches, true },
+	{ "namespaces and mounts", hold_namespaces, true },
+	{ "network devices", hold_net_devices, true },
+	{ "message queues and semaphores", hold_ipc_objects, true },
+	{ "the inodes of tmpfs", hold_tmpfs_inodes, true },
+	{ "dentries", hold_dentries, true },
 	{ "the code behind kernel pages", hold_sites, true },
 	{ "zram and zswap", hold_compressed, false },
 	{ "GPU memory", hold_gpu_pools, false },
@@ -77,8 +93,24 @@ static int run_holder(struct holder_context *ctx, const struct holder *holder)
 	return err;
 }
 
+static void context_destroy(struct holder_context *ctx)
+{
+	ARRAY_FREE(&ctx->areas);
+	open_index_free(&ctx->open_index);
+	sums_free(&ctx->sums);
+	ARRAY_FREE(&ctx->open_objects);
+	ARRAY_FOR_EACH(sample, &ctx->fd_samples)
+		addresses_free(&sample->files);
+	ARRAY_FREE(&ctx->fd_samples);
+	ARRAY_FREE(&ctx->taken);
+	address_set_free(&ctx->shared_buffers);
+	addresses_free(&ctx->nets);
+	keepers_free(&ctx->keepers);
+}
+
 int holders_run(struct census *census)
 {
+	AUTO(context_destroy)
 	struct holder_context ctx = {
 		.census = census,
 		.roots = &census->machine->roots,
@@ -99,9 +131,5 @@ int holders_run(struct census *census)
 			census->snapshot,
 			"%s to follow references: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.",
 			census_shortage(census));
-	ARRAY_FREE(&ctx.areas);
-	open_index_free(&ctx.open_index);
-	sums_free(&ctx.sums);
-	ARRAY_FREE(&ctx.open_objects);
 	return err;
 }

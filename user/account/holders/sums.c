@@ -154,6 +154,7 @@ static void add_to_sum(struct holder_context *ctx, entry_id id, struct sum *sum)
 	const entry_id slab_part = ledger_entry(ctx->ledger, id)->slab_part;
 
 	sum->count++;
+	holding_of(ctx, sum->id)->count += holding_of(ctx, id)->count ?: 1;
 	holding_of(ctx, sum->id)->bytes += holding_of(ctx, id)->bytes;
 	holding_of(ctx, sum->id)->estimated |= holding_of(ctx, id)->estimated;
 	for (struct vmalloc_area *area = ledger_entry(ctx->ledger, id)->areas; area;

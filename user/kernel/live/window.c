@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "kernel/iterator.h"
 #include "kernel/live/window_load.h"
+#include "machine/kernel_constants.h"
 
 _Static_assert(KMEM_READ_MAX_BYTES <= WINDOW_BYTES, "one read fits the window");
 
@@ -181,7 +182,9 @@ static int add_task(void *tasks, const void *record)
 		.stack = from->stack,
 		.start_time = (int64_t)(from->start_ns / (NS_PER_S / sysconf(_SC_CLK_TCK))),
 		.pid = from->pid,
+		.ppid = from->ppid,
 		.uid = from->uid,
+		.zombie = from->exit_state == EXIT_ZOMBIE,
 	};
 	memcpy(task->comm, from->comm, sizeof(task->comm) - 1);
 	return 0;

@@ -73,6 +73,8 @@ static int fill_layout(const struct types *types, struct window_layout *layout)
 		{ "task_struct.start_boottime", &layout->start_time },
 		{ "task_struct.real_cred", &layout->cred },
 		{ "task_struct.comm", &layout->comm },
+		{ "task_struct.real_parent", &layout->real_parent },
+		{ "task_struct.exit_state", &layout->exit_state },
 		{ "cred.uid", &layout->cred_uid },
 		{ "pid.level", &layout->pid_level },
 		{ "pid.numbers", &layout->pid_numbers },

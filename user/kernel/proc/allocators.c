@@ -169,9 +169,27 @@ static int describe_zones(struct survey *survey)
 	return add_total(survey, ALLOCATOR_ZONE, err, total);
 }
 
+/* Takes the row of that name off the list, and adds it to `fill`. */
+static void absorb_namesake(struct allocators *allocators, const char *name, struct fill *fill)
+{
+	ARRAY_FOR_EACH(row, &allocators->rows) {
+		if (row->name != name || !allocator_is(row, ALLOCATOR_SLAB))
+			continue;
+		fill->reserved += row->fill.reserved;
+		fill->committed += row->fill.committed;
+		fill->used += row->fill.used;
+		fill->unused += row->fill.unused;
+		fill->overhead += row->fill.overhead;
+		fill->blocks += row->fill.blocks;
+		*row = allocators->rows.items[--allocators->rows.count];
+		return;
+	}
+}
+
 static int add_cache(const struct slab_cache *cache, void *context)
 {
 	struct survey *survey = context;
+	const char *name = slab_common_name(&survey->snapshot->names, cache->name);
 	struct fill fill = { 0 };
 	int64_t pages = 0;
 
@@ -188,9 +206,9 @@ static int add_cache(const struct slab_cache *cache, void *context)
 	fill.used = fill.blocks * cache->object_bytes;
 	fill.unused = cache->objects * cache->object_bytes - fill.used;
 	fill.overhead = fill.committed - fill.used - fill.unused;
-	return allocators_add(survey->allocators, ALLOCATOR_SLAB,
-			      names_add(&survey->snapshot->names, cache->name), fill,
-			      cache->object_bytes);
+	if (strncmp(name, "kmalloc-", strlen("kmalloc-")) == 0)
+		absorb_namesake(survey->allocators, name, &fill);
+	return allocators_add(survey->allocators, ALLOCATOR_SLAB, name, fill, cache->object_bytes);
 }
 
 static int describe_slab(struct survey *survey)

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-#include "base/cleanup.h"
+#include "analysis/crowds.h"
 #include "analysis/holding_group.h"
+#include "base/cleanup.h"
 #include "model/trim.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
@@ -211,6 +212,7 @@ static int write_holdings(struct treemap *map, enum line line, int64_t *named)
 	}
 	if (!err)
 		err = holding_groups_fill(&groups, &small);
+	holding_groups_join_crowds(&groups, map->view->snapshot);
 	for (size_t i = 0; i < MIN(groups.list.count, MAX_HOLDINGS); i++)
 		*named += write_group(map, &groups.list.items[i]);
 	return err;

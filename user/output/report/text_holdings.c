@@ -2,11 +2,12 @@
 /* The table of the largest holdings, with the small ones of one holder in one row. */
 #include <string.h>
 
-#include "base/cleanup.h"
+#include "analysis/crowds.h"
 #include "analysis/holding_group.h"
+#include "base/cleanup.h"
 #include "model/trim.h"
-#include "output/report/text_sections.h"
 #include "output/format/text_table.h"
+#include "output/report/text_sections.h"
 
 /* Findings name what matters, and take the room of the rows that go. */
 #define ROWS_BESIDE_FINDINGS 3
@@ -43,6 +44,8 @@ static const char *describe(struct names *names, const void *row, const void *sn
 	const char *name = names_format(names, "%s%s", holding_group_name(names, group),
 					text_deleted_mark(holding->kind, holding->deleted));
 
+	if (holders && kind_is(holding->kind, KIND_ZOMBIES))
+		return names_format(names, "%s, not waited for by %s", name, holders);
 	if (holders)
 		return names_format(names, "%s, %s by %s", name,
 				    holding_group_outlives_holder(group) ? "created" : "held",
@@ -83,6 +86,8 @@ static int gather(const struct view *view, struct holding_groups *groups)
 			err = portions_add_whole(&portions, holding);
 	if (!err)
 		err = holding_groups_fill(groups, &portions);
+	if (!view->snapshot->verbose)
+		holding_groups_join_crowds(groups, view->snapshot);
 	ARRAY_FOR_EACH(group, &groups->list)
 		if (!is_overview(view) || !is_plain_cache(group))
 			groups->list.items[kept++] = *group;

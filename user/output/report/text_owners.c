@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The tables of processes or groups: the largest, the most active, and their mappings. */
+#include <inttypes.h>
+
+#include "analysis/crowds.h"
+#include "analysis/process_note.h"
 #include "base/cleanup.h"
 #include "output/format/paragraph.h"
-#include "output/report/text_sections.h"
 #include "output/format/text_table.h"
+#include "output/report/text_sections.h"
 
 #define ASKED_FOR_ROWS 15 /* when an option shows that the rows are what the user came for */
 #define WIDTH_FOR_USER 100
@@ -33,6 +37,58 @@ static void add_name(struct text_layout *layout, const struct style *style)
 	text_layout_add(layout, "comm|name");
 }
 
+static const char *describe_owner(struct names *names, const void *row, const void *unused)
+{
+	const struct owner *owner = row;
+	const char *comm = owner->process.comm ?: "-";
+	const char *note = process_note(names, &owner->process);
+
+	(void)unused;
+	if (owner->members > 1)
+		return names_format(names, "%s (%" PRId64 " processes)", comm, owner->members);
+	return note ? names_format(names, "%s (%s)", comm, note) : comm;
+}
+
+/* Starts from all processes again, as --top has cut them by their weighted size alone. */
+static int rank_by_cost(const struct view *view, struct owners *ranked, struct selection *rows)
+{
+	AUTO(selection_free) struct selection all = { 0 };
+	int err =
+		selection_fill(&all, &process_rows, &view->snapshot->processes.any, &view->query.filter) ?:
+			owners_fill(ranked, &all, !view->query.top && !view->snapshot->verbose);
+
+	rows->type = &process_rows;
+	ARRAY_FOR_EACH(owner, &ranked->list)
+		err = err ?: selection_add(rows, owner);
+	return err;
+}
+
+static int write_costliest(FILE *out, const struct style *style, const struct view *view)
+{
+	AUTO(owners_free) struct owners ranked = { 0 };
+	AUTO(selection_free) struct selection rows = { 0 };
+	struct text_layout layout = { .type = &process_rows, .last = { "comm", describe_owner } };
+	const size_t limit = text_row_limit(view);
+	int64_t shown = 0;
+	int err = rank_by_cost(view, &ranked, &rows);
+
+	text_layout_add(&layout, "pid weighted unique shared swap");
+	text_layout_add_known(&layout, "held", &rows);
+	text_layout_add(&layout, "page_tables virtual");
+	if (style->width >= WIDTH_FOR_USER)
+		text_layout_add(&layout, "user");
+	(void)fputc('\n', out);
+	err = err ?: text_table_write(out, style, &layout, &rows, limit);
+	for (size_t i = 0; i < MIN(ranked.list.count, limit); i++)
+		shown += ranked.list.items[i].members;
+	if (!err && ranked.list.count > limit)
+		(void)fprintf(out,
+			      "(%" PRId64
+			      " of %zu processes, by weighted + held; --top N lists more)\n",
+			      shown, owners(view)->matched);
+	return err;
+}
+
 int text_write_owners(FILE *out, const struct style *style, const struct view *view)
 {
 	const struct selection *rows = owners(view);
@@ -47,6 +103,8 @@ int text_write_owners(FILE *out, const struct style *style, const struct view *v
 	text_layout_add(&layout, "pid|processes");
 	if (!column_is_known(column_named(rows->type, "weighted"), rows->rows.items[0]))
 		text_layout_add_known(&layout, "resident unique swap", rows);
+	else if (!sort && rows->type == &process_rows)
+		return write_costliest(out, style, view);
 	else
 		text_layout_add(&layout, "weighted unique shared swap");
 	text_layout_add_known(&layout, "held", rows);
@@ -168,11 +226,42 @@ int text_write_trace(FILE *out, const struct style *style, const struct view *vi
 	return text_table_write(out, style, &layout, &active, text_row_limit(view));
 }
 
+static void write_parts(FILE *out, const struct style *style, const struct process *process)
+{
+	static const char *const names[] = {
+		"ppid", "threads", "map_count", "resident",  "anon",
+		"file", "shmem",   "huge",	"lazy_free", "locked"
+	};
+	struct paragraph text = { .out = out, .style = style, .indent = 2 };
+
+	/* A report from an earlier version has none of these. */
+	if (process->threads == UNKNOWN)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct column_text cell;
+
+		paragraph_phrase(&text, "%s %s%s", names[i],
+				 text_table_cell(style, &process_rows,
+						 column_named(&process_rows, names[i]), process,
+						 &cell),
+				 i + 1 < ARRAY_SIZE(names) ? "," : "");
+	}
+	paragraph_end(&text);
+}
+
+static const char *describe_mapping(struct names *names, const void *row, const void *unused)
+{
+	const struct mapping *mapping = row;
+
+	(void)names, (void)unused;
+	return mapping->name ?: mapping->file ?: "-";
+}
+
 static int write_process_mappings(FILE *out, const struct style *style,
 				  const struct process *process)
 {
 	AUTO(selection_free) struct selection mappings = { 0 };
-	struct text_layout layout = { .type = &mapping_rows };
+	struct text_layout layout = { .type = &mapping_rows, .last = { "name", describe_mapping } };
 	const struct filter all = { 0 };
 	struct paragraph text;
 	int err;
@@ -185,8 +274,9 @@ static int write_process_mappings(FILE *out, const struct style *style,
 			 process->user ? process->user : style_count(process->uid).text);
 	paragraph_phrase(&text, "cgroup %s", process->cgroup ? process->cgroup : "?");
 	paragraph_end(&text);
+	write_parts(out, style, process);
 
-	text_layout_add(&layout, "start type weighted unique shared swap virtual file");
+	text_layout_add(&layout, "start type weighted unique shared swap virtual");
 	err = selection_fill(&mappings, &mapping_rows, &process->mappings.any, &all);
 	return err ? err : text_table_write(out, style, &layout, &mappings, SIZE_MAX);
 }

@@ -8,6 +8,7 @@
 
 /* A machine can have dozens of nodes; JSON lists them all. */
 #define MAX_NAMED_NODES 4
+#define UNWRITTEN_BYTES_MIN ((int64_t)16 << 20)
 
 static void write_exhausted_nodes(struct paragraph *text, const struct snapshot *snapshot,
 				  size_t exhausted)
@@ -63,10 +64,13 @@ static void write_reasons(struct paragraph *text, const struct snapshot *snapsho
 static void write_figures(FILE *out, const struct style *style, const struct system *system)
 {
 	struct paragraph text = { .out = out, .style = style, .indent = 2 };
+	const int64_t unwritten = value_add(system->dirty, system->writeback);
 
 	paragraph_phrase(&text, "Available %s (%s),", style_size(style, system->available).text,
 			 style_share(system->available, system->mem_total).text);
 	paragraph_phrase(&text, "reclaimable %s,", style_size(style, system->reclaimable).text);
+	if (unwritten >= UNWRITTEN_BYTES_MIN && unwritten >= system->mem_total / 100)
+		paragraph_phrase(&text, "not yet written %s,", style_size(style, unwritten).text);
 	if (system->swap_total)
 		paragraph_phrase(&text, "swap %s of %s,", style_size(style, system->swap_used).text,
 				 style_size(style, system->swap_total).text);

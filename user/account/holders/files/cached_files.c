@@ -5,6 +5,7 @@
 
 #include "account/cgroup_name.h"
 #include "account/holders/files/file_identity.h"
+#include "account/holders/files/huge_padding.h"
 #include "account/holders/files/open_files.h"
 #include "account/holders/sums.h"
 #include "base/hash.h"
@@ -41,6 +42,7 @@ struct listing {
 	struct file_namer namer;
 	ARRAY(struct file) files;
 	struct small_files *small;
+	struct paddings paddings;
 	int64_t named_bytes_min;
 	struct file unlisted; /* those that were asked for, but found no room */
 };
@@ -56,6 +58,7 @@ static void listing_destroy(struct listing *listing)
 	file_namer_destroy(&listing->namer);
 	ARRAY_FREE(&listing->files);
 	HASH_FREE_ALL(listing->small);
+	paddings_free(&listing->paddings);
 }
 
 static int gather_files(const struct file_table *table, struct listing *listing)
@@ -137,7 +140,9 @@ static int hold_unmapped(struct listing *listing, const struct file *file)
 {
 	struct holder_context *ctx = listing->namer.ctx;
 	const struct file_part *part = file->largest;
-	bool named = part->inode && (file->unmapped >= listing->named_bytes_min || part->deleted ||
+	const int64_t bytes = file->unmapped - paddings_take(&listing->paddings, ctx, part,
+							     file->unmapped, file->mapped);
+	bool named = part->inode && (bytes >= listing->named_bytes_min || part->deleted ||
 				     open_object_find(ctx, part->mapping));
 	const enum line line = class_lines[part->class];
 	entry_id id;
@@ -145,26 +150,30 @@ static int hold_unmapped(struct listing *listing, const struct file *file)
 
 	if (!named) {
 		struct small_files *small = small_files_of(
-			listing, part, memcg_of_charge(ctx->reader, part->memcg_data),
-			file->unmapped);
+			listing, part, memcg_of_charge(ctx->reader, part->memcg_data), bytes);
 
 		if (!small)
 			return -ENOMEM;
 		if (!part->inode || small->named_pins == NAMED_PINS ||
 		    !memcg_is_dead(ctx->reader, small->key.memcg)) {
-			holding_of(ctx, small->id)->bytes += file->unmapped;
+			holding_of(ctx, small->id)->bytes += bytes;
+			holding_of(ctx, small->id)->count =
+				part->inode ? value_add(holding_of(ctx, small->id)->count, 1) :
+					      UNKNOWN;
 			return 0;
 		}
 		small->named_pins++;
 	}
 	id = hold_open(ctx, line);
 	ledger_entry(ctx->ledger, id)->memcg_data = part->memcg_data;
-	holding_of(ctx, id)->bytes = file->unmapped;
+	holding_of(ctx, id)->bytes = bytes;
 	holding_of(ctx, id)->estimated = ctx->census->files.lost_pages_max;
 	/* Mapping a file that is on a disk does not keep the rest of it in memory. */
 	err = file_add_references(&listing->namer, part->mapping,
 				  part->deleted || line != LINE_CACHE_FILE,
 				  &holding_of(ctx, id)->references);
+	/* Pages that a mapping covers are unmapped only because no one has touched them lately. */
+	holding_of(ctx, id)->in_use = listing->namer.longest_mapping >= (bytes + file->mapped) / 2;
 	if (!err && holding_earns_name(ctx, id, NULL, part->deleted ? "deleted files" : "files"))
 		name_file(&listing->namer, id, part->mapping, KIND_UNKNOWN);
 	return err;
@@ -234,8 +243,26 @@ static int hold_hugetlb(struct file_namer *namer)
 		name_file(namer, id, entry->key, KIND_HUGETLB_FILE);
 		err = file_add_references(namer, entry->key, true,
 					  &holding_of(ctx, id)->references);
+		holding_of(ctx, id)->in_use =
+			namer->longest_mapping >= holding_of(ctx, id)->bytes / 2;
 	}
 	return err;
+}
+
+/* /proc/PID/maps calls a SysV segment "/SYSV0000 (deleted)". Its mappings get the holding's name.
+ */
+static void name_mappings(struct file_namer *namer)
+{
+	struct cached_file file = { 0 };
+	uint64_t previous = 0;
+
+	ARRAY_SORT_BY_FIRST_WORD(&namer->ctx->census->memory_mappings);
+	ARRAY_FOR_EACH(mapping, &namer->ctx->census->memory_mappings) {
+		if (mapping->address_space != previous)
+			file_identify(namer, mapping->address_space, false, &file);
+		previous = mapping->address_space;
+		mapping->space->mappings.items[mapping->index].name = file.path;
+	}
 }
 
 int hold_cached_files(struct holder_context *ctx)
@@ -262,7 +289,9 @@ int hold_cached_files(struct holder_context *ctx)
 	if (!err && listing.unlisted.unmapped + listing.unlisted.mapped)
 		err = list_rest(&listing);
 	if (!err)
-		err = hold_hugetlb(&listing.namer);
+		err = hold_hugetlb(&listing.namer) ?:
+						     paddings_hold(&listing.paddings, &listing.namer);
+	name_mappings(&listing.namer);
 	if (!err && census->files.lost_pages_max)
 		err = snapshot_add_shortage(
 			census->snapshot,

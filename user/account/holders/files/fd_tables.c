@@ -1,13 +1,41 @@
 // SPDX-License-Identifier: MIT
 /* Reads the table of file descriptors of every process. */
 #include "account/holders/files/open_files.h"
+#include "account/holders/sums.h"
 #include "machine/arch.h"
 
 #define FDS_PER_READ 64 /* a table is a multiple of this */
 #define FDS_PREFETCHED 256
 
-static int read_table(struct holder_context *ctx, uint32_t pid, uint64_t array, uint64_t count)
+/* From so many open files on, their structures are measured, through a sample. */
+#define FDS_MANY 128
+#define FDS_VERY_MANY 4096
+#define SAMPLE_OF_MANY 16
+#define SAMPLE_OF_VERY_MANY 128
+
+static int keep_sample(struct holder_context *ctx, const struct task *task, uint64_t array,
+		       struct addresses *files)
 {
+	struct fd_sample *sample;
+
+	if (files->added < FDS_MANY ||
+	    !sums_admit(ctx, (int64_t)(files->added * field_bytes(ctx->reader, "file"))))
+		return 0;
+	sample = ARRAY_PUSH(&ctx->fd_samples);
+	if (!sample)
+		return -ENOMEM;
+	*sample = (struct fd_sample){ task, array, *files };
+	*files = (struct addresses){ 0 };
+	return 0;
+}
+
+static int read_table(struct holder_context *ctx, const struct task *task, uint64_t array,
+		      uint64_t count)
+{
+	AUTO(addresses_free)
+	struct addresses sample = {
+		.sample_max = count < FDS_VERY_MANY ? SAMPLE_OF_MANY : SAMPLE_OF_VERY_MANY,
+	};
 	uint64_t files[FDS_PER_READ];
 
 	for (uint64_t first = 0; array && first < count; first += FDS_PER_READ) {
@@ -22,11 +50,13 @@ static int read_table(struct holder_context *ctx, uint32_t pid, uint64_t array, 
 			/* The process has ended. What was its table may be millions of words. */
 			if (files[i] < arch_kernel_start(TABLE_LEVELS_MAX))
 				return 0;
-			if (open_files_add(ctx, files[i], pid, (int32_t)(first + i), "descriptor"))
+			if (open_files_add(ctx, files[i], task->pid, (int32_t)(first + i),
+					   "descriptor") ||
+			    (count >= FDS_MANY && addresses_add(&sample, files[i])))
 				return -ENOMEM;
 		}
 	}
-	return 0;
+	return keep_sample(ctx, task, array, &sample);
 }
 
 /* A step at a time for all, since each pointer is known only once the last has been read. */
@@ -52,7 +82,7 @@ static int read_tables(struct holder_context *ctx, const struct task *const *tas
 	}
 	reader_prefetch(reader, pieces, piece_count, FDS_PER_READ * sizeof(uint64_t));
 	for (size_t i = 0; i < count && !err; i++)
-		err = read_table(ctx, tasks[i]->pid, objects[i], sizes[i]);
+		err = read_table(ctx, tasks[i], objects[i], sizes[i]);
 	return err;
 }
 

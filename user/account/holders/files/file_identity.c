@@ -3,7 +3,6 @@
 #include "account/holders/files/file_identity.h"
 
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -169,9 +168,8 @@ void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 	struct reader *reader = ctx->reader;
 	uint64_t inode = read_field(reader, mapping, "address_space.host");
 	uint64_t super = read_field(reader, inode, "inode.i_sb");
-	uint64_t magic = read_field(reader, super, "super_block.s_magic");
 	uint64_t dentry = best_alias(reader, inode);
-	bool in_memory = magic == TMPFS_MAGIC || magic == HUGETLBFS_MAGIC || magic == RAMFS_MAGIC;
+	bool in_memory = inode_is_in_memory(reader, inode);
 	const char *name;
 	struct path path;
 
@@ -184,7 +182,7 @@ void file_identify(struct file_namer *namer, uint64_t mapping, bool metadata,
 		file->path = name_metadata(namer, inode);
 		return;
 	}
-	if (in_memory && dentry && read_field(reader, dentry, "dentry.d_parent") == dentry &&
+	if (in_memory && dentry_is_nameless(reader, dentry) &&
 	    (name = path_of_dentry(reader, dentry, 0, &path))) {
 		name_unlinked_memory(namer, mapping, name, file);
 		return;
@@ -205,11 +203,18 @@ int file_add_references(struct file_namer *namer, uint64_t mapping, bool mappers
 	if (!err && mappers)
 		err = collect_rbtree(reader, field_address(reader, mapping, "address_space.i_mmap"),
 				     "vm_area_struct.shared.rb", &vmas);
-	ARRAY_FOR_EACH(vma, &vmas.list)
+	namer->longest_mapping = 0;
+	ARRAY_FOR_EACH(vma, &vmas.list) {
+		const int64_t bytes =
+			(int64_t)(read_field(reader, *vma, "vm_area_struct.vm_end") -
+				  read_field(reader, *vma, "vm_area_struct.vm_start"));
+
+		namer->longest_mapping = MAX(namer->longest_mapping, bytes);
 		if (!err)
 			err = references_add_space(references, ctx,
 						   read_field(reader, *vma, "vm_area_struct.vm_mm"),
 						   "mapping");
+	}
 	/* The creator keeps nothing, and only stands in while no one is attached. */
 	if (!err && segment && segment->creator_lives && !references->list.count)
 		err = references_add(references, segment->creator, "creator", UNKNOWN);

@@ -9,6 +9,7 @@ struct file_namer {
 	struct holder_context *ctx;
 	struct mounts mounts;
 	struct segments segments;
+	int64_t longest_mapping; /* that the last file_add_references() met, in bytes */
 };
 
 int file_namer_init(struct file_namer *namer, struct holder_context *ctx);

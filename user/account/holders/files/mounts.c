@@ -34,15 +34,19 @@ static int rank_of(struct holder_context *ctx, uint64_t super, uint64_t mount)
 	return 2 * (namespace != ours) + !whole;
 }
 
+int collect_mounts(struct reader *reader, uint64_t super, struct addresses *out)
+{
+	const uint64_t head = field_address(reader, super, "super_block.s_mounts");
+
+	if (has_field(reader, "mount.mnt_next_for_sb"))
+		return collect_chain(reader, read_word(reader, head), "mount.mnt_next_for_sb", out);
+	return collect_list(reader, head, "mount.mnt_instance", out);
+}
+
 static int list_mounts(struct holder_context *ctx, struct mounted *mounted)
 {
 	AUTO(addresses_free) struct addresses all = { 0 };
-	struct reader *reader = ctx->reader;
-	uint64_t head = field_address(reader, mounted->super, "super_block.s_mounts");
-	int err = has_field(reader, "mount.mnt_next_for_sb") ?
-			  collect_chain(reader, read_word(reader, head), "mount.mnt_next_for_sb",
-					&all) :
-			  collect_list(reader, head, "mount.mnt_instance", &all);
+	int err = collect_mounts(ctx->reader, mounted->super, &all);
 
 	for (int rank = 0; rank < MOUNT_RANKS; rank++)
 		ARRAY_FOR_EACH(mount, &all.list)

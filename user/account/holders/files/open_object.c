@@ -44,6 +44,9 @@ struct open_object open_object_of(struct reader *reader, struct names *names, ui
 	} else if (magic == ANON_INODE_FS_MAGIC || magic == DMA_BUF_MAGIC) {
 		object.kind = OPEN_ANON;
 		object.name = magic == DMA_BUF_MAGIC ? "dmabuf" : anon_name(reader, names, file);
+	} else if (magic == NSFS_MAGIC) {
+		object.kind = OPEN_NAMESPACE;
+		object.key = read_field(reader, inode, "inode.i_private");
 	} else if (S_ISFIFO(mode) || magic == SOCKFS_MAGIC) {
 		object.kind = S_ISFIFO(mode) ? OPEN_PIPE : OPEN_SOCKET;
 		object.key = inode;
@@ -112,6 +115,8 @@ int64_t open_object_weight(struct reader *reader, const struct open_object *obje
 		return socket_weight(reader, object->key);
 	case OPEN_ANON:
 		return keeps_no_buffers(object->name) ? 0 : ANON_WEIGHT;
+	case OPEN_NAMESPACE:
+		return ANON_WEIGHT;
 	default:
 		return 0;
 	}

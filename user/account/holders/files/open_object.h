@@ -6,11 +6,12 @@
 #include "base/names.h"
 
 enum open_kind {
-	OPEN_FILE,   /* its key is the address_space */
-	OPEN_PIPE,   /* the inode */
-	OPEN_SOCKET, /* the inode */
-	OPEN_ANON,   /* the file: a BPF map, an io_uring, a dma-buf and their like */
-	OPEN_DEVICE, /* the file */
+	OPEN_FILE,	/* its key is the address_space */
+	OPEN_PIPE,	/* the inode */
+	OPEN_SOCKET,	/* the inode */
+	OPEN_ANON,	/* the file: a BPF map, an io_uring, a dma-buf and their like */
+	OPEN_DEVICE,	/* the file */
+	OPEN_NAMESPACE, /* the ns_common */
 };
 
 struct open_object {

@@ -4,20 +4,6 @@
 
 #include <sys/shm.h>
 
-static uint32_t pid_in_our_namespace(struct holder_context *ctx, uint64_t pid)
-{
-	struct reader *reader = ctx->reader;
-	uint64_t own = ctx->roots->pid;
-	uint64_t level = read_field(reader, own, "pid.level");
-	uint64_t offset = field_offset(reader, "pid.numbers") + level * field_bytes(reader, "upid");
-
-	if (!pid || !own || read_field(reader, pid, "pid.level") < level ||
-	    read_field(reader, pid + offset, "upid.ns") !=
-		    read_field(reader, own + offset, "upid.ns"))
-		return 0;
-	return read_field(reader, pid + offset, "upid.nr");
-}
-
 static int add_namespace(struct holder_context *ctx, uint64_t namespace, struct segments *out)
 {
 	AUTO(addresses_free) struct addresses found = { 0 };

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Slab by cache and, from a sample of its objects, by the cgroup that is charged. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "account/cgroup_name.h"
 #include "account/holders/mm/slab_scan.h"
+#include "model/allocator.h"
 
 #define SAMPLED_CACHE_BYTES_MIN ((int64_t)4 << 20)
 #define SAMPLES_MAX 256
@@ -36,24 +38,12 @@ static int take_sample(void *context, entry_id id, uint64_t pfn, uint64_t pages)
 			     geometry_struct_page(sampling->ctx->reader->geometry, pfn));
 }
 
-/* Where the charges of a slab's objects start. The stride varies, so we read only the first. */
-static uint64_t charge_vector(struct reader *reader, uint64_t slab)
-{
-	uint64_t vector = read_field(reader, slab, "slab.obj_exts|slab.memcg_data");
-
-	if (!(vector & MEMCG_DATA_OBJECTS) ||
-	    (has_field(reader, "slab.obj_exts_needs_objcg") &&
-	     !read_field(reader, slab, "slab.obj_exts_needs_objcg")))
-		return 0;
-	return vector & ~MEMCG_DATA_FLAGS;
-}
-
 /* Replaces each sampled slab with the mem_cgroup of its first object, or 0. */
 static void resolve_charges(struct reader *reader, struct addresses *slabs)
 {
 	for (size_t i = 0; i < slabs->list.count; i++) {
 		addresses_prefetch(reader, slabs, i, reader->geometry->struct_page_bytes);
-		slabs->list.items[i] = charge_vector(reader, slabs->list.items[i]);
+		slabs->list.items[i] = slab_charge_vector(reader, slabs->list.items[i]);
 	}
 	for (size_t i = 0; i < slabs->list.count; i++) {
 		addresses_prefetch(reader, slabs, i, sizeof(uint64_t));
@@ -62,14 +52,43 @@ static void resolve_charges(struct reader *reader, struct addresses *slabs)
 	}
 }
 
+/* Whether a holder has taken the objects that this part of the sample stands for. */
+static bool is_taken(struct holder_context *ctx, entry_id cache, uint64_t memcg, int64_t bytes)
+{
+	ARRAY_FOR_EACH(taken, &ctx->taken) {
+		if (taken->cache != cache || taken->bytes < bytes / 2 ||
+		    strcmp(taken->cgroup,
+			   (memcg ? cgroup_name_of_memcg(ctx->census, memcg) : NULL) ?: "/") != 0)
+			continue;
+		taken->bytes -= bytes;
+		return true;
+	}
+	return false;
+}
+
+/* Otherwise what is left of the cache would go to the cgroups of those holders too. */
+static void drop_taken(struct holder_context *ctx, entry_id cache, struct addresses *memcgs)
+{
+	const int64_t each =
+		ledger_entry(ctx->ledger, cache)->swept_bytes / (int64_t)MAX(memcgs->list.count, 1);
+	size_t kept = 0;
+
+	ARRAY_FOR_EACH(memcg, &memcgs->list)
+		if (!is_taken(ctx, cache, *memcg, each))
+			memcgs->list.items[kept++] = *memcg;
+	memcgs->list.count = kept;
+}
+
 static void split_by_cgroup(struct holder_context *ctx, entry_id cache, struct addresses *sampled)
 {
-	int64_t share = holding_of(ctx, cache)->bytes / (int64_t)MAX(sampled->list.count, 1);
 	const char *name = holding_of(ctx, cache)->name;
 	uint64_t previous = 0;
 	entry_id id = 0;
+	int64_t share;
 
 	resolve_charges(ctx->reader, sampled);
+	drop_taken(ctx, cache, sampled);
+	share = holding_of(ctx, cache)->bytes / (int64_t)MAX(sampled->list.count, 1);
 	ARRAY_FOR_EACH(memcg, &sampled->list) {
 		if (memcg_id(ctx->reader, *memcg) == UNKNOWN)
 			continue;
@@ -102,9 +121,9 @@ int hold_slab_caches(struct holder_context *ctx)
 
 		if (entry->pool != POOL_SLAB)
 			continue;
-		name = slab_cache_name(ctx, entry->key);
-		if (!name)
-			name = "slabs that were being made or freed";
+		name = entry->holding.name ?: slab_cache_name(ctx, entry->key);
+		name = name ? slab_common_name(ctx->names, name) :
+			      "slabs that were being made or freed";
 		hold_as(ctx, id, KIND_SLAB, name, "%s", name);
 		split_by_cgroup(ctx, id, &samples[id].slabs);
 		addresses_free(&samples[id].slabs);

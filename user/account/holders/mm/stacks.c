@@ -22,6 +22,7 @@ int hold_stacks(struct holder_context *ctx)
 				names_format(ctx->names, "kernel stacks of %zu thread%s",
 					     group->count, group->count == 1 ? "" : "s"),
 				"%u:%" PRId64, task->pid, task->start_time);
+			holding_of(ctx, id)->count = (int64_t)group->count;
 			hold_reference(ctx, id, task->pid, "threads", UNKNOWN);
 		}
 		for (size_t i = 0; i < group->count; i++)

@@ -10,7 +10,6 @@
 struct skb_claim {
 	struct holder_context *ctx;
 	entry_id id;
-	struct address_set *shared;
 };
 
 /* A buffer that left meanwhile leads into another queue, so each must point back as expected. */
@@ -30,6 +29,41 @@ int collect_skb_queue(struct reader *reader, uint64_t queue, struct addresses *o
 		skb = read_field(reader, skb, "sk_buff.next");
 	}
 	return 0;
+}
+
+/* The consumer empties the slots behind it only in batches, so this starts at its head. */
+static int collect_ring(struct reader *reader, uint64_t ring, struct addresses *out)
+{
+	const uint64_t slots = read_field(reader, ring, "ptr_ring.queue");
+	const uint64_t size = read_field(reader, ring, "ptr_ring.size");
+	const uint64_t head = read_field(reader, ring, "ptr_ring.consumer_head");
+	const uint64_t producer = read_field(reader, ring, "ptr_ring.producer");
+	int err = 0;
+
+	for (uint64_t i = 0; i < size && !err && !addresses_are_full(reader, out); i++) {
+		const uint64_t entry = read_slot(reader, slots, (head + i) % size);
+
+		if (!entry || (i && (head + i) % size == producer))
+			break;
+		if (!(entry & TUN_XDP_FLAG))
+			err = addresses_add(out, entry);
+	}
+	return err;
+}
+
+int collect_skbs(struct reader *reader, uint64_t queue, enum queue_shape shape,
+		 struct addresses *out)
+{
+	switch (shape) {
+	case QUEUE_LIST:
+		return collect_skb_queue(reader, queue, out);
+	case QUEUE_CHAIN:
+		return collect_chain(reader, read_word(reader, queue), "sk_buff.next", out);
+	case QUEUE_TREE:
+		return collect_rbtree(reader, queue, "sk_buff.rbnode", out);
+	default:
+		return collect_ring(reader, queue, out);
+	}
 }
 
 static void claim_frags(const struct skb_claim *claim, uint64_t info)
@@ -64,10 +98,10 @@ static uint64_t claim_skb(const struct skb_claim *claim, uint64_t skb)
 	if (!users || !head)
 		return 0;
 	if ((users == 1 && fclone == SKB_FCLONE_UNAVAILABLE) ||
-	    address_is_new(ctx, claim->shared, object))
+	    address_is_new(ctx, &ctx->shared_buffers, object))
 		claim_allocation(ctx, claim->id, object);
 	if ((users > 1 || read_field(reader, skb, "sk_buff.cloned")) &&
-	    !address_is_new(ctx, claim->shared, head))
+	    !address_is_new(ctx, &ctx->shared_buffers, head))
 		return 0;
 
 	if (read_field(reader, skb, "sk_buff.head_frag"))
@@ -97,8 +131,7 @@ static int claim_level(const struct skb_claim *claim, const struct addresses *sk
 	return claim_level(claim, &chained, depth + 1);
 }
 
-int claim_skbs(struct holder_context *ctx, entry_id id, const struct addresses *skbs,
-	       struct address_set *shared)
+int claim_skbs(struct holder_context *ctx, entry_id id, const struct addresses *skbs)
 {
-	return claim_level(&(struct skb_claim){ ctx, id, shared }, skbs, 0);
+	return claim_level(&(struct skb_claim){ ctx, id }, skbs, 0);
 }

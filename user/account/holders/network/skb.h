@@ -2,11 +2,21 @@
 /* Socket buffers: their queues, and the memory that each keeps. */
 #pragma once
 
-#include "account/holders/address_set.h"
+#include "account/holders/holder.h"
 
 /* Appends the buffers of an sk_buff_head, as far as the queue holds still. */
 int collect_skb_queue(struct reader *reader, uint64_t queue, struct addresses *out);
 
-/* `shared` has what several buffers can lead to, so that it goes to the first of them only. */
-int claim_skbs(struct holder_context *ctx, entry_id id, const struct addresses *skbs,
-	       struct address_set *shared);
+enum queue_shape {
+	QUEUE_LIST,  /* an sk_buff_head */
+	QUEUE_CHAIN, /* a pointer to the first buffer, which points to the next */
+	QUEUE_TREE,  /* an rb_root */
+	QUEUE_RING,  /* a ptr_ring */
+};
+
+/* Appends the buffers of the queue that lies at that address. */
+int collect_skbs(struct reader *reader, uint64_t queue, enum queue_shape shape,
+		 struct addresses *out);
+
+/* What several buffers lead to goes to the first of them only. */
+int claim_skbs(struct holder_context *ctx, entry_id id, const struct addresses *skbs);

@@ -14,7 +14,6 @@
 
 struct socket_search {
 	struct holder_context *ctx;
-	struct address_set shared;
 	struct addresses met; /* the sockets that a file descriptor has led to */
 };
 
@@ -36,12 +35,6 @@ static bool is_idle(struct reader *reader, uint64_t sock)
 		 read_field(reader, sock, "sock.sk_ack_backlog"));
 }
 
-enum queue_shape {
-	QUEUE_LIST,
-	QUEUE_CHAIN,
-	QUEUE_TREE
-};
-
 static const struct queue {
 	enum sock_kind kind; /* SOCK_KIND_OTHER if every socket has it */
 	enum queue_shape shape;
@@ -57,18 +50,6 @@ static const struct queue {
 	{ SOCK_KIND_UDP, QUEUE_LIST, "udp_sock.reader_queue" },
 };
 
-static int collect_queue(struct reader *reader, uint64_t sock, const struct queue *queue,
-			 struct addresses *out)
-{
-	uint64_t address = field_address(reader, sock, queue->path);
-
-	if (queue->shape == QUEUE_LIST)
-		return collect_skb_queue(reader, address, out);
-	if (queue->shape == QUEUE_CHAIN)
-		return collect_chain(reader, read_word(reader, address), "sk_buff.next", out);
-	return collect_rbtree(reader, address, "sk_buff.rbnode", out);
-}
-
 static int claim_queues(struct socket_search *sockets, entry_id id, uint64_t sock)
 {
 	struct reader *reader = sockets->ctx->reader;
@@ -78,9 +59,10 @@ static int claim_queues(struct socket_search *sockets, entry_id id, uint64_t soc
 
 	for (size_t i = 0; i < ARRAY_SIZE(queues) && !err; i++)
 		if (queues[i].kind == SOCK_KIND_OTHER || queues[i].kind == kind)
-			err = collect_queue(reader, sock, &queues[i], &skbs);
+			err = collect_skbs(reader, field_address(reader, sock, queues[i].path),
+					   queues[i].shape, &skbs);
 	addresses_make_set(&skbs); /* a buffer may have moved from one queue to the next */
-	return err ? err : claim_skbs(sockets->ctx, id, &skbs, &sockets->shared);
+	return err ? err : claim_skbs(sockets->ctx, id, &skbs);
 }
 
 static void claim_packet_ring(struct holder_context *ctx, entry_id id, uint64_t ring)
@@ -115,11 +97,11 @@ static void claim_xdp(struct socket_search *sockets, entry_id id, uint64_t sock)
 
 	for (size_t i = 0; i < ARRAY_SIZE(rings); i++)
 		claim_buffer(ctx, id, read_field(reader, rings[i], "xsk_queue.ring"));
-	if (pool && address_is_new(ctx, &sockets->shared, pool)) {
+	if (pool && address_is_new(ctx, &ctx->shared_buffers, pool)) {
 		claim_allocation(ctx, id, pool);
 		claim_allocation(ctx, id, read_field(reader, pool, "xsk_buff_pool.heads"));
 	}
-	if (pages && address_is_new(ctx, &sockets->shared, pages)) {
+	if (pages && address_is_new(ctx, &ctx->shared_buffers, pages)) {
 		claim_allocation(ctx, id, pages);
 		claim_pages(ctx, id, pages, read_field(reader, umem, "xdp_umem.npgs"));
 	}
@@ -321,7 +303,6 @@ int hold_sockets(struct holder_context *ctx)
 		err = hold_ownerless(&sockets);
 	if (!err)
 		err = hold_task_frags(ctx);
-	address_set_free(&sockets.shared);
 	addresses_free(&sockets.met);
 	return err;
 }

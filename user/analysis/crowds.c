@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: MIT
+/* Sums processes, and groups of holdings, by the name of the process. */
+#include "analysis/crowds.h"
+
+#include <errno.h>
+#include <string.h>
+
+int64_t process_cost(const struct process *process)
+{
+	return MAX(process->usage.weighted, 0) + MAX(process->held, 0);
+}
+
+static int compare_costs(const void *a, const void *b)
+{
+	const struct process *first = a, *second = b;
+
+	return COMPARE(process_cost(second), process_cost(first)) ?:
+								    COMPARE(first->pid, second->pid);
+}
+
+static int compare_names(const struct process *first, const struct process *second)
+{
+	return strcmp(first->comm ?: "", second->comm ?: "");
+}
+
+static int compare_namesakes(const void *a, const void *b)
+{
+	return compare_names(a, b) ?: compare_costs(a, b);
+}
+
+static void absorb(struct owner *crowd, const struct process *member)
+{
+	struct process *sums = &crowd->process;
+
+	crowd->members++;
+	sums->usage.weighted = value_add(sums->usage.weighted, member->usage.weighted);
+	sums->usage.unique = value_add(sums->usage.unique, member->usage.unique);
+	sums->usage.swap = value_add(sums->usage.swap, member->usage.swap);
+	sums->page_tables = value_add(sums->page_tables, member->page_tables);
+	sums->held = value_add(sums->held, member->held);
+	if (sums->uid != member->uid)
+		sums->user = NULL;
+}
+
+static void join_owners(struct owners *owners)
+{
+	struct owner *all = owners->list.items;
+	size_t kept = 0;
+
+	ARRAY_SORT(&owners->list, compare_namesakes);
+	for (size_t first = 0, end = 0; first < owners->list.count; first = end) {
+		int64_t bytes = 0;
+
+		while (end < owners->list.count &&
+		       !compare_names(&all[first].process, &all[end].process))
+			bytes += process_cost(&all[end++].process);
+		while (first < end && (end - first < CROWD_MIN ||
+				       !crowd_takes(process_cost(&all[first].process), bytes)))
+			all[kept++] = all[first++];
+		if (first < end)
+			all[kept++] = all[first++];
+		while (first < end)
+			absorb(&all[kept - 1], &all[first++].process);
+	}
+	owners->list.count = kept;
+}
+
+int owners_fill(struct owners *owners, const struct selection *processes, bool crowds)
+{
+	ARRAY_FOR_EACH(row, &processes->rows) {
+		struct owner *owner = ARRAY_PUSH(&owners->list);
+
+		if (!owner)
+			return -ENOMEM;
+		*owner = (struct owner){ *(const struct process *)*row, 1 };
+	}
+	if (crowds)
+		join_owners(owners);
+	ARRAY_SORT(&owners->list, compare_costs);
+	return 0;
+}
+
+void owners_free(struct owners *owners)
+{
+	ARRAY_FREE(&owners->list);
+}
+
+/* What the groups of one crowd have in common; NULL for one that joins none. */
+static const char *bond_of(const struct holding_group *group, const struct snapshot *snapshot)
+{
+	const struct holding *holding = group->largest.holding;
+	const struct process *holder = holding_group_process(snapshot, group);
+
+	if (kind_is(holding->kind, KIND_SLAB))
+		return holding->name;
+	return holder && !holding_group_outlives_holder(group) ? holder->comm : NULL;
+}
+
+static int compare_bonds(const struct holding_group *first, const struct holding_group *second,
+			 const struct snapshot *snapshot)
+{
+	const struct holding *left = first->largest.holding, *right = second->largest.holding;
+
+	return strcmp(left->kind, right->kind)		      ?:
+		       COMPARE(left->deleted, right->deleted) ?:
+		       strcmp(bond_of(first, snapshot) ?: "", bond_of(second, snapshot) ?: "");
+}
+
+static int compare_kin(const void *a, const void *b, void *snapshot)
+{
+	const struct holding_group *first = a, *second = b;
+
+	return compare_bonds(first, second, snapshot)	    ?:
+		       COMPARE(second->bytes, first->bytes) ?:
+		       strcmp(first->largest.holding->id, second->largest.holding->id);
+}
+
+static int compare_holders(const void *a, const void *b, void *snapshot)
+{
+	return COMPARE((uintptr_t)holding_group_process(snapshot, a),
+		       (uintptr_t)holding_group_process(snapshot, b));
+}
+
+/* Reorders all but the first, which is the largest. One process can have several groups. */
+static int64_t count_holders(struct holding_group *groups, size_t count,
+			     const struct snapshot *snapshot)
+{
+	int64_t holders = 1;
+
+	if (!holding_group_process(snapshot, groups))
+		return (int64_t)count;
+	qsort_r(groups + 1, count - 1, sizeof(*groups), compare_holders, (void *)snapshot);
+	for (size_t i = 1; i < count; i++)
+		holders += compare_holders(&groups[i], &groups[0], (void *)snapshot) &&
+			   compare_holders(&groups[i], &groups[i - 1], (void *)snapshot);
+	return holders;
+}
+
+void holding_groups_join_crowds(struct holding_groups *groups, const struct snapshot *snapshot)
+{
+	struct holding_group *all = groups->list.items;
+	size_t kept = 0;
+
+	if (!groups->list.count)
+		return;
+	qsort_r(all, groups->list.count, sizeof(*all), compare_kin, (void *)snapshot);
+	for (size_t first = 0, end = 0; first < groups->list.count; first = end) {
+		const bool joins = bond_of(&all[first], snapshot);
+		int64_t bytes = 0, holders = 0;
+
+		while (end < groups->list.count && !compare_bonds(&all[first], &all[end], snapshot))
+			bytes += all[end++].bytes;
+		while (first < end && !crowd_takes(all[first].bytes, bytes))
+			all[kept++] = all[first++];
+		if (joins && end - first >= CROWD_MIN)
+			holders = count_holders(all + first, end - first, snapshot);
+		if (holders >= CROWD_MIN) {
+			all[kept] = all[first++];
+			all[kept].processes =
+				holding_group_process(snapshot, &all[kept]) ? holders : 0;
+			while (first < end)
+				holding_group_absorb(&all[kept], &all[first++]);
+			kept++;
+		}
+		while (first < end)
+			all[kept++] = all[first++];
+	}
+	groups->list.count = kept;
+	holding_groups_sort(groups);
+}
