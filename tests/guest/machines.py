@@ -25,7 +25,8 @@ ARM64_SAMPLE = ("Sheet.test_quiet_machine", "Sheet.test_agrees_with_meminfo",
                 "Tracing.test_mappings_fixed", "test_two_functions_of_a_running_process",
                 "test_every_path_is_in_btf")
 NEWEST_SAMPLE = ("test_sheet.", "test_holdings.", "test_pins.", "test_network.",
-                 "test_compressed.", "test_allocators.", "test_field_paths.")
+                 "test_compressed.", "test_allocators.", "test_field_paths.",
+                 "test_objects.", "test_queues.", "test_parts.")
 
 MACHINES = {
     "6.12": Machine(f"-k 6.12 {EQUIPMENT} -z -n 2", general=True),

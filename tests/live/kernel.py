@@ -28,6 +28,11 @@ def meminfo() -> dict[str, int]:
     return sizes(read("/proc/meminfo"))
 
 
+def free_bytes() -> int:
+    """With the per-CPU lists, which MemFree leaves out."""
+    return meminfo()["MemFree"] + sum(zone.percpu_free for zone in zones())
+
+
 def status(pid: int) -> dict[str, int]:
     return sizes(read(f"/proc/{pid}/status"))
 

@@ -1,6 +1,7 @@
 """Changes to the whole machine, for guests only. Each is undone when the test ends."""
 
 import contextlib
+import os
 import subprocess
 from pathlib import Path
 from unittest import SkipTest
@@ -132,3 +133,29 @@ def movable_block() -> tuple[Path, int]:
     state, size = unplug_any_block()
     write(state, "online_movable")
     return state, size
+
+
+def drop_caches() -> None:
+    command("sync")
+    write("/proc/sys/vm/drop_caches", 3)
+
+
+def memory_folder(test: LiveTest) -> Path:
+    """A tmpfs that every process sees."""
+    folder = test.scratch()
+    command("mount", "-t", "tmpfs", "memory", folder)
+    test.addCleanup(command, "umount", folder)
+    return folder
+
+
+def write_slowly(test: LiveTest, path: Path, mebibytes: int) -> None:
+    """Starts to write and sync a file, from a cgroup that may write 4 KiB a second to its disk."""
+    device = path.parent.stat().st_dev
+    disk = f"{os.major(device)}:{os.minor(device)}"
+    change(test, "/sys/fs/cgroup/cgroup.subtree_control", "+io", afterwards="-io")
+    add_cgroup(test, "slow")
+    write("/sys/fs/cgroup/slow/io.max", f"{disk} wbps=4096")
+    writer = subprocess.Popen(["sh", "-ec", "echo $$ >/sys/fs/cgroup/slow/cgroup.procs; exec dd "
+                               f"if=/dev/zero of={path} bs=1M count={mebibytes} conv=fsync status=none"])
+    test.addCleanup(writer.wait)
+    test.addCleanup(write, "/sys/fs/cgroup/slow/io.max", f"{disk} wbps=max")

@@ -27,6 +27,13 @@ class Report(Row):
                 return row
         raise AssertionError(f"pid {pid} has no mapping at {start:#x}")
 
+    def holdings(self, kind: str, pid: int | None = None) -> list[Row]:
+        return [row for row in self["holdings"]
+                if row["kind"] == kind and (pid is None or pid in row["pids"])]
+
+    def findings(self, name: str) -> list[str]:
+        return [row["text"] for row in self["findings"] if row["id"] == name]
+
     def lines(self, *names: str) -> int:
         return sum(self["lines"][name] for name in names)
 

@@ -32,7 +32,7 @@ CACHE_LINES = ("process.file", "process.shmem", "cache.file", "cache.buffers", "
 def read_counters():
     info = kernel.meminfo()
     return {
-        "free": info["MemFree"] + sum(zone.percpu_free for zone in kernel.zones()),
+        "free": kernel.free_bytes(),
         "anon": info["AnonPages"],
         "cache": info["Cached"] + info["Buffers"],
         "slab": info["Slab"],

@@ -8,6 +8,8 @@ static const struct threshold abnormal = { 5, 32 * MIB, false };
 /* For small objects, which run into the kernel's limits long before they fill RAM. */
 static const struct threshold piled_up = { 0, 8 * MIB, false };
 static const struct threshold piled_up_by_one = { 0, 8 * MIB, true };
+/* An editor or a file manager may well watch ten thousand files. */
+static const struct threshold many_watches = { 1, 16 * MIB, false };
 /* Stacks are small: 32 MiB is 2,048 threads, which is many only for one process. */
 static const struct threshold many_threads = { 2, 32 * MIB, true };
 
@@ -66,7 +68,7 @@ const struct rule rules[RULES_MAX] = {
 		    "the holder." },
 	{ "open_files", &threshold_excessive, .kinds = { KIND_OPEN_FILES },
 	  .remedy = "Look for a leak of file descriptors in /proc/PID/fd, or restart the holder." },
-	{ "watches", &abnormal, .kinds = { KIND_INOTIFY, KIND_FANOTIFY, KIND_WATCHED_INODES },
+	{ "watches", &many_watches, .kinds = { KIND_INOTIFY, KIND_FANOTIFY, KIND_WATCHED_INODES },
 	  .remedy = "A watched inode cannot be reclaimed. Have the holder watch fewer files, or "
 		    "end it." },
 	{ "unread_events", &abnormal, .kinds = { KIND_WATCH_EVENTS },

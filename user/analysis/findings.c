@@ -210,7 +210,7 @@ static int survey_dentries(struct survey *survey)
 		names_format(
 			survey->names,
 			"About %s of slab cache dentry is %" PRId64
-			" names of files that do not exist%s%s. The kernel reclaims them under pressure, or after echo 2 >/proc/sys/vm/drop_caches; if they keep growing, find what looks up missing files.",
+			" names of files that do not exist%s%s. The kernel reclaims them under pressure, or when their directory is removed; if they keep growing, find what looks up missing files.",
 			text_size(negative->bytes).text, negative->count,
 			negative->directory ? ", mostly in " : "", negative->directory ?: ""));
 }

@@ -431,7 +431,7 @@ int why_new(const struct snapshot *snapshot, const struct why_query *query, stru
 		return err;
 
 	why_node_settle(&why->root);
-	if (query->brief && !query->top && why_join_crowds(why))
+	if (query->brief && !query->top && why_join_crowds(why, snapshot->page_size))
 		return -ENOMEM;
 	/* However roughly it was divided, a sum that is the sheet's own is exact. */
 	if (covers_machine(query) &&

@@ -46,7 +46,6 @@ static int absorb(struct why_node *node, struct why_node *other)
 	int err = 0;
 
 	node->bytes += other->bytes;
-	node->pages = value_add(node->pages, other->pages);
 	node->estimated |= other->estimated;
 	if (node->whole_bytes == UNKNOWN)
 		node->count += other->count;
@@ -115,12 +114,21 @@ static int join_children(struct why_node *node, bool crowds_only, struct names *
 	return err;
 }
 
-int why_join_crowds(struct why *why)
+static void count_pages(struct why_node *node, int64_t page_size)
+{
+	if (node->pages != UNKNOWN && page_size > 0)
+		node->pages = howmany(node->bytes, page_size);
+	ARRAY_FOR_EACH(child, &node->children)
+		count_pages(child, page_size);
+}
+
+int why_join_crowds(struct why *why, int64_t page_size)
 {
 	int err = 0;
 
 	ARRAY_FOR_EACH(branch, &why->root.children)
 		err = err ?: join_children(branch, true, &why->names);
 	why_node_settle(&why->root);
+	count_pages(&why->root, page_size);
 	return err || why->names.exhausted ? -ENOMEM : 0;
 }

@@ -5,4 +5,4 @@
 #include "analysis/why.h"
 
 /* The tree must be settled, and is so afterwards. Returns 0 or -ENOMEM. */
-int why_join_crowds(struct why *why);
+int why_join_crowds(struct why *why, int64_t page_size);

@@ -43,6 +43,9 @@
 /* mm/slab.h, the bit field `inuse` in slab.counters; 6.1 to 7.3. */
 #define SLAB_INUSE_MASK 0xffff
 
+/* mm/slub.c, kmem_cache.oo: a slab's order above its number of objects; 6.1 to 7.3. */
+#define OO_SHIFT 16
+
 /* include/linux/memcontrol.h, the low bits of page.memcg_data; 6.1 to 7.3. */
 #define MEMCG_DATA_FLAGS 7ULL
 #define MEMCG_DATA_OBJECTS 1ULL /* _OBJCGS, later _OBJEXTS: a slab's vector of charges */

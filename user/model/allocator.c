@@ -111,8 +111,8 @@ int allocators_add(struct allocators *allocators, enum allocator_kind kind, cons
 
 	if (!row)
 		return -ENOMEM;
-	*row = (struct allocator){ allocator_kinds[kind], name, with_percentages(fill),
-				   block_size, NULL };
+	*row = (struct allocator){ allocator_kinds[kind], name, with_percentages(fill), block_size,
+				   NULL };
 	return 0;
 }
 

@@ -4,11 +4,14 @@
 
 #include <err.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* The linker gathers what WORKLOAD() defines between these two. */
@@ -50,6 +53,33 @@ size_t workload_number(const char *argument)
 	if (end == argument || *end)
 		errx(2, "expected a number, not %s", argument ? argument : "nothing");
 	return number;
+}
+
+void workload_allow_files(size_t count)
+{
+	struct rlimit limit;
+
+	workload_check(getrlimit(RLIMIT_NOFILE, &limit) == 0, "getrlimit");
+	limit.rlim_cur = count + 64;
+	if (limit.rlim_max < limit.rlim_cur)
+		limit.rlim_max = limit.rlim_cur;
+	workload_check(setrlimit(RLIMIT_NOFILE, &limit) == 0, "setrlimit");
+}
+
+void workload_mount(const char *type, const char *folder, const char *options)
+{
+	workload_check(!unshare(CLONE_NEWNS) &&
+			       !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) &&
+			       !mount("workload", folder, type, 0, options) && !chdir(folder),
+		       "mount");
+}
+
+const char *workload_numbered(size_t number)
+{
+	static char text[24];
+
+	(void)snprintf(text, sizeof(text), "%zu", number);
+	return text;
 }
 
 int main(int argc, char **argv)

@@ -5,22 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 static const char page[PAGE_BYTES];
-
-static void allow_descriptors(size_t count)
-{
-	struct rlimit limit;
-
-	workload_check(getrlimit(RLIMIT_NOFILE, &limit) == 0, "getrlimit");
-	limit.rlim_cur = count + 64;
-	if (limit.rlim_max < limit.rlim_cur)
-		limit.rlim_max = limit.rlim_cur;
-	workload_check(setrlimit(RLIMIT_NOFILE, &limit) == 0, "setrlimit");
-}
 
 static int filled_memfd(const char *name, size_t bytes)
 {
@@ -54,7 +42,7 @@ WORKLOAD(inherited)
 {
 	const size_t count = workload_number(argv[1]), workers = workload_number(argv[2]);
 
-	allow_descriptors(count);
+	workload_allow_files(count);
 	for (size_t i = 0; i < count; i++)
 		open_small(argv[0]);
 	workload_note("fd", filled_memfd("large", workload_number(argv[3])));
@@ -82,7 +70,7 @@ WORKLOAD(drained)
 	const size_t count = workload_number(argv[0]);
 	int ends[2];
 
-	allow_descriptors(2 * count);
+	workload_allow_files(2 * count);
 	for (size_t i = 0; i < count; i++)
 		workload_check(!pipe(ends) && write(ends[1], buffer, sizeof(buffer)) > 0 &&
 				       read(ends[0], buffer, sizeof(buffer)) > 0,

@@ -44,6 +44,15 @@ void workload_check(bool ok, const char *what);
 
 size_t workload_number(const char *argument);
 
+/* Raises the limit on file descriptors far enough for so many more. */
+void workload_allow_files(size_t count);
+
+/* Moves to a mount namespace of its own, mounts a file system there, and enters that folder. */
+void workload_mount(const char *type, const char *folder, const char *options);
+
+/* The number as text. Each call overwrites the last one's. */
+const char *workload_numbered(size_t number);
+
 /*
  * A region that starts on a huge page boundary and never merges with a neighbour, noted as
  * "address". `fd` is -1 for anonymous memory. It gets small pages unless advised otherwise.

@@ -18,13 +18,22 @@ static void add_bytes(struct footprint *footprint, entry_id from, double bytes)
 	footprint->sources[i].bytes += bytes * (footprint->scale ?: 1);
 }
 
+/* With its part of the end of a slab, where no further object fits. */
+static int64_t slot_bytes(struct reader *reader, uint64_t cache)
+{
+	const uint64_t shape = read_field(reader, cache, "kmem_cache.oo");
+
+	return (int64_t)((PAGE_BYTES << (shape >> OO_SHIFT) % PAGE_ORDER_MAX) /
+			 MAX(shape % (1 << OO_SHIFT), 1));
+}
+
 static int64_t allocated_bytes(struct holder_context *ctx, const struct entry *entry,
 			       uint64_t address, uint64_t pfn)
 {
 	const struct vmalloc_area *area;
 
 	if (entry->pool == POOL_SLAB)
-		return (int64_t)read_field(ctx->reader, entry->key, "kmem_cache.size");
+		return slot_bytes(ctx->reader, entry->key);
 	if (entry->pool == POOL_LARGE_KMALLOC || kind_is(entry->holding.kind, KIND_LARGE_KMALLOC))
 		return ledger_block_bytes(ctx->ledger, pfn);
 	area = kind_is(entry->holding.kind, KIND_VMALLOC) ? vmalloc_area_at(ctx, address) : NULL;
