@@ -248,7 +248,7 @@ the other commands.
 	Resident, and mapped once on the whole machine, or more than once.
 
 *weighted*
-	Each resident page divided among its mappings. This column adds up.
+	Each resident page divided among its mappings (PSS). This column adds up.
 
 *swap*, *page_tables*
 	What is swapped out, and the size of its page tables.
@@ -266,6 +266,15 @@ the other commands.
 *resident*
 	All that it maps and is in RAM (RSS). It is known, and ranks the processes,
 	even when memory is too short to work out *weighted*.
+
+*anon*, *file*, *shmem*
+	The parts of *resident*.
+
+*huge*, *lazy_free*, *locked*
+	Of *resident*: in huge pages, given back with MADV_FREE, and locked.
+
+*threads*, *map_count*, *ppid*
+	How many threads and mappings it has, and its parent.
 
 # PRIVILEGES
 

@@ -4,7 +4,7 @@
 # make test        these three and test-stress, after installing what they need
 # make test-arm64  every test in the arm64 guests, where test-guest runs a sample
 # make test-kernels  every test on other kernels: real-time ones, 6.18 and the newest
-# make test-idle   wss on a kernel with idle-page tracking, which it first builds
+# make test-idle   what needs options that Debian's kernels lack, on a kernel that it first builds
 # make bench       memacct beside its peers
 
 PYTHON ?= /usr/bin/python3

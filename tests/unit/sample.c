@@ -65,20 +65,26 @@ static void add_process(struct snapshot *snapshot, const struct owner *owner)
 		.cgroup = owner->cgroup,
 		.usage = owner->usage,
 		.resident = owner->usage.unique + owner->usage.shared,
+		.parts = { .anon = owner->usage.unique, .shmem = owner->usage.shared },
+		.ppid = owner->pid != 1,
+		.threads = 1,
+		.map_count = 2,
 		.page_tables = owner->usage.unique / 512,
 		.held = UNKNOWN,
 	};
 	if (owner->pid != 812)
 		return;
 	add_mapping(process,
-		    (struct mapping){ 0x55d0c0a00000, "heap", NULL, { 3 * GIB, GIB, 0, GIB, 0 } });
+		    (struct mapping){
+			    0x55d0c0a00000, "heap", NULL, { 3 * GIB, GIB, 0, GIB, 0 }, NULL });
 	add_mapping(
 		process,
 		(struct mapping){
 			0x7f3a00000000,
 			"shmem",
 			"/dev/shm/a name that is far too long, to fit on a line of eighty columns (deleted)",
-			{ GIB, 0, 768 * MIB, 384 * MIB, 0 } });
+			{ GIB, 0, 768 * MIB, 384 * MIB, 0 },
+			NULL });
 }
 
 static void add_check(struct snapshot *snapshot, struct check check)
@@ -194,6 +200,7 @@ struct holding *sample_hold(struct sample *sample, struct holding holding, int64
 
 	assert_non_null(added);
 	*added = holding;
+	added->count = holding.count ?: UNKNOWN;
 	if (!holding.cgroup_id)
 		added->cgroup_id = UNKNOWN;
 	if (pid)

@@ -29,8 +29,8 @@ struct mapping {
 	uint64_t start;
 	const char *type; /* code, data, heap, stack, shmem, file or io */
 	const char *file; /* NULL for anonymous memory */
-	const char *name; /* where `file` does not say what it is, as for a thread's stack */
 	struct usage usage;
+	const char *name; /* where `file` does not say what it is, as for a thread's stack */
 };
 
 /* What the tracers saw of one owner. A figure whose tracer is off is unknown. */

@@ -104,8 +104,8 @@ static void read_all(char *region, size_t bytes)
 }
 
 /*
- * namesakes COUNT NAME BYTES HOW: so many children of that name. With "private" each has that much of
- * its own. With "shared" or "hugetlb" they all read one segment of that size.
+ * namesakes COUNT NAME BYTES HOW: so many children of that name. With "private" each has that much
+ * of its own. With "shared" or "hugetlb" they all read one segment of that size.
  */
 WORKLOAD(namesakes)
 {

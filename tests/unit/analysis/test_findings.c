@@ -38,13 +38,23 @@ static void test_each_rule_has_its_threshold(void **state)
 		{ "pinned", "new", "kernel.pinned", false, 82 },
 		{ "thp_tails", "thp_tail", "kernel.thp_waste", false, 82 },
 		{ "hugetlb_idle", "hugetlb", "kernel.hugetlb_pool", false, 82 },
-		{ "dentries", "slab", "kernel.slab", false, 164 },
 		{ "page_tables", "page_tables", "kernel.page_tables", false, 164 },
 		{ "thread_stacks", "stacks", "kernel.stacks", false, 33 },
 		{ "bpf_maps", "bpf_map", "kernel.bpf", false, 164 },
+		{ "tmpfs_huge_pages", "tmpfs_padding", "cache.shmem", false, 82 },
+		{ "tmpfs_files", "tmpfs_inodes", "kernel.slab", false, 82 },
+		{ "zombies", "zombies", "kernel.slab", false, 8 },
+		{ "mappings", "mappings", "kernel.slab", false, 8 },
+		{ "open_files", "open_files", "kernel.slab", false, 164 },
+		{ "watches", "watched_inodes", "kernel.slab", false, 17 },
+		{ "unread_events", "watch_events", "kernel.slab", false, 82 },
+		{ "kernel_objects", "file_locks", "kernel.slab", false, 82 },
+		{ "mounts", "mounts", "kernel.slab", false, 8 },
+		{ "namespaces", "namespaces", "kernel.slab", false, 8 },
+		{ "unread_packets", "device_queue", "kernel.network", false, 82 },
 	};
 	struct holding *holding =
-		sample_hold(*state, (struct holding){ .id = "a:1", .name = "dentry" }, 812, 3);
+		sample_hold(*state, (struct holding){ .id = "a:1", .name = "a" }, 812, 3);
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		holding->kind = cases[i].kind;
@@ -55,6 +65,21 @@ static void test_each_rule_has_its_threshold(void **state)
 		holding->bytes += MIB;
 		assert_only(*state, cases[i].id, "by postgres (812). ");
 	}
+}
+
+static void test_only_names_of_missing_files_stand_out(void **state)
+{
+	struct snapshot *snapshot = ((struct sample *)*state)->snapshot;
+
+	sample_hold(
+		*state,
+		(struct holding){ "slab:dentry", "slab", "kernel.slab", GIB, "dentry", .count = 0 },
+		0, 0);
+	snapshot->negative_dentries = (struct negative_dentries){ 900000, 163 * MIB, "/etc/pki" };
+	assert_int_equal(find(*state), 0);
+	snapshot->negative_dentries.bytes += MIB;
+	assert_only(*state, "dentries",
+		    "900000 names of files that do not exist, mostly in /etc/pki.");
 }
 
 static void test_plain_cache_never_stands_out(void **state)
@@ -113,8 +138,8 @@ static void test_a_creator_is_no_holder(void **state)
 	assert_int_equal(references_add(&segment->references, 900, "creator", UNKNOWN), 0);
 	assert_only(*state, "sysv_detached", "segment 7, detached and left by java (900).");
 
-	segment->references.list.items[0].via = "mapping";
-	assert_only(*state, "shared_memory", "unmapped but attached by java (900). It is in use");
+	segment->in_use = true;
+	assert_int_equal(find(*state), 0);
 }
 
 static void test_a_name_that_all_share_is_told(void **state)
@@ -193,6 +218,10 @@ int main(void)
 						sample_teardown),
 		cmocka_unit_test_setup_teardown(test_plain_cache_never_stands_out, sample_setup,
 						sample_teardown),
+		cmocka_unit_test_setup_teardown(test_each_rule_has_its_threshold, sample_setup,
+						sample_teardown),
+		cmocka_unit_test_setup_teardown(test_only_names_of_missing_files_stand_out,
+						sample_setup, sample_teardown),
 		cmocka_unit_test_setup_teardown(test_small_holders_add_up, sample_setup,
 						sample_teardown),
 		cmocka_unit_test_setup_teardown(test_a_creator_is_no_holder, sample_setup,

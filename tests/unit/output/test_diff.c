@@ -167,10 +167,10 @@ static void test_csv_keeps_signs_and_defuses_names(void **state)
 
 	compare(pair, (struct query){ .filter.pid = 4194303 });
 	csv_write_rows(pair->out.stream, &pair->diff->tables[TABLE_PROCESSES].selection, false);
-	assert_contains(capture_text(&pair->out), "held,state,before,after,margin,resident\r\n");
+	assert_contains(capture_text(&pair->out), "held,state,before,after,margin,resident,");
 	assert_contains(capture_text(&pair->out), ",\"'=a\"\",<)\\x0a\\x1b[2J\\xff\",");
 	assert_contains(capture_text(&pair->out),
-			",0,0,0,-1048576,,0,,both,260046848,258998272,0,0\r\n");
+			",0,0,0,-1048576,,0,,both,260046848,258998272,0,0,");
 }
 
 static void test_a_reused_pid_is_another_process(void **state)

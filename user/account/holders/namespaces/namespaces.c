@@ -57,6 +57,15 @@ static const char *directory_of(struct holder_context *ctx, uint64_t mount)
 			"?");
 }
 
+/* The first namespace of each type is part of the kernel's image. */
+static bool is_static(struct holder_context *ctx, const struct keeper *keeper)
+{
+	uint64_t pfn;
+
+	return keeper->sort != KEEPER_MACHINE && reader_pfn(ctx->reader, keeper->namespace, &pfn) &&
+	       ledger_entry(ctx->ledger, ledger_entry_of(ctx->ledger, pfn))->line != LINE_KERNEL_SLAB;
+}
+
 static int add_namespace(struct listing *listing, const struct keeper *keeper)
 {
 	AUTO(references_free) struct references holders = { 0 };
@@ -283,7 +292,8 @@ int hold_namespaces(struct holder_context *ctx)
 	int err = 0;
 
 	for (size_t i = 0; i < keepers->list.count && !err; i = keepers_next(keepers, i))
-		err = add_namespace(&listing, &keepers->list.items[i]);
+		if (!is_static(ctx, &keepers->list.items[i]))
+			err = add_namespace(&listing, &keepers->list.items[i]);
 	ARRAY_SORT(&listing.all, compare_piles);
 	for (size_t first = 0, end = 0; first < listing.all.count && !err; first = end) {
 		const struct namespace *all = listing.all.items;
