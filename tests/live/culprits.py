@@ -15,7 +15,8 @@ NOISE = 3 * MIB
 
 def inside(workload: Workload, script: str) -> str:
     """Runs commands in the workload's network, IPC and mount namespaces."""
-    return subprocess.run(["nsenter", "-t", str(workload.pid), "-n", "-i", "-m", "sh", "-ec", script],
+    return subprocess.run(["nsenter", "-t", str(workload.pid), "-n", "-i", "-m", "sh", "-ec",
+                           script],
                           check=True, text=True, stdout=subprocess.PIPE).stdout
 
 

@@ -156,6 +156,7 @@ def write_slowly(test: LiveTest, path: Path, mebibytes: int) -> None:
     add_cgroup(test, "slow")
     write("/sys/fs/cgroup/slow/io.max", f"{disk} wbps=4096")
     writer = subprocess.Popen(["sh", "-ec", "echo $$ >/sys/fs/cgroup/slow/cgroup.procs; exec dd "
-                               f"if=/dev/zero of={path} bs=1M count={mebibytes} conv=fsync status=none"])
+                               f"if=/dev/zero of={path} bs=1M count={mebibytes} "
+                               "conv=fsync status=none"])
     test.addCleanup(writer.wait)
     test.addCleanup(write, "/sys/fs/cgroup/slow/io.max", f"{disk} wbps=max")

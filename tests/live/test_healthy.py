@@ -119,6 +119,7 @@ class Healthy(LiveTest):
                               for i in range(200))
             (self.folder / f"C{number}.java").write_text(f"class C{number} {{ {methods} }}")
         reports = self.assert_healthy_under(
-            "java", "-XX:+UseG1GC", "-XX:-UsePerfData", "-m", "jdk.compiler/com.sun.tools.javac.Main",
+            "java", "-XX:+UseG1GC", "-XX:-UsePerfData",
+            "-m", "jdk.compiler/com.sun.tools.javac.Main",
             *self.folder.glob("*.java"))
         self.assert_seen(reports, "java", 64 * MIB)

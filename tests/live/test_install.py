@@ -53,7 +53,7 @@ class InstallTest(LiveTest):
 class Install(InstallTest):
     def assert_hardened(self, program):
         elf = run("readelf", "--wide", "--segments", "--dynamic", "--dyn-syms", program)
-        for mark in r"GNU_RELRO", r"Flags:.* NOW", r"Flags:.* PIE", r"__stack_chk_fail", r"printf_chk":
+        for mark in "GNU_RELRO", "Flags:.* NOW", "Flags:.* PIE", "__stack_chk_fail", "printf_chk":
             self.assertTrue(re.search(mark, elf), f"readelf shows no {mark}")
 
     def test_install_stages_five_files_and_uninstall_takes_only_those(self):

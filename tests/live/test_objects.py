@@ -82,7 +82,8 @@ class Files(CulpritTest):
         self.lose_to("inotify_watches", 128000, folder, 64)
         self.assert_blamed("inotify", 128000)
         self.assertEqual(self.after.holdings("watched_inodes"), [])
-        self.assert_on_first_screen(rf"128000 inotify watches, held by workload \({self.holder.pid}")
+        self.assert_on_first_screen(
+            rf"128000 inotify watches, held by workload \({self.holder.pid}")
 
     def pin_inodes(self, workload, kind, count, *arguments):
         """Whatever the kernel cannot drop now is pinned."""

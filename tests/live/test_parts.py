@@ -91,7 +91,8 @@ class MappingNames(CulpritTest):
                          {start for start in names if names[start] == "thread stack"})
         vdso = re.search(r"^(\w+)-.*\[vdso\]", kernel.read(f"/proc/{workload.pid}/maps"), re.M)
         self.assertEqual(names[int(vdso[1], 16)], "[vdso]")
-        self.assertRegex(memacct.output("why", "--pid", workload.pid), r"8 mappings \S+ glibc arena")
+        self.assertRegex(memacct.output("why", "--pid", workload.pid),
+                         r"8 mappings \S+ glibc arena")
 
     @runs_on(*EVERYWHERE, "idle")
     def test_a_name_that_the_program_gave(self):

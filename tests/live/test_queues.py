@@ -67,7 +67,8 @@ class Queues(CulpritTest):
         with open("/dev/net/tun", "rb", buffering=0) as device:
             fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH22x", b"unread", IFF_TUN))
             self.prepare(1300, "10.0.0.2", ":")
-            subprocess.run(["ip", "link", "set", "unread", "netns", str(self.holder.pid)], check=True)
+            subprocess.run(["ip", "link", "set", "unread", "netns", str(self.holder.pid)],
+                           check=True)
             inside(self.holder, "ip link set unread up mtu 60000 txqueuelen 2000; "
                                 "ip addr add 10.0.0.1/24 dev unread")
             self.send()
@@ -107,7 +108,8 @@ class Queues(CulpritTest):
     def test_ipv4_fragments(self):
         self.fragment("127.0.0.1", "ipv4/ipfrag", 200 << 20)
         names, values = kernel.read(f"/proc/{self.holder.pid}/net/snmp").splitlines()[:2]
-        self.assert_blamed("reassembly", int(dict(zip(names.split(), values.split()))["ReasmReqds"]))
+        counters = dict(zip(names.split(), values.split()))
+        self.assert_blamed("reassembly", int(counters["ReasmReqds"]))
 
         def remedy():
             self.doCleanups()

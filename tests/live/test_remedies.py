@@ -32,8 +32,7 @@ class Remedies(CulpritTest):
     def end_holder(self):
         """A BPF map is freed a moment after its last file."""
         self.holder.close()
-        kernel.wait_until(lambda: kernel.meminfo()["VmallocUsed"] < EXCESSIVE,
-                                  "vmalloc to shrink")
+        kernel.wait_until(lambda: kernel.meminfo()["VmallocUsed"] < EXCESSIVE, "vmalloc to shrink")
 
     def test_ipcrm(self):
         self.hold("sysv", SIZE, 0x1234)

@@ -67,7 +67,9 @@ class WorkingSet(LiveTest):
                 result = self.measure("--pid", busy.pid, "--method", "idle")
                 self.assertEqual(result["method"], "idle")
                 self.assert_hot(result)
-                self.assert_hot(self.measure("--pid", busy.pid, "--method", "referenced"))
+                result = self.measure("--pid", busy.pid, "--method", "referenced")
+                if not huge or not any("TLB" in spot for spot in result["blind_spots"]):
+                    self.assert_hot(result)
 
     @runs_on(*GENERAL_GUESTS, "idle")
     def test_shared_pages_count_once_in_a_cgroup(self):

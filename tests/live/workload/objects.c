@@ -114,7 +114,7 @@ WORKLOAD(inotify_watches)
 	workload_check(chdir(argv[1]) == 0, "chdir");
 	for (int i = 0; i < instances; i++)
 		workload_check(inotify_init() == FIRST_FD + i, "inotify_init");
-	for (size_t file = 0; file < workload_number(argv[0]) / instances; file++) {
+	for (size_t file = 0; file * instances < workload_number(argv[0]); file++) {
 		const char *name = new_file(file);
 
 		for (int i = 0; i < instances; i++)

@@ -179,7 +179,7 @@ static void test_entries_that_are_not_plainly_present(void **state)
 	entry[1] = madeup_swapped(machine, 0, 77);
 	entry[2] = madeup_swapped(machine, 3, 77);
 	entry[3] = madeup_swapped(machine, 30, 77); /* being migrated */
-#ifndef ENTRY_CONTIGUOUS /* x86 */
+#ifndef ENTRY_CONTIGUOUS			    /* x86 */
 	entry[4] = ENTRY_ACCESSED | ENTRY_DIRTY;
 #endif
 	entry[5] = madeup_leaf(zero, 1) | ENTRY_SPECIAL;

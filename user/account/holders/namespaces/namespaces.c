@@ -63,7 +63,8 @@ static bool is_static(struct holder_context *ctx, const struct keeper *keeper)
 	uint64_t pfn;
 
 	return keeper->sort != KEEPER_MACHINE && reader_pfn(ctx->reader, keeper->namespace, &pfn) &&
-	       ledger_entry(ctx->ledger, ledger_entry_of(ctx->ledger, pfn))->line != LINE_KERNEL_SLAB;
+	       ledger_entry(ctx->ledger, ledger_entry_of(ctx->ledger, pfn))->line !=
+		       LINE_KERNEL_SLAB;
 }
 
 static int add_namespace(struct listing *listing, const struct keeper *keeper)
