@@ -73,8 +73,9 @@ struct owner_slot {
 	__u32 heir;	 /* a process's cgroup, or the parent of a removed cgroup */
 	__u32 kind;	 /* enum slot_kind; written last */
 	__u32 ended;
-	__u32 oom_kills; /* a cgroup's count when the last was reported */
-	__u32 pad[2];
+	__u32 oom_kills;  /* a cgroup's count when the last was reported */
+	__u32 near_limit; /* a cgroup has been counted in `limits_neared`, and not left it since */
+	__u32 pad;
 };
 _Static_assert(sizeof(struct owner_slot) == 128, "owner_slot layout");
 
@@ -110,15 +111,18 @@ struct trace_settings {
 	__u32 nodes;		  /* 1 + the highest id of a node with RAM */
 	__u32 sites;		  /* keep the stacks of kernel pages */
 	__u32 has_cast;		  /* the kernel has bpf_rdonly_cast() */
+	__u32 events;		  /* someone reads the ring, and `limits_neared` */
+	__u32 pad;
 };
-_Static_assert(sizeof(struct trace_settings) == 48, "trace_settings layout");
+_Static_assert(sizeof(struct trace_settings) == 56, "trace_settings layout");
 
 #define BIRTH_COUNTERS 256
 
 /* Written rarely, by either side. */
 struct trace_shared {
-	__u32 epoch; /* already shifted into its place in a record */
-	__u32 pad[15];
+	__u32 epoch;	     /* already shifted into its place in a record */
+	__u32 limits_neared; /* how often a cgroup has come near memory.max or memory.high */
+	__u32 pad[14];
 	__u64 claimed_slots;
 	__u64 lost_owner;	  /* events charged to a cgroup, or to nobody, for want of a slot */
 	__u64 lost_section;	  /* allocations in memory that was added after the start */
@@ -140,6 +144,27 @@ enum trace_event_kind {
 	TRACE_EVENT_OOM_KILL,
 };
 
+enum kill_constraint {
+	KILL_UNKNOWN,
+	KILL_MACHINE,
+	KILL_CPUSET,
+	KILL_POLICY,
+	KILL_CGROUP,
+};
+
+/* What is gone a moment after an OOM kill. Sizes are pages. */
+struct kill_details {
+	char victim_comm[16];
+	char asker_comm[16];
+	__s64 anon, file, shmem; /* the victim's; not set if `pages` is negative */
+	__u32 asker_pid;
+	__u32 constraint; /* enum kill_constraint */
+	__u64 nodes;	  /* a mask of the first 64 */
+	__u64 limit_cgroup_id;
+	__s64 usage; /* of that cgroup, as are its LRU lists, whose counters can be stale */
+	__s64 anon_lru, file_lru;
+};
+
 /* In the ring it ends with its name, which is not terminated there. */
 struct trace_event {
 	__u64 boottime_ns;
@@ -151,6 +176,9 @@ struct trace_event {
 	__s64 oom_kills; /* in the cgroup's lifetime */
 	__u32 kind;	 /* enum trace_event_kind */
 	__u32 pid;	 /* the victim's, in the reader's PID namespace, else 0 */
-	char name[256];	 /* the cgroup's directory, or the victim's command name */
+	union {
+		char name[256]; /* the cgroup's directory, or the victim's command name */
+		struct kill_details kill;
+	};
 };
 _Static_assert(sizeof(struct trace_event) == 320, "trace_event layout");

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The tracers' programs. user/kernel/trace/hooks.c says which tracepoints each is attached to. */
-#include "bpf/trace_cgroups.bpf.h"
+#include "bpf/trace_kills.bpf.h"
 #include "bpf/trace_records.bpf.h"
 #include "bpf/trace_sites.bpf.h"
 
@@ -115,7 +115,7 @@ SEC("raw_tp")
 int on_oom_victim(struct bpf_raw_tracepoint_args *event)
 {
 	if (settings.victim_is_task) {
-		victim_event((void *)event->args[0]);
+		victim_event(event, (void *)event->args[0]);
 	} else {
 		struct trace_event kill = { .kind = TRACE_EVENT_OOM_KILL, .pid = event->args[0] };
 

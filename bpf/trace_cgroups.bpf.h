@@ -48,6 +48,39 @@ __noinline int sample_machine(__u64 root)
 	return 0;
 }
 
+/*
+ * Since Linux 6.10 a table gives each item its place in memcg_vmstats. The LRU lists come first in
+ * it, in the order of enum node_stat_item, so they have the same places as before.
+ */
+#define LRU_PAGES(memcg, item)                                                                     \
+	read_counter((void *)BPF_CORE_READ(memcg, vmstats) +                                       \
+		     bpf_core_field_offset(struct memcg_vmstats, state) +                          \
+		     bpf_core_enum_value(enum node_stat_item, item) * sizeof(long))
+
+static __always_inline __s64 file_lru_pages(struct mem_cgroup *memcg)
+{
+	return LRU_PAGES(memcg, NR_INACTIVE_FILE) + LRU_PAGES(memcg, NR_ACTIVE_FILE);
+}
+
+/* Page cache fills any limit, and does not count. The two bounds keep a steady cgroup quiet. */
+static __always_inline void watch_limit(struct mem_cgroup *memcg, struct owner_slot *slot,
+					__u64 usage)
+{
+	__u64 limit = BPF_CORE_READ(memcg, memory.max), high = BPF_CORE_READ(memcg, memory.high);
+	__s64 needed = (__s64)usage;
+
+	limit = high && high < limit ? high : limit;
+	if (usage >= limit - limit / 3)
+		needed -= file_lru_pages(memcg);
+	if (needed < (__s64)(limit - limit / 3)) {
+		if (slot->near_limit)
+			slot->near_limit = 0;
+	} else if (needed >= (__s64)(limit - limit / 5) && !slot->near_limit) {
+		slot->near_limit = 1;
+		__sync_fetch_and_add(&shared.limits_neared, 1);
+	}
+}
+
 static long sample_level(__u32 level, struct mem_cgroup **cursor)
 {
 	struct mem_cgroup *memcg = *cursor, *parent = (void *)BPF_CORE_READ(memcg, css.parent);
@@ -60,6 +93,8 @@ static long sample_level(__u32 level, struct mem_cgroup **cursor)
 
 		if (slot && usage > slot->peak_pages)
 			slot->peak_pages = usage;
+		if (slot && parent && settings.events)
+			watch_limit(memcg, slot, usage);
 	}
 	if (!parent)
 		sample_machine((__u64)memcg);
@@ -78,9 +113,12 @@ static __always_inline void sample_peaks(void)
 /* Cgroup events leave the last part of the ring to OOM kills. Userspace polls, so none wakes it. */
 static __always_inline void event_send(struct trace_event *event, const void *name)
 {
-	long length = bpf_probe_read_kernel_str(event->name, sizeof(event->name), name) - 1;
+	long length =
+		name ? bpf_probe_read_kernel_str(event->name, sizeof(event->name), name) - 1 : 0;
 	bool crowded = bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > EVENT_RING_BYTES / 8 * 7;
 
+	if (event->kind == TRACE_EVENT_OOM_KILL)
+		length = sizeof(event->kill);
 	length &= sizeof(event->name) - 1; /* after an error the name is all zeros */
 	event->boottime_ns = bpf_ktime_get_boot_ns();
 	if ((crowded && event->kind != TRACE_EVENT_OOM_KILL) ||
@@ -114,26 +152,4 @@ static __always_inline void cgroup_event(struct cgroup *cgroup, enum trace_event
 	event.limit_pages = BPF_CORE_READ(memcg, memory.max);
 	event.oom_kills = read_oom_kills(memcg, bpf_core_field_offset(memcg->memory_events));
 	event_send(&event, BPF_CORE_READ(cgroup, kn, name));
-}
-
-static __always_inline void victim_event(struct task_struct *task)
-{
-	struct mm_struct *mm = BPF_CORE_READ(task, mm);
-	struct mem_cgroup *memcg = (void *)read_memory_css(BPF_CORE_READ(mm, owner) ?: task);
-	struct cgroup *cgroup = nearest_live_cgroup(BPF_CORE_READ(memcg, css.cgroup));
-	__u32 kills = read_oom_kills(memcg, bpf_core_field_offset(memcg->memory_events_local));
-	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
-	struct owner_slot *slot = owner_at(cgroup_slot((__u64)cgroup));
-	struct trace_event event = { .kind = TRACE_EVENT_OOM_KILL };
-	__s64 counts[MM_COUNTERS];
-
-	/* A task that is dying anyway is marked too, but only a kill is counted first. */
-	if (!slot || slot->oom_kills == kills)
-		return;
-	slot->oom_kills = kills;
-	compat_read_rss(mm, counts);
-	event.cgroup_id = BPF_CORE_READ(cgroup, kn, id);
-	event.pid = pid_as_we_see_it((__u64)BPF_CORE_READ(leader, thread_pid));
-	event.pages = counts[MM_FILEPAGES] + counts[MM_ANONPAGES] + counts[MM_SHMEMPAGES];
-	event_send(&event, &leader->comm);
 }

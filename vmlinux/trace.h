@@ -24,6 +24,11 @@ enum node_stat_item {
 	NR_ANON_MAPPED,
 	NR_FILE_PAGES,
 	NR_SWAPCACHE,
+	NR_INACTIVE_ANON,
+	NR_ACTIVE_ANON,
+	NR_INACTIVE_FILE,
+	NR_ACTIVE_FILE,
+	NR_UNEVICTABLE,
 };
 
 enum memcg_memory_event {
@@ -57,6 +62,7 @@ struct page_counter {
 	atomic_long_t usage;
 	unsigned long watermark;
 	unsigned long max;
+	unsigned long high;
 } RELOCATED;
 
 struct pglist_data {
@@ -71,9 +77,14 @@ struct mem_cgroup_per_node {
 	struct lruvec lruvec;
 } RELOCATED;
 
+struct memcg_vmstats {
+	long state[1];
+} RELOCATED;
+
 struct mem_cgroup {
 	struct cgroup_subsys_state css;
 	struct page_counter memory;
+	struct memcg_vmstats *vmstats;
 	atomic_long_t memory_events[1];
 	atomic_long_t memory_events_local[1];
 	struct mem_cgroup_per_node *nodeinfo[];
@@ -123,6 +134,10 @@ struct thread_info {
 	__u32 status;
 } RELOCATED;
 
+typedef struct {
+	unsigned long bits[1];
+} nodemask_t;
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int flags;
@@ -135,6 +150,26 @@ struct task_struct {
 	char comm[16];
 	struct css_set *cgroups;
 	const struct cred *real_cred;
+	nodemask_t mems_allowed;
+} RELOCATED;
+
+enum oom_constraint {
+	CONSTRAINT_NONE,
+	CONSTRAINT_CPUSET,
+	CONSTRAINT_MEMORY_POLICY,
+	CONSTRAINT_MEMCG,
+};
+
+struct zonelist;
+
+struct oom_control {
+	struct zonelist *zonelist;
+	nodemask_t *nodemask;
+	struct mem_cgroup *memcg;
+	int order;
+	unsigned long totalpages;
+	struct task_struct *chosen;
+	enum oom_constraint constraint;
 } RELOCATED;
 
 struct kmem_cache {

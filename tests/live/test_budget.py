@@ -80,7 +80,8 @@ class Budget(BudgetTest):
         self.within(limit, "-v")
         self.within(limit, "why", "-v")
         listing = self.json_within(limit, "files")
-        self.assert_says(listing, "to list all holdings, files")
+        # Which table fills first depends on how many other files the machine has cached.
+        self.assert_says(listing, "(to list all holdings, files|to tell all cached files apart)")
         sizes = {row["path"]: row["cached"] for row in listing["files"]}
         self.assertEqual(sizes[str(folder / "large")], LARGE)
         listed = sum(size for path, size in sizes.items() if path.startswith(str(folder)))

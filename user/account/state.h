@@ -5,6 +5,7 @@
 #include "account/census.h"
 #include "account/decode/table_walk.h"
 #include "account/file_table.h"
+#include "account/huge_blocks.h"
 #include "account/ledger.h"
 #include "account/page_parts.h"
 #include "account/share_log.h"
@@ -100,6 +101,7 @@ struct census {
 	ARRAY(struct traced_entry) traced;
 	struct file_table files;
 	struct tallies tallies;
+	struct huge_blocks huge_blocks;
 	struct cgroup_name *cgroup_names;
 };
 
@@ -148,4 +150,5 @@ int touched_measure(struct census *census);
 int usage_settle(struct census *census);
 int holdings_publish(struct census *census);
 int system_describe(struct census *census);
+int cpusets_describe(struct census *census);
 int checks_run(struct census *census);

@@ -237,6 +237,17 @@ static bool comes_in_runs(const struct page_info *page)
 				page->kind == PAGE_SHMEM || page->kind == PAGE_RESERVED);
 }
 
+/* Free, or of a kind that compaction can move. */
+static bool can_make_way(const struct page_info *page)
+{
+	const unsigned int kinds = 1U << PAGE_BUDDY | 1U << PAGE_GUARD | 1U << PAGE_LISTED |
+				   1U << PAGE_UNACCEPTED | 1U << PAGE_UNREFERENCED |
+				   1U << PAGE_TAIL | 1U << PAGE_ANON | 1U << PAGE_FILE |
+				   1U << PAGE_SHMEM | 1U << PAGE_ZSMALLOC | 1U << PAGE_OFFLINE;
+
+	return kinds >> page->kind & 1;
+}
+
 static void sweep_range(struct sweep *sweep, uint64_t start, uint64_t end)
 {
 	memmap_limit(sweep->memmap, end);
@@ -254,6 +265,8 @@ static void sweep_range(struct sweep *sweep, uint64_t start, uint64_t end)
 		pages = comes_in_runs(&page) ? memmap_count_alike(sweep->memmap, pfn, &page) :
 					       MIN(end, head + (1ULL << page.order)) - pfn;
 		memmap_expect(sweep->memmap, page.order);
+		if (!can_make_way(&page))
+			huge_blocks_spoil(&sweep->census->huge_blocks, pfn, pages);
 		post_block(sweep, &page, head, pfn, pages);
 	}
 }

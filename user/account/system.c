@@ -33,6 +33,16 @@ static int64_t reclaimable_bytes(const struct census *census)
 	       MAX(counters->kernel_reclaimable - census->tallies.pinned_slab, 0);
 }
 
+/* As calculate_totalreserve_pages() has it. */
+static int64_t reserve_bytes(const struct counters *counters)
+{
+	int64_t pages = 0;
+
+	ARRAY_FOR_EACH(zone, &counters->zones)
+		pages += MIN(zone->high_watermark + zone->protection, zone->managed);
+	return pages * (int64_t)PAGE_BYTES;
+}
+
 int system_describe(struct census *census)
 {
 	const struct counters *counters = &census->after;
@@ -49,8 +59,12 @@ int system_describe(struct census *census)
 		.pressure = counters->pressure_some,
 		.pressure_full = counters->pressure_full,
 		.oom_kills = counters->oom_kills,
+		.installed = UNKNOWN,
+		.crash_kernel = UNKNOWN,
+		.reserve = reserve_bytes(counters),
+		.min_free = UNKNOWN,
 	};
 	ARRAY_FOR_EACH(node, &census->snapshot->nodes)
 		describe_node(counters, node);
-	return 0;
+	return cpusets_describe(census);
 }

@@ -16,6 +16,21 @@
 #define MANY_DEAD_CGROUPS 100
 #define MAX_NAMED 3 /* of the things that one rule finds */
 
+/* The findings that are not about holdings, and so have no rule. */
+enum {
+	NEAR_ITS_LIMIT,
+	DEAD_CGROUPS,
+	DENTRIES,
+	UNACCOUNTED
+};
+
+static const char *const own_ids[] = {
+	[NEAR_ITS_LIMIT] = "cgroup_near_limit",
+	[DEAD_CGROUPS] = "dead_cgroups",
+	[DENTRIES] = "dentries",
+	[UNACCOUNTED] = "unaccounted",
+};
+
 struct draft {
 	struct finding finding;
 	int64_t weight; /* the heaviest is listed first */
@@ -175,7 +190,7 @@ static int survey_limits(struct survey *survey)
 	text = names_format(names,
 			    "%s. Raise the limit, or see what fills it with memacct why --cgroup.",
 			    text);
-	return add_draft(survey, "cgroup_near_limit", INT64_MAX, text);
+	return add_draft(survey, own_ids[NEAR_ITS_LIMIT], INT64_MAX, text);
 }
 
 static int survey_dead_cgroups(struct survey *survey)
@@ -191,7 +206,7 @@ static int survey_dead_cgroups(struct survey *survey)
 				    text_size(dead_cgroups.pinned_bytes).text,
 				    dead_cgroups.largest_pin->name);
 	return add_draft(
-		survey, "dead_cgroups", dead_cgroups.pinned_bytes,
+		survey, own_ids[DEAD_CGROUPS], dead_cgroups.pinned_bytes,
 		names_format(
 			survey->names,
 			"%zu removed cgroups cannot be freed%s. Delete or evict what pins them; memacct --by cgroup --sort dead lists it.",
@@ -206,7 +221,7 @@ static int survey_dentries(struct survey *survey)
 	if (!reaches(survey, &threshold_excessive, negative->bytes))
 		return 0;
 	return add_draft(
-		survey, "dentries", negative->bytes,
+		survey, own_ids[DENTRIES], negative->bytes,
 		names_format(
 			survey->names,
 			"About %s of slab cache dentry is %" PRId64
@@ -222,7 +237,7 @@ static int survey_unaccounted(struct survey *survey)
 	if (!reaches(survey, &threshold_excessive, bytes))
 		return 0;
 	return add_draft(
-		survey, "unaccounted", bytes,
+		survey, own_ids[UNACCOUNTED], bytes,
 		names_format(
 			survey->names,
 			"%s is in use and nothing names it; a driver is the usual cause. If it grows, memacct --duration 1m shows who allocates.",
@@ -236,6 +251,17 @@ static int compare_drafts(const void *a, const void *b)
 	if (first->weight != second->weight)
 		return COMPARE(second->weight, first->weight);
 	return strcmp(first->finding.text, second->finding.text);
+}
+
+bool finding_id_exists(const char *id)
+{
+	bool exists = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(own_ids); i++)
+		exists |= strcmp(own_ids[i], id) == 0;
+	for (const struct rule *rule = rules; rule->id; rule++)
+		exists |= strcmp(rule->id, id) == 0;
+	return exists;
 }
 
 int findings_add(struct snapshot *snapshot)

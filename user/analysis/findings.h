@@ -9,3 +9,5 @@
  * first, then the rest by size. Returns 0, or -ENOMEM after logging it.
  */
 int findings_add(struct snapshot *snapshot);
+
+bool finding_id_exists(const char *id);

@@ -8,19 +8,23 @@
 
 #define MAX_PARTS 9
 #define FLAT_WITHIN_ONE_IN 20
-#define LONG_FROM_ONE_IN 4
+#define SLOW_IS_ONE_IN 10 /* of the average step */
+#define FLAT_STEPS_MIN 2
 
 size_t growth_onset(const int64_t *sizes, size_t count)
 {
 	const int64_t flat = (sizes[count - 1] - sizes[0]) / FLAT_WITHIN_ONE_IN;
+	const int64_t slow = (sizes[count - 1] - sizes[0]) / (int64_t)count / SLOW_IS_ONE_IN;
 	size_t onset = 0;
 
 	while (onset + 1 < count && llabs(sizes[onset + 1] - sizes[0]) <= flat)
 		onset++;
 	/* The end of that start may be rising already. */
-	while (onset && sizes[onset - 1] < sizes[onset])
+	while (onset && sizes[onset] - sizes[onset - 1] > slow)
 		onset--;
-	return onset * LONG_FROM_ONE_IN >= count && count - onset >= GROWTH_MIN_SAMPLES ? onset : 0;
+	if (onset < FLAT_STEPS_MIN || count - onset < GROWTH_MIN_SAMPLES)
+		return 0;
+	return sizes[onset] - sizes[0] <= slow * (int64_t)onset ? onset : 0;
 }
 
 static double floor_of(const int64_t *sizes, size_t count, size_t part, size_t parts)

@@ -10,7 +10,7 @@
 
 /* Both take known sizes, oldest first, of which the last is above the first. */
 
-/* Where the growth begins: after a long, flat start, or else at 0. */
+/* Where the growth begins: after a flat start, or else at 0. */
 size_t growth_onset(const int64_t *sizes, size_t count);
 
 /* From 0 to 1: the share of the growth that came evenly. NaN with too few samples. */

@@ -80,8 +80,10 @@ struct history *history_new(const struct query *query)
 {
 	struct history *history = calloc(1, sizeof(*history));
 
-	if (history)
-		history->query = *query;
+	if (!history)
+		return NULL;
+	history->query = *query;
+	history->sizer.path = query->filter.pid ? NULL : query->filter.cgroup;
 	return history;
 }
 
@@ -93,6 +95,8 @@ void history_delete(struct history **variable)
 		return;
 	ARRAY_FREE(&history->moments);
 	ARRAY_FREE(&history->trends);
+	ARRAY_FREE(&history->events);
+	sizer_free(&history->sizer);
 	selection_free(&history->ranking);
 	snapshot_free(&history->last);
 	names_free(&history->names);
@@ -115,10 +119,37 @@ int history_append(struct history *history, const struct moment *moment)
 			    boots_differ(added[-1].boot_id, moment->boot_id),
 		.sheet = moment->sheet,
 		.available = moment->available,
+		.oom_kills = moment->oom_kills,
 	};
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
 		added->totals[total] = sheet_total(&moment->sheet, total);
 	return history->names.exhausted ? -ENOMEM : 0;
+}
+
+static void mark_kill(struct history *history, int64_t number)
+{
+	struct moment *moment = history->moments.items + history->moments.count - 1;
+
+	while (moment > history->moments.items && moment[-1].number >= number)
+		moment--;
+	moment->kills = true;
+}
+
+int history_note(struct history *history, int64_t number, const struct snapshot *snapshot)
+{
+	ARRAY_FOR_EACH(event, &snapshot->events) {
+		const bool kill = event_is(event, EVENT_OOM_KILL);
+
+		if ((!kill && !history->sizer.path) ||
+		    !event_rows.matches(event, &history->query.filter))
+			continue;
+		if (!events_add_copy(&history->events.any, &history->names, event))
+			return -ENOMEM;
+		history->matched = true;
+		if (kill)
+			mark_kill(history, number);
+	}
+	return history->sizer.path ? sizer_add(&history->sizer, snapshot, &history->names) : 0;
 }
 
 static struct moment *sampled_moment(const struct history *history, size_t sample)
@@ -310,6 +341,7 @@ int history_rank(struct history *history, history_loader load, void *context)
 		if (measure(history, trend))
 			history->trends.items[kept++] = *trend;
 	history->trends.count = kept;
+	sizer_finish(&history->sizer, &history->names);
 	err = selection_fill(&history->ranking, &trend_rows, &history->trends.any,
 			     &history->query.filter);
 	selection_rank(&history->ranking, NULL, history->query.top);

@@ -2,6 +2,7 @@
 /* Many snapshots: the totals of each, and a ranking of what grows across them. */
 #pragma once
 
+#include "analysis/sizing.h"
 #include "analysis/view.h"
 
 /* The ranking reads at most this many whole snapshots, evenly spread. */
@@ -19,6 +20,8 @@ struct moment {
 	struct sheet sheet;
 	int64_t totals[TOTAL_COUNT];
 	int64_t available;
+	int64_t oom_kills; /* since boot */
+	bool kills;	   /* some are among its events */
 };
 
 /* Something that grew within one boot. */
@@ -51,8 +54,11 @@ struct history {
 	} sampled;
 	ARRAY(struct trend) trends;
 	struct selection ranking; /* of the trends: steady ones first, then by growth; cut */
-	struct snapshot *last;	  /* whole */
-	bool matched;		  /* some sampled process or cgroup passed the filter */
+	ARRAY(struct memory_event)
+	events;		       /* OOM kills, and with a cgroup its removals; oldest first */
+	struct sizer sizer;    /* has a path if the query has a cgroup */
+	struct snapshot *last; /* whole */
+	bool matched;	       /* some sampled process or cgroup passed the filter */
 	struct names names;
 };
 
@@ -66,8 +72,15 @@ typedef int (*history_loader)(void *context, size_t index, struct snapshot **out
 struct history *history_new(const struct query *query);
 void history_delete(struct history **history);
 
-/* Copies the number, time_ns, trigger, boot_id, sheet and available. Returns 0 or -ENOMEM. */
+/* Copies the number, time_ns, trigger, boot_id, sheet, available and oom_kills. Returns 0 or
+ * -ENOMEM. */
 int history_append(struct history *history, const struct moment *moment);
+
+/*
+ * After the moments, takes the events and cgroups of snapshot `number`, in ascending order. It need
+ * not be a moment. Returns 0 or -ENOMEM.
+ */
+int history_note(struct history *history, int64_t number, const struct snapshot *snapshot);
 
 /* The index of the `step`th of `steps` items that are spread evenly over `count`, ends included. */
 static inline size_t history_spread(size_t step, size_t steps, size_t count)

@@ -31,6 +31,38 @@ static bool swap_is_full(const struct system *system)
 	       system->swap_used * 100 >= system->swap_total * SWAP_FULL_PERCENT;
 }
 
+const char *const verdict_states[VERDICT_LEVELS] = {
+	[VERDICT_UNKNOWN] = "unknown",
+	[VERDICT_FINE] = STATE_OK,
+	[VERDICT_TIGHT] = STATE_TIGHT,
+	[VERDICT_SHORT] = STATE_SHORT,
+};
+
+static void add_cause(struct verdict *verdict, bool holds, const char *cause)
+{
+	for (size_t i = 0; i < verdict->cause_count; i++)
+		holds &= strcmp(verdict->causes[i], cause) != 0;
+	if (holds && verdict->cause_count < VERDICT_CAUSES_MAX)
+		verdict->causes[verdict->cause_count++] = cause;
+}
+
+static void add_causes(struct verdict *verdict, const struct snapshot *snapshot)
+{
+	add_cause(verdict, verdict->little_available, "available");
+	add_cause(verdict, verdict->swap_full, LIMIT_SWAP);
+	ARRAY_FOR_EACH(limit, &snapshot->limits) {
+		const bool is_short = limit_in_state(limit, STATE_SHORT);
+
+		if (!is_short && !limit_in_state(limit, STATE_TIGHT))
+			continue;
+		verdict->binding_limits++;
+		verdict->level = MAX(verdict->level, is_short ? VERDICT_SHORT : VERDICT_TIGHT);
+		add_cause(verdict, true, limit->kind);
+	}
+	add_cause(verdict, verdict->exhausted_nodes, "node");
+	add_cause(verdict, verdict->pressure, "pressure");
+}
+
 struct verdict verdict_judge(const struct snapshot *snapshot)
 {
 	const struct system *system = &snapshot->system;
@@ -50,5 +82,6 @@ struct verdict verdict_judge(const struct snapshot *snapshot)
 		verdict.level = VERDICT_TIGHT;
 	else
 		verdict.level = knows_available(system) ? VERDICT_FINE : VERDICT_UNKNOWN;
+	add_causes(&verdict, snapshot);
 	return verdict;
 }

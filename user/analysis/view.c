@@ -17,6 +17,8 @@ static const struct {
 	[TABLE_CGROUPS] = { &cgroup_rows, offsetof(struct snapshot, cgroups) },
 	[TABLE_FINDINGS] = { &finding_rows, offsetof(struct snapshot, findings) },
 	[TABLE_CHECKS] = { &check_rows, offsetof(struct snapshot, checks) },
+	[TABLE_LIMITS] = { &limit_rows, offsetof(struct snapshot, limits) },
+	[TABLE_EVENTS] = { &event_rows, offsetof(struct snapshot, events) },
 	[TABLE_FILES] = { &file_rows, offsetof(struct snapshot, files) },
 };
 

@@ -18,6 +18,8 @@ enum table {
 	TABLE_CGROUPS,
 	TABLE_FINDINGS,
 	TABLE_CHECKS,
+	TABLE_LIMITS,
+	TABLE_EVENTS,
 	/* Lists that a snapshot has only on request, and that are no part of the report. */
 	TABLE_FILES,
 	TABLE_COUNT,

@@ -11,6 +11,8 @@
 #define ERR_UNSUPPORTED (-EOPNOTSUPP)
 /* Returned for wrong usage, which becomes exit status 2. No system call gives it. */
 #define ERR_USAGE (-4096)
+/* Likewise for --fail-on, which becomes exit status 4. */
+#define ERR_CONDITION_MET (-4098)
 
 void log_set_debug(bool enabled);
 bool log_debug_enabled(void);

@@ -41,26 +41,49 @@ int quantity_parse_count(const char *text, int64_t *count)
 	return scale_number(text, text[strspn(text, DIGITS)] ? 0 : 1, count);
 }
 
-/* Returns 0 for an unknown unit. */
-static int64_t time_unit_ns(const char *unit)
+/* Returns 0 for an unknown unit. "M" is none, as systemd takes it for a month. */
+static int64_t time_unit_ns(const char *unit, size_t length)
 {
 	static const struct {
-		const char *name;
+		const char *names;
 		int64_t ns;
 	} units[] = {
-		{ "", NS_PER_S },	{ "ms", NS_PER_MS },	  { "s", NS_PER_S },
-		{ "m", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S }, { "d", 86400 * NS_PER_S },
+		{ " ms msec ", NS_PER_MS },
+		{ " s sec secs second seconds ", NS_PER_S },
+		{ " m min mins minute minutes ", 60 * NS_PER_S },
+		{ " h hr hrs hour hours ", 3600 * NS_PER_S },
+		{ " d day days ", 86400 * NS_PER_S },
+		{ " w week weeks ", 604800 * NS_PER_S },
 	};
+	char word[16];
 
+	(void)snprintf(word, sizeof(word), " %.*s ", (int)length, unit);
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (strcmp(unit, units[i].name) == 0)
+		if (strstr(units[i].names, word))
 			return units[i].ns;
 	return 0;
 }
 
 int quantity_parse_time(const char *text, int64_t *ns)
 {
-	return scale_number(text, time_unit_ns(skip_number(text)), ns);
+	int64_t sum = 0;
+
+	if (!*skip_number(text))
+		return scale_number(text, NS_PER_S, ns);
+	while (*text) {
+		const char *unit = skip_number(text) + (*skip_number(text) == ' ');
+		const size_t length = strspn(unit, "abcdefghijklmnopqrstuvwxyz");
+		int64_t part;
+		int err = scale_number(text, time_unit_ns(unit, length), &part);
+
+		if (err)
+			return err;
+		if (__builtin_add_overflow(sum, part, &sum))
+			return -ERANGE;
+		text = unit + length + (unit[length] == ' ' && unit[length + 1]);
+	}
+	*ns = sum;
+	return 0;
 }
 
 /* Returns 0 for an unknown unit. */

@@ -10,7 +10,7 @@
 /* Decimal digits and nothing else. */
 int quantity_parse_count(const char *text, int64_t *count);
 
-/* "500ms", "2", "1.5s", "5m", "3h", "7d". */
+/* "500ms", "2", "1.5s", "10min", "1h30m", "7 days", "1w". */
 int quantity_parse_time(const char *text, int64_t *ns);
 
 /* "4096", "64K", "1.5G", "256MiB". Every unit is a power of 1024, in either case. */

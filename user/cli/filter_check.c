@@ -11,8 +11,6 @@
 #include "base/log.h"
 #include "kernel/cgroup/cgroup_reader.h"
 
-#define CGROUP_MOUNT "/sys/fs/cgroup"
-
 int filter_open_process(int64_t pid)
 {
 	const int pidfd = pid <= INT_MAX ? (int)syscall(SYS_pidfd_open, (pid_t)pid, 0) : -1;
@@ -53,10 +51,8 @@ int filter_log_no_process(int64_t pid, const char *cgroup)
 
 int filter_log_no_cgroup(const char *path, const char *place)
 {
-	const bool has_mount = strncmp(path, CGROUP_MOUNT, strlen(CGROUP_MOUNT)) == 0;
-
-	return log_error(-ENOENT, "there is no cgroup %s%s; memacct --by cgroup lists the paths%s",
-			 path, place, has_mount ? ", which leave out " CGROUP_MOUNT : "");
+	return log_error(-ENOENT, "there is no cgroup %s%s; memacct --by cgroup lists the paths",
+			 path, place);
 }
 
 int filter_log_empty_cgroup(const char *path, const char *place)

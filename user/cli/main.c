@@ -14,6 +14,7 @@ enum exit_status {
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
 	STATUS_UNSUPPORTED = 3,
+	STATUS_CONDITION_MET = 4,
 };
 
 static int run_command(const struct command *command, int argc, char **argv)
@@ -46,6 +47,8 @@ static enum exit_status exit_status(int err, const struct command *command)
 		return STATUS_USAGE;
 	case ERR_UNSUPPORTED:
 		return STATUS_UNSUPPORTED;
+	case ERR_CONDITION_MET:
+		return STATUS_CONDITION_MET;
 	default:
 		return STATUS_FAILED;
 	}

@@ -4,10 +4,11 @@
 
 #include <string.h>
 
+#include "base/calendar.h"
 #include "base/clock.h"
+#include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/option_words.h"
-#include "base/quantity.h"
 
 #define SHORTEST_INTERVAL_MS 100
 
@@ -103,9 +104,24 @@ static int parse_pid(struct options *options, const char *option, const char *te
 	return read_count(option, text, &options->query.filter.pid);
 }
 
+/* By the text alone, as a stored report may be from a machine with other mounts. */
+static const char *below_cgroup_mount(const char *path)
+{
+	static const char *const mounts[] = { "/sys/fs/cgroup/memory", "/sys/fs/cgroup/unified",
+					      "/sys/fs/cgroup" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
+		const size_t length = strlen(mounts[i]);
+
+		if (strncmp(path, mounts[i], length) == 0 && (!path[length] || path[length] == '/'))
+			return path[length] ? path + length : "/";
+	}
+	return path;
+}
+
 static int parse_cgroup(struct options *options, const char *option, const char *text)
 {
-	options->query.filter.cgroup = text;
+	options->query.filter.cgroup = below_cgroup_mount(text);
 	return options->given & OPTION(CGROUP) ? refuse_repeat(option) : 0;
 }
 
@@ -158,6 +174,17 @@ static int parse_from(struct options *options, const char *option, const char *t
 	if (strcmp(text, "-") == 0)
 		options->from = STDIN_PATH;
 	return 0;
+}
+
+static int parse_moment(struct options *options, const char *option, const char *text)
+{
+	int64_t time_ns;
+
+	(void)options;
+	if (calendar_parse(text, 0, &time_ns))
+		return 0;
+	return log_error(ERR_USAGE, "--%s: '%s' is not a time such as " CALENDAR_EXAMPLES, option,
+			 text);
 }
 
 static int parse_keep(struct options *options, const char *option, const char *text)
@@ -251,9 +278,27 @@ const struct option_info option_infos[OPTION_END] = {
 			  0,
 			  "FILE[@N]",
 			  parse_from,
-			  "Read a recording's last or Nth snapshot, or a JSON report; - is standard input",
+			  "Read a recording, folder or JSON report (- for stdin); also @TIME, @oom",
 			  STORED_IN(from),
 			  VALUE_FILE },
+	[OPTION_SINCE] = { .name = "since",
+			   0,
+			   "TIME",
+			   parse_moment,
+			   "Begin at this time in UTC, or age: 03:10, 2h",
+			   STORED_IN(since) },
+	[OPTION_UNTIL] = { .name = "until",
+			   0,
+			   "TIME",
+			   parse_moment,
+			   "End at this time or age",
+			   STORED_IN(until) },
+	[OPTION_FAIL_ON] = { .name = "fail-on",
+			     0,
+			     "WHAT",
+			     NULL,
+			     "Exit with status 4 on tight, short or finding[=ID,...]",
+			     STORED_IN(fail_on) },
 	[OPTION_DB] = { .name = "db",
 			0,
 			"FILE",

@@ -24,6 +24,9 @@ enum option_id {
 	OPTION_BYTES,
 	OPTION_OUTPUT,
 	OPTION_FROM,
+	OPTION_SINCE,
+	OPTION_UNTIL,
+	OPTION_FAIL_ON,
 	OPTION_DB,
 	OPTION_DIR,
 	OPTION_TEXTFILE,
@@ -84,6 +87,9 @@ struct options {
 	int own_table; /* instead, for a command with `tables`: an index into them */
 	const char *output;
 	const char *from; /* FILE or FILE@N */
+	const char *since;
+	const char *until;
+	const char *fail_on;
 	const char *db;
 	const char *dir;
 	const char *textfile;

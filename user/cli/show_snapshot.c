@@ -7,13 +7,14 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/heap.h"
-#include "cli/command.h"
-#include "cli/write_result.h"
-#include "sinks/output_file.h"
 #include "base/interrupt.h"
+#include "cli/command.h"
+#include "cli/fail_on.h"
 #include "cli/filter_check.h"
+#include "cli/write_result.h"
 #include "kernel/cgroup/headroom.h"
 #include "model/trim.h"
+#include "sinks/output_file.h"
 #include "store/store.h"
 
 /* With less free memory, or less room in our cgroup, a half-used huge page is too much to waste. */
@@ -182,5 +183,8 @@ int show_snapshot(const struct options *options, const struct show_request *requ
 	if (err)
 		return log_errno(err, "cannot select the rows");
 	err = check_matches(view);
-	return err ? err : write_result(options, write_view, &(struct rendering){ view, render });
+	if (!err)
+		err = write_result(options, write_view, &(struct rendering){ view, render });
+	/* A script that reads only the first line still wants the status. */
+	return err && err != -EPIPE ? err : fail_on_judge(options->fail_on, snapshot);
 }

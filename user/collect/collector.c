@@ -6,7 +6,9 @@
 
 #include "account/retake.h"
 #include "analysis/findings.h"
+#include "analysis/limits.h"
 #include "base/cleanup.h"
+#include "collect/flight_recorder.h"
 #include "collect/own_memory.h"
 #include "collect/source.h"
 #include "kernel/cgroup/headroom.h"
@@ -24,6 +26,7 @@ struct collector {
 	struct source *source;
 	const struct geometry *geometry; /* the source's */
 	struct tracer *tracer;
+	struct flight_recorder *flight; /* NULL unless the snapshots are a series */
 	struct census_buffers buffers;
 	int64_t tracer_bytes;
 	int64_t aside_bytes;	      /* of --max-memory, for a table of the caller's */
@@ -102,12 +105,18 @@ int collector_open(const struct collector_config *config, struct collector **out
 	if (!collector)
 		return log_errno(-ENOMEM, "cannot start");
 	collector->config = *config;
+	if (config->series && config->trace)
+		collector->config.trace |= TRACE_EVENTS;
 	err = live_source_open(&collector->source);
 	if (err)
 		return err;
 	collector->geometry = &collector->source->geometry;
 	if (config->trace)
 		err = start_tracing(collector);
+	if (!err && config->series) {
+		collector->flight = flight_recorder_new(collector->tracer);
+		err = collector->flight ? 0 : log_errno(-ENOMEM, "cannot start");
+	}
 	if (!err && config->resident)
 		err = reserve(collector);
 	if (err)
@@ -123,6 +132,7 @@ void collector_close(struct collector **variable)
 
 	if (!collector)
 		return;
+	flight_recorder_free(&collector->flight);
 	tracer_stop(&collector->tracer);
 	source_close(&collector->source);
 	census_buffers_free(&collector->buffers);
@@ -142,6 +152,11 @@ bool collector_is_tracing(const struct collector *collector)
 struct tracer *collector_tracer(const struct collector *collector)
 {
 	return collector->tracer;
+}
+
+const uint32_t *collector_limits_neared(const struct collector *collector)
+{
+	return collector->tracer ? tracer_limits_neared(collector->tracer) : NULL;
 }
 
 struct collector_kernel collector_lend_kernel(const struct collector *collector)
@@ -195,15 +210,17 @@ static int take_census(void *context, struct snapshot *snapshot, bool *split)
 	return collector->source->type->account(collector->source, &options, snapshot, split);
 }
 
-static int list_cgroups(const struct collector *collector, struct snapshot *snapshot)
+static int list_cgroups(const struct collector *collector, struct traced_cgroups *traced,
+			struct snapshot *snapshot)
 {
-	AUTO(traced_cgroups_free) struct traced_cgroups traced = { 0 };
 	struct source *source = collector->source;
+	int err;
 
 	if (!collector->tracer)
 		return source->type->list_cgroups(source, NULL, snapshot);
-	return tracer_read_cgroups(collector->tracer, &traced) ?:
-		       source->type->list_cgroups(source, &traced, snapshot);
+	err = collector->flight ? flight_recorder_take_peaks(collector->flight, traced) :
+				  tracer_read_cgroups(collector->tracer, traced);
+	return err ?: source->type->list_cgroups(source, traced, snapshot);
 }
 
 /* The census, with `census_bytes`, and the tracers have reported theirs. */
@@ -238,6 +255,7 @@ static int take_snapshot(struct collector *collector, const struct collector_req
 			 struct snapshot **out)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+	AUTO(traced_cgroups_free) struct traced_cgroups traced = { 0 };
 	/* A survey of working sets adds up as it goes, so it is not repeated. */
 	int err = retake_until_steady(take_census, &(struct census_job){ collector, request },
 				      request->survey ? 1 : RETAKE_ATTEMPTS_MAX, &snapshot);
@@ -250,13 +268,17 @@ static int take_snapshot(struct collector *collector, const struct collector_req
 	if (collector->tracer)
 		err = tracer_report(collector->tracer, snapshot);
 	if (!err)
-		err = list_cgroups(collector, snapshot);
+		err = list_cgroups(collector, &traced, snapshot);
 	if (!err && request->allocators)
 		err = source->type->list_allocators(source, snapshot);
 	if (!err)
 		err = source->type->describe_host(source, snapshot);
 	if (!err)
-		err = findings_add(snapshot);
+		err = collector->flight ?
+			      flight_recorder_complete(collector->flight, &traced, snapshot) :
+			      source->type->list_recent_kills(source, snapshot);
+	if (!err)
+		err = limits_judge(snapshot) ?: findings_add(snapshot);
 	if (err)
 		return err;
 	err = describe_ourselves(collector, request, census_bytes, snapshot);

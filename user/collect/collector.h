@@ -16,6 +16,7 @@ struct collector_config {
 	/* Takes the census's memory now and never gives it back, so that a shortage cannot cut a
 	 * report. */
 	bool resident;
+	bool series; /* each snapshot has the events and peaks since the one before */
 };
 
 struct collector_request {
@@ -43,6 +44,9 @@ bool collector_is_tracing(const struct collector *collector);
 
 /* NULL unless it is tracing. */
 struct tracer *collector_tracer(const struct collector *collector);
+
+/* Moves whenever a cgroup comes near its limit. NULL if that is not traced. */
+const uint32_t *collector_limits_neared(const struct collector *collector);
 
 /* Keeps one in `parts` of what the budget has to spare now out of every later census. */
 struct ration collector_set_aside(struct collector *collector, int parts);

@@ -12,7 +12,9 @@
 #include "kernel/proc/allocators.h"
 #include "kernel/proc/counters.h"
 #include "kernel/proc/host.h"
+#include "kernel/proc/kill_log.h"
 #include "kernel/proc/ram.h"
+#include "kernel/proc/settings.h"
 #include "kernel/proc/slab_aliases.h"
 
 struct live_source {
@@ -78,7 +80,17 @@ static int describe_host(struct source *source, struct snapshot *snapshot)
 	host_describe(snapshot);
 	if (slab_aliases_add("", snapshot))
 		return log_errno(-ENOMEM, "cannot list the merged slab caches");
+	if (settings_describe("", snapshot))
+		return log_errno(-ENOMEM, "cannot list the limits");
 	return features_add_blind_spots(source->types, snapshot);
+}
+
+static int list_recent_kills(struct source *source, struct snapshot *snapshot)
+{
+	(void)source;
+	if (snapshot->system.oom_kills > 0 && kill_log_read(snapshot))
+		return log_errno(-ENOMEM, "cannot list the recent OOM kills");
+	return 0;
 }
 
 static void close_live(struct source *source)
@@ -96,6 +108,7 @@ static const struct source_type live_type = {
 	.list_cgroups = list_cgroups,
 	.list_allocators = list_allocators,
 	.describe_host = describe_host,
+	.list_recent_kills = list_recent_kills,
 	.close = close_live,
 };
 

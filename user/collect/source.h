@@ -22,8 +22,9 @@ struct source_type {
 	int (*list_cgroups)(struct source *source, const struct traced_cgroups *traced,
 			    struct snapshot *snapshot);
 	int (*list_allocators)(struct source *source, struct snapshot *snapshot);
-	/* The time, the host, the names of users, and what this source cannot see. */
+	/* The time, the host, the names of users, its limits, and what this source cannot see. */
 	int (*describe_host)(struct source *source, struct snapshot *snapshot);
+	int (*list_recent_kills)(struct source *source, struct snapshot *snapshot);
 	void (*close)(struct source *source);
 };
 

@@ -19,7 +19,9 @@ struct zone {
 	int64_t percpu_free;
 	int64_t high_watermark;
 	int64_t file_lru;
-	int64_t drift; /* how far a counter can lag: the CPUs' thresholds added up */
+	int64_t drift;	    /* how far a counter can lag: the CPUs' thresholds added up */
+	int64_t protection; /* the most that it keeps from allocations that could use a higher zone
+			     */
 };
 
 struct zram_device {

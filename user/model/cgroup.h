@@ -30,7 +30,33 @@ struct cgroup {
 	int64_t faults;
 	int64_t mmaps;
 	int64_t peak;
+	int64_t interval_peak;
+	/* Only in snapshots. A bound that is not set is UNKNOWN. */
+	int64_t high;
+	int64_t low;
+	int64_t min;
+	int64_t high_events;
+	int64_t peak_ever;
+	int64_t effective_limit;
+	int64_t swap_limit;
+	double stalled_seconds;
 };
+
+/* Page cache that reclaim can drop, once it is written. */
+static inline int64_t cgroup_cache(const struct cgroup *cgroup)
+{
+	const int64_t cache = value_subtract(cgroup->file, cgroup->shmem);
+
+	return cache == UNKNOWN || cache > 0 ? cache : 0;
+}
+
+/* What only swap or a kill can take from it. Reclaimable slab is small, and counts too. */
+static inline int64_t cgroup_unreclaimable(const struct cgroup *cgroup)
+{
+	const int64_t rest = value_subtract(cgroup->usage, cgroup_cache(cgroup));
+
+	return rest == UNKNOWN || rest > 0 ? rest : 0;
+}
 
 /* For qsort() and bsearch(). A removed cgroup follows the living one of the same path. */
 int cgroup_compare_paths(const void *left, const void *right);

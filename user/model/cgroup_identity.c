@@ -109,6 +109,9 @@ void cgroup_forget_figures(struct cgroup *cgroup)
 	cgroup->kernel = cgroup->sock = cgroup->swap = cgroup->limit = UNKNOWN;
 	cgroup->working_set = cgroup->weighted = cgroup->oom_kills = UNKNOWN;
 	cgroup->faults = cgroup->mmaps = cgroup->peak = UNKNOWN;
+	cgroup->high = cgroup->low = cgroup->min = cgroup->high_events = UNKNOWN;
+	cgroup->peak_ever = cgroup->interval_peak = UNKNOWN;
+	cgroup->effective_limit = cgroup->swap_limit = UNKNOWN;
 	cgroup->limited = false;
-	cgroup->pressure = UNKNOWN_PERCENT;
+	cgroup->pressure = cgroup->stalled_seconds = UNKNOWN_PERCENT;
 }

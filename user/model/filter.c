@@ -30,6 +30,12 @@ bool filter_matches_cgroup(const struct filter *filter, const char *path)
 	}
 }
 
+bool filter_names_cgroup(const char *typed, const char *path)
+{
+	return path && filter_matches_cgroup(&(struct filter){ .cgroup = typed }, path) &&
+	       filter_matches_cgroup(&(struct filter){ .cgroup = path }, typed);
+}
+
 static const char *cgroup_of(const struct filter *filter, int64_t pid)
 {
 	const struct process *process = snapshot_process(filter->snapshot, pid);

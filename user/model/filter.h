@@ -26,3 +26,6 @@ bool filter_matches_home(const struct filter *filter, const char *path);
 /* Memory passes if the pid holds it, and if it or a holder belongs to the subtree. */
 bool filter_matches_held(const struct filter *filter, const char *cgroup,
 			 const struct references *references);
+
+/* Whether both are the same cgroup, however their slashes are written. */
+bool filter_names_cgroup(const char *typed, const char *path);

@@ -22,6 +22,7 @@ const struct kind_info kind_infos[KIND_COUNT] = {
 	[KIND_LARGE_KMALLOC] = { .name = "large_kmalloc" },
 	[KIND_VMALLOC] = { .name = "vmalloc", .prefix = "vmalloc", .apart = true },
 	[KIND_PERCPU] = { .name = "percpu" },
+	[KIND_CRASH_KERNEL] = { .name = "crash_kernel" },
 	[KIND_MEMMAP] = { .name = "memmap" },
 	[KIND_PINNED] = { .name = "pinned" },
 	[KIND_SWAP_CACHE] = { .name = "swap_cache" },

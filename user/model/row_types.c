@@ -180,6 +180,9 @@ const struct row_type file_rows = {
 	REFERENCES_OF(struct cached_file),
 };
 
+#define CGROUP_ADDED(field, type, help)                                                            \
+	COLUMN(struct cgroup, field, #field, type, help, .edition = 1)
+
 static const struct column cgroup_columns[] = {
 	COLUMN(struct cgroup, path, "path", TEXT, "below the memory controller's root"),
 	COLUMN(struct cgroup, id, "id", SERIAL, "inode number of its directory"),
@@ -206,6 +209,16 @@ static const struct column cgroup_columns[] = {
 	       .traits = COLUMN_TRACED),
 	COLUMN(struct cgroup, peak, "peak", BYTES, "highest usage while traced",
 	       .traits = COLUMN_TRACED),
+	CGROUP_ADDED(high, BYTES, "memory.high, above which it is throttled"),
+	CGROUP_ADDED(low, BYTES, "memory.low, which reclaim tries to leave it"),
+	CGROUP_ADDED(min, BYTES, "memory.min, which reclaim must leave it"),
+	CGROUP_ADDED(high_events, TALLY, "how often it went over memory.high"),
+	CGROUP_ADDED(peak_ever, BYTES, "highest usage since it was created"),
+	CGROUP_ADDED(effective_limit, BYTES, "the lowest limit of it and its ancestors"),
+	CGROUP_ADDED(swap_limit, BYTES, "how much it may swap out"),
+	CGROUP_ADDED(stalled_seconds, REAL, "time in which some task waited, so far"),
+	COLUMN(struct cgroup, interval_peak, "interval_peak", BYTES,
+	       "highest usage since the snapshot before", .traits = COLUMN_TRACED, .edition = 1),
 };
 
 static bool cgroup_matches(const void *row, const struct filter *filter)
@@ -243,6 +256,21 @@ static const struct column finding_columns[] = {
 const struct row_type finding_rows = {
 	.name = "findings",
 	ROW_LAYOUT(struct finding, finding_columns),
+};
+
+static const struct column limit_columns[] = {
+	COLUMN(struct limit, kind, "kind", TEXT, "which limit: cgroup_max, commit, tmpfs, ..."),
+	COLUMN(struct limit, scope, "scope", TEXT, "what it applies to"),
+	COLUMN(struct limit, used, "used", BYTES, "how much is in use", .traits = COLUMN_SAMPLED),
+	COLUMN(struct limit, limit, "limit", BYTES, "how much it allows"),
+	COLUMN(struct limit, estimated, "estimated", FLAG, "used is from a counter that lags"),
+	COLUMN(struct limit, state, "state", TEXT, "ok, tight or short"),
+	COLUMN(struct limit, text, "text", TEXT, "what binds, and what to do"),
+};
+
+const struct row_type limit_rows = {
+	.name = "limits",
+	ROW_LAYOUT(struct limit, limit_columns),
 };
 
 static const struct column check_columns[] = {
@@ -296,7 +324,8 @@ const struct row_type origin_row = {
 	COLUMN(struct snapshot, census.field, #field, type, help, .section = "census")
 
 static const struct column capture_columns[] = {
-	COLUMN(struct snapshot, trigger, "trigger", TEXT, "interval, signal, pressure or oom"),
+	COLUMN(struct snapshot, trigger, "trigger", TEXT,
+	       "interval, signal, pressure, limit or oom"),
 	COLUMN(struct snapshot, trimmed, "trimmed", FLAG, "the smaller holdings are summed up"),
 	COLUMN(struct snapshot, partial, "partial", FLAG,
 	       "a filter, --top or the budget left rows out"),
@@ -323,6 +352,14 @@ static const struct column system_columns[] = {
 	COLUMN(struct system, pressure, "pressure", REAL, "percent of time some task waited"),
 	COLUMN(struct system, pressure_full, "pressure_full", REAL, "percent of time all waited"),
 	COLUMN(struct system, oom_kills, "oom_kills", TALLY, "OOM kills since boot"),
+	COLUMN(struct system, installed, "installed", BYTES, "RAM that the firmware lists",
+	       .edition = 1),
+	COLUMN(struct system, crash_kernel, "crash_kernel", BYTES, "set aside for kdump",
+	       .edition = 1),
+	COLUMN(struct system, reserve, "reserve", BYTES, "kept free by the watermarks",
+	       .edition = 1),
+	COLUMN(struct system, min_free, "min_free", BYTES, "vm.min_free_kbytes, in bytes",
+	       .edition = 1),
 };
 
 const struct row_type system_row = {

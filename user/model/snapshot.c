@@ -3,6 +3,7 @@
 #include "model/snapshot.h"
 
 #include "base/cleanup.h"
+#include "model/filter.h"
 
 struct snapshot *snapshot_new(void)
 {
@@ -29,6 +30,8 @@ void snapshot_free(struct snapshot **variable)
 	ARRAY_FREE(&snapshot->processes);
 	ARRAY_FREE(&snapshot->findings);
 	ARRAY_FREE(&snapshot->checks);
+	ARRAY_FREE(&snapshot->limits);
+	ARRAY_FREE(&snapshot->events);
 	ARRAY_FREE(&snapshot->blind_spots);
 	ARRAY_FREE(&snapshot->shortages);
 	ARRAY_FREE(&snapshot->self);
@@ -56,6 +59,22 @@ struct process *snapshot_process(const struct snapshot *snapshot, int64_t pid)
 		return NULL;
 	return bsearch(&pid, snapshot->processes.items, snapshot->processes.count,
 		       sizeof(struct process), compare_pid);
+}
+
+const struct cgroup *snapshot_cgroup(const struct snapshot *snapshot, const char *path)
+{
+	ARRAY_FOR_EACH(cgroup, &snapshot->cgroups)
+		if (!cgroup->dead && filter_names_cgroup(path, cgroup->path))
+			return cgroup;
+	return NULL;
+}
+
+const struct memory_event *snapshot_last_kill(const struct snapshot *snapshot)
+{
+	for (size_t i = snapshot->events.count; i--;)
+		if (event_is(&snapshot->events.items[i], EVENT_OOM_KILL))
+			return &snapshot->events.items[i];
+	return NULL;
 }
 
 static int list_once(struct array *sentences, const char *sentence)
@@ -107,6 +126,18 @@ int snapshot_add_finding(struct snapshot *snapshot, const char *id, const char *
 	finding->text = names_vformat(&snapshot->names, format, args);
 	va_end(args);
 	return 0;
+}
+
+int snapshot_add_limit(struct snapshot *snapshot, struct limit limit)
+{
+	struct limit *row;
+
+	if (limit.used == UNKNOWN || limit.limit <= 0)
+		return 0;
+	row = ARRAY_PUSH(&snapshot->limits);
+	if (row)
+		*row = limit;
+	return row ? 0 : -ENOMEM;
 }
 
 int snapshot_add_self(struct snapshot *snapshot, const char *component, int64_t bytes)

@@ -9,6 +9,8 @@
 #include "model/allocator.h"
 #include "model/cached_file.h"
 #include "model/cgroup.h"
+#include "model/event.h"
+#include "model/limit.h"
 #include "model/line.h"
 #include "model/process.h"
 
@@ -24,6 +26,10 @@ struct system {
 	double pressure;      /* percent of the last 10 s in which some task waited for memory */
 	double pressure_full; /* the same, in which all did */
 	int64_t oom_kills;    /* since boot */
+	int64_t installed;    /* by the firmware's list of memory devices */
+	int64_t crash_kernel;
+	int64_t reserve; /* free pages that the watermarks keep from ordinary allocations */
+	int64_t min_free;
 };
 
 struct node {
@@ -93,12 +99,13 @@ struct snapshot {
 	const char *boot_id;
 	const char *kernel_release;
 	int64_t page_size;
-	const char *trigger; /* interval, signal, pressure or oom; NULL for a single report */
-	bool trimmed;	     /* the smaller holdings or files are summed up: see trim.h */
-	bool partial;	     /* a filter, --top or the budget has left rows out */
-	bool replugged;	     /* memory came or went during the census; is not saved */
-	bool verbose;	     /* processes carry their mappings */
-	bool traced;	     /* `trace` and each process's `traced` are filled in */
+	const char
+		*trigger; /* interval, signal, pressure, limit or oom; NULL for a single report */
+	bool trimmed;	  /* the smaller holdings or files are summed up: see trim.h */
+	bool partial;	  /* a filter, --top or the budget has left rows out */
+	bool replugged;	  /* memory came or went during the census; is not saved */
+	bool verbose;	  /* processes carry their mappings */
+	bool traced;	  /* `trace` and each process's `traced` are filled in */
 
 	struct census_effort census;
 	struct sheet sheet;
@@ -112,6 +119,9 @@ struct snapshot {
 	struct allocators allocators;	 /* if they were asked for */
 	ARRAY(struct finding) findings;
 	ARRAY(struct check) checks;
+	ARRAY(struct limit) limits;
+	ARRAY(struct memory_event)
+	events; /* oldest first: since the snapshot before, or recent kills */
 	ARRAY(const char *) blind_spots;
 	ARRAY(const char *) shortages; /* the blind spots that the budget caused; not saved */
 	ARRAY(struct self_component) self;
@@ -138,10 +148,18 @@ int64_t snapshot_memory_bytes(const struct snapshot *snapshot);
 /* NULL if it is not listed. */
 struct process *snapshot_process(const struct snapshot *snapshot, int64_t pid);
 
+/* The live cgroup of that path, or NULL. Extra slashes are ignored. */
+const struct cgroup *snapshot_cgroup(const struct snapshot *snapshot, const char *path);
+
+/* NULL if it has none. */
+const struct memory_event *snapshot_last_kill(const struct snapshot *snapshot);
+
 /* Each returns 0 or -ENOMEM. A blind spot is a sentence, and is listed once. */
 PRINTF_LIKE(2) int snapshot_add_blind_spot(struct snapshot *snapshot, const char *format, ...);
 /* A blind spot that a larger budget would remove. */
 PRINTF_LIKE(2) int snapshot_add_shortage(struct snapshot *snapshot, const char *format, ...);
 PRINTF_LIKE(3)
 int snapshot_add_finding(struct snapshot *snapshot, const char *id, const char *format, ...);
+/* Leaves out a limit or a use that is unknown. Copies no string. */
+int snapshot_add_limit(struct snapshot *snapshot, struct limit limit);
 int snapshot_add_self(struct snapshot *snapshot, const char *component, int64_t bytes);

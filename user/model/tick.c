@@ -77,22 +77,6 @@ const struct row_type tick_process_rows = {
 	.order = { "resident", "pid" },
 };
 
-static const struct column event_columns[] = {
-	COLUMN(struct tick_event, time, "at", TEXT, "when it happened"),
-	COLUMN(struct tick_event, kind, "kind", TEXT, "what happened"),
-	COLUMN(struct tick_event, cgroup, "cgroup", TEXT, "to which cgroup, or in which"),
-	COLUMN(struct tick_event, cgroup_id, "cgroup_id", SERIAL, "its id"),
-	COLUMN(struct tick_event, old_path, "old_path", TEXT, "of a renamed cgroup"),
-	COLUMN(struct tick_event, pid, "pid", ID, "of the victim"),
-	COLUMN(struct tick_event, comm, "comm", TEXT, "its command name"),
-	COLUMN(struct tick_event, resident, "resident", BYTES, "its resident size"),
-};
-
-const struct row_type tick_event_rows = {
-	.name = "events",
-	ROW_LAYOUT(struct tick_event, event_columns),
-};
-
 static const struct column pace_columns[] = {
 	COLUMN(struct census_pace, count, "count", TALLY, "how many have finished"),
 	COLUMN(struct census_pace, age, "age", REAL, "seconds since the last"),
@@ -103,11 +87,6 @@ const struct row_type census_pace_row = {
 	.name = "census",
 	ROW_LAYOUT(struct census_pace, pace_columns),
 };
-
-static const char *add_time(struct tick *tick, int64_t time_ns)
-{
-	return names_add(&tick->names, clock_text(time_ns).text);
-}
 
 static int compare_pid(const void *pid, const void *row)
 {
@@ -122,29 +101,13 @@ struct tick_process *tick_process(const struct tick *tick, int64_t pid)
 		       sizeof(struct tick_process), compare_pid);
 }
 
-struct tick_event *tick_add_event(struct tick *tick, const char *kind, int64_t time_ns)
-{
-	struct tick_event *event = ARRAY_PUSH(&tick->events);
-
-	if (event)
-		*event = (struct tick_event){
-			.time_ns = time_ns,
-			.time = add_time(tick, time_ns),
-			.kind = kind,
-			.cgroup_id = UNKNOWN,
-			.pid = UNKNOWN,
-			.resident = UNKNOWN,
-		};
-	return event;
-}
-
 void tick_begin(struct tick *tick, int64_t time_ns)
 {
 	names_free(&tick->names);
 	tick->names = (struct names){ 0 };
 	tick->cgroups.count = tick->processes.count = tick->events.count = 0;
 	tick->time_ns = time_ns;
-	tick->time = add_time(tick, time_ns);
+	tick->time = names_add(&tick->names, clock_text(time_ns).text);
 }
 
 void tick_free(struct tick *tick)

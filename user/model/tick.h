@@ -37,24 +37,6 @@ struct tick_process {
 	struct traced traced;
 };
 
-#define EVENT_OOM_KILL "oom_kill"
-#define EVENT_CREATED "cgroup_created"
-#define EVENT_RENAMED "cgroup_renamed"
-#define EVENT_REMOVED "cgroup_removed"
-
-struct tick_event {
-	int64_t time_ns;  /* since the epoch; the tick's own if no tracer saw it happen */
-	const char *time; /* the same in RFC 3339 */
-	const char *kind; /* one of the EVENT_ names */
-	const char *cgroup;
-	int64_t cgroup_id;
-	const char *old_path; /* of a renamed cgroup */
-	/* The victim of an OOM kill. */
-	int64_t pid;
-	const char *comm;
-	int64_t resident;
-};
-
 struct census_pace {
 	int64_t count;	 /* how many have finished */
 	double age;	 /* seconds since the last did; NaN before the first */
@@ -72,20 +54,16 @@ struct tick {
 	struct census_pace census;
 	ARRAY(struct tick_cgroup) cgroups;    /* parents before their children */
 	ARRAY(struct tick_process) processes; /* if they were asked for; by ascending pid */
-	ARRAY(struct tick_event) events;      /* since the last tick, oldest first */
+	ARRAY(struct memory_event) events;    /* since the last tick, oldest first */
 	struct names names;
 };
 
 extern const struct row_type tick_cgroup_rows;
 extern const struct row_type tick_process_rows;
-extern const struct row_type tick_event_rows;
 extern const struct row_type census_pace_row;
 
 /* NULL if it is not listed. */
 struct tick_process *tick_process(const struct tick *tick, int64_t pid);
-
-/* Appends an event with everything else unknown. Returns NULL without memory. */
-struct tick_event *tick_add_event(struct tick *tick, const char *kind, int64_t time_ns);
 
 /* Empties a tick for reuse and sets its time. A zeroed tick will do. */
 void tick_begin(struct tick *tick, int64_t time_ns);

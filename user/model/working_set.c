@@ -11,6 +11,11 @@ static const struct column summary_columns[] = {
 	COLUMN(struct working_set, method, "method", TEXT, "idle or referenced"),
 	COLUMN(struct working_set, disturbs, "disturbs", TEXT, "what that method changes"),
 	TOUCH_COLUMNS(struct working_set),
+	COLUMN(struct working_set, charged, "charged", BYTES, "to the cgroup, mapped or not"),
+	COLUMN(struct working_set, unreclaimable, "unreclaimable", BYTES,
+	       "of that, all but page cache"),
+	COLUMN(struct working_set, needs, "needs", BYTES,
+	       "that and the cache that may be in use: an estimate"),
 };
 
 const struct row_type working_set_row = {

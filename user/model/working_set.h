@@ -31,6 +31,10 @@ struct working_set {
 	int64_t resident; /* in both of these a shared page counts once */
 	int64_t working_set;
 	ARRAY(struct touched_process) processes;
+	/* With a cgroup, whose processes do not map all that it is charged; else UNKNOWN. */
+	int64_t charged;
+	int64_t unreclaimable;
+	int64_t needs;
 };
 
 /* Asks a census to measure the processes that pass the filter. */

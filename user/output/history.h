@@ -11,3 +11,8 @@
 int history_write_text(FILE *out, const struct style *style, const struct history *history,
 		       bool all);
 int history_write_json(FILE *out, const struct history *history);
+
+/* Parts of the text. Each begins with a blank line, and writes nothing if it has nothing to say. */
+void history_write_kills(FILE *out, const struct style *style, const struct history *history,
+			 bool all);
+int history_write_sizing(FILE *out, const struct style *style, const struct sizing *sizing);

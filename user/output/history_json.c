@@ -29,5 +29,13 @@ int history_write_json(FILE *out, const struct history *history)
 	ARRAY_FOR_EACH(trend, &history->ranking.rows)
 		write_trend(&writer, history, *trend);
 	json_end_array(&writer);
+	json_begin_array(&writer, event_rows.name);
+	ARRAY_FOR_EACH(event, &history->events)
+		json_write_row(&writer, NULL, &event_rows, event);
+	json_end_array(&writer);
+	if (history->sizer.result.cgroup)
+		json_write_row(&writer, sizing_row.name, &sizing_row, &history->sizer.result);
+	else
+		json_write_text(&writer, sizing_row.name, NULL);
 	return json_end_document(&writer);
 }

@@ -94,7 +94,8 @@ static int write_courses(const struct printout *printout)
 static bool is_incident(const struct moment *moment)
 {
 	return moment->trigger &&
-	       (strcmp(moment->trigger, "pressure") == 0 || strcmp(moment->trigger, "oom") == 0);
+	       (strcmp(moment->trigger, "pressure") == 0 || strcmp(moment->trigger, "oom") == 0 ||
+		strcmp(moment->trigger, "limit") == 0);
 }
 
 static void choose_listed(const struct printout *printout, bool *listed)
@@ -245,7 +246,10 @@ int history_write_text(FILE *out, const struct style *style, const struct histor
 	int err;
 
 	write_summary(&printout);
-	err = write_courses(&printout) ?: write_snapshots(&printout);
+	history_write_kills(out, style, history, all);
+	err = history_write_sizing(out, style, &history->sizer.result);
+	if (!err)
+		err = write_courses(&printout) ?: write_snapshots(&printout);
 	if (!err)
 		err = write_trends(&printout, true, "grows steadily", STEADY_ROWS);
 	if (!err)

@@ -5,11 +5,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/cleanup.h"
 #include "model/row_types.h"
 #include "output/format/csv.h"
 #include "output/format/json_writer.h"
-#include "output/report/text_sections.h"
+#include "output/format/kill_text.h"
 #include "output/format/text_table.h"
+#include "output/report/text_sections.h"
 
 #define WIDTH_FOR_DETAIL 120
 
@@ -54,8 +56,10 @@ static void write_heading(FILE *out, const struct tick *tick, const struct selec
 	(void)fputc('\n', out);
 }
 
-static void write_event(FILE *out, const struct style *style, const struct tick_event *event)
+static void write_event(FILE *out, const struct style *style, const struct memory_event *event)
 {
+	AUTO(names_free) struct names names = { 0 };
+	const char *cause = kill_cause_text(&names, event);
 	char name[STYLE_NAME_BYTES];
 
 	(void)fprintf(out, "%s  ", event->time);
@@ -74,7 +78,10 @@ static void write_event(FILE *out, const struct style *style, const struct tick_
 	} else {
 		(void)fputs(strcmp(event->kind, EVENT_CREATED) == 0 ? "created" : "removed", out);
 	}
-	(void)fprintf(out, " %s\n", style_name(style, event->cgroup ?: "an unknown cgroup", name));
+	(void)fprintf(out, " %s", style_name(style, event->cgroup ?: "an unknown cgroup", name));
+	if (cause)
+		(void)fprintf(out, ": %s", style_name(style, cause, name));
+	(void)fputc('\n', out);
 }
 
 int tick_write_text(FILE *out, const struct style *style, const struct tick_view *view)

@@ -24,6 +24,18 @@ static int write_mappings(FILE *out, const struct style *style,
 		       text_table_write(out, style, &layout, &mappings, SIZE_MAX);
 }
 
+static void write_charges(FILE *out, const struct style *style, const struct working_set *set)
+{
+	struct paragraph text = paragraph_begin(out, style, COLOUR_BOLD, "For a limit:");
+
+	paragraph_words(
+		&text,
+		"the cgroup needs about %s. It is charged %s, mapped or not, and without swap %s of that cannot be reclaimed: anonymous memory, tmpfs and the kernel's.",
+		style_size(style, set->needs).text, style_size(style, set->charged).text,
+		style_size(style, set->unreclaimable).text);
+	paragraph_end(&text);
+}
+
 int working_set_write_text(FILE *out, const struct style *style,
 			   const struct working_set_view *view)
 {
@@ -39,6 +51,8 @@ int working_set_write_text(FILE *out, const struct style *style,
 	if (set->processes.count > 1)
 		paragraph_words(&text, "Shared pages count once here, and in every row below.");
 	paragraph_end(&text);
+	if (set->needs > 0)
+		write_charges(out, style, set);
 	(void)fputc('\n', out);
 
 	text_layout_add(&layout, "pid resident working_set comm");

@@ -10,9 +10,11 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "store/database.h"
+#include "store/unpack.h"
 
 #define FILE_MAX_GIB 16
-/* The size of a pipe shows only once that much memory has been taken. */
+/* The size of a pipe or a compressed file shows only once that much memory has been taken. */
 #define PIPE_MAX_GIB 1
 
 #define UTF8_MARK "\xef\xbb\xbf"
@@ -43,12 +45,21 @@ static bool may_be_json(const unsigned char *start, size_t bytes)
 	return true;
 }
 
-static int read_rest(const char *path, int fd, struct json_text *text)
+/* Reads through the unpacker if there is one. */
+static ssize_t read_some(const char *path, int fd, struct unpacker *unpacker, char *out,
+			 size_t bytes)
+{
+	const ssize_t got = unpacker ? unpack_read(unpacker, out, bytes) : read(fd, out, bytes);
+
+	return got < 0 && !unpacker ? log_errno(-errno, "cannot read %s", path) : got;
+}
+
+static int read_rest(const char *path, int fd, struct unpacker *unpacker, struct json_text *text)
 {
 	size_t room = text->count;
 	struct stat status;
 	ssize_t got = 1;
-	const bool is_file = !fstat(fd, &status) && S_ISREG(status.st_mode);
+	const bool is_file = !unpacker && !fstat(fd, &status) && S_ISREG(status.st_mode);
 	const size_t limit = (size_t)(is_file ? FILE_MAX_GIB : PIPE_MAX_GIB) << 30;
 	bool too_large = is_file && (size_t)status.st_size > limit;
 
@@ -62,9 +73,14 @@ static int read_rest(const char *path, int fd, struct json_text *text)
 				return log_errno(-ENOMEM, "cannot read %s", path);
 			text->bytes = grown;
 		}
-		got = read(fd, text->bytes + text->count, room - text->count);
+		got = read_some(path, fd, unpacker, text->bytes + text->count, room - text->count);
 		if (got < 0)
-			return log_errno(-errno, "cannot read %s", path);
+			return (int)got;
+		if (!text->count && database_has_magic((unsigned char *)text->bytes, got))
+			return log_error(-EBADMSG,
+					 "%s is a compressed recording; decompress it first", path);
+		if (!text->count && !may_be_json((unsigned char *)text->bytes, got))
+			return refuse_foreign(path);
 		text->count += got;
 		text->bytes[text->count] = '\0';
 		too_large = text->count > limit;
@@ -72,7 +88,9 @@ static int read_rest(const char *path, int fd, struct json_text *text)
 	if (too_large)
 		return log_error(-EFBIG, "%s is over the limit of %zu GiB for JSON%s", path,
 				 limit >> 30,
-				 is_file ? "; use record --db" : " from a pipe; save it to a file");
+				 is_file  ? "; use record --db" :
+				 unpacker ? " that is compressed; decompress it first" :
+					    " from a pipe; save it to a file");
 	return 0;
 }
 
@@ -116,14 +134,19 @@ int json_text_read(const char *path, int fd, const void *start, size_t start_byt
 		   struct json_text *out)
 {
 	AUTO(json_text_free) struct json_text text = { calloc(start_bytes + 1, 1), start_bytes };
+	AUTO(unpack_close) struct unpacker *unpacker = NULL;
 	int err;
 
 	if (!text.bytes)
 		return log_errno(-ENOMEM, "cannot read %s", path);
-	if (!may_be_json(start, start_bytes))
-		return refuse_foreign(path);
 	memcpy(text.bytes, start, start_bytes);
-	err = read_rest(path, fd, &text);
+	if (!may_be_json(start, start_bytes)) {
+		err = unpack_open(path, fd, start, start_bytes, &unpacker);
+		if (err)
+			return err == -ENOEXEC ? refuse_foreign(path) : err;
+		text.count = 0;
+	}
+	err = read_rest(path, fd, unpacker, &text);
 	if (!err && utf16_encoding(&text))
 		err = decode(path, utf16_encoding(&text), &text);
 	if (err)

@@ -14,7 +14,8 @@ struct json_text {
 
 /*
  * Takes `start`, the bytes that were already read, and the rest of `fd`: UTF-8 or UTF-16, with or
- * without a byte order mark. Refuses what does not begin with an object. Errors are logged.
+ * without a byte order mark, compressed or not. Refuses what does not begin with an object. Errors
+ * are logged.
  */
 int json_text_read(const char *path, int fd, const void *start, size_t start_bytes,
 		   struct json_text *out);

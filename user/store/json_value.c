@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "base/calendar.h"
 #include "store/field.h"
 
 bool json_value_integer(struct json_object *value, int64_t *out)
@@ -31,22 +31,7 @@ static const char *string_of(struct json_object *value)
 
 bool json_value_time(struct json_object *value, int64_t *epoch_ns)
 {
-	struct tm time = { 0 }, zone = { 0 };
-	const char *at = strptime(string_of(value) ?: "", "%Y-%m-%d", &time);
-	int64_t fraction_ns = 0, seconds;
-
-	at = at && (*at == 'T' || *at == ' ') ? strptime(at + 1, "%H:%M:%S", &time) : NULL;
-	if (!at)
-		return false;
-	if (*at == '.')
-		for (int64_t unit = NS_PER_S / 10; isdigit((unsigned char)*++at); unit /= 10)
-			fraction_ns += (*at - '0') * unit;
-	at = strptime(at, "%z", &zone);
-	seconds = timegm(&time) - zone.tm_gmtoff;
-	if (!at || *at || seconds < 0 || seconds >= INT64_MAX / NS_PER_S)
-		return false;
-	*epoch_ns = seconds * NS_PER_S + fraction_ns;
-	return true;
+	return calendar_parse_exact(string_of(value) ?: "", epoch_ns);
 }
 
 static bool get_unsigned(struct json_object *value, int base, uint64_t *out)

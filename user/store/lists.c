@@ -43,6 +43,8 @@ const struct list lists[LIST_COUNT] = {
 		LIST("allocator_totals", allocator_total_rows, allocators.totals, " kind "),
 	[LIST_FREE_BLOCKS] =
 		LIST("free_blocks", free_block_rows, allocators.free_blocks, " zone order blocks "),
+	[LIST_LIMITS] = LIST("limits", limit_rows, limits, " kind scope ", .optional = true),
+	[LIST_EVENTS] = LIST("events", event_rows, events, " at kind ", .optional = true),
 };
 
 struct array *list_rows(const struct list *list, const struct snapshot *snapshot)

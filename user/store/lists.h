@@ -18,6 +18,8 @@ enum list_id {
 	LIST_ALLOCATORS,
 	LIST_ALLOCATOR_TOTALS,
 	LIST_FREE_BLOCKS,
+	LIST_LIMITS,
+	LIST_EVENTS,
 	LIST_COUNT,
 };
 
@@ -27,6 +29,7 @@ struct list {
 	size_t offset;		/* of its ARRAY in the snapshot */
 	const char *required;	/* columns that cannot be unknown, each between spaces */
 	const char *references; /* the view of its rows' references, if they have any */
+	bool optional;		/* recordings of the first release lack its table */
 };
 
 extern const struct list lists[LIST_COUNT];

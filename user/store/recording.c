@@ -141,14 +141,21 @@ static void release_file(struct recording *recording)
 	fd_close(&recording->fd);
 }
 
-/* Starts a new file if the old one was moved or deleted, as log rotation does. */
+static bool was_emptied(const struct recording *recording)
+{
+	struct stat status;
+
+	return !fstat(recording->fd, &status) && !status.st_size;
+}
+
+/* Starts a new recording if the old one was moved, deleted or truncated, as log rotation does. */
 static int keep_file(struct recording *recording)
 {
 	int moved = !recording->db.handle, err;
 
 	if (!moved)
 		sqlite3_file_control(recording->db.handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-	if (!moved)
+	if (!moved && !was_emptied(recording))
 		return 0;
 	release_file(recording);
 	err = take_file(recording);

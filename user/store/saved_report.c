@@ -214,6 +214,8 @@ static void get_report(struct loader *loader, struct json_object *root)
 	get_list(loader, root, LIST_NODES);
 	get_list(loader, root, LIST_FINDINGS);
 	get_list(loader, root, LIST_CHECKS);
+	get_list(loader, root, LIST_LIMITS);
+	get_list(loader, root, LIST_EVENTS);
 	get_self(loader, root);
 }
 

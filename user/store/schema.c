@@ -210,8 +210,23 @@ static void upgrade_table(struct database *db, const struct table *table)
 		create_view(db, table);
 }
 
+bool schema_lacks_list(struct database *db, const struct list *list)
+{
+	return list->optional &&
+	       !database_integer(db, "SELECT count(*) FROM sqlite_master WHERE name = 'stored_%q'",
+				 list->name);
+}
+
 void schema_upgrade(struct database *db)
 {
+	for (enum list_id id = 0; id < LIST_COUNT; id++) {
+		const struct table table = table_at(ARRAY_SIZE(fixed_tables) + id);
+
+		if (!schema_lacks_list(db, &lists[id]))
+			continue;
+		create_table(db, &table);
+		create_view(db, &table);
+	}
 	for (size_t i = 0; i < TABLE_COUNT; i++) {
 		const struct table table = table_at(i);
 

@@ -28,3 +28,8 @@ void schema_upgrade(struct database *db);
 
 /* Deletes the snapshots up to and including this one, and the names that only they used. */
 void schema_delete_through(struct database *db, int64_t snapshot);
+
+struct list;
+
+/* Whether the file is from before that list was added, and has not been upgraded. */
+bool schema_lacks_list(struct database *db, const struct list *list);

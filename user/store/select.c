@@ -312,7 +312,7 @@ static void get_heading(struct selector *selector, const struct heading *heading
 	get_sheet(selector, SCHEMA_MACHINE, &snapshot->sheet);
 }
 
-static void get_snapshot(struct selector *selector, struct snapshot *snapshot)
+static void get_snapshot(struct selector *selector, unsigned int wanted, struct snapshot *snapshot)
 {
 	AUTO(heading_close) struct heading heading = heading_open(selector);
 	AUTO(query_close)
@@ -321,18 +321,20 @@ static void get_snapshot(struct selector *selector, struct snapshot *snapshot)
 	get_heading(selector, &heading, snapshot);
 	snapshot->traced = get_single(selector, &trace, &trace_row, &snapshot->trace);
 	for (enum list_id id = 0; id < LIST_COUNT; id++)
-		get_list(selector, &lists[id], snapshot);
+		if (wanted & 1U << id && !schema_lacks_list(selector->db, &lists[id]))
+			get_list(selector, &lists[id], snapshot);
 	ARRAY_FOR_EACH(node, &snapshot->nodes)
 		get_sheet(selector, node - snapshot->nodes.items, &node->sheet);
-	get_mappings(selector, snapshot);
+	if (wanted & 1U << LIST_PROCESSES)
+		get_mappings(selector, snapshot);
 }
 
-int select_snapshot(struct database *db, int64_t id, struct snapshot *snapshot)
+int select_snapshot(struct database *db, int64_t id, unsigned int wanted, struct snapshot *snapshot)
 {
 	struct selector selector = selector_begin(db, &snapshot->names);
 
 	selector.id = id;
-	get_snapshot(&selector, snapshot);
+	get_snapshot(&selector, wanted, snapshot);
 	return selector_end(&selector);
 }
 
@@ -372,11 +374,11 @@ static void get_summaries(struct selector *selector, struct catalogue *catalogue
 		get_heading(selector, &heading, &snapshot);
 		if (!db->err)
 			db->err = validate_summary(db->path, snapshot.time_ns, &snapshot.system);
-		*summary = select_summary(&snapshot);
+		*summary = store_summarise(&snapshot);
 	}
 }
 
-struct store_summary select_summary(const struct snapshot *snapshot)
+struct store_summary store_summarise(const struct snapshot *snapshot)
 {
 	return (struct store_summary){
 		.time_ns = snapshot->time_ns,

@@ -15,7 +15,6 @@ struct catalogue {
 int select_catalogue(struct database *db, bool summaries, struct catalogue *catalogue);
 
 /* Fills a new snapshot, which is not yet validated. */
-int select_snapshot(struct database *db, int64_t id, struct snapshot *snapshot);
-
-/* Borrows the snapshot's strings. */
-struct store_summary select_summary(const struct snapshot *snapshot);
+/* `wanted` has a bit for each enum list_id to load. */
+int select_snapshot(struct database *db, int64_t id, unsigned int wanted,
+		    struct snapshot *snapshot);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Tells a recording from a saved report, and finds the snapshot that FILE@N names. */
+/* Tells a recording from a saved report or a folder of them, and loads from each. */
 #include "store/store.h"
 
 #include <fcntl.h>
@@ -7,8 +7,11 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "store/choice.h"
 #include "store/json_file.h"
+#include "store/lists.h"
 #include "store/private_copy.h"
+#include "store/report_folder.h"
 #include "store/saved_report.h"
 #include "store/select.h"
 #include "store/validate.h"
@@ -22,36 +25,9 @@ struct store {
 	enum store_document document;
 	struct catalogue catalogue;
 	struct database db;
-	struct json_file *json; /* instead of `db` */
+	struct json_file *json;	     /* instead of `db` */
+	struct report_folder folder; /* likewise */
 };
-
-/* Returns where "@N" starts, or NULL. A file that has the whole name goes first. */
-static char *find_choice(const char *source)
-{
-	char *at = strrchr(source, '@');
-	const char *digits = at ? at + 1 + (at[1] == '-' || at[1] == '+') : "";
-	struct stat status;
-
-	if (!*digits || digits[strspn(digits, "0123456789")] || lstat(source, &status) == 0)
-		return NULL;
-	return at;
-}
-
-static int choose(const struct store *store, size_t *index)
-{
-	const long long count = (long long)store_count(store);
-	const long long number = store->choice ? strtoll(store->choice, NULL, 10) : -1;
-
-	if (!count)
-		return log_error(-ENODATA, "%s has no snapshot yet", store->path);
-	if (!number || number > count || number < -count)
-		return log_error(-ERANGE,
-				 "%s has %lld snapshot%s, so there is no @%s; @1 is the first, and "
-				 "@-1 the last",
-				 store->path, count, count == 1 ? "" : "s", store->choice);
-	*index = number > 0 ? number - 1 : count + number;
-	return 0;
-}
 
 static int open_recording(struct store *store, const unsigned char *header, size_t bytes,
 			  bool summaries)
@@ -74,7 +50,18 @@ static int open_recording(struct store *store, const unsigned char *header, size
 	return err ? err : select_catalogue(&store->db, summaries, &store->catalogue);
 }
 
-static int load(struct store *store, size_t index, struct snapshot **out)
+/* One bad file must not hide the others. */
+static int load_filed(const struct store *store, size_t index, struct snapshot **out)
+{
+	const struct filed_report *report = &store->folder.reports.items[index];
+	int err = report_folder_check(report) ?: store_read(report->path, store->document, out);
+
+	if (!err || err == -ENOMEM || err == -ESTALE)
+		return err;
+	return log_error(-ESTALE, "skipping report %zu of %s", index + 1, store->path);
+}
+
+static int load(struct store *store, size_t index, unsigned int wanted, struct snapshot **out)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
 	int err;
@@ -84,7 +71,8 @@ static int load(struct store *store, size_t index, struct snapshot **out)
 	if (store->json)
 		err = saved_report_load(store->path, store->json, store->document, snapshot);
 	else
-		err = select_snapshot(&store->db, store->catalogue.ids.items[index], snapshot);
+		err = select_snapshot(&store->db, store->catalogue.ids.items[index], wanted,
+				      snapshot);
 	if (!err)
 		err = validate_snapshot(store->path, snapshot);
 	if (!err)
@@ -96,12 +84,12 @@ static int summarise_json(struct store *store)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
 	struct store_summary *summary = ARRAY_PUSH(&store->catalogue.summaries);
-	int err = summary ? load(store, 0, &snapshot) :
+	int err = summary ? load(store, 0, ~0U, &snapshot) :
 			    log_errno(-ENOMEM, "cannot load %s", store->path);
 
 	if (err)
 		return err;
-	*summary = select_summary(snapshot);
+	*summary = store_summarise(snapshot);
 	store->catalogue.names = snapshot->names;
 	snapshot->names = (struct names){ 0 };
 	return 0;
@@ -126,6 +114,8 @@ static int open_file(struct store *store, bool summaries)
 	const ssize_t bytes = fd < 0 ? -1 : read_header(fd, header);
 	int err;
 
+	if (bytes < 0 && errno == EISDIR)
+		return report_folder_list(store->path, &store->folder);
 	if (bytes < 0)
 		return log_errno(-errno, "cannot read %s", store->path);
 	if (!bytes)
@@ -148,14 +138,14 @@ static int open_source(const char *source, enum store_document document, bool su
 	if (!store || !store->path)
 		return log_errno(-ENOMEM, "cannot read %s", source);
 	store->document = document;
-	at = find_choice(store->path);
+	at = choice_find(store->path);
 	if (at) {
 		*at = '\0';
 		store->choice = at + 1;
 	}
-	err = open_file(store, summaries);
+	err = open_file(store, summaries || choice_is_time(store->choice));
 	if (!err)
-		err = choose(store, chosen);
+		err = choice_resolve(store, store->path, store->choice, chosen);
 	if (!err)
 		*out = MOVE(store);
 	return err;
@@ -176,6 +166,7 @@ void store_close(struct store **variable)
 		return;
 	database_close(&store->db);
 	json_file_close(&store->json);
+	report_folder_free(&store->folder);
 	ARRAY_FREE(&store->catalogue.ids);
 	ARRAY_FREE(&store->catalogue.summaries);
 	names_free(&store->catalogue.names);
@@ -185,17 +176,36 @@ void store_close(struct store **variable)
 
 size_t store_count(const struct store *store)
 {
-	return store->json ? 1 : store->catalogue.ids.count;
+	return store->json ? 1 : store->catalogue.ids.count + store->folder.reports.count;
 }
 
 const struct store_summary *store_summary(const struct store *store, size_t index)
 {
-	return &store->catalogue.summaries.items[index];
+	return store->folder.reports.count ? NULL : &store->catalogue.summaries.items[index];
+}
+
+int64_t store_time(const struct store *store, size_t index)
+{
+	const struct store_summary *summary = store_summary(store, index);
+
+	return summary ? summary->time_ns : store->folder.reports.items[index].time_ns;
+}
+
+int store_load_part(struct store *store, size_t index, bool cgroups, struct snapshot **out)
+{
+	if (store->folder.reports.count)
+		return load_filed(store, index, out);
+	return load(store, index, 1U << LIST_EVENTS | 1U << (cgroups ? LIST_CGROUPS : LIST_LIMITS),
+		    out);
 }
 
 int store_load(struct store *store, size_t index, struct snapshot **out)
 {
-	int err = load(store, index, out);
+	int err;
+
+	if (store->folder.reports.count)
+		return load_filed(store, index, out);
+	err = load(store, index, ~0U, out);
 
 	if (!err && (*out)->partial)
 		log_message(
@@ -213,23 +223,40 @@ int store_read(const char *source, enum store_document document, struct snapshot
 
 	if (!err)
 		err = store_load(store, index, &snapshot);
+	/* The last report of a folder that can be read. */
+	while (err == -ESTALE && store && store->folder.reports.count && !store->choice && index--)
+		err = store_load(store, index, &snapshot);
 	if (err)
 		return err;
-	if (!store->json && ((document == STORE_FILES && !snapshot->files.count) ||
-			     (document == STORE_ALLOCATORS && !snapshot->allocators.rows.count)))
+	if (store->db.handle &&
+	    ((document == STORE_FILES && !snapshot->files.count) ||
+	     (document == STORE_ALLOCATORS && !snapshot->allocators.rows.count)))
 		return log_error(-ENODATA, "that snapshot of %s has no %s stored", store->path,
 				 document == STORE_FILES ? "files" : "allocators");
 	*out = MOVE(snapshot);
 	return 0;
 }
 
-bool store_is_at(const char *source, const char *path)
+static bool are_one_file(const char *path, const char *other)
 {
-	const char *at = find_choice(source);
-	AUTO(memory_free) char *file = strndup(source, at ? (size_t)(at - source) : strlen(source));
 	struct stat first, second;
 
-	return file && path && !stat(file, &first) && !stat(path, &second) &&
-	       S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	return !stat(path, &first) && !stat(other, &second) && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool store_is_at(const char *source, const char *path)
+{
+	const char *at = choice_find(source);
+	AUTO(memory_free) char *file = strndup(source, at ? (size_t)(at - source) : strlen(source));
+	AUTO(report_folder_free) struct report_folder folder = { 0 };
+	struct stat status;
+
+	if (!file || !path || access(path, F_OK))
+		return false;
+	if (!stat(file, &status) && S_ISDIR(status.st_mode) && !report_folder_list(file, &folder))
+		ARRAY_FOR_EACH(report, &folder.reports)
+			if (are_one_file(report->path, path))
+				return true;
+	return are_one_file(file, path);
 }

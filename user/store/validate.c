@@ -45,7 +45,7 @@ static bool amount_is_possible(struct audit *audit, const struct column *column,
 	if (value < 0 && is_counted(audit->type, column))
 		return false;
 	/* Users choose these freely, and nothing adds them up. */
-	if (is_among(" limit size ", column->name))
+	if (is_among(" limit size high low min effective_limit swap_limit ", column->name))
 		return value >= 0;
 	if (llabs(value) > FIELD_MAX)
 		return false;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "output/format/kill_text.h"
 
 static const struct tab *const tabs[TAB_COUNT] = {
 	[TAB_CGROUPS] = &cgroup_tab, [TAB_PROCESSES] = &process_tab, [TAB_HOLDINGS] = &holding_tab,
@@ -176,22 +177,14 @@ static int fill_answer(struct browser *browser)
 				&browser->why, listing);
 }
 
-static void note_oom_kill(struct browser *browser, const struct tick_event *event)
+static void note_oom_kill(struct browser *browser, const struct memory_event *event)
 {
 	struct oom_kill *kills = browser->oom_kills;
-	char victim[128] = "a process", size[48] = "";
+	AUTO(names_free) struct names names = { 0 };
 
-	if (event->comm && event->pid != UNKNOWN)
-		(void)snprintf(victim, sizeof(victim), "%s (%" PRId64 ")", event->comm, event->pid);
-	else if (event->comm)
-		(void)snprintf(victim, sizeof(victim), "%s", event->comm);
-	if (event->resident != UNKNOWN)
-		(void)snprintf(size, sizeof(size), ", %s,",
-			       style_size(&browser->style, event->resident).text);
 	memmove(kills + 1, kills, (KEPT_OOM_KILLS - 1) * sizeof(*kills));
 	kills->time_ns = event->time_ns;
-	(void)snprintf(kills->text, sizeof(kills->text), "%s%s in cgroup %s", victim, size,
-		       event->cgroup ?: "?");
+	(void)snprintf(kills->text, sizeof(kills->text), "%s", kill_text(&names, event));
 	browser->oom_kill_count++;
 }
 

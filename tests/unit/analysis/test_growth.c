@@ -61,6 +61,17 @@ static void test_a_leak_that_starts_late_is_measured_from_there(void **state UNU
 	assert_true(steadiness(sizes, HISTORY_MAX_SAMPLED) == 1);
 }
 
+static void test_a_short_flat_start_that_creeps_is_no_part_of_the_growth(void **state UNUSED)
+{
+	int64_t sizes[HISTORY_MAX_SAMPLED];
+
+	for (size_t i = 0; i < HISTORY_MAX_SAMPLED; i++)
+		sizes[i] = i < 6 ? 40 * MIB + (int64_t)i * 300 * KIB :
+				   (102 + 380 * ((int64_t)i - 6)) * MIB;
+	for (size_t count = 10; count <= HISTORY_MAX_SAMPLED; count++)
+		assert_int_equal(growth_onset(sizes, count), 5);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -68,6 +79,7 @@ int main(void)
 		cmocka_unit_test(test_a_jump_is_not_steady_wherever_it_falls),
 		cmocka_unit_test(test_a_sawtooth_is_steady_only_if_its_floor_rises),
 		cmocka_unit_test(test_a_leak_that_starts_late_is_measured_from_there),
+		cmocka_unit_test(test_a_short_flat_start_that_creeps_is_no_part_of_the_growth),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

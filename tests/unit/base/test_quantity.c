@@ -29,7 +29,14 @@ static void test_times(UNUSED void **state)
 	check(quantity_parse_time, "1.5h", 5400000 * MS);
 	check(quantity_parse_time, "7d", 604800000 * MS);
 	check(quantity_parse_time, "5M", -EINVAL);
-	check(quantity_parse_time, "1m30s", -EINVAL);
+	check(quantity_parse_time, "1m30s", 90000 * MS);
+	check(quantity_parse_time, "1h 30min", 5400000 * MS);
+	check(quantity_parse_time, "10min", 600000 * MS);
+	check(quantity_parse_time, "1w", 604800000 * MS);
+	check(quantity_parse_time, "7days", 604800000 * MS);
+	check(quantity_parse_time, "2 hours", 7200000 * MS);
+	check(quantity_parse_time, "1h30", -EINVAL);
+	check(quantity_parse_time, "106751d106751d", -ERANGE);
 	check(quantity_parse_time, "106752d", -ERANGE);
 }
 

@@ -197,7 +197,7 @@ static void test_a_tick_brings_oom_kills_and_ages_the_census(void **state)
 {
 	struct rig *rig = *state;
 	const struct frame frame = { .census = rig->census, .tick = &rig->tick };
-	struct tick_event *event;
+	struct memory_event *event;
 
 	start(rig, true, (struct query){ 0 });
 	tick_begin(&rig->tick, rig->census->time_ns + 42 * NS_PER_S);

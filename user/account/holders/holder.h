@@ -132,6 +132,8 @@ int hold_ipc_objects(struct holder_context *ctx);
 int hold_tmpfs_inodes(struct holder_context *ctx);
 int hold_dentries(struct holder_context *ctx);
 int hold_sites(struct holder_context *ctx);
+int note_tmpfs_limits(struct holder_context *ctx);
+int note_fragmentation(struct holder_context *ctx);
 int hold_compressed(struct holder_context *ctx);
 int hold_gpu_pools(struct holder_context *ctx);
 int hold_by_counters(struct holder_context *ctx);

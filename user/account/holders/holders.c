@@ -58,6 +58,8 @@ static const struct holder holders[] = {
 	{ "huge-page tails", hold_thp_tails, false },
 	{ "cached files", hold_cached_files, false },
 	{ "the remaining pages", hold_pools, false },
+	{ "how full each tmpfs is", note_tmpfs_limits, false },
+	{ "what fragments memory", note_fragmentation, false },
 	{ "removed cgroups", hold_dead_cgroups, false },
 	{ "the smaller holdings", hold_sums, false },
 	{ "the allocators", hold_allocators, false },

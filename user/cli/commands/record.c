@@ -82,7 +82,8 @@ static int take_report(struct recorder *recorder, enum trigger trigger)
 	snapshot->trigger = trigger_name(trigger);
 	log_shortages(recorder, snapshot);
 	describe_own_memory(snapshot, recorder->own_memory, sizeof(recorder->own_memory));
-	if (!sinks_deliver(recorder->sinks, snapshot, last || trigger != TRIGGER_INTERVAL))
+	if (!sinks_deliver(recorder->sinks, snapshot,
+			   last || trigger != TRIGGER_INTERVAL || snapshot_last_kill(snapshot)))
 		err = -EIO;
 	/* Keeps what this report has used, code included. Without the right to, we do without. */
 	(void)mlockall(MCL_CURRENT | MCL_ONFAULT);
@@ -140,6 +141,7 @@ static int run(const struct options *options)
 		.trace = tracers & TRACE_PAGES ? tracers | TRACE_SITES : tracers,
 		.max_memory_bytes = options->max_memory_bytes,
 		.resident = true,
+		.series = true,
 	};
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
 	AUTO(recorder_release)
@@ -159,6 +161,7 @@ static int run(const struct options *options)
 		err = sinks_create(recorder.sinks, &recorder.targets);
 	if (err)
 		return err;
+	triggers_watch_limits(recorder.triggers, collector_limits_neared(recorder.collector));
 	err = record(&recorder);
 	if (*recorder.own_memory)
 		log_message("own memory: %s", recorder.own_memory);
@@ -167,7 +170,7 @@ static int run(const struct options *options)
 
 const struct command record_command = {
 	.name = "record",
-	.summary = "Write a report each minute, and on memory pressure or an OOM kill",
+	.summary = "Write a report each minute, and on pressure, near a limit or after a kill",
 	.options = OPTION(VERBOSE) | OPTION(FORMAT) | OPTION(DB) | OPTION(DIR) | OPTION(TEXTFILE) |
 		   OPTION(LISTEN) | OPTION(STATSD) | OPTION(KEEP) | OPTION(MAX_SIZE) |
 		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Waits for the interval, a signal, memory pressure or an OOM kill. */
+/* Waits for the interval, a signal, memory pressure, a cgroup near its limit or an OOM kill. */
 #include "cli/commands/record_triggers.h"
 
 #include <fcntl.h>
@@ -24,6 +24,9 @@
 /* A census must not add much to the trouble that it records. */
 #define PRESSURE_GAP_NS (30 * NS_PER_S)
 #define OOM_GAP_NS (10 * NS_PER_S)
+#define LIMIT_GAP_NS (10 * NS_PER_S)
+
+#define LIMIT_CHECK_NS (100 * NS_PER_MS)
 
 /* The kernel's counter needs no tracer, and covers every cgroup. */
 #define OOM_CHECK_NS NS_PER_S
@@ -46,14 +49,17 @@ struct triggers {
 	int64_t oom_check_due_ns;
 	int64_t oom_kills;
 	int64_t stalled_at_start_us;
+	const uint32_t *limits_neared;
+	uint32_t limits_seen;
+	bool ending;
+	int64_t limit_check_due_ns;
 };
 
 const char *trigger_name(enum trigger trigger)
 {
 	static const char *const names[] = {
-		[TRIGGER_INTERVAL] = "interval",
-		[TRIGGER_SIGNAL] = "signal",
-		[TRIGGER_PRESSURE] = "pressure",
+		[TRIGGER_INTERVAL] = "interval", [TRIGGER_SIGNAL] = "signal",
+		[TRIGGER_PRESSURE] = "pressure", [TRIGGER_LIMIT] = "limit",
 		[TRIGGER_OOM] = "oom",
 	};
 
@@ -104,6 +110,7 @@ int triggers_open(int64_t interval_ns, int64_t duration_ns, struct triggers **ou
 		return log_errno(-ENOMEM, "cannot start");
 	triggers->interval_ns = interval_ns;
 	triggers->duration_ns = duration_ns;
+	triggers->limit_check_due_ns = INT64_MAX;
 	sigemptyset(&request);
 	sigaddset(&request, SIGUSR1);
 	(void)sigprocmask(SIG_BLOCK, &request, NULL);
@@ -122,6 +129,12 @@ void triggers_close(struct triggers **triggers)
 	for (enum source source = 0; *triggers && source < SOURCES; source++)
 		fd_close(&(*triggers)->fds[source].fd);
 	memory_free(triggers);
+}
+
+void triggers_watch_limits(struct triggers *triggers, const uint32_t *counter)
+{
+	triggers->limits_neared = counter;
+	triggers->limit_check_due_ns = counter ? 0 : INT64_MAX;
 }
 
 static int64_t later(int64_t time_ns, int64_t by_ns)
@@ -148,6 +161,27 @@ static bool oom_is_due(struct triggers *triggers, int64_t now_ns)
 	killed = saw_oom_kill(triggers);
 	triggers->oom_check_due_ns = now_ns + (killed ? OOM_GAP_NS : OOM_CHECK_NS);
 	return killed;
+}
+
+static bool limit_is_due(struct triggers *triggers, int64_t now_ns)
+{
+	const uint32_t before = triggers->limits_seen;
+
+	if (now_ns < triggers->limit_check_due_ns)
+		return false;
+	triggers->limits_seen = __atomic_load_n(triggers->limits_neared, __ATOMIC_RELAXED);
+	triggers->limit_check_due_ns =
+		now_ns + (triggers->limits_seen != before ? LIMIT_GAP_NS : LIMIT_CHECK_NS);
+	return triggers->limits_seen != before;
+}
+
+/* A kill that is still waiting for its snapshot gets it before the run ends. */
+static enum trigger end_by(struct triggers *triggers, enum trigger reason)
+{
+	if (triggers->ending)
+		return reason;
+	triggers->ending = true;
+	return saw_oom_kill(triggers) ? TRIGGER_OOM : reason;
 }
 
 static bool pressure_is_due(struct triggers *triggers, int64_t now_ns)
@@ -182,8 +216,9 @@ int triggers_wait(struct triggers *triggers)
 		return TRIGGER_INTERVAL;
 	}
 	for (;;) {
-		const int64_t due_ns = MIN(MIN(triggers->interval_due_ns, triggers->end_ns),
-					   triggers->oom_check_due_ns);
+		const int64_t due_ns =
+			MIN(MIN(triggers->interval_due_ns, triggers->end_ns),
+			    MIN(triggers->oom_check_due_ns, triggers->limit_check_due_ns));
 		int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 		const struct timespec timeout = clock_timespec(MAX(due_ns - now_ns, 0));
 		struct signalfd_siginfo request;
@@ -192,14 +227,16 @@ int triggers_wait(struct triggers *triggers)
 			return log_errno(-errno, "cannot wait for the next report");
 		now_ns = clock_now_ns(CLOCK_MONOTONIC);
 		if (triggers->fds[SOURCE_INTERRUPT].revents)
-			return TRIGGER_INTERRUPT;
+			return end_by(triggers, TRIGGER_INTERRUPT);
 		if (now_ns >= triggers->end_ns)
-			return TRIGGER_TIME_IS_UP;
+			return end_by(triggers, TRIGGER_TIME_IS_UP);
 		/* First, since polling has used its event up; the others keep. */
 		if (pressure_is_due(triggers, now_ns))
 			return TRIGGER_PRESSURE;
 		if (oom_is_due(triggers, now_ns))
 			return TRIGGER_OOM;
+		if (limit_is_due(triggers, now_ns))
+			return TRIGGER_LIMIT;
 		if (read(triggers->fds[SOURCE_REQUEST].fd, &request, sizeof(request)) > 0)
 			return TRIGGER_SIGNAL;
 		if (interval_is_due(triggers, now_ns))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* `memacct report`: one snapshot, after tracing for a while if asked. */
 #include "cli/command.h"
+#include "cli/commands/report_kill.h"
+#include "cli/fail_on.h"
 #include "cli/option_rules.h"
 #include "cli/show_snapshot.h"
 #include "model/trim.h"
@@ -8,6 +10,7 @@
 #include "output/html/html.h"
 #include "output/metrics/prometheus.h"
 #include "output/report/report.h"
+#include "store/store.h"
 
 /* The table that CSV holds. */
 static enum table chosen_table(const struct options *options)
@@ -90,6 +93,16 @@ static void explain(const struct options *options, const struct snapshot *snapsh
 			    options->from, TRIM_ROWS);
 }
 
+/* Any option that shapes a report asks for the report that holds the kill. */
+static bool wants_story(const struct options *options)
+{
+	const uint64_t plain = OPTION(FROM) | OPTION(FORMAT) | OPTION(TERSE) | OPTION(BYTES) |
+			       OPTION(OUTPUT) | OPTION(DEBUG);
+
+	return options->from && store_names_kill(options->from) && options->format == FORMAT_TEXT &&
+	       !(options->given & ~plain);
+}
+
 static int run(const struct options *options)
 {
 	const bool verbose = options->given & OPTION(VERBOSE);
@@ -99,8 +112,16 @@ static int run(const struct options *options)
 		.sorts_by_trace = sorts_by_trace(options),
 		.explain = explain,
 	};
-	int err = check_options(options);
+	int err = check_options(options) ?: fail_on_check(options->fail_on);
 
+	if (!err && wants_story(options)) {
+		err = report_kill(options);
+		if (err <= 0)
+			return err;
+		log_message(
+			"the version that recorded this kill kept no details; this is the report after it");
+		err = 0;
+	}
 	return err ? err : show_snapshot(options, &request, render);
 }
 
@@ -116,7 +137,7 @@ const struct command report_command = {
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(BY) |
 		   OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) |
 		   OPTION(OUTPUT) | OPTION(FROM) | OPTION(DURATION) | OPTION(TRACE) |
-		   OPTION(MAX_MEMORY),
+		   OPTION(MAX_MEMORY) | OPTION(FAIL_ON),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.columns = &process_rows,
 	.examples = "  memacct                              Is memory short, and where is it?\n"
@@ -125,7 +146,7 @@ const struct command report_command = {
 		    "  memacct -v --pid 812                 Every mapping of one process\n"
 		    "  memacct --duration 10s --sort pages  Who is allocating right now?\n"
 		    "  memacct --format json -o now.json    Everything, for a script\n"
-		    "  memacct --from night.db@1            The first report of a recording\n"
+		    "  memacct --from night.db@oom          The last OOM kill of a recording\n"
 		    "  memacct --format csv --table lines   The balance sheet, for a spreadsheet\n",
 	.offer = offer,
 	.run = run,

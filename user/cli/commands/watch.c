@@ -90,7 +90,7 @@ static bool is_home(const struct watch *watch, const char *path)
 static bool concerns_pid(const struct watch *watch, const struct row_type *type, const void *row)
 {
 	const int64_t pid = watch->options->query.filter.pid;
-	const struct tick_event *event = row;
+	const struct memory_event *event = row;
 
 	if (type == &tick_process_rows)
 		return !watch->ended && ((const struct tick_process *)row)->pid == pid;
@@ -122,7 +122,7 @@ static int render(FILE *out, const struct watch *watch, const struct tick *tick)
 	struct selection *rows = by_process(options) ? &view.processes : &view.cgroups;
 
 	if (select_rows(watch, &view.cgroups, &tick_cgroup_rows, &tick->cgroups.any) ||
-	    select_rows(watch, &view.events, &tick_event_rows, &tick->events.any) ||
+	    select_rows(watch, &view.events, &event_rows, &tick->events.any) ||
 	    (by_process(options) &&
 	     select_rows(watch, rows, &tick_process_rows, &tick->processes.any)))
 		return -ENOMEM;

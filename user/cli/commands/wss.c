@@ -152,6 +152,22 @@ static int state_limits(struct measurement *measurement)
 	return err ? log_errno(err, "cannot finish the report") : 0;
 }
 
+/* The working set does not tell files from the rest, so all of it may be cache. */
+static void add_charges(struct measurement *measurement)
+{
+	const struct filter *filter = &measurement->options->query.filter;
+	const struct cgroup *cgroup =
+		filter->pid ? NULL : snapshot_cgroup(measurement->snapshot, filter->cgroup);
+	struct working_set *set = &measurement->survey.result;
+
+	set->charged = set->unreclaimable = set->needs = UNKNOWN;
+	if (!cgroup)
+		return;
+	set->charged = cgroup->usage;
+	set->unreclaimable = cgroup_unreclaimable(cgroup);
+	set->needs = value_add(set->unreclaimable, MIN(cgroup_cache(cgroup), set->working_set));
+}
+
 static int end(struct measurement *measurement)
 {
 	struct working_set *set = &measurement->survey.result;
@@ -171,6 +187,7 @@ static int end(struct measurement *measurement)
 	set->disturbs =
 		idle ? "Its pages were marked idle, which affects other users of idle-page tracking but not reclaim." :
 		       "Its accessed bits were cleared, so reclaim takes its untouched pages for colder than they were.";
+	add_charges(measurement);
 	return state_limits(measurement);
 }
 

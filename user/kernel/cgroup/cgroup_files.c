@@ -59,8 +59,24 @@ static const struct source v2_sources[CGROUP_FILES_MAX] = {
 	{ "memory.current", { KEY("", row.usage) } },
 	{ "memory.max", { KEY("", row.limit) } },
 	{ "memory.swap.current", { KEY("", row.swap) } },
-	{ "memory.events", { KEY("oom_kill ", row.oom_kills) } },
+	{ "memory.events", { KEY("high ", row.high_events), KEY("oom_kill ", row.oom_kills) } },
 	{ .name = "memory.pressure" },
+};
+
+/* Ticks do without these. Up to one without a name. */
+static const struct source v1_bounds[] = {
+	{ "memory.max_usage_in_bytes", { KEY("", row.peak_ever) } },
+	{ "memory.memsw.limit_in_bytes", { KEY("", row.swap_limit) } },
+	{ 0 },
+};
+
+static const struct source v2_bounds[] = {
+	{ "memory.high", { KEY("", row.high) } },
+	{ "memory.low", { KEY("", row.low) } },
+	{ "memory.min", { KEY("", row.min) } },
+	{ "memory.peak", { KEY("", row.peak_ever) } },
+	{ "memory.swap.max", { KEY("", row.swap_limit) } },
+	{ 0 },
 };
 
 /* Moves `text` past the digits. strtoll() and strtod() would show in the cost of a tick. */
@@ -171,8 +187,30 @@ static void derive(struct figures *figures, bool unified, bool top)
 	if (row->limit > INT64_MAX / 2)
 		row->limit = UNKNOWN;
 	row->limited = row->limit != UNKNOWN;
+	/* v1 limits memory and swap together. */
+	if (!unified)
+		row->swap_limit = value_subtract(row->swap_limit, row->limit);
 	if (row->usage != UNKNOWN && figures->inactive_file != UNKNOWN)
 		row->working_set = MAX(row->usage - figures->inactive_file, 0);
+}
+
+static void read_bounds(const struct cgroup_hierarchy *hierarchy, const char *directory,
+			struct figures *figures, char text[FILE_BYTES])
+{
+	struct cgroup_hierarchy keeps_nothing = { .top = hierarchy->top };
+	int never_kept = NOT_OPEN;
+
+	for (const struct source *source = hierarchy->unified ? v2_bounds : v1_bounds; source->name;
+	     source++)
+		if (!read_source(&never_kept, &keeps_nothing, directory, source, text))
+			parse_lines(text, source->keys, figures);
+}
+
+static void take_pressure(struct cgroup *row, struct pressure pressure)
+{
+	row->pressure = pressure.some_percent;
+	if (pressure.some_total_us != UNKNOWN)
+		row->stalled_seconds = (double)pressure.some_total_us / 1e6;
 }
 
 void cgroup_files_init(struct cgroup_files *files)
@@ -204,8 +242,10 @@ int cgroup_files_read(struct cgroup_files *files, struct cgroup_hierarchy *hiera
 		if (!err && sources[i].keys[0].prefix)
 			parse_lines(text, sources[i].keys, &figures);
 		else if (!err)
-			figures.row.pressure = pressure_parse(text).some_percent;
+			take_pressure(&figures.row, pressure_parse(text));
 	}
+	if (hierarchy->bounds)
+		read_bounds(hierarchy, directory, &figures, text);
 	derive(&figures, hierarchy->unified, top);
 	if (!top && figures.row.usage == UNKNOWN)
 		return -ENOENT; /* removed between two of its files */
@@ -249,5 +289,5 @@ void cgroup_files_complete_root(const char *root, struct cgroup *out)
 
 	(void)snprintf(path, sizeof(path), "%s/proc", root);
 	if (isnan(out->pressure))
-		out->pressure = pressure_read(path).some_percent;
+		take_pressure(out, pressure_read(path));
 }

@@ -12,6 +12,7 @@ struct cgroup_hierarchy {
 	int top;	  /* the directory that paths start from */
 	int pressure_top; /* the same in the v2 hierarchy; negative if there is none */
 	bool unified;
+	bool bounds;		  /* also read the files that only snapshots have */
 	size_t spare_descriptors; /* how many more may stay open */
 };
 

@@ -97,10 +97,11 @@ static struct entry *add(struct cgroup_history *history, uint64_t id, uint64_t p
 }
 
 /* `entry` may be NULL. */
-static struct tick_event *report(struct cgroup_history *history, const char *kind,
-				 const struct entry *entry, int64_t time_ns)
+static struct memory_event *report(struct cgroup_history *history, const char *kind,
+				   const struct entry *entry, int64_t time_ns)
 {
-	struct tick_event *event = tick_add_event(history->tick, kind, time_ns);
+	struct memory_event *event =
+		events_add(&history->tick->events.any, &history->tick->names, kind, time_ns);
 
 	if (event && entry) {
 		event->cgroup = names_add(&history->tick->names, entry->node.row.path);
@@ -135,7 +136,7 @@ static int bury(struct cgroup_history *history, struct entry *entry, int64_t tim
 static int rename_entry(struct cgroup_history *history, struct entry *entry, const char *path)
 {
 	const char *old_path = names_add(&history->tick->names, entry->node.row.path);
-	struct tick_event *event;
+	struct memory_event *event;
 
 	if (name_entry(entry, path))
 		return -ENOMEM;
@@ -205,10 +206,51 @@ int cgroup_history_begin(struct cgroup_history *history, struct tick *tick,
 	return 0;
 }
 
+/* The LRU counters are flushed lazily, so they stand only if they fit the exact figures. */
+static void describe_breakdown(const struct kill_details *kill, struct memory_event *event)
+{
+	const int64_t slack = kill->usage / 20;
+
+	event->limit_usage = kill->usage * (int64_t)PAGE_BYTES;
+	if (kill->file_lru < 0 || kill->anon_lru < MAX(MIN(kill->anon, kill->usage) - slack, 0) ||
+	    kill->anon_lru + kill->file_lru > kill->usage + slack)
+		return;
+	event->limit_anon = kill->anon_lru * (int64_t)PAGE_BYTES;
+	event->limit_cache = kill->file_lru * (int64_t)PAGE_BYTES;
+}
+
+static void describe_kill(struct cgroup_history *history, const struct trace_event *seen,
+			  struct memory_event *event)
+{
+	static const char *const constraints[] = {
+		[KILL_MACHINE] = CONSTRAINT_MACHINE,
+		[KILL_CPUSET] = CONSTRAINT_CPUSET,
+		[KILL_POLICY] = CONSTRAINT_POLICY,
+		[KILL_CGROUP] = CONSTRAINT_CGROUP,
+	};
+	const struct kill_details *kill = &seen->kill;
+	struct names *names = &history->tick->names;
+
+	event->anon = kill->anon * (int64_t)PAGE_BYTES;
+	event->file = kill->file * (int64_t)PAGE_BYTES;
+	event->shmem = kill->shmem * (int64_t)PAGE_BYTES;
+	event->asker_pid = kill->asker_pid ? kill->asker_pid : UNKNOWN;
+	event->asker_comm = names_add(names, kill->asker_comm);
+	if (kill->constraint == KILL_UNKNOWN || kill->constraint >= ARRAY_SIZE(constraints))
+		return;
+	event->constraint = constraints[kill->constraint];
+	event->limit = (int64_t)(seen->limit_pages * PAGE_BYTES);
+	event->nodes = node_list_text(names, kill->nodes);
+	if (kill->constraint != KILL_CGROUP)
+		return;
+	event->limit_cgroup = names_add(names, cgroup_history_path(history, kill->limit_cgroup_id));
+	describe_breakdown(kill, event);
+}
+
 static int note_kill(struct cgroup_history *history, const struct entry *entry,
 		     const struct trace_event *seen, int64_t time_ns)
 {
-	struct tick_event *event;
+	struct memory_event *event;
 
 	if (!entry && !history->config.whole_machine)
 		return 0;
@@ -218,6 +260,8 @@ static int note_kill(struct cgroup_history *history, const struct entry *entry,
 	event->pid = seen->pid ? seen->pid : UNKNOWN;
 	event->comm = names_add(&history->tick->names, *seen->name ? seen->name : NULL);
 	event->resident = seen->pages < 0 ? UNKNOWN : seen->pages * (int64_t)PAGE_BYTES;
+	if (*seen->kill.asker_comm)
+		describe_kill(history, seen, event);
 	return 0;
 }
 
@@ -356,10 +400,10 @@ static void pass_up_peaks(struct tick *tick)
 /* Those that no tracer saw bear the tick's time, which was taken before the last were drained. */
 static void order_events(struct tick *tick)
 {
-	struct tick_event *events = tick->events.items;
+	struct memory_event *events = tick->events.items;
 
 	for (size_t i = 1; i < tick->events.count; i++) {
-		const struct tick_event event = events[i];
+		const struct memory_event event = events[i];
 		size_t place = i;
 
 		for (; place && events[place - 1].time_ns > event.time_ns; place--)

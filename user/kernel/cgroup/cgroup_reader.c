@@ -124,6 +124,7 @@ int cgroup_reader_open(const struct cgroup_reader_config *config, struct cgroup_
 		return -ENODEV;
 	reader->hierarchy.unified = mount.unified;
 	reader->hierarchy.spare_descriptors = config->descriptors;
+	reader->hierarchy.bounds = config->bounds;
 	reader->births = config->births;
 	reader->ration = config->ration;
 	(void)snprintf(reader->root, sizeof(reader->root), "%s", config->root);
@@ -231,6 +232,14 @@ static int sight_child(const struct cgroup_reader *reader, int parent, const str
 	return 0;
 }
 
+static void inherit_limit(struct cgroup *row, const struct cgroup_node *parent)
+{
+	const int64_t above = parent ? parent->row.effective_limit : UNKNOWN;
+
+	row->effective_limit =
+		row->limited && (above == UNKNOWN || row->limit < above) ? row->limit : above;
+}
+
 /* Reads a cgroup, and puts it at the end of the list. */
 static int visit(struct cgroup_reader *reader, struct cgroup_node *parent, const char *relative,
 		 const struct sighting *seen)
@@ -256,6 +265,7 @@ static int visit(struct cgroup_reader *reader, struct cgroup_node *parent, const
 		drop(reader, directory);
 		return 0;
 	}
+	inherit_limit(&directory->node.row, parent);
 	directory->update = reader->update;
 	directory->seen = *seen;
 	directory->node.pages = directory->node.slab = UNKNOWN;

@@ -35,6 +35,7 @@ struct cgroup_reader_config {
 	const uint32_t *births;
 	/* Bounds the reader's memory: small cgroups are then left out. Zeroed for no bound. */
 	struct ration ration;
+	bool bounds; /* also read memory.high and the other files that only snapshots have */
 };
 
 /* Returns -ENODEV if no memory controller is mounted, and -ENOENT if the subtree is not. */

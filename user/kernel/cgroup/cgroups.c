@@ -85,6 +85,7 @@ int cgroups_describe_from(const char *root, struct snapshot *snapshot,
 	AUTO(cgroup_reader_close) struct cgroup_reader *reader = NULL;
 	const struct cgroup_reader_config config = {
 		.root = root,
+		.bounds = true,
 		.ration = { .limit_bytes = snapshot->cgroups_bytes,
 			    .total_size = snapshot->sheet.physical },
 	};

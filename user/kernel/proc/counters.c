@@ -86,6 +86,16 @@ static int64_t *zone_field(struct zone *zone, size_t index)
 	return (int64_t *)((char *)zone + zone_fields[index].offset);
 }
 
+static int parse_protection(const char *line, struct zone *zone)
+{
+	for (const char *at = line; (at = strpbrk(at, "(,"));) {
+		const int64_t pages = strtoll(++at, NULL, 10);
+
+		zone->protection = MAX(zone->protection, MIN(pages, zone->managed));
+	}
+	return 0;
+}
+
 static int parse_zone(char *line, void *context)
 {
 	struct counters *counters = context;
@@ -103,6 +113,8 @@ static int parse_zone(char *line, void *context)
 		(void)snprintf(zone->name, sizeof(zone->name), "%s", strrchr(line, ' ') + 1);
 		return 0;
 	}
+	if (counters->zones.count && strstr(line, "protection: ("))
+		return parse_protection(line, &counters->zones.items[counters->zones.count - 1]);
 	if (!counters->zones.count || !textfile_split_pair(line, &key, &value))
 		return 0;
 	zone = &counters->zones.items[counters->zones.count - 1];

@@ -56,5 +56,8 @@ typedef int (*event_visitor)(void *context, const struct trace_event *event, int
 int tracer_take_events(struct tracer *tracer, event_visitor visit, void *context);
 bool tracer_sees_oom_kills(const struct tracer *tracer);
 
+/* Moves whenever a cgroup comes near its limit; NULL if that is not traced. */
+const uint32_t *tracer_limits_neared(const struct tracer *tracer);
+
 /* Counters of new cgroups, for struct cgroup_reader_config; NULL if they are not traced. */
 const uint32_t *tracer_cgroup_births(const struct tracer *tracer);

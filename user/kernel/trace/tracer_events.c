@@ -69,6 +69,11 @@ bool tracer_sees_oom_kills(const struct tracer *tracer)
 	return programs_use(&tracer->programs, "mark_victim");
 }
 
+const uint32_t *tracer_limits_neared(const struct tracer *tracer)
+{
+	return tracer->kinds & TRACE_PAGES ? &tracer->tables.shared->limits_neared : NULL;
+}
+
 const uint32_t *tracer_cgroup_births(const struct tracer *tracer)
 {
 	return programs_use(&tracer->programs, "cgroup_mkdir") ? tracer->tables.shared->births :

@@ -66,6 +66,7 @@ static int configure(struct tracer *tracer, const struct geometry *geometry,
 		.mmap_lock_has_path = hook_arguments(vmlinux, "mmap_lock_acquire_returned") > 3,
 		.victim_is_task = hook_arguments(vmlinux, "mark_victim") > 1,
 		.nodes = node_limit(geometry),
+		.events = !!(tracer->kinds & TRACE_EVENTS),
 		.sites = !!(tracer->kinds & TRACE_SITES),
 		.has_cast = btf__find_by_name_kind(vmlinux, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0,
 	};

@@ -81,7 +81,12 @@ static int write_tables(FILE *out, const struct history *history)
 {
 	AUTO(selection_free)
 	struct selection newest = { .type = &moment_rows, .matched = history->moments.count };
+	AUTO(selection_free) struct selection events = { 0 };
 	const struct html_table tables[] = {
+		{ .selection = &events,
+		  .heading = "Events",
+		  .hint = "memacct --from FILE@oom explains the last OOM kill.",
+		  .columns = "at kind comm pid resident cgroup constraint limit limit_cgroup" },
 		{ .selection = &history->ranking,
 		  .heading = "What grows",
 		  .hint = "Steady growth first. Steadiness is 1 for a straight line, and near 0 for a jump.",
@@ -104,12 +109,16 @@ static int write_tables(FILE *out, const struct history *history)
 			return -ENOMEM;
 		*row = &history->moments.items[i];
 	}
-	html_write_tables(out, tables, ARRAY_SIZE(tables), history->query.sort);
+	if (selection_fill(&events, &event_rows, &history->events.any, &(struct filter){ 0 }))
+		return -ENOMEM;
+	html_write_tables(out, tables + !events.rows.count, ARRAY_SIZE(tables) - !events.rows.count,
+			  history->query.sort);
 	return 0;
 }
 
 int html_write_history(FILE *out, const struct history *history)
 {
+	const struct sizing *sizing = &history->sizer.result;
 	const size_t count = history->moments.count;
 	int err;
 
@@ -119,6 +128,14 @@ int html_write_history(FILE *out, const struct history *history)
 		   html_time(history->moments.items[count - 1].time_ns).text);
 	html_end_header(out);
 	write_headline(out, history);
+	if (sizing->reasoning)
+		html_print(
+			out,
+			"<p class=note><strong>Suggested: request %s, limit %s.</strong> %s%s%s</p>\n",
+			html_size(sizing->request).text, html_size(sizing->limit).text,
+			sizing->reasoning,
+			sizing->cut_off ? " A limit cut it off, so it may need more." : "",
+			sizing->too_short ? " The recording is too short to be sure." : "");
 	write_figures(out, history);
 	html_write_timeline(out, history);
 	err = write_tables(out, history);

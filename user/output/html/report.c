@@ -22,18 +22,11 @@ static int write_verdict(FILE *out, const struct snapshot *snapshot)
 		[VERDICT_TIGHT] = "warning",
 		[VERDICT_SHORT] = "alarm",
 	};
-	AUTO(memory_free) char *words = NULL;
-	size_t length;
-	FILE *stream = open_memstream(&words, &length);
-	char *reasons;
+	AUTO(memory_free) char *words = text_verdict_sentences(snapshot);
+	char *reasons = words;
 
-	if (!stream)
+	if (!words)
 		return -ENOMEM;
-	text_write_verdict(stream, &(struct style){ .unicode = true, .width = SIZE_MAX }, snapshot);
-	if (fclose(stream) || !words)
-		return -ENOMEM;
-	words[strcspn(words, "\n")] = '\0';
-	reasons = words;
 	strsep(&reasons, ".");
 	html_print(out, "<p id=verdict class='note %s'><strong>%s.</strong>%s</p>\n",
 		   looks[verdict_judge(snapshot).level], words, reasons);

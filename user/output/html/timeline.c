@@ -141,27 +141,29 @@ static void write_areas(const struct timeline *chart)
 	}
 }
 
-static const struct event {
+static const struct marker {
 	const char *name;
 	const char *words;
-} events[] = { { "pressure", "memory pressure" }, { "oom", "OOM kill" }, { "reboot", "reboot" } };
+} markers[] = { { "pressure", "memory pressure" }, { "oom", "OOM kill" }, { "reboot", "reboot" } };
 
-static bool happened(const struct event *event, const struct moment *moment)
+static bool happened(const struct marker *marker, const struct moment *moment)
 {
-	return strcmp(event->name, "reboot") == 0 ? moment->rebooted :
-						    is_trigger(moment, event->name);
+	if (strcmp(marker->name, "oom") == 0 && moment->kills)
+		return true;
+	return strcmp(marker->name, "reboot") == 0 ? moment->rebooted :
+						     is_trigger(moment, marker->name);
 }
 
-static void write_events(const struct timeline *chart, const struct event *event)
+static void write_markers(const struct timeline *chart, const struct marker *marker)
 {
 	int64_t free_from = 0;
 
 	for (size_t i = 0; i < chart->moment_count; i++) {
 		const int64_t x = x_of(chart, i);
 
-		if (!happened(event, &chart->moments[i]) || x < free_from)
+		if (!happened(marker, &chart->moments[i]) || x < free_from)
 			continue;
-		html_print(chart->out, "<line class=%s x1=%ld x2=%ld y2=%ld />\n", event->name, x,
+		html_print(chart->out, "<line class=%s x1=%ld x2=%ld y2=%ld />\n", marker->name, x,
 			   x, HEIGHT);
 		free_from = x + WIDTH / MAX_POINTS;
 	}
@@ -194,14 +196,14 @@ static void write_legend(const struct timeline *chart)
 	for (size_t layer = ARRAY_SIZE(layers); layer--;)
 		html_print(chart->out, "<span class=%s>%s</span>", total_names[layers[layer]],
 			   total_names[layers[layer]]);
-	for (size_t kind = 0; kind < ARRAY_SIZE(events); kind++) {
+	for (size_t kind = 0; kind < ARRAY_SIZE(markers); kind++) {
 		bool seen = false;
 
 		for (size_t i = 0; i < chart->moment_count && !seen; i++)
-			seen = happened(&events[kind], &chart->moments[i]);
+			seen = happened(&markers[kind], &chart->moments[i]);
 		if (seen)
-			html_print(chart->out, "<span class=%s>%s</span>", events[kind].name,
-				   events[kind].words);
+			html_print(chart->out, "<span class=%s>%s</span>", markers[kind].name,
+				   markers[kind].words);
 	}
 	html_print(chart->out, "</p>\n");
 }
@@ -248,8 +250,8 @@ void html_write_timeline(FILE *out, const struct history *history)
 		   "aria-label='Memory in use over time'>\n",
 		   WIDTH, HEIGHT);
 	write_areas(&chart);
-	for (size_t kind = 0; kind < ARRAY_SIZE(events); kind++)
-		write_events(&chart, &events[kind]);
+	for (size_t kind = 0; kind < ARRAY_SIZE(markers); kind++)
+		write_markers(&chart, &markers[kind]);
 	write_strips(&chart);
 	html_print(out, "</svg>");
 	write_times(&chart);

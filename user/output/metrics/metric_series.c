@@ -5,10 +5,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/dead_cgroups.h"
+#include "analysis/verdict.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "analysis/dead_cgroups.h"
 
 /* A cgroup this full is listed however small it is, so that an alert on its limit can fire. */
 #define TIGHT_PART_OF_LIMIT 0.8
@@ -157,6 +158,28 @@ static void add_summary(struct series_set *set, const struct snapshot *snapshot)
 	add(set, SERIES_SUMMARY, (struct metric_series){ .row = &set->summary });
 }
 
+static void add_verdict(struct series_set *set, const struct snapshot *snapshot)
+{
+	const struct verdict verdict = verdict_judge(snapshot);
+
+	for (enum verdict_level level = 0; level < VERDICT_LEVELS; level++)
+		add_amount(set, SERIES_VERDICT, verdict_states[level], level == verdict.level);
+	for (size_t i = 0; i < verdict.cause_count; i++)
+		accumulate(set, SERIES_CAUSES, verdict.causes[i], 1, false);
+}
+
+/* Scopes come and go, so only the fullest of each kind has a series. */
+static void add_limit(struct series_set *set, const struct limit *limit)
+{
+	struct metric_series *series = limit->used >= 0 && limit->limit > 0 ?
+					       admit(set, SERIES_LIMITS, limit->kind, NULL) :
+					       NULL;
+
+	if (series)
+		series->sum.percent =
+			fmax(series->sum.percent, 100 * (double)limit->used / (double)limit->limit);
+}
+
 int series_set_fill(struct series_set *set, const struct snapshot *snapshot)
 {
 	static const char *const bounded[SERIES_LIST_COUNT] = {
@@ -181,6 +204,12 @@ int series_set_fill(struct series_set *set, const struct snapshot *snapshot)
 	ARRAY_FOR_EACH(check, &snapshot->checks)
 		admit(set, SERIES_CHECKS, check->name, check);
 	add_cgroups(set, snapshot);
+	add_verdict(set, snapshot);
+	ARRAY_FOR_EACH(limit, &snapshot->limits)
+		add_limit(set, limit);
+	ARRAY_FOR_EACH(event, &snapshot->events)
+		if (event_is(event, EVENT_OOM_KILL))
+			accumulate(set, SERIES_KILLS, event->constraint ?: "unknown", 1, false);
 	for (enum series_list list = 0; list < SERIES_LIST_COUNT; list++)
 		if (bounded[list])
 			add_amount(set, SERIES_OMISSIONS, bounded[list], set->lists[list].omitted);

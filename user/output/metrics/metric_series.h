@@ -16,6 +16,10 @@ enum series_list {
 	SERIES_CHECKS,
 	SERIES_CGROUPS,
 	SERIES_IDENTITIES,
+	SERIES_VERDICT,
+	SERIES_CAUSES,
+	SERIES_LIMITS,
+	SERIES_KILLS,
 	SERIES_SELF,
 	SERIES_OMISSIONS,
 	SERIES_LIST_COUNT,
@@ -32,6 +36,7 @@ struct metric_summary {
 struct metric_sum {
 	int64_t amount;
 	int64_t estimated;
+	double percent;
 };
 
 struct metric_series {

@@ -86,6 +86,8 @@ static const struct column cgroup_metrics[] = {
 	CGROUP(usage, "usage_bytes", BYTES, "All that is charged to the cgroup and below it."),
 	CGROUP(working_set, "working_set_bytes", BYTES, "Usage less inactive files."),
 	CGROUP(limit, "limit_bytes", BYTES, "The cgroup's own limit, if it has one."),
+	CGROUP(high, "high_bytes", BYTES, "The cgroup's memory.high, if it has one."),
+	CGROUP(high_events, "high_events_total", TALLY, "How often it went over memory.high."),
 	CGROUP(anon, "anon_bytes", BYTES, "Anonymous memory."),
 	CGROUP(file, "file_bytes", BYTES, "Page cache, with shared memory."),
 	CGROUP(shmem, "shmem_bytes", BYTES, "Memory of tmpfs, memfd and SysV segments."),
@@ -102,6 +104,23 @@ static const struct column cgroup_metrics[] = {
 
 static const struct column identity_metrics[] = {
 	SUM(amount, "cgroup_info", TALLY, "Always 1: the cgroup's container, pod and unit."),
+};
+
+static const struct column verdict_metrics[] = {
+	SUM(amount, "verdict", TALLY, "1 for the state that the verdict has."),
+};
+
+static const struct column cause_metrics[] = {
+	SUM(amount, "verdict_cause", TALLY, "Always 1: what makes the verdict tight or short."),
+};
+
+static const struct column limit_metrics[] = {
+	SUM(percent, "limit_used_ratio", REAL, "Part in use of the fullest limit of each kind."),
+};
+
+static const struct column kill_metrics[] = {
+	SUM(amount, "recent_oom_kills", TALLY,
+	    "OOM kills among the report's events, by what ran out."),
 };
 
 static const struct column self_metrics[] = {
@@ -135,6 +154,10 @@ static const struct family {
 	[SERIES_CHECKS] = FAMILY(check_metrics, "check"),
 	[SERIES_CGROUPS] = FAMILY(cgroup_metrics, "id"),
 	[SERIES_IDENTITIES] = FAMILY(identity_metrics, "id", "container_id", "pod_uid", "unit"),
+	[SERIES_VERDICT] = FAMILY(verdict_metrics, "state"),
+	[SERIES_CAUSES] = FAMILY(cause_metrics, "cause"),
+	[SERIES_LIMITS] = FAMILY(limit_metrics, "kind"),
+	[SERIES_KILLS] = FAMILY(kill_metrics, "constraint"),
 	[SERIES_SELF] = FAMILY(self_metrics, "component"),
 	[SERIES_OMISSIONS] = FAMILY(omission_metrics, "list"),
 };

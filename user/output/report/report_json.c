@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The report as one JSON document. */
+#include "analysis/verdict.h"
+#include "base/cleanup.h"
 #include "output/format/json_writer.h"
 #include "output/report/report.h"
+#include "output/report/text_sections.h"
 
 static void write_sizes(struct json_writer *writer, const char *key, const struct sheet_row *rows,
 			size_t count)
@@ -71,6 +74,23 @@ static void write_capture(struct json_writer *writer, const struct view *view)
 	json_write_columns(writer, &capture_row, &shown);
 }
 
+static void write_verdict(struct json_writer *writer, const struct snapshot *snapshot)
+{
+	AUTO(memory_free) char *text = text_verdict_sentences(snapshot);
+	const struct verdict verdict = verdict_judge(snapshot);
+
+	if (!text)
+		writer->err = -ENOMEM;
+	json_begin_object(writer, "verdict");
+	json_write_text(writer, "state", verdict_states[verdict.level]);
+	json_begin_array(writer, "causes");
+	for (size_t i = 0; i < verdict.cause_count; i++)
+		json_write_text(writer, NULL, verdict.causes[i]);
+	json_end_array(writer);
+	json_write_text(writer, "text", text);
+	json_end_object(writer);
+}
+
 int report_write_json(FILE *out, const struct view *view)
 {
 	const struct snapshot *snapshot = view->snapshot;
@@ -83,6 +103,7 @@ int report_write_json(FILE *out, const struct view *view)
 
 	report_json_begin(&writer, snapshot);
 	write_capture(&writer, view);
+	write_verdict(&writer, snapshot);
 	write_sheet(&writer, &snapshot->sheet);
 	json_write_row(&writer, system_row.name, &system_row, &snapshot->system);
 	write_nodes(&writer, snapshot);

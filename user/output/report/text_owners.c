@@ -67,7 +67,8 @@ static int write_costliest(FILE *out, const struct style *style, const struct vi
 {
 	AUTO(owners_free) struct owners ranked = { 0 };
 	AUTO(selection_free) struct selection rows = { 0 };
-	struct text_layout layout = { .type = &process_rows, .last = { "comm", describe_owner } };
+	struct text_layout layout = { .type = &process_rows,
+				      .last = { "comm", describe_owner, NULL } };
 	const size_t limit = text_row_limit(view);
 	int64_t shown = 0;
 	int err = rank_by_cost(view, &ranked, &rows);
@@ -261,7 +262,8 @@ static int write_process_mappings(FILE *out, const struct style *style,
 				  const struct process *process)
 {
 	AUTO(selection_free) struct selection mappings = { 0 };
-	struct text_layout layout = { .type = &mapping_rows, .last = { "name", describe_mapping } };
+	struct text_layout layout = { .type = &mapping_rows,
+				      .last = { "name", describe_mapping, NULL } };
 	const struct filter all = { 0 };
 	struct paragraph text;
 	int err;

@@ -23,6 +23,8 @@ void text_write_blind_spots(FILE *out, const struct style *style, const struct s
 			    bool all);
 
 void text_write_verdict(FILE *out, const struct style *style, const struct snapshot *snapshot);
+/* Its first paragraph as one line, to be freed. NULL without memory. */
+char *text_verdict_sentences(const struct snapshot *snapshot);
 void text_write_sheet(FILE *out, const struct style *style, const struct sheet *sheet);
 
 /* Each begins with a blank line, and writes nothing if it has nothing to say. */

@@ -3,11 +3,17 @@
 #include <inttypes.h>
 
 #include "analysis/verdict.h"
+#include "base/calendar.h"
+#include "base/cleanup.h"
+#include "output/format/change_text.h"
+#include "output/format/kill_text.h"
 #include "output/format/paragraph.h"
 #include "output/report/text_sections.h"
 
 /* A machine can have dozens of nodes; JSON lists them all. */
 #define MAX_NAMED_NODES 4
+#define MAX_NAMED_LIMITS 2
+#define NOTABLE_ONE_IN 8 /* of RAM */
 #define UNWRITTEN_BYTES_MIN ((int64_t)16 << 20)
 
 static void write_exhausted_nodes(struct paragraph *text, const struct snapshot *snapshot,
@@ -37,10 +43,48 @@ static void write_largest_line(struct paragraph *text, const struct sheet *sheet
 	paragraph_phrase(text, "%s.", style_size(text->style, sheet->lines[largest]).text);
 }
 
+static void write_limits(struct paragraph *text, const struct snapshot *snapshot, size_t binding)
+{
+	const size_t most = snapshot->verbose ? SIZE_MAX : MAX_NAMED_LIMITS;
+	size_t named = 0;
+
+	ARRAY_FOR_EACH(limit, &snapshot->limits)
+		if (limit->text && named++ < most)
+			paragraph_words(text, "%s", limit->text);
+	if (binding > most)
+		paragraph_words(text, "-v lists %zu more limits that bind.", binding - most);
+}
+
+/* Where no limit explains the waiting, only a fact is given. */
+static void write_waiting_cgroup(struct paragraph *text, const struct snapshot *snapshot)
+{
+	const struct cgroup *worst = NULL;
+
+	ARRAY_FOR_EACH(cgroup, &snapshot->cgroups)
+		if (cgroup->path && cgroup->path[0] && cgroup->path[1] &&
+		    cgroup->pressure >= (worst ? worst->pressure : 1))
+			worst = cgroup;
+	paragraph_words(text, "The machine has room now, and no limit binds.");
+	if (worst)
+		paragraph_words(text, "Cgroup %s has waited most.", worst->path);
+}
+
+static void write_last_kill(struct paragraph *text, const struct snapshot *snapshot,
+			    const struct memory_event *kill)
+{
+	AUTO(names_free) struct names names = { 0 };
+	int64_t time_ns = snapshot->time_ns;
+
+	(void)calendar_parse_exact(kill->time, &time_ns);
+	paragraph_words(text, "The last OOM kill, %s before, was of %s.",
+			change_span(snapshot->time_ns - time_ns).text, kill_text(&names, kill));
+}
+
 static void write_reasons(struct paragraph *text, const struct snapshot *snapshot,
 			  const struct verdict *verdict)
 {
 	const struct system *system = &snapshot->system;
+	const struct memory_event *kill = snapshot_last_kill(snapshot);
 
 	if (verdict->little_available)
 		paragraph_words(text, "Only %s is available%s.",
@@ -55,9 +99,13 @@ static void write_reasons(struct paragraph *text, const struct snapshot *snapsho
 
 	if (verdict->little_available)
 		write_largest_line(text, &snapshot->sheet);
-	else if (verdict->pressure && !verdict->exhausted_nodes && system->available != UNKNOWN)
-		paragraph_words(text, "The machine has room, so look for a cgroup at its limit.");
-	if (verdict->level < VERDICT_TIGHT && system->oom_kills > 0)
+	else if (verdict->pressure && !verdict->exhausted_nodes && !verdict->binding_limits &&
+		 !kill && system->available != UNKNOWN)
+		write_waiting_cgroup(text, snapshot);
+	write_limits(text, snapshot, verdict->binding_limits);
+	if (kill)
+		write_last_kill(text, snapshot, kill);
+	else if (verdict->level < VERDICT_TIGHT && system->oom_kills > 0)
 		paragraph_words(text, "But there have been OOM kills since boot.");
 }
 
@@ -83,6 +131,68 @@ static void write_figures(FILE *out, const struct style *style, const struct sys
 	paragraph_end(&text);
 }
 
+static bool is_notable(const struct snapshot *snapshot, int64_t bytes)
+{
+	return bytes > 0 &&
+	       (snapshot->verbose || bytes >= snapshot->sheet.physical / NOTABLE_ONE_IN);
+}
+
+/* From the RAM that was bought to MemTotal. */
+static void write_missing_ram(FILE *out, const struct style *style, const struct snapshot *snapshot)
+{
+	const struct system *system = &snapshot->system;
+	const int64_t physical = snapshot->sheet.physical, crash = MAX(system->crash_kernel, 0);
+	const int64_t firmware = system->installed > physical ? system->installed - physical : 0;
+	struct paragraph text = { .out = out, .style = style, .indent = 2 };
+
+	if (system->mem_total <= 0 || system->reserve <= 0 ||
+	    !is_notable(snapshot, snapshot->verbose ? physical : firmware + crash))
+		return;
+	paragraph_words(
+		&text, "MemTotal is %s of %s %s:", style_size(style, system->mem_total).text,
+		style_size(style, physical + firmware).text, firmware ? "installed" : "present");
+	if (firmware)
+		paragraph_phrase(&text, "firmware keeps %s,", style_size(style, firmware).text);
+	if (crash)
+		paragraph_phrase(&text, "the crash kernel %s,", style_size(style, crash).text);
+	paragraph_words(&text, "the kernel's image and tables and any balloon %s.",
+			style_size(style, MAX(physical - crash - system->mem_total, 0)).text);
+	paragraph_end(&text);
+}
+
+/* From free to available. */
+static void write_reserve(FILE *out, const struct style *style, const struct snapshot *snapshot)
+{
+	const struct system *system = &snapshot->system;
+	struct paragraph text = { .out = out, .style = style, .indent = 2 };
+
+	if (!is_notable(snapshot, system->reserve))
+		return;
+	paragraph_words(
+		&text,
+		"Available is free memory and most of what is reclaimable, less a reserve of %s",
+		style_size(style, system->reserve).text);
+	if (system->min_free != UNKNOWN)
+		paragraph_phrase(&text, "(vm.min_free_kbytes=%" PRId64 ")", system->min_free >> 10);
+	paragraph_end(&text);
+}
+
+char *text_verdict_sentences(const struct snapshot *snapshot)
+{
+	char *words = NULL;
+	size_t length;
+	FILE *stream = open_memstream(&words, &length);
+
+	if (!stream)
+		return NULL;
+	text_write_verdict(stream, &(struct style){ .unicode = true, .width = SIZE_MAX }, snapshot);
+	if (fclose(stream))
+		memory_free(&words);
+	if (words)
+		words[strcspn(words, "\n")] = '\0';
+	return words;
+}
+
 void text_write_verdict(FILE *out, const struct style *style, const struct snapshot *snapshot)
 {
 	static const struct {
@@ -101,4 +211,6 @@ void text_write_verdict(FILE *out, const struct style *style, const struct snaps
 	write_reasons(&text, snapshot, &verdict);
 	paragraph_end(&text);
 	write_figures(out, style, &snapshot->system);
+	write_reserve(out, style, snapshot);
+	write_missing_ram(out, style, snapshot);
 }

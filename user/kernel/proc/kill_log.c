@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/* Parses what dump_header(), dump_oom_victim() and __oom_kill_process() print. */
+#include "kernel/proc/kill_log.h"
+
+#include <fcntl.h>
+#include <syslog.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "kernel/proc/host.h"
+
+#define RECORD_BYTES 8192
+#define KILLED ": Killed process "
+
+/* The text between two marks, or NULL. */
+static const char *between(struct names *names, const char *text, const char *from, const char *to)
+{
+	const char *start = strstr(text, from);
+	const char *end = start ? strstr(start += strlen(from), to) : NULL;
+
+	return end ? names_format(names, "%.*s", (int)(end - start), start) : NULL;
+}
+
+static int64_t kilobytes_after(const char *text, const char *mark)
+{
+	const char *at = strstr(text, mark);
+	const int64_t value = at ? strtoll(at + strlen(mark), NULL, 10) : -1;
+
+	return value >= 0 && value < INT64_C(1) << 46 ? value << 10 : UNKNOWN;
+}
+
+static void begin_dump(struct kill_log *log)
+{
+	names_free(&log->names);
+	log->names = (struct names){ 0 };
+	log->pending =
+		(struct memory_event){ .limit = UNKNOWN, .limit_usage = UNKNOWN, .pid = UNKNOWN };
+}
+
+static void parse_summary(struct kill_log *log, const char *text)
+{
+	static const char *const constraints[][2] = {
+		{ "NONE,", CONSTRAINT_MACHINE },
+		{ "CPUSET,", CONSTRAINT_CPUSET },
+		{ "MEMORY_POLICY,", CONSTRAINT_POLICY },
+		{ "MEMCG,", CONSTRAINT_CGROUP },
+	};
+	const char *pid = strstr(text, ",pid=");
+	struct memory_event *event = &log->pending;
+
+	for (size_t i = 0; i < ARRAY_SIZE(constraints); i++)
+		if (strncmp(text, constraints[i][0], strlen(constraints[i][0])) == 0)
+			event->constraint = constraints[i][1];
+	event->pid = pid ? strtoll(pid + strlen(",pid="), NULL, 10) : UNKNOWN;
+	event->cgroup = between(&log->names, text, ",task_memcg=", ",task=");
+	event->limit_cgroup = between(&log->names, text, ",oom_memcg=", ",task_memcg=");
+	if (event_has_constraint(event, CONSTRAINT_POLICY))
+		event->nodes = between(&log->names, text, ",nodemask=", ",cpuset=");
+	if (event_has_constraint(event, CONSTRAINT_CPUSET))
+		event->nodes = between(&log->names, text, ",mems_allowed=", ",global_oom");
+}
+
+static int add_kill(struct kill_log *log, const char *text, int64_t time_ns)
+{
+	struct snapshot *snapshot = log->snapshot;
+	const int64_t pid = strtoll(text, NULL, 10);
+	const struct memory_event *dump = &log->pending;
+	struct names *names = &snapshot->names;
+	struct memory_event *event;
+
+	if (snapshot->events.count == KILL_LOG_EVENTS_MAX)
+		memmove(snapshot->events.items, snapshot->events.items + 1,
+			--snapshot->events.count * sizeof(*event));
+	event = events_add(&snapshot->events.any, names, EVENT_OOM_KILL, time_ns);
+	if (!event)
+		return -ENOMEM;
+	event->pid = log->shares_our_pids ? pid : UNKNOWN;
+	event->comm = between(names, text, " (", ") total-vm:");
+	event->anon = kilobytes_after(text, ", anon-rss:");
+	event->file = kilobytes_after(text, ", file-rss:");
+	event->shmem = kilobytes_after(text, ", shmem-rss:");
+	event->resident = value_add(event->anon, value_add(event->file, event->shmem));
+	if (dump->pid != pid || !dump->constraint)
+		return 0;
+	event->constraint = dump->constraint;
+	event->asker_comm = names_add(names, dump->asker_comm);
+	event->cgroup = names_add(names, dump->cgroup);
+	event->limit_cgroup = names_add(names, dump->limit_cgroup);
+	event->nodes = names_add(names, dump->nodes);
+	event->limit = dump->limit;
+	event->limit_usage = dump->limit_usage;
+	return 0;
+}
+
+static const char *after(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
+}
+
+int kill_log_parse(struct kill_log *log, char *record)
+{
+	const char *priority = strsep(&record, ","), *sequence = strsep(&record, ",");
+	const char *microseconds = strsep(&record, ";"), *text = strsep(&record, "\n");
+
+	/* What programs write to the log has another facility. */
+	if (!sequence || !text || LOG_FAC(strtol(priority, NULL, 10)))
+		return 0;
+	if (strstr(text, " invoked oom-killer: gfp_mask=")) {
+		begin_dump(log);
+		log->pending.asker_comm = between(&log->names, text, "", " invoked oom-killer");
+		/* The SysRq key kills with nothing having run out. */
+		log->by_hand = strstr(text, ", order=-1,");
+	} else if (after(text, "memory: usage ")) {
+		log->pending.limit_usage = kilobytes_after(text, "usage ");
+		log->pending.limit = kilobytes_after(text, ", limit ");
+	} else if (after(text, "oom-kill:constraint=CONSTRAINT_") && !log->by_hand) {
+		parse_summary(log, after(text, "oom-kill:constraint=CONSTRAINT_"));
+	} else if (strstr(text, KILLED) && strcasestr(text, "out of memory")) {
+		return add_kill(log, strstr(text, KILLED) + strlen(KILLED),
+				log->boot_ns + strtoll(microseconds, NULL, 10) * 1000);
+	}
+	return 0;
+}
+
+int kill_log_read(struct snapshot *snapshot)
+{
+	AUTO(fd_close) int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct kill_log log = {
+		.snapshot = snapshot,
+		.boot_ns = clock_now_ns(CLOCK_REALTIME) - clock_now_ns(CLOCK_MONOTONIC),
+		.shares_our_pids = host_in_initial_namespace(NAMESPACE_PID),
+	};
+	char record[RECORD_BYTES];
+	ssize_t bytes;
+	int err = 0;
+
+	begin_dump(&log);
+	/* EPIPE says that records were overwritten, and that the next read goes on after them. */
+	while (!err &&
+	       ((bytes = read(fd, record, sizeof(record) - 1)) > 0 || (bytes && errno == EPIPE))) {
+		record[MAX(bytes, 0)] = '\0';
+		err = kill_log_parse(&log, record);
+	}
+	names_free(&log.names);
+	return err;
+}

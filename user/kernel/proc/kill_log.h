@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The OOM kills that the kernel's log still has, for a report that was not there to see them. */
+#pragma once
+
+#include "model/snapshot.h"
+
+#define KILL_LOG_EVENTS_MAX 8
+
+struct kill_log {
+	struct snapshot *snapshot;
+	int64_t boot_ns;      /* since the epoch */
+	bool shares_our_pids; /* the log has those of the initial namespace */
+	struct memory_event
+		pending; /* from the dump that comes before a kill, if it is not rate-limited */
+	bool by_hand;
+	struct names names;
+};
+
+/* Takes one record of /dev/kmsg, and may change it. Both return 0 or -ENOMEM. */
+int kill_log_parse(struct kill_log *log, char *record);
+
+/* Adds the last kills to the snapshot's events; none if the log cannot be read. */
+int kill_log_read(struct snapshot *snapshot);

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+/* Who died, against which limit, who held the memory, and what had grown. */
+#include "output/kill_story.h"
+
+#include <inttypes.h>
+
+#include "base/calendar.h"
+#include "base/cleanup.h"
+#include "model/filter.h"
+#include "model/row_types.h"
+#include "output/format/change_text.h"
+#include "output/format/kill_text.h"
+#include "output/format/paragraph.h"
+#include "output/format/text_grid.h"
+
+#define HOLDERS 7
+
+struct holder {
+	int64_t bytes;
+	const struct process *process; /* or else */
+	const struct holding *holding;
+};
+
+struct telling {
+	FILE *out;
+	const struct style *style;
+	const struct kill_story *story;
+	const struct memory_event *kill;
+	struct names *names;
+	struct holder holders[HOLDERS + 1]; /* the largest first; the last is spare */
+};
+
+static void write_victim(const struct telling *telling)
+{
+	const struct style *style = telling->style;
+	const struct memory_event *kill = telling->kill;
+	struct paragraph text = paragraph_begin(telling->out, style, COLOUR_ALARM, "OOM kill");
+	size_t kills = 0;
+
+	paragraph_words(&text, "at %s of %s.", kill->time, kill_victim_text(telling->names, kill));
+	if (kill->anon != UNKNOWN)
+		paragraph_words(&text, "It had %s anonymous, %s of files and %s of shared memory.",
+				style_size(style, kill->anon).text,
+				style_size(style, kill->file).text,
+				style_size(style, kill->shmem).text);
+	ARRAY_FOR_EACH(event, &telling->story->after->events)
+		kills += event_is(event, EVENT_OOM_KILL);
+	if (kills > 1)
+		paragraph_words(&text, "It is the last of %zu since the snapshot before.", kills);
+	paragraph_end(&text);
+}
+
+static void write_cause(const struct telling *telling)
+{
+	const struct style *style = telling->style;
+	const struct memory_event *kill = telling->kill;
+	const char *cause = kill_cause_text(telling->names, kill);
+	struct paragraph text = paragraph_begin(telling->out, style, COLOUR_BOLD, "Cause:");
+
+	if (!cause)
+		paragraph_words(&text, "what ran out was not recorded.");
+	else if (kill->asker_comm && kill->asker_pid != UNKNOWN && kill->asker_pid != kill->pid)
+		paragraph_words(&text, "%s when %s (%" PRId64 ") asked for more.", cause,
+				kill->asker_comm, kill->asker_pid);
+	else
+		paragraph_words(&text, "%s%s.", cause,
+				kill->asker_pid != UNKNOWN ? " when the victim asked for more" :
+							     "");
+	if (kill->limit_anon != UNKNOWN && kill->limit_cache != UNKNOWN &&
+	    kill->limit_usage != UNKNOWN)
+		paragraph_words(
+			&text,
+			"Of its %s, about %s was anonymous or on tmpfs, and %s page cache; the remainder is kernel memory and sockets.",
+			style_size(style, kill->limit_usage).text,
+			style_size(style, kill->limit_anon).text,
+			style_size(style, kill->limit_cache).text);
+	paragraph_end(&text);
+}
+
+static int64_t process_bytes(const struct process *process)
+{
+	return process->usage.weighted != UNKNOWN ? process->usage.weighted : process->resident;
+}
+
+static void rank(struct telling *telling, struct holder holder)
+{
+	size_t at = HOLDERS;
+
+	for (; at && telling->holders[at - 1].bytes < holder.bytes; at--)
+		telling->holders[at] = telling->holders[at - 1];
+	telling->holders[at] = holder;
+}
+
+/* Page cache is reclaimed before any kill, so it holds nothing. */
+static void find_holders(struct telling *telling, const struct snapshot *snapshot)
+{
+	const struct filter filter = { .cgroup = telling->kill->limit_cgroup,
+				       .snapshot = snapshot };
+
+	ARRAY_FOR_EACH(process, &snapshot->processes)
+		if (process_rows.matches(process, &filter))
+			rank(telling, (struct holder){ process_bytes(process), process, NULL });
+	ARRAY_FOR_EACH(holding, &snapshot->holdings) {
+		const enum line line = line_by_name(holding->line);
+
+		if (line != LINE_CACHE_FILE && line != LINE_CACHE_BUFFERS &&
+		    holding_rows.matches(holding, &filter))
+			rank(telling, (struct holder){ holding->bytes, NULL, holding });
+	}
+}
+
+static int64_t earlier_bytes(const struct snapshot *earlier, const struct holder *holder)
+{
+	if (holder->process) {
+		const struct process *same = snapshot_process(earlier, holder->process->pid);
+
+		if (same && same->start_time == holder->process->start_time)
+			return process_bytes(same);
+		return earlier->partial ? UNKNOWN : 0;
+	}
+	ARRAY_FOR_EACH(holding, &earlier->holdings)
+		if (strcmp(holding->id, holder->holding->id) == 0)
+			return holding->bytes;
+	return earlier->trimmed || earlier->partial ? UNKNOWN : 0;
+}
+
+static const char *name_holder(const struct telling *telling, const struct holder *holder)
+{
+	const struct process *process = holder->process;
+
+	if (!process)
+		return holder->holding->name ?: holder->holding->id;
+	return names_format(telling->names, "%s (%" PRId64 ")%s", process->comm ?: "?",
+			    process->pid, process->pid == telling->kill->pid ? ", the victim" : "");
+}
+
+static int write_holders(struct telling *telling)
+{
+	const struct kill_story *story = telling->story;
+	const struct style *style = telling->style;
+	struct paragraph text = paragraph_begin(telling->out, style, COLOUR_BOLD, "Who held it:");
+	int64_t kill_ns = story->after->time_ns;
+	struct text_grid grid;
+
+	(void)calendar_parse_exact(telling->kill->time, &kill_ns);
+	if (story->before)
+		find_holders(telling, story->before);
+	if (!story->before || !telling->holders[0].bytes) {
+		paragraph_words(
+			&text,
+			"it filled between two snapshots, so only the figures above are known.");
+		paragraph_end(&text);
+		return 0;
+	}
+	paragraph_words(&text, "from snapshot %" PRId64 ", %s before the kill",
+			story->before_number, change_span(kill_ns - story->before->time_ns).text);
+	if (story->earlier)
+		paragraph_words(&text, "(with the growth in the %s before that)",
+				change_span(story->before->time_ns - story->earlier->time_ns).text);
+	paragraph_end(&text);
+	grid = text_grid_begin(telling->out, style);
+	text_grid_figures(&grid, "size");
+	text_grid_figures(&grid, "growth");
+	text_grid_words(&grid, "holder");
+	for (const struct holder *holder = telling->holders;
+	     holder < telling->holders + HOLDERS && holder->bytes; holder++) {
+		const int64_t earlier =
+			story->earlier ? earlier_bytes(story->earlier, holder) : UNKNOWN;
+		const bool estimated = holder->holding && holder->holding->estimated;
+
+		text_grid_cell(&grid, names_format(telling->names, "%s%s", estimated ? "~" : "",
+						   style_short_size(style, holder->bytes).text));
+		text_grid_cell(
+			&grid,
+			change_size(style, value_subtract(holder->bytes, earlier), estimated).text);
+		text_grid_name(&grid, name_holder(telling, holder));
+	}
+	return text_grid_end(&grid);
+}
+
+static void write_next_step(const struct telling *telling)
+{
+	const struct kill_story *story = telling->story;
+	struct paragraph text = paragraph_begin(telling->out, telling->style, COLOUR_BOLD, "Next:");
+
+	if (telling->kill->limit_cgroup)
+		paragraph_words(&text, "memacct history FILE --cgroup %s suggests a limit.",
+				telling->kill->limit_cgroup);
+	else
+		paragraph_words(&text, "memacct history FILE ranks what grew.");
+	if (story->before)
+		paragraph_words(&text,
+				"--from FILE@%" PRId64
+				" is the report before the kill, and @%" PRId64 " the one after.",
+				story->before_number, story->after_number);
+	paragraph_end(&text);
+}
+
+int kill_story_write(FILE *out, const struct style *style, const struct kill_story *story)
+{
+	AUTO(names_free) struct names names = { 0 };
+	struct telling telling = { .out = out,
+				   .style = style,
+				   .story = story,
+				   .kill = snapshot_last_kill(story->after),
+				   .names = &names };
+	int err;
+
+	write_victim(&telling);
+	write_cause(&telling);
+	(void)fputc('\n', out);
+	err = write_holders(&telling);
+	(void)fputc('\n', out);
+	write_next_step(&telling);
+	return names.exhausted ? -ENOMEM : err;
+}
