@@ -13,11 +13,9 @@
 #define ORDER_OF_SYSRQ (-1)
 
 /* The last one found. memory.oom.group kills more tasks under it. oom_lock guards this too. */
-static struct {
-	__u64 address;
-	__u64 chosen;
-	__u64 asker;
-} last_control;
+__u64 last_control;
+__u64 last_chosen;
+__u64 last_asker;
 
 struct control_search {
 	__u64 stack;
@@ -63,17 +61,17 @@ static __always_inline struct oom_control *find_control(void *arguments, struct 
 {
 	struct control_search search = { .stack = read_counter(&arguments),
 					 .leader = (__u64)leader };
-	struct oom_control *control = (void *)last_control.address;
+	struct oom_control *control = (void *)last_control;
 
 	bpf_loop(FRAME_WORDS_SEARCHED, try_word, &search, 0);
 	if (search.found) {
 		control = (void *)search.found;
-		last_control.address = search.found;
-		last_control.chosen = (__u64)BPF_CORE_READ(control, chosen);
-		last_control.asker = bpf_get_current_task();
+		last_control = search.found;
+		last_chosen = (__u64)BPF_CORE_READ(control, chosen);
+		last_asker = bpf_get_current_task();
 	}
-	if (last_control.asker != bpf_get_current_task() ||
-	    last_control.chosen != (__u64)BPF_CORE_READ(control, chosen))
+	if (last_asker != bpf_get_current_task() ||
+	    last_chosen != (__u64)BPF_CORE_READ(control, chosen))
 		return NULL;
 	return control;
 }

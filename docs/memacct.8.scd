@@ -36,8 +36,8 @@ follow its description.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--by*, *--sort*,
 	*--top*, *--format*, *--table*, *--bytes*, *--output*, *--from*,
-	*--duration*, *--trace*, *--max-memory*. Formats: text, json, csv,
-	prometheus, html.
+	*--fail-on*, *--duration*, *--trace*, *--max-memory*. Formats: text, json,
+	csv, prometheus, html.
 
 *why* [_LINE_]
 	What keeps memory alive, as a tree from cgroup to pages. _LINE_ is a line of
@@ -89,7 +89,8 @@ follow its description.
 	What grows across a recording, or across a folder of JSON reports.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--top*, *--format*,
-	*--table*, *--bytes*, *--output*. Formats: text, json, csv, html.
+	*--table*, *--bytes*, *--output*, *--since*, *--until*. Formats: text,
+	json, csv, html.
 
 *diff* _A_ _B_
 	What grew and shrank from _A_ to _B_, each given as for *--from*.
@@ -130,8 +131,8 @@ narrow the rows, never the totals.
 	Only this process. It is an error if there is none.
 
 *--cgroup* _PATH_
-	Only this cgroup and those below it. _PATH_ starts at the root of the memory
-	controller, as in /system.slice. If there is no such cgroup, *watch*, *top*,
+	Only this cgroup and those below it. _PATH_ starts at /sys/fs/cgroup, or at
+	the root of the memory controller, as in /system.slice. If there is no such cgroup, *watch*, *top*,
 	*leaks* and *wss* fail. The commands that show a snapshot say so and end with
 	status 0, as the totals still hold.
 
@@ -150,9 +151,10 @@ narrow the rows, never the totals.
 
 *--table* _NAME_
 	Which table CSV holds. For *report*: *totals*, *lines*, *groups*, *mappings*,
-	*processes*, *holdings*, *cgroups*, *findings* or *checks*; *diff* has no
-	mappings, findings or checks. For *watch*: cgroups, processes or *events*.
-	For *history*: *snapshots* or *growth*.
+	*processes*, *holdings*, *cgroups*, *findings*, *checks*, *limits* or
+	*events*; *diff* has no mappings, and none of the last four.
+	For *watch*: cgroups, processes or events. For *history*: *snapshots*,
+	*growth* or events.
 
 *--bytes*
 	Show sizes in text as exact bytes, as JSON and CSV always do.
@@ -163,7 +165,22 @@ narrow the rows, never the totals.
 *--from* _FILE_[@_N_]
 	Read a saved JSON report, or a snapshot of a recording, instead of this
 	machine. _N_ counts from 1, or from the end if negative; the default is the
-	last. A _FILE_ of *-* is standard input, except in *top*.
+	last. In place of _N_, a time as for *--since* names the nearest snapshot, and
+	*oom* the last OOM kill, whose story *report* then tells. _FILE_ may be a
+	compressed report, or a folder of *record --dir*. A _FILE_ of *-* is standard
+	input, except in *top*.
+
+*--since* _TIME_
+	Begin the history at this time, which is in UTC unless it has a zone
+	(2026-01-31 12:00, or 12:00), or this long ago (2h).
+
+*--until* _TIME_
+	End the history at such a time.
+
+*--fail-on* _WHAT_
+	End with status 4 if memory is at least *tight*, or *short*; if there is any
+	*finding*; or with *finding=*_ID_,_ID_ if there is one of those. The report
+	is still printed.
 
 *--db* _FILE_
 	Add each report to this recording, an SQLite file.
@@ -303,6 +320,9 @@ SIGINT and SIGTERM end a trace early, and the result is still printed. They end
 
 *3*
 	A capability or kernel feature is missing. *memacct doctor* says more.
+
+*4*
+	The condition of *--fail-on* holds.
 
 # ENVIRONMENT
 

@@ -26,7 +26,7 @@ ARM64_SAMPLE = ("Sheet.test_quiet_machine", "Sheet.test_agrees_with_meminfo",
                 "test_every_path_is_in_btf")
 NEWEST_SAMPLE = ("test_sheet.", "test_holdings.", "test_pins.", "test_network.",
                  "test_compressed.", "test_allocators.", "test_field_paths.",
-                 "test_objects.", "test_queues.", "test_parts.")
+                 "test_objects.", "test_queues.", "test_parts.", "test_kills.")
 
 MACHINES = {
     "6.12": Machine(f"-k 6.12 {EQUIPMENT} -z -n 2", general=True),
@@ -37,6 +37,7 @@ MACHINES = {
     "6.1-rt": Machine(f"-k 6.1-rt {EQUIPMENT}", general=True, sample=()),
     "cgroup-v1": Machine(f"-k 6.1 {EQUIPMENT} -1"),
     "small": Machine("-k 6.12 -m 512 -d 512 -t 1800"),
+    "crashkernel": Machine("-k 6.12 -m 1024 -a crashkernel=256M"),
     "pmem": Machine("-k 6.12 -m 1536 -a memmap=512M!512M"),
     "idle": Machine(f"-k {BUILD}/idle-kernel", sample=()),
     "lockdown": Machine("-k 6.12 -a lockdown=confidentiality"),

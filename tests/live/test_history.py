@@ -111,8 +111,8 @@ class History(LiveTest):
 
     def test_history_stops_at_the_chosen_snapshot(self):
         rows = table("history", f"{self.db}@4", "--pid", self.jumper)
-        self.assert_near(int(self.only(rows, kind="process", last="4")["growth"]), JUMP, MIB,
-                         "jump")
+        self.assert_near(int(self.only(rows, kind="process", last="4")["growth"]),
+                         JUMP + JUMP // 512, MIB, "the jump and its page tables")
 
     def test_names_stay_text(self):
         for command in (["diff", f"{self.db}@1", self.db], ["history", self.db]):

@@ -272,7 +272,9 @@ static void add_cgroups(struct snapshot *snapshot)
 		added->limit = added->limited ? added->limit : UNKNOWN;
 		added->anon = added->weighted;
 		added->file = added->usage - added->weighted;
-		added->kernel = UNKNOWN;
+		added->kernel = added->high = added->swap_limit = added->interval_peak = UNKNOWN;
+		added->effective_limit = added->limit;
+		added->peak_ever = added->usage;
 	}
 }
 

@@ -84,7 +84,7 @@ static void test_an_absent_key_is_unknown(void **state)
 {
 	AUTO(snapshot_free) struct snapshot *loaded = NULL;
 
-	write_edited(FILE_PATH, "\"available\"", "\"other\"");
+	write_edited(FILE_PATH, "\"available\":", "\"other\":");
 	loaded = stored_load(FILE_PATH);
 	assert_int_equal(loaded->system.available, UNKNOWN);
 }

@@ -201,7 +201,8 @@ static void test_a_tick_brings_oom_kills_and_ages_the_census(void **state)
 
 	start(rig, true, (struct query){ 0 });
 	tick_begin(&rig->tick, rig->census->time_ns + 42 * NS_PER_S);
-	event = tick_add_event(&rig->tick, EVENT_OOM_KILL, rig->tick.time_ns);
+	event = events_add(&rig->tick.events.any, &rig->tick.names, EVENT_OOM_KILL,
+			   rig->tick.time_ns);
 	assert_non_null(event);
 	event->comm = "hog";
 	event->pid = 7;

@@ -3,6 +3,7 @@
 #include "cli/commands/history_read.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "store/store.h"
 
 struct reading {
@@ -27,9 +28,11 @@ static int choose_span(struct reading *reading, size_t last, const struct option
 		options->until ? store_parse_time(store, options->until) : INT64_MAX;
 
 	for (size_t i = 0; i <= last; i++) {
+		const int64_t time_ns = store_time(store, i);
 		size_t *index;
 
-		if (store_time(store, i) < since_ns || store_time(store, i) > until_ns)
+		/* Times are shown to the millisecond. */
+		if (time_ns < since_ns || (time_ns != UNKNOWN && time_ns - NS_PER_MS >= until_ns))
 			continue;
 		index = ARRAY_PUSH(&reading->chosen);
 		if (!index)

@@ -35,15 +35,17 @@ static struct path below(const char *root, const char *name)
 	return path;
 }
 
+/* A sysctl parts its figures with tabs. */
 static int64_t pages_in_word(char *line, size_t index)
 {
-	char *words[TEXTFILE_WORDS_MAX];
+	const char *word = NULL;
 	int64_t bytes = 0;
+	char *rest;
 
-	if (textfile_split_words(line, words) <= index ||
-	    !textfile_tally(&bytes, strtoll(words[index], NULL, 10), PAGE_BYTES))
-		return UNKNOWN;
-	return bytes;
+	for (size_t i = 0; i <= index; i++)
+		word = strtok_r(i ? NULL : line, " \t", &rest);
+	return word && textfile_tally(&bytes, strtoll(word, NULL, 10), PAGE_BYTES) ? bytes :
+										     UNKNOWN;
 }
 
 static int64_t pages_in_file(const char *path, size_t index)
