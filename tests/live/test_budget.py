@@ -36,6 +36,26 @@ class BudgetTest(LiveTest):
         self.assertRegex("\n".join(document["blind_spots"]), f"--max-memory is too low .*{words}")
 
 
+@runs_on("small")
+class Sums(BudgetTest):
+    """In a guest, as the files that a host has cached take an unknown part of the budget."""
+
+    def test_past_the_budget_the_largest_stays_and_the_rest_is_summed(self):
+        count = 8000
+        for kind, line in (("memfds", "cache.shmem"), ("pipes", "kernel.pipes"),
+                           ("sockets", "kernel.network")):
+            with self.subTest(kind), self.start("inherited", kind, count, 3, LARGE) as workload:
+                report = self.json_within(limit_with_room(10 * MIB))
+                self.assert_adds_up(report)
+                self.assert_says(report, "to list all holdings")
+                held = [row for row in report["holdings"] if row["pids"] == sorted(workload.pids)]
+                self.assertIn(("memfd:large", LARGE), [(row["name"], row["bytes"]) for row in held])
+                small = [row for row in held
+                         if row["line"] == line and row["name"] != "memfd:large"]
+                self.assertIn("rest", [row["kind"] for row in small])
+                self.assertEqual(sum(row["bytes"] for row in small), count * PAGE)
+
+
 @host_only
 class Budget(BudgetTest):
     def test_files_that_workers_share_fit_in_every_output(self):
@@ -55,21 +75,6 @@ class Budget(BudgetTest):
             self.assertEqual(row["pids"], sorted(workload.pids))
             self.assertEqual(len({reference["fd"] for reference in row["references"]}), 1)
         self.assertEqual(rows[0]["references"][-1]["fd"], workload.notes["fd"][0])
-
-    def test_past_the_budget_the_largest_stays_and_the_rest_is_summed(self):
-        count = 8000
-        for kind, line in (("memfds", "cache.shmem"), ("pipes", "kernel.pipes"),
-                           ("sockets", "kernel.network")):
-            with self.subTest(kind), self.start("inherited", kind, count, 3, LARGE) as workload:
-                report = self.json_within(limit_with_room(10 * MIB))
-                self.assert_adds_up(report)
-                self.assert_says(report, "to list all holdings")
-                held = [row for row in report["holdings"] if row["pids"] == sorted(workload.pids)]
-                self.assertIn(("memfd:large", LARGE), [(row["name"], row["bytes"]) for row in held])
-                small = [row for row in held
-                         if row["line"] == line and row["name"] != "memfd:large"]
-                self.assertIn("rest", [row["kind"] for row in small])
-                self.assertEqual(sum(row["bytes"] for row in small), count * PAGE)
 
     def test_many_small_cached_files(self):
         folder = self.scratch()

@@ -84,6 +84,7 @@ int history_write_sizing(FILE *out, const struct style *style, const struct sizi
 	add_spread(&grid, &sizing->unreclaimable, "cannot be reclaimed");
 	add_spread(&grid, &sizing->working_set, "working set");
 	err = text_grid_end(&grid);
+	(void)fputc('\n', out);
 	text = paragraph_begin(out, style, COLOUR_BOLD, "Suggested:");
 	paragraph_words(&text, "request %s, limit %s. %s", style_size(style, sizing->request).text,
 			style_size(style, sizing->limit).text, sizing->reasoning);

@@ -14,6 +14,7 @@
 #include "output/format/text_grid.h"
 
 #define HOLDERS 7
+#define LISTED_FROM_ONE_IN 100 /* of the largest */
 
 struct holder {
 	int64_t bytes;
@@ -163,7 +164,9 @@ static int write_holders(struct telling *telling)
 	text_grid_figures(&grid, "growth");
 	text_grid_words(&grid, "holder");
 	for (const struct holder *holder = telling->holders;
-	     holder < telling->holders + HOLDERS && holder->bytes; holder++) {
+	     holder < telling->holders + HOLDERS &&
+	     holder->bytes > telling->holders[0].bytes / LISTED_FROM_ONE_IN;
+	     holder++) {
 		const int64_t earlier =
 			story->earlier ? earlier_bytes(story->earlier, holder) : UNKNOWN;
 		const bool estimated = holder->holding && holder->holding->estimated;
