@@ -15,11 +15,11 @@
 /* The last one found. memory.oom.group kills more tasks under it. oom_lock guards this too. */
 __u64 last_control;
 __u64 last_chosen;
-__u64 last_asker;
 
 struct control_search {
 	__u64 stack;
-	__u64 leader; /* of the victim, which may be another thread than the one chosen */
+	__u64 victim;
+	__u64 leader; /* is the one chosen, unless that was the task which asked */
 	__u64 found;
 };
 
@@ -46,34 +46,31 @@ static __always_inline enum kill_constraint constraint_of(struct oom_control *co
 		       KILL_UNKNOWN;
 }
 
+/* Follows no word of the stack: one that is no pointer makes Linux 6.1 warn, or leads to a device.
+ */
 static long try_word(__u32 index, struct control_search *search)
 {
 	struct oom_control *control = (void *)(search->stack + index * sizeof(long));
+	const __u64 chosen = (__u64)BPF_CORE_READ(control, chosen);
 
-	if ((__u64)BPF_CORE_READ(control, chosen, group_leader) != search->leader ||
-	    constraint_of(control) == KILL_UNKNOWN)
+	if (chosen != search->victim && chosen != search->leader &&
+	    ((__u64)control != last_control || chosen != last_chosen))
 		return 0;
-	search->found = (__u64)control;
+	if (constraint_of(control) == KILL_UNKNOWN)
+		return 0;
+	last_control = search->found = (__u64)control;
+	last_chosen = chosen;
 	return 1;
 }
 
-static __always_inline struct oom_control *find_control(void *arguments, struct task_struct *leader)
+static __always_inline struct oom_control *find_control(void *arguments, struct task_struct *victim,
+							struct task_struct *leader)
 {
-	struct control_search search = { .stack = read_counter(&arguments),
-					 .leader = (__u64)leader };
-	struct oom_control *control = (void *)last_control;
+	struct control_search search = { read_counter(&arguments), (__u64)victim, (__u64)leader,
+					 0 };
 
 	bpf_loop(FRAME_WORDS_SEARCHED, try_word, &search, 0);
-	if (search.found) {
-		control = (void *)search.found;
-		last_control = search.found;
-		last_chosen = (__u64)BPF_CORE_READ(control, chosen);
-		last_asker = bpf_get_current_task();
-	}
-	if (last_asker != bpf_get_current_task() ||
-	    last_chosen != (__u64)BPF_CORE_READ(control, chosen))
-		return NULL;
-	return control;
+	return (void *)search.found;
 }
 
 static __always_inline void describe_limit(struct trace_event *event, struct oom_control *control)
@@ -129,7 +126,7 @@ static __always_inline void victim_event(void *arguments, struct task_struct *ta
 	BPF_CORE_READ_STR_INTO(&event.kill.asker_comm, asker, group_leader, comm);
 	event.kill.asker_pid =
 		pid_as_we_see_it((__u64)BPF_CORE_READ(asker, group_leader, thread_pid));
-	control = find_control(arguments, leader);
+	control = find_control(arguments, task, leader);
 	if (control)
 		describe_limit(&event, control);
 	event_send(&event, NULL);

@@ -35,7 +35,7 @@ MACHINES = {
     "newest-rt": Machine(f"-k newest-rt {EQUIPMENT}", general=True, sample=()),
     "6.18": Machine(f"-k 6.18 {EQUIPMENT}", general=True, sample=()),
     "6.1-rt": Machine(f"-k 6.1-rt {EQUIPMENT}", general=True, sample=()),
-    "cgroup-v1": Machine(f"-k 6.1 {EQUIPMENT} -1"),
+    "cgroup-v1": Machine(f"-k 6.1 {EQUIPMENT} -1 -n 2"),
     "small": Machine("-k 6.12 -m 512 -d 512 -t 1800"),
     "crashkernel": Machine("-k 6.12 -m 1024 -a crashkernel=256M"),
     "pmem": Machine("-k 6.12 -m 1536 -a memmap=512M!512M"),

@@ -50,6 +50,25 @@ def limited_cgroup(test: LiveTest, limit: int) -> list[str]:
     return ["sh", "-ec", f'echo $$ >{folder}/cgroup.procs; exec "$@"', "sh"]
 
 
+def confined_to_node(test: LiveTest, node: int) -> list[str]:
+    """Makes a cpuset, and returns a prefix that starts a command in it."""
+    top = Path("/sys/fs/cgroup")
+    if (top / "memory").is_dir():
+        top = test.scratch()
+        command("mount", "-t", "cgroup", "-o", "cpuset", "cpuset", top)
+        test.addCleanup(command, "umount", top)
+    else:
+        change(test, f"{top}/cgroup.subtree_control", "+cpuset", afterwards="-cpuset")
+    folder = top / "confined"
+    folder.mkdir()
+    test.addCleanup(folder.rmdir)
+    test.addCleanup(kernel.wait_until, lambda: not (folder / "cgroup.procs").read_text(),
+                    "the cpuset to empty")
+    write(folder / "cpuset.cpus", 0)
+    write(folder / "cpuset.mems", node)
+    return ["sh", "-ec", f'echo $$ >{folder}/cgroup.procs; exec "$@"', "sh"]
+
+
 def add_cgroup(test: LiveTest, name: str) -> None:
     require_guest()
     folder = Path("/sys/fs/cgroup") / name

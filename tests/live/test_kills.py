@@ -152,27 +152,29 @@ class InCgroups(KillTest):
                 self.assertEqual(status == -signal.SIGKILL, killed, limit)
 
 
-@runs_on("6.12")
-class OutsideCgroups(KillTest):
-    def test_the_machine_a_cpuset_a_policy_and_a_whole_group(self):
-        machine.change(self, "/sys/fs/cgroup/cgroup.subtree_control", "+cpuset", "-cpuset")
-        first_choice = ["choom", "-n", "1000", "--"]
+class Constraints(KillTest):
+    @runs_on("6.12")
+    def test_every_kill_of_a_whole_group(self):
         with self.recording():
             with self.job("group", LIMIT) as prefix:
                 machine.write(self.cgroups / "group/memory.oom.group", 1)
                 with subprocess.Popen([*prefix, self.victim, "anon", str(MIB)],
                                       stdin=subprocess.PIPE, stdout=subprocess.PIPE) as bystander:
                     bystander.stdout.readline()
-                    grouped = self.kill(prefix, "glutton", 0)
-            with self.job("bound", "max") as prefix:
-                machine.write(self.cgroups / "bound/cpuset.mems", 1)
-                bound = self.kill([*prefix, *first_choice], "glutton", 0)
+                    hog = self.kill(prefix, "glutton", 0)
+        self.assertEqual({kill["pid"]: kill["limit_cgroup"] for kill in self.history()["events"]},
+                         {hog: "/group", bystander.pid: "/group"})
+
+    @runs_on("6.12", "cgroup-v1")
+    def test_a_cpuset_a_policy_and_the_machine(self):
+        first_choice = ["choom", "-n", "1000", "--"]
+        with self.recording():
+            bound = self.kill([*machine.confined_to_node(self, 1), *first_choice], "glutton", 0)
             self.assertIn("a cpuset allowed only NUMA node 1", memacct.report()["verdict"]["text"])
             by_policy = self.kill(first_choice, "glutton", 1)
             anywhere = self.kill(first_choice, "glutton", 0)
         kills = {kill["pid"]: (kill["constraint"], kill["nodes"])
                  for kill in self.history()["events"]}
-        self.assertEqual(kills, {grouped: ("cgroup", None), bystander.pid: ("cgroup", None),
-                                 bound: ("cpuset", "1"), by_policy: ("policy", "0"),
+        self.assertEqual(kills, {bound: ("cpuset", "1"), by_policy: ("policy", "0"),
                                  anywhere: ("machine", None)})
         self.assertIn("the machine ran out of memory", self.story())

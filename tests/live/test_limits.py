@@ -89,6 +89,13 @@ class Cgroups(LimitTest):
         self.assertNotEqual(row["state"], "ok", row)
         self.assertIn("cgroup_swap", report["verdict"]["causes"])
 
+    def test_a_cpuset_on_a_full_node(self):
+        prefix = machine.confined_to_node(self, 1)
+        machine.drop_caches()
+        node = memacct.report()["nodes"][1]
+        hog = self.start("anon", (node["available"] - 16 * MIB) // MIB * MIB, prefix=prefix)
+        self.binding("cpuset", rf"confines workload \({hog.pid}\) to NUMA node 1", "node 1")
+
     def test_the_working_set_counts_what_is_charged_but_not_mapped(self):
         prefix = machine.limited_cgroup(self, 4 * SIZE)
         self.start("private_tmpfs", SIZE, self.scratch(), 1, prefix=prefix)
@@ -145,15 +152,6 @@ class Machine(LimitTest):
         self.binding("watermarks", "in reserve.*vm.min_free_kbytes")
         self.assertIn("(vm.min_free_kbytes=327680)", unwrapped(memacct.output()))
         self.assert_near(self.seen["system"]["reserve"], 327680 * 1024 * 3 // 2, 8 * MIB, "reserve")
-
-    def test_a_cpuset_on_a_full_node(self):
-        machine.change(self, "/sys/fs/cgroup/cgroup.subtree_control", "+cpuset", "-cpuset")
-        prefix = machine.limited_cgroup(self, 1 << 40)
-        machine.write(LIMITED / "cpuset.mems", 1)
-        machine.drop_caches()
-        node = memacct.report()["nodes"][1]
-        hog = self.start("anon", (node["available"] - 16 * MIB) // MIB * MIB, prefix=prefix)
-        self.binding("cpuset", rf"confines workload \({hog.pid}\) to NUMA node 1", "node 1")
 
 
 @runs_on("crashkernel")

@@ -10,8 +10,9 @@
 #define SHORT_FROM 0.97
 #define WAITS_SOME 1 /* percent of the time */
 #define WAITS_MUCH 10
-#define LARGE_RESERVE 0.2  /* of MemTotal */
-#define FRAGMENTED_BELOW 4 /* one in so many available pages can be part of a huge page */
+#define LARGE_RESERVE 0.2	 /* of MemTotal */
+#define FRAGMENTED_BELOW 4	 /* one in so many available pages can be part of a huge page */
+#define SPARE_THAT_MATTERS 0.125 /* of RAM */
 #define CGROUPS_LISTED_MAX 200
 
 struct judge {
@@ -37,13 +38,21 @@ static const char *use_text(const struct judge *judge, const struct limit *limit
 			    text_size(limit->used).text, text_size(limit->limit).text);
 }
 
+static bool can_swap(const struct system *system, const struct cgroup *cgroup)
+{
+	return system->swap_total > 0 &&
+	       share(system->swap_used, system->swap_total) < SHORT_FROM && cgroup->swap_limit &&
+	       share(cgroup->swap, cgroup->swap_limit) < SHORT_FROM;
+}
+
 /* Cache fills any limit, so it counts only when tasks wait for it to be read again. */
-static const char *cgroup_state(const struct cgroup *cgroup, int64_t limit)
+static const char *cgroup_state(const struct system *system, const struct cgroup *cgroup,
+				int64_t limit)
 {
 	const double needed = share(cgroup_unreclaimable(cgroup), limit);
 	const double waits = share(cgroup->usage, limit) >= TIGHT_FROM ? cgroup->pressure : 0;
 
-	if (needed >= SHORT_FROM || waits >= WAITS_MUCH)
+	if ((needed >= SHORT_FROM && !can_swap(system, cgroup)) || waits >= WAITS_MUCH)
 		return STATE_SHORT;
 	return needed >= TIGHT_FROM || waits >= WAITS_SOME ? STATE_TIGHT : STATE_OK;
 }
@@ -62,7 +71,7 @@ static void judge_cgroup(const struct judge *judge, const struct cgroup *cgroup,
 	const int64_t bound = cgroup->high != UNKNOWN ? cgroup->high : cgroup->effective_limit;
 	const char *what = "is at its memory limit";
 
-	limit->state = cgroup_state(cgroup, limit->limit);
+	limit->state = cgroup_state(&judge->snapshot->system, cgroup, limit->limit);
 	if (limit_is(limit, LIMIT_CGROUP_HIGH))
 		what = cgroup->high_events > 0 ? "is throttled at memory.high" :
 						 "is near memory.high";
@@ -100,6 +109,17 @@ static int add_cgroup_limits(const struct judge *judge, const struct cgroup *cgr
 	return err;
 }
 
+/* Reclaimable slab is available too, but blocks that are full of it are not fragmented. */
+static bool is_fragmented(const struct snapshot *snapshot, const struct limit *limit)
+{
+	const int64_t spare =
+		MIN(snapshot->system.available, sheet_total(&snapshot->sheet, TOTAL_FREE) +
+							snapshot->sheet.lines[LINE_CACHE_FILE]);
+
+	return share(spare, limit->limit) >= SPARE_THAT_MATTERS &&
+	       (limit->limit - limit->used) * FRAGMENTED_BELOW < spare;
+}
+
 static const char *state_of(const struct snapshot *snapshot, const struct limit *limit)
 {
 	const struct system *system = &snapshot->system;
@@ -113,9 +133,7 @@ static const char *state_of(const struct snapshot *snapshot, const struct limit 
 			       STATE_TIGHT :
 			       STATE_OK;
 	if (limit_is(limit, LIMIT_FRAGMENTATION))
-		return (limit->limit - limit->used) * FRAGMENTED_BELOW < system->available ?
-			       STATE_TIGHT :
-			       STATE_OK;
+		return is_fragmented(snapshot, limit) ? STATE_TIGHT : STATE_OK;
 	if (limit->soft_limit && limit->used >= limit->soft_limit &&
 	    share(limit->used, limit->limit) < SHORT_FROM)
 		return STATE_TIGHT;
