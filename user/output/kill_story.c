@@ -129,7 +129,7 @@ static const char *name_holder(const struct telling *telling, const struct holde
 {
 	const struct process *process = holder->process;
 
-	if (!process)
+	if (holder->holding)
 		return holder->holding->name ?: holder->holding->id;
 	return names_format(telling->names, "%s (%" PRId64 ")%s", process->comm ?: "?",
 			    process->pid, process->pid == telling->kill->pid ? ", the victim" : "");

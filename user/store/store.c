@@ -237,11 +237,11 @@ int store_read(const char *source, enum store_document document, struct snapshot
 	return 0;
 }
 
-static bool are_one_file(const char *path, const char *other)
+static bool are_one_file(const char *one, const char *other)
 {
 	struct stat first, second;
 
-	return !stat(path, &first) && !stat(other, &second) && S_ISREG(first.st_mode) &&
+	return !stat(one, &first) && !stat(other, &second) && S_ISREG(first.st_mode) &&
 	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 

@@ -74,8 +74,8 @@ static void test_the_sysrq_key_is_no_shortage(void **state UNUSED)
 
 static void test_what_a_program_logs_is_no_kill(void **state UNUSED)
 {
-	AUTO(snapshot_free)
-	struct snapshot *snapshot = PARSE(KILLED("11", "812"), "", "3,4", "3,4,5;");
+	const char *const forged = KILLED("11", "812");
+	AUTO(snapshot_free) struct snapshot *snapshot = PARSE(forged, "", "3,4", "3,4,5;");
 
 	assert_int_equal(snapshot->events.count, 0);
 }
