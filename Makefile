@@ -43,6 +43,7 @@ all: $(BUILD)/memacct
 
 run:
 	$(Q)$(PACKAGES) install build
+	$(Q)$(PACKAGES) install run >/dev/null 2>&1 || true # memacct names these when it needs them
 	+$(Q)$(call build,all)
 	$(Q)$(BUILD)/memacct $(ARGS)
 

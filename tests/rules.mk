@@ -31,7 +31,7 @@ WORKLOAD_SOURCES := $(wildcard tests/live/workload/*.c)
 .PHONY: test test-unit test-live test-guest bench unit-programs live-programs guest-programs need-unit
 
 test:
-	$(Q)$(PACKAGES) install build unit live guest stress
+	$(Q)$(PACKAGES) install build run unit live guest stress
 	+$(Q)$(call build,unit-programs live-programs portable-program)
 	$(Q)$(RUN_TESTS) unit live guest stress
 
@@ -62,7 +62,7 @@ $(BUILD)/idle-kernel: tests/guest/idle.config
 	$(Q)tests/guest/build-kernel $< $@
 
 bench:
-	$(Q)$(PACKAGES) install build bench
+	$(Q)$(PACKAGES) install build run bench
 	+$(Q)$(call build,live-programs)
 	$(Q)$(RUN_PYTHON) -m tests.bench $(ONLY)
 

@@ -81,10 +81,10 @@ static void read_single_figures(void)
 	AUTO(counters_free) struct counters counters = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
-		REQUIRE(figures[i] == UNKNOWN || textfile_is_figure(figures[i]));
+		REQUIRE(figures[i] == UNKNOWN || value_is_figure(figures[i]));
 	REQUIRE(counters_add_zram(scratch_path(ROOT "/sys/block").text, &counters) == 0);
 	ARRAY_FOR_EACH(device, &counters.zram)
-		REQUIRE(textfile_is_figure(device->bytes));
+		REQUIRE(value_is_figure(device->bytes));
 }
 
 static bool run_proc(const struct input *input)

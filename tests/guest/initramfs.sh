@@ -32,6 +32,7 @@ initramfs_build() {
 
 	((disk == 0)) || modules+=(virtio_blk crc32c_generic ext4)
 	((balloon == 0)) || modules+=(virtio_balloon)
+	[[ -z $dumps ]] || modules+=(qemu_fw_cfg)
 	while read -r file; do
 		xz -dcf "$file" >"$root/modules/$order.ko"
 		order=$((order + 1))
@@ -39,7 +40,7 @@ initramfs_build() {
 
 	cat >"$root/settings" <<-END
 		cwd=$(quote "$(pwd -P)") kernel_dir=$(quote "${kernel_dir:+$(realpath "$kernel_dir")}")
-		disk=$disk cgroup=$cgroup balloon=$balloon busybox=$(quote "$busybox")
+		disk=$disk cgroup=$cgroup balloon=$balloon dumps=${dumps:+1} busybox=$(quote "$busybox")
 		path=$(quote "$guest_path") home=$(quote "$HOME") sysroot=$(quote "${sysroot:+$(realpath "$sysroot")}")
 		shares=$(quote "$(quote "${shares[@]}")") command=$(quote "$(quote "$@")")
 	END

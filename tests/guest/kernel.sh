@@ -21,6 +21,7 @@ kernel_image() {
 # The Debian suite that has kernel $1.
 kernel_suite() {
 	case ${1%-*} in
+	5.10) echo bullseye ;;
 	6.1) echo bookworm ;;
 	6.12) echo trixie ;;
 	*) echo trixie-backports ;;

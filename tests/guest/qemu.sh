@@ -62,14 +62,24 @@ qemu_add_port() {
 		-device "virtserialport,chardev=port$1,nr=$1")
 }
 
-# The guest does not get QEMU's monitor: only a number passes, as the balloon's target.
-qemu_add_balloon() {
+# The guest does not get QEMU's monitor: only a balloon's target and the name of a dump pass.
+qemu_add_requests() {
+	local script=()
 	mkfifo "$tmp"/{4,monitor.in}
 	: >"$tmp/monitor.out"
 	qemu_add_port 4
-	qemu+=(-device virtio-balloon-pci -chardev "pipe,id=monitor,path=${tmp//,/,,}/monitor"
-		-mon monitor)
-	sed -un 's/^[0-9]\+$/balloon &/p' "$tmp/4" 1<>"$tmp/monitor.in" &
+	qemu+=(-chardev "pipe,id=monitor,path=${tmp//,/,,}/monitor" -mon monitor)
+	if ((balloon)); then
+		qemu+=(-device virtio-balloon-pci)
+		script+=(-e 's/^[0-9]\+$/balloon &/p')
+	fi
+	if [[ $dumps ]]; then
+		qemu+=(-device vmcoreinfo)
+		ln -s "$dumps" "$tmp/dumps"
+		script+=(-e "s|^[a-z0-9-]\+[.]elf$|dump-guest-memory \"$tmp/dumps/&\"|p"
+			-e "s|^[a-z0-9-]\+[.]kdump$|dump-guest-memory -z \"$tmp/dumps/&\"|p")
+	fi
+	sed -un "${script[@]}" "$tmp/4" 1<>"$tmp/monitor.in" &
 	exec 5>"$tmp/4"
 }
 
@@ -81,7 +91,8 @@ qemu_run() {
 	qemu_add_memory
 	qemu_add_storage
 	for port in 1 2 3; do qemu_add_port $port; done # output, errors, exit status
-	((balloon == 0)) || qemu_add_balloon
+	[[ $balloon == 0 && -z $dumps ]] || qemu_add_requests
+	qemu+=("${extra[@]}")
 
 	# The shell holds the pipes open, so that the readers end even if QEMU never starts.
 	mkfifo "$tmp"/{1,2}

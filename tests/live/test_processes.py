@@ -17,12 +17,20 @@ ODD_NAME = b'=a)"\n\x1b[2J,<\xff'
 
 
 class Cases(LiveTest):
+    def assert_anon_grew(self, before, after, pids):
+        """The heaps of memacct and of this test gain and lose whole huge pages meanwhile."""
+        for report in before, after:
+            report["lines"]["process.anon"] -= sum(
+                row["anon"] for row in report["processes"]
+                if os.getpid() in (row["pid"], row["ppid"]) and row["pid"] not in pids)
+        self.assert_grew(before, after, ["process.anon"], SIZE)
+
     def hold(self, name):
         """Starts a workload whose memory must appear once in process.anon."""
         before = self.report()
         workload = self.start(name, SIZE)
         after = self.report()
-        self.assert_grew(before, after, ["process.anon"], SIZE)
+        self.assert_anon_grew(before, after, workload.pids)
         return workload, [after.process(pid) for pid in workload.pids]
 
     def assert_holds(self, process, **sizes):
@@ -63,7 +71,7 @@ class Cases(LiveTest):
 
         with self.subTest("json"):
             after = self.report()
-            self.assert_grew(before, after, ["process.anon"], SIZE)
+            self.assert_anon_grew(before, after, [pid])
             self.assertEqual(after.process(pid)["comm"], '=a)"\n\x1b[2J,<\\xff')
         with self.subTest("text"):
             text = memacct.output("--pid", pid, "--bytes")

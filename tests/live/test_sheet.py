@@ -16,7 +16,7 @@ LINES = {
     "kernel": "image memmap boot slab page_tables stacks percpu bpf vmalloc network pipes pinned "
               "thp_waste hugetlb_pool compressed balloon drivers other",
     "free": "buddy percpu isolated uninitialised",
-    "unaccounted": "untyped unread",
+    "unaccounted": "untyped unread remainder",
 }
 
 # A counter, the lines that it counts, and the lines that may hold more of it.
@@ -52,6 +52,10 @@ def report_with_counters():
         report = pool.submit(memacct.report)
         while not wait([report], timeout=0.002).done:
             readings.append(read_counters())
+    # Its heap can grow and go between two readings, so that is added to one from after it.
+    own = sum(row["anon"] for row in report.result()["processes"]
+              if (row["ppid"], row["comm"]) == (os.getpid(), "memacct"))
+    readings.append(readings[0] | {"anon": read_counters()["anon"] + own})
     drift = sum(zone.drift for zone in kernel.zones())
     seen = {name: [reading[name] for reading in readings] for name in readings[0]}
     return report.result(), {name: (min(seen[name]) - drift, max(seen[name]) + drift)

@@ -72,7 +72,8 @@ class StuckLock(StuckTest):
 
     def test_the_report_has_the_stuck_process(self):
         report = self.report()
-        self.assert_near(report.process(self.stuck.pid)["unique"], SIZE, MIB, "unique")
+        stuck = report.process(self.stuck.pid)
+        self.assert_near(stuck["unique"] - stuck["file"], SIZE, MIB, "unique, without its program")
         if FULL:
             mapping = self.report("-v").mapping(self.stuck.pid, self.stuck.address)
             self.assertEqual(mapping["unique"], SIZE)

@@ -6,6 +6,7 @@
 #include "account/cgroup_name.h"
 #include "base/cleanup.h"
 #include "base/stopwatch.h"
+#include "survey/system.h"
 
 int64_t census_memory_need(const struct geometry *geometry)
 {
@@ -103,7 +104,7 @@ static int prepare(struct census *census)
 	struct census_buffers *buffers = census->options->buffers;
 	int64_t spare = census->options->budget_bytes;
 	bool with_marks = spare >= census_memory_need(machine->geometry);
-	int err = machine->read_counters(&census->before);
+	int err = machine->read_counters(census->machine->context, &census->before);
 
 	if (!err)
 		err = open_nodes(census);
@@ -134,12 +135,12 @@ static int prepare(struct census *census)
 static int count_before(struct census *census)
 {
 	counters_free(&census->before);
-	return census->machine->read_counters(&census->before);
+	return census->machine->read_counters(census->machine->context, &census->before);
 }
 
 static int count_after(struct census *census)
 {
-	return census->machine->read_counters(&census->after);
+	return census->machine->read_counters(census->machine->context, &census->after);
 }
 
 static int add_up_nodes(struct census *census)
@@ -153,6 +154,12 @@ static int add_up_nodes(struct census *census)
 			sheet->lines[line] += node->sheet.lines[line];
 	}
 	return 0;
+}
+
+static int describe_system(struct census *census)
+{
+	system_from_counters(&census->after, census->tallies.pinned_slab, census->snapshot);
+	return cpusets_describe(census);
 }
 
 static int note_replugging(struct census *census)
@@ -194,7 +201,7 @@ int census_take(const struct machine *machine, const struct census_options *opti
 		{ "dividing shared pages", usage_settle },
 		{ "publishing holdings", holdings_publish },
 		{ "adding up", add_up_nodes },
-		{ "describing the system", system_describe },
+		{ "describing the system", describe_system },
 		{ "the checks", checks_run },
 		{ "looking for hotplug", note_replugging },
 		{ "budgeting", budget_close },

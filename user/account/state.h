@@ -149,6 +149,5 @@ int holders_run(struct census *census);
 int touched_measure(struct census *census);
 int usage_settle(struct census *census);
 int holdings_publish(struct census *census);
-int system_describe(struct census *census);
 int cpusets_describe(struct census *census);
 int checks_run(struct census *census);

@@ -7,7 +7,9 @@
 
 int64_t process_cost(const struct process *process)
 {
-	return MAX(process->usage.weighted, 0) + MAX(process->held, 0);
+	const int64_t weighted = process->usage.weighted;
+
+	return MAX(weighted == UNKNOWN ? process->resident : weighted, 0) + MAX(process->held, 0);
 }
 
 static int compare_costs(const void *a, const void *b)

@@ -391,6 +391,13 @@ static int add_notes(struct diff *diff)
 	const char *hosts = names_format(
 		&diff->names, "A and B are from different machines, %s and %s; no process matches.",
 		a->host ?: "?", b->host ?: "?");
+	const bool one_proc = snapshot_is_from(a, SOURCE_PROC) != snapshot_is_from(b, SOURCE_PROC);
+	const char *sources = names_format(
+		&diff->names, "A's source is %s and B's is %s%s.", a->source ?: "?",
+		b->source ?: "?",
+		one_proc ?
+			", which divide memory differently: a change in a total, a line or a holding may be only that" :
+			"");
 	const struct {
 		bool applies;
 		const char *sentence;
@@ -398,6 +405,7 @@ static int add_notes(struct diff *diff)
 		{ diff->other_host, hosts },
 		{ diff->rebooted && !diff->other_host,
 		  "There was a reboot between A and B, so no process matches; --by comm compares programs." },
+		{ strcmp(a->source ?: "", b->source ?: "") != 0, sources },
 		{ diff->reversed, "B is older than A, so what grew with time has a minus sign." },
 		{ a->partial || b->partial,
 		  "A report was saved with --pid, --cgroup or --top, or short of memory, so a row that it lacks may have been there." },

@@ -236,6 +236,13 @@ static int survey_unaccounted(struct survey *survey)
 
 	if (!reaches(survey, &threshold_excessive, bytes))
 		return 0;
+	if (snapshot_is_from(survey->snapshot, SOURCE_PROC))
+		return add_draft(
+			survey, own_ids[UNACCOUNTED], bytes,
+			names_format(
+				survey->names,
+				"%s is a remainder that no counter shows: pipes, sockets, pins or a driver. As root, memacct --source bpf names it.",
+				text_size(bytes).text));
 	return add_draft(
 		survey, own_ids[UNACCOUNTED], bytes,
 		names_format(

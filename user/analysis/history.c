@@ -29,6 +29,7 @@ static const struct column moment_columns[] = {
 	TOTAL_COLUMN(totals[TOTAL_FREE], "free"),
 	TOTAL_COLUMN(totals[TOTAL_UNACCOUNTED], "unaccounted"),
 	TOTAL_COLUMN(sheet.over_accounted, "over_accounted"),
+	COLUMN(struct moment, source, "source", TEXT, "bpf, proc or dump", .edition = 1),
 };
 
 const struct row_type moment_rows = {
@@ -115,6 +116,7 @@ int history_append(struct history *history, const struct moment *moment)
 		.time = names_add(&history->names, clock_text(moment->time_ns).text),
 		.trigger = names_add(&history->names, moment->trigger),
 		.boot_id = names_add(&history->names, moment->boot_id),
+		.source = names_add(&history->names, moment->source),
 		.rebooted = history->moments.count > 1 &&
 			    boots_differ(added[-1].boot_id, moment->boot_id),
 		.sheet = moment->sheet,
@@ -124,6 +126,14 @@ int history_append(struct history *history, const struct moment *moment)
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
 		added->totals[total] = sheet_total(&moment->sheet, total);
 	return history->names.exhausted ? -ENOMEM : 0;
+}
+
+bool history_mixes_sources(const struct history *history)
+{
+	ARRAY_FOR_EACH(moment, &history->moments)
+		if (moment->source != history->moments.items[0].source)
+			return true;
+	return false;
 }
 
 static void mark_kill(struct history *history, int64_t number)
@@ -271,7 +281,7 @@ static void tracker_forget(struct tracker *tracker)
 static int follow_samples(struct history *history, history_loader load, void *context)
 {
 	AUTO(tracker_forget) struct tracker tracker = { .history = history };
-	const char *boot_id = NULL;
+	const char *boot_id = NULL, *source = NULL;
 
 	for (size_t sample = history->sampled.count; sample--;) {
 		struct moment *moment = sampled_moment(history, sample);
@@ -282,9 +292,10 @@ static int follow_samples(struct history *history, history_loader load, void *co
 			continue;
 		if (err)
 			return err;
-		if (boots_differ(boot_id, moment->boot_id))
+		if (boots_differ(boot_id, moment->boot_id) || source != moment->source)
 			tracker_forget(&tracker);
 		boot_id = moment->boot_id;
+		source = moment->source;
 		tracker.sample = sample;
 		err = follow_snapshot(&tracker, snapshot);
 		if (err)

@@ -15,6 +15,7 @@ struct moment {
 	const char *time; /* the same, in RFC 3339 */
 	const char *trigger;
 	const char *boot_id;
+	const char *source;
 	bool rebooted; /* since the one before */
 	bool sampled;  /* the ranking has read it */
 	struct sheet sheet;
@@ -72,8 +73,8 @@ typedef int (*history_loader)(void *context, size_t index, struct snapshot **out
 struct history *history_new(const struct query *query);
 void history_delete(struct history **history);
 
-/* Copies the number, time_ns, trigger, boot_id, sheet, available and oom_kills. Returns 0 or
- * -ENOMEM. */
+/* Copies the number, time_ns, trigger, boot_id, source, sheet, available and oom_kills. Returns 0
+ * or -ENOMEM. */
 int history_append(struct history *history, const struct moment *moment);
 
 /*
@@ -81,6 +82,11 @@ int history_append(struct history *history, const struct moment *moment);
  * not be a moment. Returns 0 or -ENOMEM.
  */
 int history_note(struct history *history, int64_t number, const struct snapshot *snapshot);
+
+#define HISTORY_MIXES_SOURCES                                                                      \
+	"These snapshots are from several sources, which divide memory differently: a total can step where the source changes, and growth is measured within each source."
+
+bool history_mixes_sources(const struct history *history);
 
 /* The index of the `step`th of `steps` items that are spread evenly over `count`, ends included. */
 static inline size_t history_spread(size_t step, size_t steps, size_t count)

@@ -48,6 +48,7 @@ static void add_cause(struct verdict *verdict, bool holds, const char *cause)
 
 static void add_causes(struct verdict *verdict, const struct snapshot *snapshot)
 {
+	add_cause(verdict, snapshot_panicked_for_memory(snapshot), "panic");
 	add_cause(verdict, verdict->little_available, "available");
 	add_cause(verdict, verdict->swap_full, LIMIT_SWAP);
 	ARRAY_FOR_EACH(limit, &snapshot->limits) {
@@ -76,7 +77,8 @@ struct verdict verdict_judge(const struct snapshot *snapshot)
 		verdict.exhausted_nodes += node->exhausted;
 
 	if (available_below(system, &short_threshold) || verdict.swap_full ||
-	    system->pressure >= short_threshold.pressure_percent || verdict.exhausted_nodes)
+	    system->pressure >= short_threshold.pressure_percent || verdict.exhausted_nodes ||
+	    snapshot_panicked_for_memory(snapshot))
 		verdict.level = VERDICT_SHORT;
 	else if (verdict.little_available || verdict.pressure)
 		verdict.level = VERDICT_TIGHT;

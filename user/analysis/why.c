@@ -335,7 +335,7 @@ static int64_t sum_lines(const int64_t bytes[LINE_COUNT], uint64_t lines)
 
 	for (enum line line = 0; line < LINE_COUNT; line++)
 		if (lines & WHY_LINE(line))
-			sum += bytes[line];
+			sum += MAX(bytes[line], 0);
 	return sum;
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "base/progress.h"
 #include "base/text.h"
 
 #define MESSAGE_MAX_BYTES 2048
@@ -37,6 +38,7 @@ __attribute__((format(printf, 2, 0))) static void emit(int err, const char *form
 			       (unsigned long long)limit.rlim_cur);
 	else if (err)
 		(void)snprintf(cause, sizeof(cause), ": %s", strerror(-err));
+	progress_clear();
 	(void)fprintf(stderr, "memacct: %s%s\n", text_printable(message, safe, sizeof(safe)),
 		      cause);
 }

@@ -11,6 +11,7 @@ struct command {
 	size_t min_operands;
 	size_t max_operands;
 	enum value_kind operand_kind;
+	bool needs_census;	   /* so /proc cannot be its source */
 	uint64_t options;	   /* a set of OPTION() */
 	unsigned int formats;	   /* a set of FORMAT() */
 	const char *const *tables; /* for --table, up to a NULL; without them, the report's */

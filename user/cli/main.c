@@ -30,7 +30,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 		return help_print_version();
 	log_set_debug(options.given & OPTION(DEBUG));
 	options_note_ending(&options);
-	return command->run(&options);
+	return options_check_source(&options) ?: command->run(&options);
 }
 
 static enum exit_status exit_status(int err, const struct command *command)

@@ -79,3 +79,29 @@ int options_check_sort(const struct options *options, const struct row_type *typ
 			 sort, choices_join(&columns).text,
 			 choices_hint(&columns, own_column_name(sort)).text);
 }
+
+int options_check_source(const struct options *options)
+{
+	if (options->from && options->given & OPTION(SOURCE))
+		return log_error(ERR_USAGE,
+				 "--source is for the running machine; drop it, or --from");
+	if (options->source != CHOOSE_PROC)
+		return 0;
+	if (options->command->needs_census)
+		return log_error(ERR_USAGE,
+				 "%s needs --source bpf: /proc cannot tell what it shows",
+				 options->command->name);
+	if (options->trace)
+		return log_error(ERR_USAGE, "--trace needs --source bpf");
+	return 0;
+}
+
+struct collector_config options_collector(const struct options *options, unsigned int tracers)
+{
+	return (struct collector_config){
+		.source = options->source,
+		.offers_proc = !options->command->needs_census,
+		.trace = tracers,
+		.max_memory_bytes = options->max_memory_bytes,
+	};
+}

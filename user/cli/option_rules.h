@@ -18,3 +18,9 @@ int options_check_table(const struct options *options);
 
 /* Returns ERR_USAGE, naming the columns there are, unless --sort fits rows of this type. */
 int options_check_sort(const struct options *options, const struct row_type *type);
+
+/* Returns ERR_USAGE if --source does not go with the command or with another option. */
+int options_check_source(const struct options *options);
+
+/* The source and the memory limit that the options choose. */
+struct collector_config options_collector(const struct options *options, unsigned int tracers);

@@ -51,6 +51,11 @@ void option_known_words(const struct command *command, enum option_id id, struct
 		for (int kind = 0; kind < SITE_KINDS; kind++)
 			choices_add(out, site_kind_name(kind), NULL, 1 << kind);
 		break;
+	case OPTION_SOURCE:
+		choices_add(out, SOURCE_BPF, NULL, CHOOSE_BPF);
+		choices_add(out, SOURCE_PROC, NULL, CHOOSE_PROC);
+		choices_add(out, "auto", NULL, CHOOSE_AUTO);
+		break;
 	case OPTION_METHOD:
 		choices_add(out, "idle", NULL, METHOD_IDLE);
 		choices_add(out, "referenced", NULL, METHOD_REFERENCED);

@@ -176,6 +176,14 @@ static int parse_from(struct options *options, const char *option, const char *t
 	return 0;
 }
 
+static int parse_source(struct options *options, const char *option, const char *text)
+{
+	int source = choose(options, option, text);
+
+	options->source = MAX(source, 0);
+	return MIN(source, 0);
+}
+
 static int parse_moment(struct options *options, const char *option, const char *text)
 {
 	int64_t time_ns;
@@ -278,9 +286,14 @@ const struct option_info option_infos[OPTION_END] = {
 			  0,
 			  "FILE[@N]",
 			  parse_from,
-			  "Read a recording, folder or JSON report (- for stdin); also @TIME, @oom",
+			  "Read a recording (also @TIME, @oom), folder, JSON report or crash dump",
 			  STORED_IN(from),
 			  VALUE_FILE },
+	[OPTION_SOURCE] = { .name = "source",
+			    0,
+			    "NAME",
+			    parse_source,
+			    "bpf (the default); proc, which needs no root; or auto" },
 	[OPTION_SINCE] = { .name = "since",
 			   0,
 			   "TIME",

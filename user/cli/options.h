@@ -7,6 +7,7 @@
 #include "cli/choices.h"
 #include "output/format/format.h"
 #include "analysis/view.h"
+#include "collect/collector.h"
 
 struct command;
 
@@ -24,6 +25,7 @@ enum option_id {
 	OPTION_BYTES,
 	OPTION_OUTPUT,
 	OPTION_FROM,
+	OPTION_SOURCE,
 	OPTION_SINCE,
 	OPTION_UNTIL,
 	OPTION_FAIL_ON,
@@ -87,6 +89,7 @@ struct options {
 	int own_table; /* instead, for a command with `tables`: an index into them */
 	const char *output;
 	const char *from; /* FILE or FILE@N */
+	enum source_choice source;
 	const char *since;
 	const char *until;
 	const char *fail_on;

@@ -11,8 +11,10 @@
 #include "cli/command.h"
 #include "cli/fail_on.h"
 #include "cli/filter_check.h"
+#include "cli/option_rules.h"
 #include "cli/write_result.h"
 #include "kernel/cgroup/headroom.h"
+#include "kernel/dump/envelope.h"
 #include "model/trim.h"
 #include "sinks/output_file.h"
 #include "store/store.h"
@@ -44,10 +46,7 @@ static void wait_for_tracers(const struct collector *collector, const struct opt
 static int take_snapshot(const struct options *options, const struct collector_request *request,
 			 struct snapshot **out)
 {
-	const struct collector_config config = {
-		.trace = show_tracers(options),
-		.max_memory_bytes = options->max_memory_bytes,
-	};
+	const struct collector_config config = options_collector(options, show_tracers(options));
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
 	AUTO(collector_close) struct collector *collector = NULL;
 	struct collector_request filtered = *request;
@@ -117,6 +116,20 @@ int show_check_output(const struct options *options, const char *source)
 	return 0;
 }
 
+int show_read(const struct options *options, const char *source,
+	      const struct collector_request *request, struct snapshot **out)
+{
+	const struct collector_config config = { .dump = source,
+						 .max_memory_bytes = options->max_memory_bytes };
+	AUTO(collector_close) struct collector *collector = NULL;
+	struct collector_request filtered = *request;
+
+	if (!envelope_looks_like_dump(source))
+		return store_read(source, document_for(request), out);
+	filtered.pid = options->query.filter.pid;
+	return collector_open(&config, &collector) ?: collector_snapshot(collector, &filtered, out);
+}
+
 static int load_snapshot(const struct options *options, const struct show_request *request,
 			 struct snapshot **out)
 {
@@ -124,12 +137,12 @@ static int load_snapshot(const struct options *options, const struct show_reques
 	int err;
 
 	err = show_check_output(options, options->from) ?:
-		      store_read(options->from, document_for(&request->live), &snapshot);
+		      show_read(options, options->from, &request->live, &snapshot);
 	if (!err)
 		err = check_stored(options, request, snapshot);
 	if (err)
 		return err;
-	if (options->given & OPTION(MAX_MEMORY))
+	if (options->given & OPTION(MAX_MEMORY) && !envelope_looks_like_dump(options->from))
 		log_message("--max-memory limits a census, so it does nothing with --from");
 	narrow(snapshot, &request->live);
 	if (request->explain)

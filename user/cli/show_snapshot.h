@@ -25,6 +25,10 @@ unsigned int show_tracers(const struct options *options);
 /* Returns ERR_USAGE if -o names the file of `source`, which is FILE or FILE@N. */
 int show_check_output(const struct options *options, const char *source);
 
+/* Loads a stored snapshot, or takes the census of a crash dump. Errors are logged. */
+int show_read(const struct options *options, const char *source,
+	      const struct collector_request *request, struct snapshot **out);
+
 /*
  * Takes a snapshot, after tracing for --duration, or loads the one that --from names; applies the
  * filters, --sort and --top; and has it rendered to where -o says. A --pid that does not exist is

@@ -3,6 +3,7 @@
 #include "collect/collector.h"
 
 #include <malloc.h>
+#include <sys/sysinfo.h>
 
 #include "account/retake.h"
 #include "analysis/findings.h"
@@ -39,10 +40,15 @@ struct budget {
 	const char *shortage; /* what bounds it */
 };
 
+static int64_t fixed_bytes(const struct collector *collector)
+{
+	return BASE_BYTES + collector->tracer_bytes + collector->source->dump_bytes;
+}
+
 /* Of memory that had `left_bytes` after we started, we may take half in all. */
 static int64_t half_of(const struct collector *collector, int64_t left_bytes)
 {
-	return MAX(left_bytes - BASE_BYTES - collector->tracer_bytes, 0) / 2;
+	return MAX(left_bytes - fixed_bytes(collector), 0) / 2;
 }
 
 /* What a census may take: what it holds, and its part of what the machine and our cgroup have left.
@@ -56,9 +62,7 @@ static struct budget budget_now(const struct collector *collector)
 		{ held + half_of(collector, available), "Memory is too short" },
 		{ held + half_of(collector, headroom_bytes("")),
 		  "The memory limit of our own cgroup is too low" },
-		{ allowed ?
-			  allowed - BASE_BYTES - collector->tracer_bytes - collector->aside_bytes :
-			  INT64_MAX,
+		{ allowed ? allowed - fixed_bytes(collector) - collector->aside_bytes : INT64_MAX,
 		  "--max-memory is too low" },
 	};
 	struct budget least = bounds[0];
@@ -91,10 +95,29 @@ static int reserve(struct collector *collector)
 	malloc_trim(0);
 	mallopt(M_MMAP_MAX, 0);
 	mallopt(M_TRIM_THRESHOLD, -1);
-	if (budget_now(collector).bytes < census_memory_need(collector->geometry))
+	if (!collector_takes_census(collector) ||
+	    budget_now(collector).bytes < census_memory_need(collector->geometry))
 		return 0;
 	err = census_buffers_reserve(&collector->buffers, collector->geometry);
 	return err ? log_errno(err, "cannot reserve memory for the census") : 0;
+}
+
+static int open_source(const struct collector_config *config, struct source **out)
+{
+	int err;
+
+	if (config->dump)
+		return dump_source_open(config->dump, out);
+	if (config->source == CHOOSE_PROC)
+		return proc_source_open(out);
+	err = live_source_open(out);
+	if (err != ERR_UNSUPPORTED || !config->offers_proc)
+		return err;
+	if (config->source == CHOOSE_BPF)
+		return log_error(
+			err, "--source proc gives what /proc can tell without BPF, to any user");
+	log_message("falling back on --source proc, which can tell less");
+	return proc_source_open(out);
 }
 
 int collector_open(const struct collector_config *config, struct collector **out)
@@ -107,11 +130,11 @@ int collector_open(const struct collector_config *config, struct collector **out
 	collector->config = *config;
 	if (config->series && config->trace)
 		collector->config.trace |= TRACE_EVENTS;
-	err = live_source_open(&collector->source);
+	err = open_source(config, &collector->source);
 	if (err)
 		return err;
 	collector->geometry = &collector->source->geometry;
-	if (config->trace)
+	if (config->trace && collector_takes_census(collector))
 		err = start_tracing(collector);
 	if (!err && config->series) {
 		collector->flight = flight_recorder_new(collector->tracer);
@@ -137,6 +160,11 @@ void collector_close(struct collector **variable)
 	source_close(&collector->source);
 	census_buffers_free(&collector->buffers);
 	memory_free(variable);
+}
+
+bool collector_takes_census(const struct collector *collector)
+{
+	return collector->source->kmem;
 }
 
 const struct geometry *collector_geometry(const struct collector *collector)
@@ -174,12 +202,11 @@ struct collector_kernel collector_lend_kernel(const struct collector *collector)
 
 struct ration collector_set_aside(struct collector *collector, int parts)
 {
-	const int64_t spare_bytes = collector_lend_kernel(collector).spare_bytes -
+	const int64_t spare_bytes = budget_now(collector).bytes - collector->buffers.budget_bytes -
 				    census_memory_need(collector->geometry);
 
 	collector->aside_bytes = MAX(spare_bytes / parts, ASIDE_MIN_BYTES);
-	return ration_make(collector->aside_bytes,
-			   (int64_t)(geometry_pages(collector->geometry) * PAGE_BYTES));
+	return ration_make(collector->aside_bytes, get_phys_pages() * getpagesize());
 }
 
 struct census_job {
@@ -207,6 +234,7 @@ static int take_census(void *context, struct snapshot *snapshot, bool *split)
 		.shortage = budget.shortage,
 	};
 
+	snapshot->source = collector->source->type->name;
 	return collector->source->type->account(collector->source, &options, snapshot, split);
 }
 
@@ -228,7 +256,8 @@ static int describe_ourselves(const struct collector *collector,
 			      const struct collector_request *request, int64_t census_bytes,
 			      struct snapshot *snapshot)
 {
-	const int64_t types_bytes = types_memory_bytes(collector->source->types);
+	const struct types *types = collector->source->types;
+	const int64_t types_bytes = types ? types_memory_bytes(types) : 0;
 	const struct own_memory reported = {
 		.in_maps =
 			own_memory_total(snapshot) - census_bytes + collector->source->window_bytes,

@@ -10,7 +10,16 @@
 struct collector;
 struct geometry;
 
+enum source_choice {
+	CHOOSE_BPF,
+	CHOOSE_PROC,
+	CHOOSE_AUTO, /* BPF, and /proc where that cannot run */
+};
+
 struct collector_config {
+	enum source_choice source;
+	const char *dump;	  /* a file to read instead */
+	bool offers_proc;	  /* a refusal of BPF may name --source proc */
 	unsigned int trace;	  /* a set of enum trace_kind */
 	int64_t max_memory_bytes; /* 0: no limit but what the machine can spare */
 	/* Takes the census's memory now and never gives it back, so that a shortage cannot cut a
@@ -36,6 +45,9 @@ struct collector_request {
  */
 int collector_open(const struct collector_config *config, struct collector **out);
 void collector_close(struct collector **collector);
+
+/* False for /proc. */
+bool collector_takes_census(const struct collector *collector);
 
 const struct geometry *collector_geometry(const struct collector *collector);
 

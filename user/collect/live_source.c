@@ -2,26 +2,25 @@
 /* The running kernel as a source: its memory through BPF, and the rest from /proc and /sys. */
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "collect/source.h"
-#include "kernel/cgroup/cgroups.h"
-#include "kernel/features.h"
+#include "collect/running_machine.h"
 #include "kernel/live/calibrate.h"
-#include "kernel/live/own_roots.h"
 #include "kernel/live/privilege.h"
 #include "kernel/live/window.h"
-#include "kernel/proc/allocators.h"
 #include "kernel/proc/counters.h"
-#include "kernel/proc/host.h"
-#include "kernel/proc/kill_log.h"
 #include "kernel/proc/ram.h"
-#include "kernel/proc/settings.h"
-#include "kernel/proc/slab_aliases.h"
+#include "kernel/types.h"
 
 struct live_source {
 	struct source source;
 	struct types *types;
 	struct window *window;
 };
+
+static int read_counters(void *context, struct counters *out)
+{
+	(void)context;
+	return counters_read(out);
+}
 
 static int account(struct source *source, const struct census_options *options,
 		   struct snapshot *snapshot, bool *split)
@@ -35,7 +34,7 @@ static int account(struct source *source, const struct census_options *options,
 		.kmem = source->kmem,
 		.geometry = &source->geometry,
 		.tasks = &tasks,
-		.read_counters = counters_read,
+		.read_counters = read_counters,
 		.pause = clock_pause,
 	};
 	int err = counters_read(&before);
@@ -51,7 +50,7 @@ static int account(struct source *source, const struct census_options *options,
 		err = window_list_tasks(window, &tasks);
 	if (err)
 		return err;
-	machine.roots = own_roots(source->kmem, &self);
+	machine.roots = roots_of_task(source->kmem, &self);
 	if (!window_list_bpf(window, &bpf))
 		machine.bpf = &bpf;
 	err = census_take(&machine, options, snapshot) ?: counters_read(&after);
@@ -60,37 +59,6 @@ static int account(struct source *source, const struct census_options *options,
 		counters_present_pages(&before) != pages || counters_present_pages(&after) != pages;
 	*split = after.huge_pages_split != before.huge_pages_split;
 	return err;
-}
-
-static int list_cgroups(struct source *source, const struct traced_cgroups *traced,
-			struct snapshot *snapshot)
-{
-	(void)source;
-	return cgroups_describe(snapshot, traced);
-}
-
-static int list_allocators(struct source *source, struct snapshot *snapshot)
-{
-	(void)source;
-	return allocators_describe(snapshot);
-}
-
-static int describe_host(struct source *source, struct snapshot *snapshot)
-{
-	host_describe(snapshot);
-	if (slab_aliases_add("", snapshot))
-		return log_errno(-ENOMEM, "cannot list the merged slab caches");
-	if (settings_describe("", snapshot))
-		return log_errno(-ENOMEM, "cannot list the limits");
-	return features_add_blind_spots(source->types, snapshot);
-}
-
-static int list_recent_kills(struct source *source, struct snapshot *snapshot)
-{
-	(void)source;
-	if (snapshot->system.oom_kills > 0 && kill_log_read(snapshot))
-		return log_errno(-ENOMEM, "cannot list the recent OOM kills");
-	return 0;
 }
 
 static void close_live(struct source *source)
@@ -104,11 +72,12 @@ static void close_live(struct source *source)
 }
 
 static const struct source_type live_type = {
+	.name = SOURCE_BPF,
 	.account = account,
-	.list_cgroups = list_cgroups,
-	.list_allocators = list_allocators,
-	.describe_host = describe_host,
-	.list_recent_kills = list_recent_kills,
+	.list_cgroups = running_list_cgroups,
+	.list_allocators = running_list_allocators,
+	.describe_host = running_describe_host,
+	.list_recent_kills = running_list_recent_kills,
 	.close = close_live,
 };
 

@@ -11,6 +11,7 @@
 #include "collect/census_thread.h"
 #include "kernel/cgroup/cgroup_history.h"
 #include "kernel/cgroup/headroom.h"
+#include "kernel/proc/report/report.h"
 #include "kernel/trace/process_rss.h"
 #include "kernel/trace/tracer.h"
 #include "model/filter.h"
@@ -25,6 +26,16 @@
  */
 #define CGROUPS_PART 4
 
+struct process_size {
+	int64_t pid;
+	int64_t start_time;
+	int64_t resident;
+};
+
+struct process_sizes {
+	ARRAY(struct process_size) list;
+};
+
 struct monitor {
 	struct monitor_config config;
 	struct collector *collector;
@@ -33,13 +44,14 @@ struct monitor {
 	struct cgroup_reader_config reading;
 	struct cgroup_reader *reader; /* NULL while there is nothing to read */
 	struct cgroup_history *history;
-	struct rss_reader *rss_reader; /* NULL unless ticks list processes */
+	struct rss_reader *rss_reader; /* NULL unless ticks list processes through BPF */
 	int timer_fd;
 
 	int64_t ticked_ns; /* CLOCK_MONOTONIC; 0 before the first tick */
 	struct tick tick;
 	struct traced_cgroups traced;
-	struct process_rss_list listed, listed_before;
+	struct process_rss_list listed;
+	struct process_sizes sizes, sizes_before;
 };
 
 static size_t spare_descriptors(int64_t max_memory_bytes)
@@ -109,7 +121,7 @@ int monitor_open(const struct monitor_config *config, struct monitor **out)
 	monitor->reading.births = monitor->tracer ? tracer_cgroup_births(monitor->tracer) : NULL;
 	monitor->reading.ration = collector_set_aside(monitor->collector, CGROUPS_PART);
 	err = open_cgroups(monitor);
-	if (!err && config->processes)
+	if (!err && config->processes && collector_takes_census(monitor->collector))
 		err = process_rss_open(&monitor->rss_reader);
 	if (!err)
 		err = census_thread_start(monitor->collector, &config->census, &monitor->census);
@@ -135,7 +147,8 @@ void monitor_close(struct monitor **variable)
 	tick_free(&monitor->tick);
 	ARRAY_FREE(&monitor->traced.rows);
 	ARRAY_FREE(&monitor->listed.rows);
-	ARRAY_FREE(&monitor->listed_before.rows);
+	ARRAY_FREE(&monitor->sizes.list);
+	ARRAY_FREE(&monitor->sizes_before.list);
 	memory_free(variable);
 }
 
@@ -150,6 +163,7 @@ static void begin_tick(struct monitor *monitor)
 		tick->dropped_ticks += (int64_t)due - 1;
 	tick->seconds = monitor->ticked_ns ? (double)(now_ns - monitor->ticked_ns) / NS_PER_S : NAN;
 	monitor->ticked_ns = now_ns;
+	tick->source = collector_takes_census(monitor->collector) ? SOURCE_BPF : SOURCE_PROC;
 	tick->traced = monitor->tracer;
 	tick->trace.events.faults = tick->trace.events.mmap = UNKNOWN;
 	tick->trace.events.pages = tick->trace.events.slab = UNKNOWN;
@@ -184,75 +198,81 @@ static int64_t counted_bytes(int64_t pages)
 	return MAX(pages, 0) * (int64_t)PAGE_BYTES;
 }
 
-static int64_t resident_bytes(const struct process_rss *row)
+static int list_through_bpf(struct monitor *monitor)
 {
-	return counted_bytes(row->anon_pages) + counted_bytes(row->file_pages) +
-	       counted_bytes(row->shmem_pages);
-}
+	int err = process_rss_read(monitor->rss_reader, &monitor->listed);
 
-static int64_t start_time_of(const struct process_rss *row)
-{
-	return (int64_t)row->start_boottime_ns / (NS_PER_S / sysconf(_SC_CLK_TCK));
-}
-
-static struct tick_process process_of(struct monitor *monitor, const struct process_rss *row)
-{
-	return (struct tick_process){
-		.pid = row->pid,
-		.start_time = start_time_of(row),
-		.comm = names_add(&monitor->tick.names, row->comm),
-		.uid = row->uid,
-		.cgroup = cgroup_history_path(monitor->history, row->cgroup_id),
-		.virtual = counted_bytes(row->virtual_pages),
-		.resident = resident_bytes(row),
-		.anon = counted_bytes(row->anon_pages),
-		.file = counted_bytes(row->file_pages),
-		.shmem = counted_bytes(row->shmem_pages),
-		.swap = counted_bytes(row->swap_pages),
-		.weighted = UNKNOWN,
-		.growth = isnan(monitor->tick.seconds) ? UNKNOWN : resident_bytes(row),
-		.peak = UNKNOWN,
-		.estimated = true,
-		.traced = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, false },
-	};
-}
-
-static int list_processes(struct monitor *monitor)
-{
-	const struct filter subtree = { .cgroup = monitor->config.cgroup };
-	const struct process_rss_list spare = monitor->listed_before;
-	int err;
-
-	monitor->listed_before = monitor->listed;
-	monitor->listed = spare;
-	err = process_rss_read(monitor->rss_reader, &monitor->listed);
 	if (err)
 		return err;
 	ARRAY_FOR_EACH(row, &monitor->listed.rows) {
-		const struct tick_process process = process_of(monitor, row);
-		struct tick_process *place;
+		struct tick_process *process = ARRAY_PUSH(&monitor->tick.processes);
 
-		if (!filter_matches_cgroup(&subtree, process.cgroup))
-			continue;
-		place = ARRAY_PUSH(&monitor->tick.processes);
-		if (!place)
+		if (!process)
 			return log_errno(-ENOMEM, "cannot list the processes");
-		*place = process;
+		*process = (struct tick_process){
+			.pid = row->pid,
+			.start_time =
+				(int64_t)row->start_boottime_ns / (NS_PER_S / sysconf(_SC_CLK_TCK)),
+			.comm = names_add(&monitor->tick.names, row->comm),
+			.uid = row->uid,
+			.cgroup = cgroup_history_path(monitor->history, row->cgroup_id),
+			.virtual = counted_bytes(row->virtual_pages),
+			.anon = counted_bytes(row->anon_pages),
+			.file = counted_bytes(row->file_pages),
+			.shmem = counted_bytes(row->shmem_pages),
+			.swap = counted_bytes(row->swap_pages),
+		};
+		process->resident = process->anon + process->file + process->shmem;
 	}
+	return 0;
+}
+
+/* Sizes are remembered outside the subtree too, for a process that moves into it. */
+static int list_processes(struct monitor *monitor)
+{
+	const struct filter subtree = { .cgroup = monitor->config.cgroup };
+	const struct process_sizes spare = monitor->sizes_before;
+	struct tick *tick = &monitor->tick;
+	size_t kept = 0;
+	int err = monitor->rss_reader ? list_through_bpf(monitor) : 0;
+
+	if (!monitor->rss_reader && proc_list_tick_processes("", tick))
+		err = log_errno(-ENOMEM, "cannot list the processes");
+	if (err)
+		return err;
+	monitor->sizes_before = monitor->sizes;
+	monitor->sizes = spare;
+	monitor->sizes.list.count = 0;
+	ARRAY_FOR_EACH(process, &tick->processes) {
+		struct process_size *size = ARRAY_PUSH(&monitor->sizes.list);
+
+		if (!size)
+			return log_errno(-ENOMEM, "cannot list the processes");
+		*size = (struct process_size){ process->pid, process->start_time,
+					       process->resident };
+		process->weighted = process->peak = UNKNOWN;
+		process->growth = isnan(tick->seconds) ? UNKNOWN : process->resident;
+		process->estimated = true;
+		process->traced =
+			(struct traced){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, false };
+		if (filter_matches_cgroup(&subtree, process->cgroup))
+			tick->processes.items[kept++] = *process;
+	}
+	tick->processes.count = kept;
 	return 0;
 }
 
 /* The size at the last tick is where growth starts, and the least that the peak can be. */
 static void compare_processes(struct monitor *monitor)
 {
-	ARRAY_FOR_EACH(row, &monitor->listed_before.rows) {
-		struct tick_process *process = tick_process(&monitor->tick, row->pid);
+	ARRAY_FOR_EACH(before, &monitor->sizes_before.list) {
+		struct tick_process *process = tick_process(&monitor->tick, before->pid);
 
-		if (!process || process->start_time != start_time_of(row))
+		if (!process || process->start_time != before->start_time)
 			continue;
-		process->growth = process->resident - resident_bytes(row);
+		process->growth = process->resident - before->resident;
 		if (process->peak != UNKNOWN)
-			process->peak = MAX(process->peak, resident_bytes(row));
+			process->peak = MAX(process->peak, before->resident);
 	}
 }
 
@@ -274,7 +294,7 @@ int monitor_tick(struct monitor *monitor, const struct tick **out)
 
 	begin_tick(monitor);
 	err = read_cgroups(monitor);
-	if (!err && monitor->rss_reader)
+	if (!err && monitor->config.processes)
 		err = list_processes(monitor);
 	if (!err && monitor->tracer)
 		err = read_tracers(monitor);

@@ -12,6 +12,7 @@ struct source;
 
 /* Each function logs its errors. */
 struct source_type {
+	const char *name; /* one of the SOURCE_ names */
 	/*
 	 * Fills an empty snapshot with the balance sheet, the processes and the holdings. Sets
 	 * `split` if the kernel split a huge page meanwhile, which is a reason to try again.
@@ -31,10 +32,11 @@ struct source_type {
 /* Each implementation starts with one. */
 struct source {
 	const struct source_type *type;
-	const struct kmem *kmem;
+	const struct kmem *kmem; /* this and the next two are empty without a census */
 	const struct types *types;
 	struct geometry geometry;
 	int64_t window_bytes; /* of the BPF map through which it reads */
+	int64_t dump_bytes;   /* what reading a dump takes, beside its types */
 };
 
 static inline void source_close(struct source **source)
@@ -46,3 +48,9 @@ static inline void source_close(struct source **source)
 
 /* The running kernel, through BPF. ERR_UNSUPPORTED means a missing capability or feature. */
 int live_source_open(struct source **out);
+
+/* The running machine, through /proc and /sys alone. */
+int proc_source_open(struct source **out);
+
+/* `path` must outlive the source. */
+int dump_source_open(const char *path, struct source **out);

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/array.h"
@@ -18,12 +19,14 @@
 struct module {
 	char name[MODULE_NAME_BYTES];
 	ino_t inode; /* sysfs gives a new one to a module that was loaded again */
+	bool tried;
 	int64_t bytes;
 	struct btf *btf;
 };
 
 struct module_btfs {
 	char *folder;
+	struct module_btf_source source; /* instead */
 	struct btf *vmlinux;
 	ARRAY(struct module) list;
 };
@@ -36,6 +39,15 @@ struct module_btfs *module_btfs_new(const char *vmlinux_path, struct btf *vmlinu
 		return NULL;
 	modules->vmlinux = vmlinux;
 	return MOVE(modules);
+}
+
+struct module_btfs *module_btfs_from(const struct module_btf_source *source, struct btf *vmlinux)
+{
+	struct module_btfs *modules = calloc(1, sizeof(*modules));
+
+	if (modules)
+		*modules = (struct module_btfs){ .source = *source, .vmlinux = vmlinux };
+	return modules;
 }
 
 void module_btfs_free(struct module_btfs **modules)
@@ -71,6 +83,27 @@ static struct module *module_named(struct module_btfs *modules, const char *name
 	return added;
 }
 
+/* Before version 1.4, libbpf takes a module's BTF only from a file. */
+static const struct btf *copy_once(const struct module_btfs *modules, struct module *module)
+{
+	AUTO(memory_free) void *raw = NULL;
+	AUTO(fd_close) int fd = -1;
+	char path[64];
+	size_t bytes;
+
+	if (module->tried)
+		return module->btf;
+	module->tried = true;
+	raw = modules->source.copy(modules->source.context, module->name, &bytes);
+	fd = raw ? memfd_create("btf", MFD_CLOEXEC) : -1;
+	if (fd < 0 || write(fd, raw, bytes) != (ssize_t)bytes)
+		return NULL;
+	(void)snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	module->btf = btf__parse_raw_split(path, modules->vmlinux);
+	module->bytes = (int64_t)bytes;
+	return module->btf;
+}
+
 const struct btf *module_btf(struct module_btfs *modules, const char *name, size_t length)
 {
 	struct module *module =
@@ -81,6 +114,8 @@ const struct btf *module_btf(struct module_btfs *modules, const char *name, size
 
 	if (!module)
 		return NULL;
+	if (modules->source.copy)
+		return copy_once(modules, module);
 	(void)snprintf(path, sizeof(path), "%s/%s", modules->folder, module->name);
 	loaded = !stat(path, &status);
 	if (loaded && module->btf && module->inode == status.st_ino)

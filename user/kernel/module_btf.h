@@ -8,8 +8,16 @@
 struct btf;
 struct module_btfs;
 
+/* For modules that are not this machine's. */
+struct module_btf_source {
+	void *context;
+	/* The raw BTF, to be freed; NULL if there is none. */
+	void *(*copy)(void *context, const char *module, size_t *bytes);
+};
+
 /* Modules' files lie beside `vmlinux_path`, and continue `vmlinux`. NULL if out of memory. */
 struct module_btfs *module_btfs_new(const char *vmlinux_path, struct btf *vmlinux);
+struct module_btfs *module_btfs_from(const struct module_btf_source *source, struct btf *vmlinux);
 void module_btfs_free(struct module_btfs **modules);
 int64_t module_btfs_memory_bytes(const struct module_btfs *modules);
 

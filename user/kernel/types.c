@@ -10,11 +10,11 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
-#include "kernel/module_btf.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define BUCKETS 8192
 #define NESTING_MAX 16
+#define FIELD_BYTES_MAX (1 << 22)
 
 struct types {
 	struct btf *btf;
@@ -42,7 +42,7 @@ static void index_types(struct types *types)
 		if (!btf_is_any_enum(type) && !btf_is_func(type) &&
 		    !(btf_is_composite(type) && type->name_off))
 			continue;
-		name = btf__name_by_offset(types->btf, type->name_off);
+		name = btf__name_by_offset(types->btf, type->name_off) ?: "";
 		if (btf_is_func(type) && (name[0] != 'b' || strncmp(name, "bpf_", 4) != 0))
 			continue;
 		first = &types->first[bucket_of(name, strlen(name))];
@@ -86,6 +86,25 @@ int types_load_from(const char *path, struct types **out)
 	}
 	if (!types->next || !types->modules)
 		return log_errno(-ENOMEM, "cannot load the kernel's types");
+	index_types(types);
+	*out = MOVE(types);
+	return 0;
+}
+
+int types_load_raw(const void *raw, size_t bytes, const struct module_btf_source *modules,
+		   struct types **out)
+{
+	AUTO(types_free) struct types *types = calloc(1, sizeof(*types));
+
+	if (!types)
+		return -ENOMEM;
+	types->btf = btf__new(raw, bytes);
+	if (!types->btf)
+		return errno == ENOMEM ? -ENOMEM : -EBADMSG;
+	types->next = calloc(btf__type_cnt(types->btf), sizeof(*types->next));
+	types->modules = module_btfs_from(modules, types->btf);
+	if (!types->next || !types->modules)
+		return -ENOMEM;
 	index_types(types);
 	*out = MOVE(types);
 	return 0;
@@ -173,6 +192,9 @@ static bool follow_members(const struct btf *btf, uint32_t id, const char *membe
 			return false;
 		members += length;
 	}
+	/* Only damaged BTF has such a field. */
+	if (at.bit_count > 64 || (uint64_t)btf__resolve_size(btf, at.type_id) > FIELD_BYTES_MAX)
+		return false;
 	*out = (struct kmem_field){
 		.offset = at.bit_offset / 8,
 		.bytes = at.bit_count ? (at.bit_offset % 8 + at.bit_count + 7) / 8 :
@@ -225,7 +247,7 @@ static bool find_enumerator(const struct btf *btf, const struct btf_type *type, 
 		uint32_t name_offset =
 			wide ? btf_enum64(type)[i].name_off : btf_enum(type)[i].name_off;
 
-		if (strcmp(btf__name_by_offset(btf, name_offset), name) == 0) {
+		if (is_named(btf, name_offset, name, strlen(name))) {
 			*out = wide ? (int64_t)btf_enum64_value(&btf_enum64(type)[i]) :
 				      btf_enum(type)[i].val;
 			return true;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The running kernel's types, from BTF, looked up by name. */
+/* A kernel's types, from BTF, looked up by name. */
 #pragma once
 
+#include "kernel/module_btf.h"
 #include "machine/kmem.h"
 
 struct btf;
@@ -10,6 +11,9 @@ struct types;
 /* Logs the cause and returns ERR_UNSUPPORTED if the kernel offers no BTF. */
 int types_load(struct types **out);
 int types_load_from(const char *path, struct types **out);
+/* Returns -EBADMSG or -ENOMEM, and does not log. */
+int types_load_raw(const void *raw, size_t bytes, const struct module_btf_source *modules,
+		   struct types **out);
 void types_free(struct types **types);
 
 const struct btf *types_btf(const struct types *types);

@@ -15,6 +15,7 @@
  * - entry_is_dirty(), for an entry that maps a page.
  * - THREAD_POINTER: the field of task_struct with the user address of a thread's local storage.
  * - arch_memmap_limit(): where the addresses end that are set aside for struct pages.
+ * - arch_entry_format(), for kernels from Linux 6.10 or before it.
  * - TABLE_LEVELS_MAX, entry_decode(), and arch_kernel_start(), its lowest address.
  */
 #pragma once

@@ -36,6 +36,17 @@
 #define SWAP_TYPE_MASK 31
 #define CONTIGUOUS_ENTRIES 16
 
+/* Linux 6.10 moved the mark of an inaccessible page, and the type of a swap entry with it. */
+#define OLD_PROT_NONE (1ULL << 58)
+#define OLD_SPLITTING (1ULL << 59)
+#define NEW_PRESENT_INVALID (1ULL << 11)
+
+static inline struct entry_format arch_entry_format(uint64_t pfn_mask, bool is_new)
+{
+	return is_new ? (struct entry_format){ pfn_mask, NEW_PRESENT_INVALID, 6 } :
+			(struct entry_format){ pfn_mask, OLD_PROT_NONE | OLD_SPLITTING, 3 };
+}
+
 static inline uint64_t arch_kernel_start(unsigned int levels)
 {
 	return ~0ULL << level_shift(levels + 1);

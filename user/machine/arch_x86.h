@@ -34,6 +34,12 @@
 #define SWAP_TYPE_SHIFT 59
 #define CPU_ENTRY_AREA_BASE 0xfffffe0000000000ULL
 
+static inline struct entry_format arch_entry_format(uint64_t pfn_mask, bool is_new)
+{
+	(void)is_new;
+	return (struct entry_format){ .pfn_mask = pfn_mask };
+}
+
 static inline uint64_t arch_kernel_start(unsigned int levels)
 {
 	return ~0ULL << (level_shift(levels + 1) - 1);

@@ -30,6 +30,8 @@ struct zram_device {
 };
 
 struct counters {
+	int64_t page_bytes; /* the unit of the zones and of the counts of pages */
+
 	int64_t mem_total;
 	int64_t mem_free;
 	int64_t available;
@@ -43,6 +45,8 @@ struct counters {
 	int64_t dirty;
 	int64_t writeback;
 	int64_t anon;
+	int64_t mapped;
+	int64_t shmem;
 	int64_t kernel_reclaimable;
 	int64_t slab;
 	int64_t kernel_stacks;
@@ -53,12 +57,14 @@ struct counters {
 	int64_t hugetlb;
 	int64_t corrupted;
 	int64_t unaccepted;
+	int64_t balloon;
 	int64_t zswap;
 	int64_t gpu_active;
 	int64_t gpu_reclaimable;
 
 	int64_t oom_kills;
-	int64_t iommu_pages;	 /* the part of the secondary page tables that is not KVM's */
+	int64_t iommu_pages; /* the part of the secondary page tables that is not KVM's */
+	int64_t zsmalloc_pages;
 	int64_t pages_allocated; /* since boot */
 	int64_t pages_freed;
 	int64_t huge_pages_split;

@@ -111,6 +111,7 @@
 
 /* include/linux/sched.h, task_struct.exit_state; 6.1 to 7.3. */
 #define EXIT_ZOMBIE 0x20
+#define PF_KTHREAD 0x00200000
 
 /* include/linux/signal_types.h, sigqueue.flags: it is part of a POSIX timer; 6.1 to 7.3. */
 #define SIGQUEUE_PREALLOC 1

@@ -71,6 +71,9 @@ struct kernel_roots {
 	uint64_t cgroup_root; /* the css_set at the root of the cgroup namespace */
 };
 
+/* The task must keep them all alive while they are used: it is our own, or it is in a dump. */
+struct kernel_roots roots_of_task(const struct kmem *kmem, const struct task *task);
+
 struct machine {
 	const struct kmem *kmem;
 	const struct geometry *geometry;
@@ -79,7 +82,8 @@ struct machine {
 	/* The addresses of every BPF map and program; NULL if they could not be listed. */
 	const struct bpf_objects *bpf;
 	/* The census reads the counters itself, on both sides of its sweep. */
-	int (*read_counters)(struct counters *out);
+	int (*read_counters)(void *context, struct counters *out);
+	void *context;
 	/* Lets the machine run on for so long. NULL if it never changes by itself. */
 	void (*pause)(int64_t ns);
 };

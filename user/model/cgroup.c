@@ -12,3 +12,12 @@ int cgroup_compare_paths(const void *left, const void *right)
 
 	return strcmp(a->path, b->path) ?: COMPARE(a->dead, b->dead);
 }
+
+void cgroup_inherit_limit(struct cgroup *cgroup, const struct cgroup *parent)
+{
+	const int64_t above = parent ? parent->effective_limit : UNKNOWN;
+
+	cgroup->effective_limit = cgroup->limited && (above == UNKNOWN || cgroup->limit < above) ?
+					  cgroup->limit :
+					  above;
+}

@@ -60,3 +60,6 @@ static inline int64_t cgroup_unreclaimable(const struct cgroup *cgroup)
 
 /* For qsort() and bsearch(). A removed cgroup follows the living one of the same path. */
 int cgroup_compare_paths(const void *left, const void *right);
+
+/* Sets `effective_limit`. `parent` is NULL at the top. */
+void cgroup_inherit_limit(struct cgroup *cgroup, const struct cgroup *parent);

@@ -23,10 +23,11 @@ enum column_type {
 };
 
 enum column_trait {
-	COLUMN_TRACED = 1 << 0,	  /* exists only in a traced snapshot */
-	COLUMN_SAMPLED = 1 << 1,  /* an estimate, if the row's `estimated` column is set */
-	COLUMN_KEY = 1 << 2,	  /* repeated before each child row in a flat table */
-	COLUMN_STAND_IN = 1 << 3, /* ranks rows only where the column before it is unknown */
+	COLUMN_TRACED = 1 << 0,	 /* exists only in a traced snapshot */
+	COLUMN_SAMPLED = 1 << 1, /* an estimate, if the row's `estimated` column is set */
+	COLUMN_KEY = 1 << 2,	 /* repeated before each child row in a flat table */
+	COLUMN_STAND_IN =
+		1 << 3, /* ranks a row in place of the column before, if that is unknown */
 };
 
 /* The newest `edition`. The first column that is added after a release starts another. */

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "base/value.h"
+
 #define LINE(total, id, name, meaning) [LINE_##total##_##id] = { name, TOTAL_##total, meaning }
 
 const struct line_info line_infos[LINE_COUNT] = {
@@ -40,6 +42,8 @@ const struct line_info line_infos[LINE_COUNT] = {
 	LINE(FREE, UNINITIALISED, "free.uninitialised", "not yet given to the allocator"),
 	LINE(UNACCOUNTED, UNTYPED, "unaccounted.untyped", "in use, and nothing names it"),
 	LINE(UNACCOUNTED, UNREAD, "unaccounted.unread", "could not be read"),
+	LINE(UNACCOUNTED, REMAINDER, "unaccounted.remainder",
+	     "what the counters of /proc leave over"),
 };
 
 const char *const total_names[TOTAL_COUNT] = {
@@ -49,12 +53,30 @@ const char *const total_names[TOTAL_COUNT] = {
 
 int64_t sheet_total(const struct sheet *sheet, enum total total)
 {
-	int64_t bytes = 0;
+	int64_t bytes = UNKNOWN;
 
 	for (enum line line = 0; line < LINE_COUNT; line++)
-		if (line_infos[line].total == total)
-			bytes += sheet->lines[line];
+		if (line_infos[line].total == total && sheet->lines[line] != UNKNOWN)
+			bytes = (bytes == UNKNOWN ? 0 : bytes) + sheet->lines[line];
 	return bytes;
+}
+
+bool line_is_rough_in_proc(enum line line)
+{
+	switch (line) {
+	case LINE_PROCESS_FILE:
+	case LINE_PROCESS_SHMEM:
+	case LINE_PROCESS_HUGETLB:
+	case LINE_KERNEL_MEMMAP:
+	case LINE_KERNEL_BOOT:
+	case LINE_KERNEL_VMALLOC:
+	case LINE_KERNEL_HUGETLB_POOL:
+	case LINE_CACHE_FILE:
+	case LINE_CACHE_SHMEM:
+		return true;
+	default:
+		return false;
+	}
 }
 
 enum line line_by_name(const char *name)

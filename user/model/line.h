@@ -2,6 +2,7 @@
 /* The lines of the balance sheet. Every physical page lands in exactly one. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum total {
@@ -47,6 +48,8 @@ enum line {
 	LINE_FREE_UNINITIALISED,
 	LINE_UNACCOUNTED_UNTYPED,
 	LINE_UNACCOUNTED_UNREAD,
+	/* New lines go here, as the order of rows is public. */
+	LINE_UNACCOUNTED_REMAINDER,
 	LINE_COUNT,
 };
 
@@ -59,15 +62,21 @@ struct line_info {
 extern const struct line_info line_infos[LINE_COUNT];
 extern const char *const total_names[TOTAL_COUNT];
 
-/* Bytes by line, for a machine or one node. The lines less `over_accounted` are `physical`. */
+/*
+ * Bytes by line, for a machine or one node. The lines less `over_accounted` are `physical`.
+ * Without a census a line can be UNKNOWN: its pages are then in the remainder.
+ */
 struct sheet {
 	int64_t physical;
 	int64_t over_accounted;
 	int64_t lines[LINE_COUNT];
 };
 
-/* The sum of the total's lines. */
+/* The sum of those of the total's lines that are known; UNKNOWN if none is. */
 int64_t sheet_total(const struct sheet *sheet, enum total total);
+
+/* Whether /proc gives the line only roughly. */
+bool line_is_rough_in_proc(enum line line);
 
 /* Returns LINE_COUNT for a name that no line has. */
 enum line line_by_name(const char *name);

@@ -313,6 +313,7 @@ static const struct column origin_columns[] = {
 	COLUMN(struct snapshot, boot_id, "boot_id", TEXT, "changes with every boot"),
 	COLUMN(struct snapshot, kernel_release, "kernel_release", TEXT, "as in uname -r"),
 	COLUMN(struct snapshot, page_size, "page_size", BYTES, "size of a base page"),
+	COLUMN(struct snapshot, source, "source", TEXT, "bpf, proc or dump", .edition = 1),
 };
 
 const struct row_type origin_row = {
@@ -329,6 +330,8 @@ static const struct column capture_columns[] = {
 	COLUMN(struct snapshot, trimmed, "trimmed", FLAG, "the smaller holdings are summed up"),
 	COLUMN(struct snapshot, partial, "partial", FLAG,
 	       "a filter, --top or the budget left rows out"),
+	COLUMN(struct snapshot, panic, "panic", TEXT, "of a dump: oom, cgroup_oom or other",
+	       .edition = 1),
 	CENSUS_COLUMN(attempts, TALLY, "how often the census was taken"),
 	CENSUS_COLUMN(retaken_for, TEXT, "hotplug or huge_page_split"),
 	CENSUS_COLUMN(retaken_seconds, REAL, "time spent on the discarded attempts"),

@@ -27,10 +27,16 @@ int selection_fill(struct selection *selection, const struct row_type *type,
 	for (size_t i = 0; i < source->count; i++) {
 		const void *row = row_at(type, source, i);
 
-		if ((!type->matches || type->matches(row, filter)) && selection_add(selection, row))
+		if ((!filter || !type->matches || type->matches(row, filter)) &&
+		    selection_add(selection, row))
 			return -ENOMEM;
 	}
 	return 0;
+}
+
+static int64_t size_or_stand_in(const struct column *const columns[2], const void *row)
+{
+	return COLUMN_FIELD(int64_t, columns[!column_is_known(columns[0], row)], row);
 }
 
 static int compare_rows(const void *a, const void *b, void *context)
@@ -42,10 +48,13 @@ static int compare_rows(const void *a, const void *b, void *context)
 		const struct column *column = ranking->columns[i];
 		int order;
 
-		if (i && column->traits & COLUMN_STAND_IN &&
-		    column_is_known(ranking->columns[i - 1], row_a))
-			continue;
-		order = column_compare(column, row_a, row_b);
+		if (i + 1 < ranking->count && ranking->columns[i + 1]->traits & COLUMN_STAND_IN) {
+			order = COMPARE(size_or_stand_in(ranking->columns + i, row_b),
+					size_or_stand_in(ranking->columns + i, row_a));
+			i++;
+		} else {
+			order = column_compare(column, row_a, row_b);
+		}
 		if (order)
 			return order;
 	}

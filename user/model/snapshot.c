@@ -48,6 +48,23 @@ int64_t snapshot_memory_bytes(const struct snapshot *snapshot)
 			 ARRAY_BYTES(&snapshot->files) + ARRAY_BYTES(&snapshot->allocators.rows));
 }
 
+bool snapshot_is_from(const struct snapshot *snapshot, const char *source)
+{
+	return snapshot->source && strcmp(snapshot->source, source) == 0;
+}
+
+bool snapshot_panicked_for_memory(const struct snapshot *snapshot)
+{
+	return snapshot->panic && (strcmp(snapshot->panic, PANIC_OOM) == 0 ||
+				   strcmp(snapshot->panic, PANIC_CGROUP_OOM) == 0);
+}
+
+bool snapshot_line_is_rough(const struct snapshot *snapshot, enum line line)
+{
+	return snapshot_is_from(snapshot, SOURCE_PROC) && line_is_rough_in_proc(line) &&
+	       snapshot->sheet.lines[line] > 0;
+}
+
 static int compare_pid(const void *pid, const void *process)
 {
 	return COMPARE(*(const int64_t *)pid, ((const struct process *)process)->pid);

@@ -93,12 +93,24 @@ struct self_component {
 	int64_t bytes;
 };
 
+/* How a snapshot was taken. */
+#define SOURCE_BPF "bpf"
+#define SOURCE_PROC "proc"
+#define SOURCE_DUMP "dump"
+
+/* Why the kernel of a dump panicked. */
+#define PANIC_OOM "oom"
+#define PANIC_CGROUP_OOM "cgroup_oom"
+#define PANIC_OTHER "other"
+
 struct snapshot {
 	int64_t time_ns; /* since the epoch */
 	const char *host;
 	const char *boot_id;
 	const char *kernel_release;
 	int64_t page_size;
+	const char *source;
+	const char *panic; /* NULL unless it did */
 	const char
 		*trigger; /* interval, signal, pressure, limit or oom; NULL for a single report */
 	bool trimmed;	  /* the smaller holdings or files are summed up: see trim.h */
@@ -144,6 +156,11 @@ void snapshot_free(struct snapshot **snapshot);
 
 /* What it takes in memory, but for the mappings. */
 int64_t snapshot_memory_bytes(const struct snapshot *snapshot);
+
+bool snapshot_is_from(const struct snapshot *snapshot, const char *source);
+bool snapshot_panicked_for_memory(const struct snapshot *snapshot);
+/* Whether the figure of a line is an estimate. */
+bool snapshot_line_is_rough(const struct snapshot *snapshot, enum line line);
 
 /* NULL if it is not listed. */
 struct process *snapshot_process(const struct snapshot *snapshot, int64_t pid);

@@ -49,6 +49,7 @@ struct tick {
 	double seconds;	       /* since the last tick; NaN in the first */
 	int64_t dropped_ticks; /* so far */
 	int64_t unread;	       /* cgroups that could not be read, and count only in ancestors */
+	const char *source;
 	bool traced;
 	struct trace_summary trace; /* if traced; without `kernel` and `exited` */
 	struct census_pace census;

@@ -92,8 +92,8 @@ static const struct file_lines *lines_of(const struct cached_file *file)
 static int add_rest_of_files(struct snapshot *kept, const struct sheet *sheet,
 			     const struct file_lines *lines)
 {
-	int64_t mapped = lines->mapped == LINE_COUNT ? 0 : sheet->lines[lines->mapped];
-	int64_t unmapped = sheet->lines[lines->unmapped];
+	int64_t mapped = lines->mapped == LINE_COUNT ? 0 : MAX(sheet->lines[lines->mapped], 0);
+	int64_t unmapped = MAX(sheet->lines[lines->unmapped], 0);
 	struct cached_file rest = {
 		.path = names_format(&kept->names, "smaller files in %s, not stored one by one",
 				     line_infos[lines->unmapped].name),

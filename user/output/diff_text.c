@@ -77,7 +77,7 @@ static void write_lines(const struct printout *printout, const char *total, size
 	ARRAY_FOR_EACH(row, &printout->diff->tables[TABLE_LINES].selection.rows) {
 		const struct sheet_row *line = *row;
 
-		if (line->bytes && strcmp(line->total, total) == 0)
+		if (line->bytes && line->bytes != UNKNOWN && strcmp(line->total, total) == 0)
 			changed[count++] = line;
 	}
 	shown = printout->all ? count : MIN(count, OVERVIEW_LINES);

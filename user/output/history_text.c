@@ -46,6 +46,8 @@ static void write_summary(const struct printout *printout)
 	if (reboots)
 		paragraph_words(&text, "%zu reboot%s; growth is measured within each boot.",
 				reboots, reboots == 1 ? "" : "s");
+	if (history_mixes_sources(history))
+		paragraph_words(&text, HISTORY_MIXES_SOURCES);
 	paragraph_end(&text);
 }
 

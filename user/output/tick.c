@@ -47,6 +47,8 @@ static void write_heading(FILE *out, const struct tick *tick, const struct selec
 		(void)fprintf(out, "every %.0f s", tick->census.interval);
 	else
 		(void)fputs("under way", out);
+	if (tick->source && strcmp(tick->source, SOURCE_PROC) == 0)
+		(void)fputs(", from /proc", out);
 	if (tick->dropped_ticks)
 		(void)fprintf(out, "; %" PRId64 " ticks dropped", tick->dropped_ticks);
 	if (tick->traced && tick->trace.lost)
@@ -116,6 +118,7 @@ static const struct column tick_columns[] = {
 	COLUMN(struct tick, seconds, "seconds", REAL, "since the last tick"),
 	COLUMN(struct tick, dropped_ticks, "dropped_ticks", TALLY, "so far"),
 	COLUMN(struct tick, unread, "unread_cgroups", TALLY, "that count only in their ancestors"),
+	COLUMN(struct tick, source, "source", TEXT, "bpf or proc"),
 };
 
 int tick_write_json(FILE *out, const struct tick_view *view)

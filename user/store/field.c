@@ -41,7 +41,11 @@ bool field_add_to_sheet(struct sheet *sheet, const char *name, int64_t bytes)
 {
 	int64_t *term = term_of(sheet, name);
 
-	if (bytes < 0 || bytes > FIELD_MAX / LINE_COUNT - *term)
+	if (bytes == UNKNOWN && line_by_name(name) < LINE_COUNT && !*term) {
+		*term = UNKNOWN;
+		return true;
+	}
+	if (bytes < 0 || *term == UNKNOWN || bytes > FIELD_MAX / LINE_COUNT - *term)
 		return false;
 	*term += bytes;
 	return true;

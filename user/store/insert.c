@@ -219,7 +219,10 @@ static void put_term(struct inserter *inserter, sqlite3_stmt *insert, const char
 		     int64_t bytes)
 {
 	sqlite3_bind_int64(insert, 1, name_id(inserter, name));
-	sqlite3_bind_int64(insert, 2, bytes);
+	if (bytes == UNKNOWN)
+		sqlite3_bind_null(insert, 2);
+	else
+		sqlite3_bind_int64(insert, 2, bytes);
 	database_step(inserter->db, insert);
 }
 

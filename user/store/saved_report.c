@@ -80,9 +80,12 @@ static void get_single(struct loader *loader, struct json_object *object,
 static void get_term(struct loader *loader, const char *where, const char *name,
 		     struct json_object *value, struct sheet *sheet)
 {
-	int64_t bytes;
+	/* Only /proc leaves a line unknown. */
+	const bool unknown = !value && snapshot_is_from(loader->snapshot, SOURCE_PROC);
+	int64_t bytes = UNKNOWN;
 
-	if (!json_value_integer(value, &bytes) || !field_add_to_sheet(sheet, name, bytes))
+	if ((!unknown && !json_value_integer(value, &bytes)) ||
+	    !field_add_to_sheet(sheet, name, bytes))
 		refuse(loader, where, name, "a possible number of bytes");
 }
 
@@ -94,7 +97,7 @@ static void check_absent_lines(struct loader *loader, struct json_object *totals
 		const struct line_info *info = &line_infos[line];
 		int64_t bytes;
 
-		if (!json_object_object_get(lines, info->name) &&
+		if (!json_object_object_get_ex(lines, info->name, NULL) &&
 		    (!json_value_integer(json_object_object_get(totals, total_names[info->total]),
 					 &bytes) ||
 		     bytes != sheet_total(sheet, info->total)))
@@ -261,6 +264,7 @@ int saved_report_load(const char *path, struct json_file *file, enum store_docum
 	if (!json_value_time(json_object_object_get(root, "time"), &snapshot->time_ns))
 		refuse(&loader, "", "time", "like 2026-01-31T12:00:00.000Z");
 	get_single(&loader, root, &origin_row, snapshot);
+	snapshot->source = snapshot->source ?: SOURCE_BPF;
 	get_blind_spots(&loader, root);
 	if (document == STORE_REPORT) {
 		get_report(&loader, root);

@@ -305,6 +305,7 @@ static void get_heading(struct selector *selector, const struct heading *heading
 					      db->path);
 		return;
 	}
+	snapshot->source = snapshot->source ?: SOURCE_BPF;
 	snapshot->time_ns = integer_at(selector, heading->origin.statement, 0);
 	snapshot->verbose = integer_at(selector, heading->origin.statement, 1) > 0;
 	get_single(selector, &heading->capture, &capture_row, snapshot);
@@ -384,6 +385,7 @@ struct store_summary store_summarise(const struct snapshot *snapshot)
 		.time_ns = snapshot->time_ns,
 		.host = snapshot->host,
 		.boot_id = snapshot->boot_id,
+		.source = snapshot->source,
 		.trigger = snapshot->trigger,
 		.sheet = snapshot->sheet,
 		.system = snapshot->system,

@@ -15,6 +15,7 @@ struct store_summary {
 	int64_t time_ns;
 	const char *host;
 	const char *boot_id;
+	const char *source;
 	const char *trigger;
 	struct sheet sheet;
 	struct system system;

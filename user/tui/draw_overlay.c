@@ -78,7 +78,7 @@ static void write_notes(FILE *out, const struct style *style, const struct brows
 		write_note(out, style, "Finding:", "%s", finding->text);
 	text_write_blind_spots(out, style, census, true);
 	(void)fputc('\n', out);
-	text_write_sheet(out, style, &census->sheet);
+	text_write_sheet(out, style, census);
 }
 
 int draw_overlay(struct browser *browser, int top, int room)

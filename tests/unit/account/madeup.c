@@ -11,9 +11,6 @@
 
 #define OBJECT_ALIGN 64
 
-/* A machine's read_counters() takes no context. */
-static const struct madeup *counted;
-
 static uint64_t landing[KMEM_READ_MAX_BYTES / sizeof(uint64_t)];
 
 static uint64_t described_pages(const struct geometry *geometry)
@@ -236,9 +233,12 @@ void madeup_free(struct madeup **variable)
 	memory_free(variable);
 }
 
-static int read_counters(struct counters *out)
+static int read_counters(void *context, struct counters *out)
 {
+	const struct madeup *counted = context;
+
 	*out = counted->counters;
+	out->page_bytes = PAGE_BYTES;
 	out->zones.any = (struct array){ 0 };
 	ARRAY_FOR_EACH(zone, &counted->counters.zones)
 		*ARRAY_PUSH(&out->zones) = *zone;
@@ -253,9 +253,9 @@ int madeup_try_census(struct madeup *machine)
 		.roots = machine->roots,
 		.tasks = &machine->tasks,
 		.read_counters = read_counters,
+		.context = machine,
 	};
 
-	counted = machine;
 	snapshot_free(&machine->snapshot);
 	machine->snapshot = snapshot_new();
 	assert_non_null(machine->snapshot);

@@ -30,7 +30,8 @@ const struct command allocators_command = {
 	.name = "allocators",
 	.summary = "Show how full each of the kernel's allocators is",
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) |
-		   OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) | OPTION(MAX_MEMORY),
+		   OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) | OPTION(MAX_MEMORY) |
+		   OPTION(SOURCE),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.option_help = { [OPTION_VERBOSE] = "List every row",
 			 [OPTION_TOP] = "List the first N rows of each kind" },

@@ -14,7 +14,6 @@
 #include "analysis/diff_table.h"
 #include "output/format/csv.h"
 #include "output/html/html.h"
-#include "store/store.h"
 
 static int check_table(const struct options *options)
 {
@@ -81,6 +80,7 @@ static int render(FILE *out, const struct style *style, const void *data,
 
 static int run(const struct options *options)
 {
+	const struct collector_request request = { 0 };
 	AUTO(snapshot_free) struct snapshot *before = NULL;
 	AUTO(snapshot_free) struct snapshot *after = NULL;
 	AUTO(diff_free) struct diff *diff = NULL;
@@ -89,9 +89,9 @@ static int run(const struct options *options)
 	for (size_t i = 0; !err && i < options->operand_count; i++)
 		err = show_check_output(options, options->operands[i]);
 	if (!err)
-		err = store_read(options->operands[0], STORE_REPORT, &before);
+		err = show_read(options, options->operands[0], &request, &before);
 	if (!err)
-		err = store_read(options->operands[1], STORE_REPORT, &after);
+		err = show_read(options, options->operands[1], &request, &after);
 	if (err)
 		return err;
 	err = diff_new(before, after, &options->query, &diff);
@@ -112,7 +112,7 @@ static void offer(const struct options *options, enum option_id id, struct choic
 
 const struct command diff_command = {
 	.name = "diff",
-	.summary = "Show what grew and shrank between two reports or snapshots",
+	.summary = "Show what grew and shrank between two reports, snapshots or dumps",
 	.operands = "A B",
 	.min_operands = 2,
 	.max_operands = 2,

@@ -65,7 +65,8 @@ const struct command files_command = {
 	.summary = "List the files that fill the page cache",
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) |
 		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
-		   OPTION(MAX_MEMORY),
+		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
+	.needs_census = true,
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.option_help = { [OPTION_VERBOSE] = "List every file" },
 	.columns = &file_rows,

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "kernel/dump/envelope.h"
 #include "store/store.h"
 
 struct reading {
@@ -72,6 +73,7 @@ static int append(struct reading *reading, size_t index)
 							.number = (int64_t)index + 1,
 							.time_ns = summary->time_ns,
 							.trigger = summary->trigger,
+							.source = summary->source,
 							.boot_id = summary->boot_id,
 							.sheet = summary->sheet,
 							.available = summary->system.available,
@@ -146,13 +148,21 @@ int history_read(struct history *history, const char *source, const struct optio
 {
 	AUTO(reading_end) struct reading reading = { .history = history };
 	size_t last;
-	int err = store_open(source, &reading.store, &last);
+	int err;
 
+	if (envelope_looks_like_dump(source))
+		return log_error(
+			-EBADMSG,
+			"%s looks like a crash dump, which has no history; try --from, or diff",
+			source);
+	err = store_open(source, &reading.store, &last);
 	if (!err)
 		err = choose_span(&reading, last, options);
 	if (!err)
 		err = list_moments(&reading, source);
 	if (!err)
 		err = note_incidents(&reading);
+	if (!err && options->format == FORMAT_CSV && history_mixes_sources(history))
+		log_message(HISTORY_MIXES_SOURCES);
 	return err ?: history_rank(history, load_moment, &reading);
 }

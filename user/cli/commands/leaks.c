@@ -281,7 +281,8 @@ const struct command leaks_command = {
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) |
 		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) |
 		   OPTION(INTERVAL) | OPTION(DURATION) | OPTION(KIND) | OPTION(CACHE) |
-		   OPTION(EXACT) | OPTION(ALL_PAGES) | OPTION(MAX_MEMORY),
+		   OPTION(EXACT) | OPTION(ALL_PAGES) | OPTION(MAX_MEMORY) | OPTION(SOURCE),
+	.needs_census = true,
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(FOLDED) | FORMAT(PPROF) | FORMAT(SVG),
 	.option_help = {
 		[OPTION_VERBOSE] = "Every site, with every frame and owner",

@@ -136,13 +136,9 @@ static struct sinks_config targets_of(const struct options *options)
 static int run(const struct options *options)
 {
 	const unsigned int tracers = options_tracers(options);
-	const struct collector_config config = {
-		/* Stacks name the pages that no holder finds, such as a driver's. */
-		.trace = tracers & TRACE_PAGES ? tracers | TRACE_SITES : tracers,
-		.max_memory_bytes = options->max_memory_bytes,
-		.resident = true,
-		.series = true,
-	};
+	/* Stacks name the pages that no holder finds, such as a driver's. */
+	struct collector_config config =
+		options_collector(options, tracers & TRACE_PAGES ? tracers | TRACE_SITES : tracers);
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
 	AUTO(recorder_release)
 	struct recorder recorder = { .options = options, .targets = targets_of(options) };
@@ -150,6 +146,7 @@ static int run(const struct options *options)
 
 	if (err)
 		return err;
+	config.resident = config.series = true;
 	interrupt_hold(&interrupt);
 	err = triggers_open(options->interval_ns ?: DEFAULT_INTERVAL_NS, options->duration_ns,
 			    &recorder.triggers);
@@ -174,7 +171,7 @@ const struct command record_command = {
 	.options = OPTION(VERBOSE) | OPTION(FORMAT) | OPTION(DB) | OPTION(DIR) | OPTION(TEXTFILE) |
 		   OPTION(LISTEN) | OPTION(STATSD) | OPTION(KEEP) | OPTION(MAX_SIZE) |
 		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
-		   OPTION(MAX_MEMORY),
+		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.option_help = {
 		[OPTION_VERBOSE] = "Keep every mapping, holding and file",

@@ -52,6 +52,8 @@ static int check_options(const struct options *options)
 		return log_error(
 			ERR_USAGE,
 			"--from shows what was stored, and cannot be combined with --duration or --trace");
+	if (options->source == CHOOSE_PROC && options->duration_ns)
+		return log_error(ERR_USAGE, "--duration traces, which needs --source bpf");
 	if (options->trace && !options->duration_ns)
 		return log_error(ERR_USAGE,
 				 "--trace needs a time to trace for; add --duration 10s");
@@ -137,7 +139,7 @@ const struct command report_command = {
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(BY) |
 		   OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) |
 		   OPTION(OUTPUT) | OPTION(FROM) | OPTION(DURATION) | OPTION(TRACE) |
-		   OPTION(MAX_MEMORY) | OPTION(FAIL_ON),
+		   OPTION(MAX_MEMORY) | OPTION(FAIL_ON) | OPTION(SOURCE),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.columns = &process_rows,
 	.examples = "  memacct                              Is memory short, and where is it?\n"
@@ -147,6 +149,7 @@ const struct command report_command = {
 		    "  memacct --duration 10s --sort pages  Who is allocating right now?\n"
 		    "  memacct --format json -o now.json    Everything, for a script\n"
 		    "  memacct --from night.db@oom          The last OOM kill of a recording\n"
+		    "  memacct --from vmcore                Where was the memory at the panic?\n"
 		    "  memacct --format csv --table lines   The balance sheet, for a spreadsheet\n",
 	.offer = offer,
 	.run = run,

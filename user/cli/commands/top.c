@@ -6,6 +6,8 @@
 #include "collect/monitor.h"
 #include "cli/option_rules.h"
 #include "cli/filter_check.h"
+#include "cli/show_snapshot.h"
+#include "kernel/dump/envelope.h"
 #include "tui/terminal.h"
 #include "tui/tui.h"
 #include "store/store.h"
@@ -18,6 +20,8 @@ enum {
 	FD_TICK,
 	FD_CENSUS
 };
+
+static const struct collector_request browsed = { .verbose = true, .allocators = true };
 
 struct live {
 	struct monitor_config config;
@@ -64,7 +68,7 @@ static void live_hurry(void *context)
 }
 
 struct replay {
-	struct store *store;
+	struct store *store; /* NULL for a dump */
 	struct snapshot *census;
 	size_t index;
 };
@@ -81,7 +85,7 @@ static int replay_start(struct frame_source *source, struct frame *frame)
 
 	*frame = (struct frame){ .census = replay->census,
 				 .number = replay->index + 1,
-				 .count = store_count(replay->store) };
+				 .count = replay->store ? store_count(replay->store) : 1 };
 	return 0;
 }
 
@@ -89,8 +93,11 @@ static int replay_seek(void *context, size_t number, struct frame *frame)
 {
 	struct replay *replay = context;
 	struct snapshot *census;
-	const int err = store_load(replay->store, number - 1, &census);
+	int err;
 
+	if (!replay->store)
+		return 0;
+	err = store_load(replay->store, number - 1, &census);
 	if (err)
 		return err;
 	snapshot_free(&replay->census);
@@ -119,7 +126,8 @@ static int check_options(const struct options *options)
 	if (sort && !choices_find(&columns, sort))
 		return options_check_sort(options, &tick_cgroup_rows);
 	if (options->from &&
-	    options->given & (OPTION(INTERVAL) | OPTION(TRACE) | OPTION(MAX_MEMORY)))
+	    (options->given & (OPTION(INTERVAL) | OPTION(TRACE)) ||
+	     (options->max_memory_bytes && !envelope_looks_like_dump(options->from))))
 		return log_error(ERR_USAGE,
 				 "--interval, --trace and --max-memory do not apply with --from");
 	if (!terminal_is_usable())
@@ -135,10 +143,13 @@ static int show_recording(const struct options *options, const struct style *sty
 	struct frame_source source = { .context = &replay,
 				       .start = replay_start,
 				       .seek = replay_seek };
-	int err = store_open(options->from, &replay.store, &replay.index);
+	int err;
 
-	if (!err)
-		err = store_load(replay.store, replay.index, &replay.census);
+	if (envelope_looks_like_dump(options->from))
+		err = show_read(options, options->from, &browsed, &replay.census);
+	else
+		err = store_open(options->from, &replay.store, &replay.index) ?:
+			      store_load(replay.store, replay.index, &replay.census);
 	return err ?: tui_run(&source, style, &options->query);
 }
 
@@ -153,12 +164,11 @@ static int show_machine(const struct options *options, const struct style *style
 	};
 
 	live.config = (struct monitor_config){
-		.collector.trace = options_tracers(options),
-		.collector.max_memory_bytes = options->max_memory_bytes,
+		.collector = options_collector(options, options_tracers(options)),
 		.cgroup = options->query.filter.cgroup,
 		.processes = true,
 		.interval_ns = options->interval_ns ?: NS_PER_S,
-		.census.request = { .verbose = true, .allocators = true },
+		.census.request = browsed,
 		.census.interval_ns = CENSUS_PAUSE_NS,
 		.census.cpu_share = CENSUS_CPU_SHARE,
 		.census.keep = true,
@@ -181,8 +191,9 @@ const struct command top_command = {
 	.name = "top",
 	.summary = "Browse cgroups, processes, holdings and slab on a live screen",
 	.options = OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) | OPTION(BYTES) | OPTION(INTERVAL) |
-		   OPTION(TRACE) | OPTION(MAX_MEMORY) | OPTION(FROM),
-	.option_help = { [OPTION_FROM] = "Step through a recording, or browse a JSON report" },
+		   OPTION(TRACE) | OPTION(MAX_MEMORY) | OPTION(FROM) | OPTION(SOURCE),
+	.option_help = { [OPTION_FROM] =
+				 "Step through a recording, or browse a JSON report or crash dump" },
 	.columns = &tick_cgroup_rows,
 	.examples = "  memacct top                      ? lists the keys, q quits\n"
 		    "  memacct top --sort growth        What is growing right now?\n"

@@ -223,8 +223,7 @@ static int stream(struct watch *watch)
 static struct monitor_config config_for(const struct options *options)
 {
 	return (struct monitor_config){
-		.collector.trace = options_tracers(options),
-		.collector.max_memory_bytes = options->max_memory_bytes,
+		.collector = options_collector(options, options_tracers(options)),
 		.cgroup = options->query.filter.cgroup,
 		.processes = by_process(options) || options->given & OPTION(PID),
 		.interval_ns = options->interval_ns ?: NS_PER_S,
@@ -305,7 +304,7 @@ const struct command watch_command = {
 	.options = OPTION(PID) | OPTION(CGROUP) | OPTION(BY) | OPTION(SORT) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) |
 		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
-		   OPTION(MAX_MEMORY),
+		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.tables = table_names,
 	.option_help = {

@@ -99,7 +99,7 @@ const struct command why_command = {
 	.max_operands = 1,
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
-		   OPTION(MAX_MEMORY),
+		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
 	.formats = FORMAT(TEXT) | FORMAT(JSON),
 	.option_help = { [OPTION_TOP] = "List only the first N rows under each" },
 	.examples = "  memacct why                   All memory that is in use\n"

@@ -250,7 +250,8 @@ const struct command wss_command = {
 	.summary = "Measure how much of their memory processes really use",
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) |
 		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) |
-		   OPTION(DURATION) | OPTION(METHOD) | OPTION(MAX_MEMORY),
+		   OPTION(DURATION) | OPTION(METHOD) | OPTION(MAX_MEMORY) | OPTION(SOURCE),
+	.needs_census = true,
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.option_help = { [OPTION_DURATION] = "Watch for this long: 10s by default" },
 	.columns = &touched_process_rows,

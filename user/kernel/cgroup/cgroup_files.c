@@ -121,7 +121,7 @@ static void parse_lines(const char *text, const struct line_key *keys, struct fi
 			*figure = parse_number(&text);
 			/* Users choose a limit freely. A counter that has wrapped around is huge.
 			 */
-			if (figure != &figures->row.limit && !textfile_is_figure(*figure))
+			if (figure != &figures->row.limit && !value_is_figure(*figure))
 				*figure = UNKNOWN;
 			found++;
 			break;

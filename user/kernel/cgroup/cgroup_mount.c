@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "kernel/proc/mountinfo.h"
 #include "kernel/proc/textfile.h"
 
 struct search {
@@ -22,49 +23,26 @@ static bool lists_memory(char *options)
 	return false;
 }
 
-/* mountinfo writes spaces and their like as three octal digits. */
-static char *unescape(char *path)
-{
-	char *to = path;
-
-	for (const char *from = path; *from; to++) {
-		if (from[0] == '\\' && strspn(from + 1, "01234567") >= 3) {
-			*to = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
-			from += 4;
-		} else {
-			*to = *from++;
-		}
-	}
-	*to = '\0';
-	return path;
-}
-
-/* "ID PARENT DEVICE TOP DIRECTORY OPTIONS... - TYPE SOURCE SUPER_OPTIONS" */
 static int parse_mount(char *line, void *context)
 {
 	struct search *search = context;
-	char *tail = strstr(line, " - "), *fields[5];
+	struct mount_line mount;
 	bool unified;
 
-	if (!tail)
+	if (!mountinfo_parse(line, &mount))
 		return 0;
-	unified = strncmp(tail, " - cgroup2 ", strlen(" - cgroup2 ")) == 0;
-	if (!unified && (strncmp(tail, " - cgroup ", strlen(" - cgroup ")) != 0 ||
-			 !lists_memory(strrchr(tail, ' ') + 1)))
+	unified = strcmp(mount.type, "cgroup2") == 0;
+	if (!unified && (strcmp(mount.type, "cgroup") != 0 || !lists_memory(mount.options)))
 		return 0;
-	for (size_t i = 0; i < 5; i++)
-		if (!(fields[i] = strsep(&line, " ")))
-			return 0;
 	/* On a hybrid machine v1 has the controller. Otherwise the widest view wins. */
 	if (search->found &&
-	    (unified == search->mount.unified ? strlen(fields[3]) >= strlen(search->mount.top) :
+	    (unified == search->mount.unified ? strlen(mount.top) >= strlen(search->mount.top) :
 						unified))
 		return 0;
 	search->found = true;
 	search->mount.unified = unified;
-	(void)snprintf(search->mount.top, PATH_MAX, "%s", unescape(fields[3]));
-	(void)snprintf(search->mount.directory, PATH_MAX, "%s%s", search->root,
-		       unescape(fields[4]));
+	(void)snprintf(search->mount.top, PATH_MAX, "%s", mount.top);
+	(void)snprintf(search->mount.directory, PATH_MAX, "%s%s", search->root, mount.directory);
 	return 0;
 }
 

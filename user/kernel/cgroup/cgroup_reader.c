@@ -232,14 +232,6 @@ static int sight_child(const struct cgroup_reader *reader, int parent, const str
 	return 0;
 }
 
-static void inherit_limit(struct cgroup *row, const struct cgroup_node *parent)
-{
-	const int64_t above = parent ? parent->row.effective_limit : UNKNOWN;
-
-	row->effective_limit =
-		row->limited && (above == UNKNOWN || row->limit < above) ? row->limit : above;
-}
-
 /* Reads a cgroup, and puts it at the end of the list. */
 static int visit(struct cgroup_reader *reader, struct cgroup_node *parent, const char *relative,
 		 const struct sighting *seen)
@@ -265,7 +257,7 @@ static int visit(struct cgroup_reader *reader, struct cgroup_node *parent, const
 		drop(reader, directory);
 		return 0;
 	}
-	inherit_limit(&directory->node.row, parent);
+	cgroup_inherit_limit(&directory->node.row, parent ? &parent->row : NULL);
 	directory->update = reader->update;
 	directory->seen = *seen;
 	directory->node.pages = directory->node.slab = UNKNOWN;

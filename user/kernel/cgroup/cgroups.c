@@ -2,57 +2,10 @@
 /* Joins the kernel's figures for each cgroup with those of its processes and the tracers. */
 #include "kernel/cgroup/cgroups.h"
 
-#include <string.h>
-
 #include "base/cleanup.h"
 #include "kernel/cgroup/cgroup_reader.h"
 #include "kernel/proc/host.h"
-
-/* By path, and a live cgroup before the removed ones that had its name. */
-static int compare_rows(const void *left, const void *right)
-{
-	const struct cgroup *a = left, *b = right;
-
-	return cgroup_compare_paths(a, b) ?: COMPARE(a->id, b->id);
-}
-
-/* On v2 a process can be in a cgroup that has no memory controller, and so no row. */
-static void weigh_upwards(struct snapshot *snapshot, const struct process *process)
-{
-	char path[NAME_MAX_BYTES + 1], *slash;
-
-	if (!process->cgroup || strncmp(process->cgroup, "/../", strlen("/../")) == 0 ||
-	    strcmp(process->cgroup, "/..") == 0)
-		return;
-	(void)snprintf(path, sizeof(path), "%s", process->cgroup[1] ? process->cgroup : "");
-	do {
-		struct cgroup wanted = { .path = *path ? path : "/" };
-		struct cgroup *row =
-			bsearch(&wanted, snapshot->cgroups.items, snapshot->cgroups.count,
-				sizeof(*row), cgroup_compare_paths);
-
-		if (row)
-			row->weighted = value_add(row->weighted, process->usage.weighted);
-		slash = strrchr(path, '/');
-		if (slash)
-			*slash = '\0';
-	} while (slash);
-}
-
-static void weigh(struct snapshot *snapshot)
-{
-	bool sees_everyone = host_in_initial_namespace(NAMESPACE_PID);
-
-	if (!snapshot->cgroups.count || snapshot->lacks_processes)
-		return;
-	ARRAY_FOR_EACH(row, &snapshot->cgroups)
-		row->weighted = 0;
-	ARRAY_FOR_EACH(process, &snapshot->processes)
-		weigh_upwards(snapshot, process);
-	ARRAY_FOR_EACH(row, &snapshot->cgroups)
-		if (!sees_everyone && !row->dead && !row->weighted)
-			row->weighted = UNKNOWN;
-}
+#include "survey/cgroup_list.h"
 
 static int add_rows(const struct cgroup_reader *reader, struct snapshot *snapshot)
 {
@@ -70,12 +23,12 @@ static int add_rows(const struct cgroup_reader *reader, struct snapshot *snapsho
 		row->pod = names_add(names, row->pod);
 		row->unit = names_add(names, row->unit);
 	}
-	ARRAY_SORT(&snapshot->cgroups, compare_rows);
+	cgroup_list_sort(snapshot);
 	if (!cgroup_reader_shares_our_paths(reader))
 		return snapshot_add_blind_spot(
 			snapshot,
 			"The memory controller was mounted outside this cgroup namespace: the paths of cgroups differ from those of processes, and their weighted sizes are unknown.");
-	weigh(snapshot);
+	cgroup_list_weigh(snapshot, host_in_initial_namespace(NAMESPACE_PID));
 	return 0;
 }
 

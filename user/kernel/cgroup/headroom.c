@@ -29,7 +29,7 @@ static int64_t room_in(const char *directory, const struct limit_files *files)
 	if (high != UNKNOWN && (limit == UNKNOWN || high < limit))
 		limit = high;
 	/* v1 spells "no limit" as a number near the largest. */
-	if (limit < 0 || limit > INT64_MAX / 2 || !textfile_is_figure(usage))
+	if (limit < 0 || limit > INT64_MAX / 2 || !value_is_figure(usage))
 		return INT64_MAX;
 	if (snprintf(path, sizeof(path), "%s/memory.stat", directory) < (int)sizeof(path))
 		inactive = MAX(textfile_value(path, files->inactive_key), 0);

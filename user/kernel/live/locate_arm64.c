@@ -17,23 +17,6 @@
 /* Where the region of struct pages ends: since Linux 6.9, and before. */
 static const uint64_t descriptor_region_ends[] = { -(1ULL << 30), -(1ULL << 41) };
 
-/* Linux 6.10 moved the mark of an inaccessible page, and the type of a swap entry with it. */
-#define OLD_PROT_NONE (1ULL << 58)
-#define OLD_SPLITTING (1ULL << 59)
-#define NEW_PRESENT_INVALID (1ULL << 11)
-
-static const struct entry_format old_format = {
-	.pfn_mask = ENTRY_ADDRESS_MASK,
-	.resident_bits = OLD_PROT_NONE | OLD_SPLITTING,
-	.swap_type_shift = 3,
-};
-
-static const struct entry_format new_format = {
-	.pfn_mask = ENTRY_ADDRESS_MASK,
-	.resident_bits = NEW_PRESENT_INVALID,
-	.swap_type_shift = 6,
-};
-
 /* The wrong region would put our root table many TiB from RAM. */
 static int find_direct_map(const struct kmem *kmem, const struct calibration *calibration,
 			   struct geometry *geometry)
@@ -68,7 +51,8 @@ static uint64_t leaf_entry(const struct kmem *kmem, const struct geometry *geome
 
 		kmem_copy(kmem, geometry_direct(geometry, table) + index * sizeof(entry), &entry,
 			  sizeof(entry));
-		if (entry_decode(entry, *level, new_format, &table) != ENTRY_KIND_TABLE)
+		if (entry_decode(entry, *level, arch_entry_format(ENTRY_ADDRESS_MASK, true),
+				 &table) != ENTRY_KIND_TABLE)
 			return entry;
 	}
 	return 0;
@@ -81,7 +65,8 @@ static bool maps_directly(const struct kmem *kmem, const struct geometry *geomet
 	uint64_t entry = leaf_entry(kmem, geometry, root, geometry_direct(geometry, pfn), &level);
 	uint64_t first;
 
-	return entry_decode(entry, level, new_format, &first) == ENTRY_KIND_PAGE &&
+	return entry_decode(entry, level, arch_entry_format(ENTRY_ADDRESS_MASK, true), &first) ==
+		       ENTRY_KIND_PAGE &&
 	       first + pfn % (1ULL << (level_shift(level) - PAGE_SHIFT)) == pfn;
 }
 
@@ -95,7 +80,7 @@ static int find_tables(const struct kmem *kmem, const struct calibration *calibr
 			   calibration->shmem.address, &level);
 
 	/* The proof fails if this is neither. */
-	geometry->entries = inaccessible & OLD_PROT_NONE ? old_format : new_format;
+	geometry->entries = arch_entry_format(ENTRY_ADDRESS_MASK, !(inaccessible & OLD_PROT_NONE));
 	geometry->table_levels = TABLE_LEVELS_MAX;
 	for (uint64_t back = 1; back <= CODE_ALIGN_PAGES; back++) {
 		geometry->root_table_pfn = geometry->code_end - back;

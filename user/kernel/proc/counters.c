@@ -10,7 +10,6 @@
 #include "kernel/proc/pressure.h"
 #include "kernel/proc/textfile.h"
 #include "kernel/proc/zram.h"
-#include "machine/geometry.h"
 
 #define COUNTER(key, member)                                                                       \
 	{                                                                                          \
@@ -35,6 +34,8 @@ static const struct keyed_field counter_fields[] = {
 	COUNTER("Dirty", dirty),
 	COUNTER("Writeback", writeback),
 	COUNTER("AnonPages", anon),
+	COUNTER("Mapped", mapped),
+	COUNTER("Shmem", shmem),
 	COUNTER("KReclaimable", kernel_reclaimable),
 	COUNTER("Slab", slab),
 	COUNTER("KernelStack", kernel_stacks),
@@ -45,11 +46,13 @@ static const struct keyed_field counter_fields[] = {
 	COUNTER("Hugetlb", hugetlb),
 	COUNTER("HardwareCorrupted", corrupted),
 	COUNTER("Unaccepted", unaccepted),
+	COUNTER("Balloon", balloon),
 	COUNTER("Zswap", zswap),
 	COUNTER("GPUActive", gpu_active),
 	COUNTER("GPUReclaim", gpu_reclaimable),
 	COUNTER("oom_kill", oom_kills),
 	COUNTER("nr_iommu_pages", iommu_pages),
+	COUNTER("nr_zspages", zsmalloc_pages),
 	COUNTER("pgfree", pages_freed),
 	COUNTER("thp_split_page", huge_pages_split),
 };
@@ -76,7 +79,7 @@ static int parse_counter(char *line, void *context)
 	if (!textfile_split_pair(line, &key, &value))
 		return 0;
 	if (strncmp(key, "pgalloc_", strlen("pgalloc_")) == 0)
-		(void)textfile_tally(&counters->pages_allocated, value, 1);
+		(void)value_tally(&counters->pages_allocated, value, 1);
 	textfile_store(counter_fields, ARRAY_SIZE(counter_fields), key, value, counters);
 	return 0;
 }
@@ -122,7 +125,7 @@ static int parse_zone(char *line, void *context)
 		zone->high_watermark = value;
 	for (size_t i = 0; i < ARRAY_SIZE(zone_fields); i++)
 		if (strcmp(key, zone_fields[i].key) == 0 &&
-		    !textfile_tally(zone_field(zone, i), value, 1))
+		    !value_tally(zone_field(zone, i), value, 1))
 			return -ERANGE;
 	return 0;
 }
@@ -133,10 +136,10 @@ static bool zones_are_possible(const struct counters *counters)
 	int64_t bytes = 0;
 
 	ARRAY_FOR_EACH(zone, &counters->zones) {
-		if (!textfile_tally(&bytes, zone->high_watermark, PAGE_BYTES))
+		if (!value_tally(&bytes, zone->high_watermark, counters->page_bytes))
 			return false;
 		for (size_t i = 0; i < ARRAY_SIZE(zone_fields); i++)
-			if (!textfile_tally(&bytes, *zone_field(zone, i), PAGE_BYTES))
+			if (!value_tally(&bytes, *zone_field(zone, i), counters->page_bytes))
 				return false;
 	}
 	return true;
@@ -152,7 +155,7 @@ static void drop_empty_zones(struct counters *counters)
 	counters->zones.count = kept;
 }
 
-int counters_read_from(const char *proc, struct counters *out)
+static int read_files(const char *proc, bool needs_all, struct counters *out)
 {
 	static const struct {
 		const char *name;
@@ -165,6 +168,7 @@ int counters_read_from(const char *proc, struct counters *out)
 	const struct pressure pressure = pressure_read(proc);
 	AUTO(counters_free)
 	struct counters counters = {
+		.page_bytes = getpagesize(),
 		.pressure_some = pressure.some_percent,
 		.pressure_full = pressure.full_percent,
 		.possible_cpus = UNKNOWN,
@@ -178,17 +182,23 @@ int counters_read_from(const char *proc, struct counters *out)
 
 		(void)snprintf(path, sizeof(path), "%s/%s", proc, files[i].name);
 		err = textfile_each_line(path, files[i].parse, &counters);
-		if (err)
+		if (err && (needs_all || !i || err == -ENOMEM))
 			return log_errno(err, "cannot read %s", path);
 	}
 	drop_empty_zones(&counters);
 	if (!zones_are_possible(&counters))
 		return log_errno(-ERANGE, "cannot read %s/zoneinfo", proc);
-	if (!counters.zones.count || counters.mem_total == UNKNOWN || counters.mem_free == UNKNOWN)
+	if ((needs_all && !counters.zones.count) || counters.mem_total == UNKNOWN ||
+	    counters.mem_free == UNKNOWN)
 		return log_error(-ENODATA, "%s/meminfo or %s/zoneinfo lists no memory", proc, proc);
 	*out = counters;
 	counters.zones.any = (struct array){ 0 };
 	return 0;
+}
+
+int counters_read_from(const char *proc, struct counters *out)
+{
+	return read_files(proc, true, out);
 }
 
 int counters_add_zram(const char *block, struct counters *counters)
@@ -229,6 +239,11 @@ int counters_read(struct counters *out)
 	*out = counters;
 	counters = (struct counters){ 0 };
 	return 0;
+}
+
+int counters_read_any(struct counters *out)
+{
+	return read_files("/proc", false, out) ?: counters_add_zram("/sys/block", out);
 }
 
 int64_t counters_available_bytes(void)

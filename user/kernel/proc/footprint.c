@@ -5,10 +5,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "kernel/proc/textfile.h"
-#include "machine/geometry.h"
 #include "base/value.h"
 
 #define PAGEMAP_PRESENT_FILE (1ULL << 63 | 1ULL << 61)
@@ -25,11 +25,11 @@ static int add_file_mapping(char *line, void *context)
 	struct file_pages *pages = context;
 	uint64_t entries[ENTRIES_PER_READ], end;
 	char *dash;
-	uint64_t page = strtoull(line, &dash, 16) / PAGE_BYTES;
+	uint64_t page = strtoull(line, &dash, 16) / getpagesize();
 
 	if (*dash != '-' || !strchr(line, '/'))
 		return 0;
-	for (end = strtoull(dash + 1, NULL, 16) / PAGE_BYTES; page < end;
+	for (end = strtoull(dash + 1, NULL, 16) / getpagesize(); page < end;
 	     page += ENTRIES_PER_READ) {
 		ssize_t bytes = pread(pages->pagemap, entries,
 				      MIN(end - page, ENTRIES_PER_READ) * sizeof(entries[0]),
@@ -39,7 +39,7 @@ static int add_file_mapping(char *line, void *context)
 			return bytes ? -errno : 0;
 		for (size_t i = 0; i < bytes / sizeof(entries[0]); i++)
 			if ((entries[i] & PAGEMAP_PRESENT_FILE) == PAGEMAP_PRESENT_FILE)
-				pages->bytes += PAGE_BYTES;
+				pages->bytes += getpagesize();
 	}
 	return 0;
 }
@@ -68,7 +68,7 @@ static int add_memlock(char *line, void *total)
 	int64_t bytes;
 
 	if (textfile_split_pair(line, &key, &bytes) && strcmp(key, "memlock") == 0)
-		(void)textfile_tally(total, bytes, 1);
+		(void)value_tally(total, bytes, 1);
 	return 0;
 }
 

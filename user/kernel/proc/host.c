@@ -80,7 +80,7 @@ void host_describe(struct snapshot *snapshot)
 	char boot_id[64];
 
 	snapshot->time_ns = clock_now_ns(CLOCK_REALTIME);
-	snapshot->page_size = PAGE_BYTES;
+	snapshot->page_size = getpagesize();
 	if (!uname(&system)) {
 		snapshot->host = names_add(&snapshot->names, system.nodename);
 		snapshot->kernel_release = names_add(&snapshot->names, system.release);

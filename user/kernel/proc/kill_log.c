@@ -29,7 +29,7 @@ static int64_t kilobytes_after(const char *text, const char *mark)
 	return value >= 0 && value < INT64_C(1) << 46 ? value << 10 : UNKNOWN;
 }
 
-static void begin_dump(struct kill_log *log)
+void kill_log_begin(struct kill_log *log)
 {
 	names_free(&log->names);
 	log->names = (struct names){ 0 };
@@ -97,16 +97,10 @@ static const char *after(const char *text, const char *start)
 	return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
 }
 
-int kill_log_parse(struct kill_log *log, char *record)
+int kill_log_take(struct kill_log *log, const char *text, int64_t uptime_ns)
 {
-	const char *priority = strsep(&record, ","), *sequence = strsep(&record, ",");
-	const char *microseconds = strsep(&record, ";"), *text = strsep(&record, "\n");
-
-	/* What programs write to the log has another facility. */
-	if (!sequence || !text || LOG_FAC(strtol(priority, NULL, 10)))
-		return 0;
 	if (strstr(text, " invoked oom-killer: gfp_mask=")) {
-		begin_dump(log);
+		kill_log_begin(log);
 		log->pending.asker_comm = between(&log->names, text, "", " invoked oom-killer");
 		/* The SysRq key kills with nothing having run out. */
 		log->by_hand = strstr(text, ", order=-1,");
@@ -117,9 +111,20 @@ int kill_log_parse(struct kill_log *log, char *record)
 		parse_summary(log, after(text, "oom-kill:constraint=CONSTRAINT_"));
 	} else if (strstr(text, KILLED) && strcasestr(text, "out of memory")) {
 		return add_kill(log, strstr(text, KILLED) + strlen(KILLED),
-				log->boot_ns + strtoll(microseconds, NULL, 10) * 1000);
+				log->boot_ns + uptime_ns);
 	}
 	return 0;
+}
+
+int kill_log_parse(struct kill_log *log, char *record)
+{
+	const char *priority = strsep(&record, ","), *sequence = strsep(&record, ",");
+	const char *microseconds = strsep(&record, ";"), *text = strsep(&record, "\n");
+
+	/* What programs write to the log has another facility. */
+	if (!sequence || !text || LOG_FAC(strtol(priority, NULL, 10)))
+		return 0;
+	return kill_log_take(log, text, strtoll(microseconds, NULL, 10) * 1000);
 }
 
 int kill_log_read(struct snapshot *snapshot)
@@ -134,7 +139,7 @@ int kill_log_read(struct snapshot *snapshot)
 	ssize_t bytes;
 	int err = 0;
 
-	begin_dump(&log);
+	kill_log_begin(&log);
 	/* EPIPE says that records were overwritten, and that the next read goes on after them. */
 	while (!err &&
 	       ((bytes = read(fd, record, sizeof(record) - 1)) > 0 || (bytes && errno == EPIPE))) {

@@ -16,7 +16,13 @@ struct kill_log {
 	struct names names;
 };
 
-/* Takes one record of /dev/kmsg, and may change it. Both return 0 or -ENOMEM. */
+/* Forgets what the log has said of a kill so far. Call it before the first record. */
+void kill_log_begin(struct kill_log *log);
+
+/* Takes the text of one of the kernel's own messages. This and the rest return 0 or -ENOMEM. */
+int kill_log_take(struct kill_log *log, const char *text, int64_t uptime_ns);
+
+/* Takes one record of /dev/kmsg, and may change it. */
 int kill_log_parse(struct kill_log *log, char *record);
 
 /* Adds the last kills to the snapshot's events; none if the log cannot be read. */

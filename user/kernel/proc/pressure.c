@@ -39,7 +39,7 @@ struct pressure pressure_parse(const char *text)
 	return (struct pressure){
 		.some_percent = parse_average(text, "some avg10="),
 		.full_percent = parse_average(text, "full avg10="),
-		.some_total_us = textfile_is_figure(total_us) ? total_us : UNKNOWN,
+		.some_total_us = value_is_figure(total_us) ? total_us : UNKNOWN,
 	};
 }
 

@@ -10,3 +10,6 @@
  * that holds proc/ and sys/. Errors are logged.
  */
 int ram_read(const char *root, const struct counters *counters, struct geometry *geometry);
+
+/* The size of the kernel as loaded; UNKNOWN where /proc/iomem hides its addresses. */
+int64_t ram_image_bytes(const char *root);

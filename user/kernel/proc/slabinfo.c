@@ -30,7 +30,7 @@ static int parse_cache(char *line, void *context)
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
 		*figures[i] = strtoll(words[count - WORDS_AFTER_NAME + i], NULL, 10);
-		if (!textfile_is_figure(*figures[i]))
+		if (!value_is_figure(*figures[i]))
 			return -ERANGE;
 	}
 	for (size_t i = 0; i + 1 < count - WORDS_AFTER_NAME; i++)
@@ -67,7 +67,7 @@ int64_t slab_usage_objects(const struct slab_usage *usage, const char *name)
 
 	ARRAY_FOR_EACH(cache, &usage->caches)
 		if (strcmp(cache->name, name) == 0)
-			objects = MIN(MAX(objects, 0) + cache->active_objects, TEXTFILE_FIGURE_MAX);
+			objects = MIN(MAX(objects, 0) + cache->active_objects, VALUE_FIGURE_MAX);
 	return objects;
 }
 

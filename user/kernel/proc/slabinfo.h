@@ -5,17 +5,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
-
-#define SLAB_NAME_BYTES 64
-
-struct slab_cache {
-	char name[SLAB_NAME_BYTES];
-	int64_t active_objects;
-	int64_t objects;
-	int64_t object_bytes;
-	int64_t objects_per_slab; /* never 0 */
-	int64_t pages_per_slab;
-};
+#include "survey/allocator_facts.h"
 
 /* A result other than 0 ends the reading. So does an impossible figure, with -ERANGE. */
 typedef int (*slab_cache_visitor)(const struct slab_cache *cache, void *context);

@@ -96,7 +96,7 @@ int64_t textfile_value(const char *path, const char *key)
 	struct wanted_pair wanted = { key, UNKNOWN };
 
 	(void)textfile_each_line(path, match_pair, &wanted);
-	return textfile_is_figure(wanted.value) ? wanted.value : UNKNOWN;
+	return value_is_figure(wanted.value) ? wanted.value : UNKNOWN;
 }
 
 size_t textfile_split_words(char *line, char *words[TEXTFILE_WORDS_MAX])
@@ -109,19 +109,10 @@ size_t textfile_split_words(char *line, char *words[TEXTFILE_WORDS_MAX])
 	return count;
 }
 
-bool textfile_tally(int64_t *sum, int64_t count, int64_t unit)
-{
-	if (!textfile_is_figure(count) || !textfile_is_figure(unit) ||
-	    (__int128)count * unit > TEXTFILE_FIGURE_MAX - *sum)
-		return false;
-	*sum += count * unit;
-	return true;
-}
-
 void textfile_store(const struct keyed_field *fields, size_t count, const char *key, int64_t value,
 		    void *record)
 {
-	if (!textfile_is_figure(value))
+	if (!value_is_figure(value))
 		value = UNKNOWN;
 	for (size_t i = 0; i < count; i++)
 		if (key[0] == fields[i].key[0] && strcmp(key, fields[i].key) == 0)

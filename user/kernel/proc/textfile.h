@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/log.h"
+#include "base/value.h"
 
 /* Gets a line without its newline, and may change it. A result other than 0 ends the reading. */
 typedef int (*line_visitor)(char *line, void *context);
@@ -27,17 +28,6 @@ int64_t textfile_value(const char *path, const char *key);
 
 /* Cuts `line` at spaces, and returns how many words it has. */
 size_t textfile_split_words(char *line, char *words[TEXTFILE_WORDS_MAX]);
-
-/* No machine has a larger size or count, and no recording can hold one. */
-#define TEXTFILE_FIGURE_MAX (INT64_C(1) << 56)
-
-static inline bool textfile_is_figure(int64_t value)
-{
-	return value >= 0 && value <= TEXTFILE_FIGURE_MAX;
-}
-
-/* Adds `count` times `unit` if they and the new sum are possible figures, or else returns false. */
-bool textfile_tally(int64_t *sum, int64_t count, int64_t unit);
 
 /* Where the value of a key goes in a struct of int64_t. */
 struct keyed_field {

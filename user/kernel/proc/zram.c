@@ -32,9 +32,8 @@ int zram_read_stat(const char *device, struct zram_stat *out)
 		.pool_bytes = strtoll(words[MEM_USED_TOTAL], NULL, 10),
 		.same_pages = strtoll(words[SAME_PAGES], NULL, 10),
 	};
-	if (!textfile_is_figure(stat.original_bytes) ||
-	    !textfile_is_figure(stat.compressed_bytes) || !textfile_is_figure(stat.pool_bytes) ||
-	    !textfile_is_figure(stat.same_pages))
+	if (!value_is_figure(stat.original_bytes) || !value_is_figure(stat.compressed_bytes) ||
+	    !value_is_figure(stat.pool_bytes) || !value_is_figure(stat.same_pages))
 		return -ERANGE;
 	*out = stat;
 	return 0;

@@ -44,5 +44,10 @@ const char *kill_text(struct names *names, const struct memory_event *kill)
 {
 	const char *victim = kill_victim_text(names, kill), *cause = kill_cause_text(names, kill);
 
+	/* A container's path is long enough once. */
+	if (cause && kill->limit != UNKNOWN && kill->cgroup && kill->limit_cgroup &&
+	    strcmp(kill->cgroup, kill->limit_cgroup) == 0)
+		return names_format(names, "%s when that hit its limit of %s", victim,
+				    text_size(kill->limit).text);
 	return cause ? names_format(names, "%s: %s", victim, cause) : victim;
 }

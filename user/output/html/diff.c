@@ -11,15 +11,20 @@ static void write_figures(FILE *out, const struct diff *diff)
 {
 	html_print(out, "<dl class=figures>");
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
-		html_write_figure(out, total_names[total],
-				  html_change(sheet_total(&diff->sheet, total)).text, "");
+		html_write_figure(
+			out, total_names[total],
+			html_change(value_subtract(sheet_total(&diff->after->sheet, total),
+						   sheet_total(&diff->before->sheet, total)))
+				.text,
+			"");
 	html_write_figure(out, "available", html_change(diff->system.available).text, "");
 	html_print(out, "</dl>\n");
 }
 
 static void write_headline(FILE *out, const struct diff *diff)
 {
-	const int64_t used = html_bytes_in_use(&diff->sheet);
+	const int64_t used = value_subtract(html_bytes_in_use(&diff->after->sheet),
+					    html_bytes_in_use(&diff->before->sheet));
 	enum line most = LINE_PROCESS_ANON;
 
 	for (enum line line = 0; line < LINE_COUNT; line++)

@@ -128,6 +128,8 @@ int html_write_history(FILE *out, const struct history *history)
 		   html_time(history->moments.items[count - 1].time_ns).text);
 	html_end_header(out);
 	write_headline(out, history);
+	if (history_mixes_sources(history))
+		html_print(out, "<p class='note warning'>%s</p>\n", HISTORY_MIXES_SOURCES);
 	if (sizing->reasoning)
 		html_print(
 			out,

@@ -74,14 +74,19 @@ static void write_findings(FILE *out, const struct snapshot *snapshot)
 			   html_size(snapshot->sheet.over_accounted).text);
 }
 
-static void write_sheet(FILE *out, const struct sheet *sheet)
+static void write_sheet(FILE *out, const struct snapshot *snapshot)
 {
+	const struct sheet *sheet = &snapshot->sheet;
 	int64_t largest_use = 0;
 
 	for (enum line line = 0; line < LINE_COUNT; line++)
 		if (line_infos[line].total != TOTAL_FREE)
 			largest_use = MAX(largest_use, sheet->lines[line]);
-	html_begin_section(out, "sheet", "Balance sheet", "Every page is in exactly one line.");
+	html_begin_section(
+		out, "sheet", "Balance sheet",
+		snapshot_is_from(snapshot, SOURCE_PROC) ?
+			"From the counters of /proc. What the unknown lines hold is in the remainder." :
+			"Every page is in exactly one line.");
 	html_print(out, "<div class=totals>\n");
 	for (enum total total = 0; total < TOTAL_COUNT; total++) {
 		const int64_t bytes = sheet_total(sheet, total);
@@ -103,7 +108,8 @@ static void write_sheet(FILE *out, const struct sheet *sheet)
 			if (sheet->lines[line] == UNKNOWN)
 				html_print(out, "<td>?\n");
 			else
-				html_print(out, "<td title='%ld bytes'>%s\n", sheet->lines[line],
+				html_print(out, "<td title='%ld bytes'>%s%s\n", sheet->lines[line],
+					   snapshot_line_is_rough(snapshot, line) ? "~" : "",
 					   html_size(sheet->lines[line]).text);
 		}
 		html_print(out, "</table>\n");
@@ -183,7 +189,7 @@ int html_write_report(FILE *out, const struct view *view)
 	err = html_write_treemap(out, view);
 	if (err)
 		return err;
-	write_sheet(out, &snapshot->sheet);
+	write_sheet(out, snapshot);
 	write_tables(out, view);
 	write_blind_spots(out, snapshot);
 	html_end_page(out);

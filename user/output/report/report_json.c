@@ -24,6 +24,15 @@ static void write_sheet(struct json_writer *writer, const struct sheet *sheet)
 	write_sizes(writer, line_rows.name, rows.lines, ARRAY_SIZE(rows.lines));
 }
 
+static void write_rough_lines(struct json_writer *writer, const struct snapshot *snapshot)
+{
+	json_begin_array(writer, "estimated_lines");
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		if (snapshot_line_is_rough(snapshot, line))
+			json_write_text(writer, NULL, line_infos[line].name);
+	json_end_array(writer);
+}
+
 static void write_nodes(struct json_writer *writer, const struct snapshot *snapshot)
 {
 	json_begin_array(writer, node_rows.name);
@@ -105,6 +114,7 @@ int report_write_json(FILE *out, const struct view *view)
 	write_capture(&writer, view);
 	write_verdict(&writer, snapshot);
 	write_sheet(&writer, &snapshot->sheet);
+	write_rough_lines(&writer, snapshot);
 	json_write_row(&writer, system_row.name, &system_row, &snapshot->system);
 	write_nodes(&writer, snapshot);
 	if (view->query.by != BY_PROCESS) {

@@ -117,7 +117,13 @@ static void write_footer(FILE *out, const struct style *style, const struct snap
 	paragraph_phrase(&text, "Linux %s,",
 			 snapshot->kernel_release ? snapshot->kernel_release : "?");
 	paragraph_phrase(&text, "%s;", when);
-	paragraph_phrase(&text, "%zu of %zu checks agree", agreeing, snapshot->checks.count);
+	if (snapshot_is_from(snapshot, SOURCE_DUMP))
+		paragraph_phrase(&text, "a crash dump;");
+	if (snapshot_is_from(snapshot, SOURCE_PROC))
+		paragraph_phrase(&text, "from /proc, without a census");
+	else
+		paragraph_phrase(&text, "%zu of %zu checks agree", agreeing,
+				 snapshot->checks.count);
 	paragraph_end(&text);
 }
 
@@ -139,7 +145,7 @@ int report_write_text(FILE *out, const struct style *style, const struct view *v
 
 	text_write_verdict(out, style, view->snapshot);
 	(void)fputc('\n', out);
-	text_write_sheet(out, style, &view->snapshot->sheet);
+	text_write_sheet(out, style, view->snapshot);
 	/* Where no cgroup could be read, the sums of their processes are the next best. */
 	if (view->query.by == BY_CGROUP && view->snapshot->cgroups.count)
 		err = text_write_cgroups(out, style, view);

@@ -90,6 +90,16 @@ static int write_costliest(FILE *out, const struct style *style, const struct vi
 	return err;
 }
 
+static bool lacks_weighted(const struct selection *rows, size_t shown)
+{
+	const struct column *weighted = column_named(rows->type, "weighted");
+	bool lacks = false;
+
+	for (size_t i = 0; i < shown; i++)
+		lacks |= !column_is_known(weighted, rows->rows.items[i]);
+	return lacks;
+}
+
 int text_write_owners(FILE *out, const struct style *style, const struct view *view)
 {
 	const struct selection *rows = owners(view);
@@ -102,8 +112,8 @@ int text_write_owners(FILE *out, const struct style *style, const struct view *v
 	if (!shown)
 		return 0;
 	text_layout_add(&layout, "pid|processes");
-	if (!column_is_known(column_named(rows->type, "weighted"), rows->rows.items[0]))
-		text_layout_add_known(&layout, "resident unique swap", rows);
+	if (lacks_weighted(rows, shown))
+		text_layout_add_known(&layout, "resident weighted unique swap", rows);
 	else if (!sort && rows->type == &process_rows)
 		return write_costliest(out, style, view);
 	else

@@ -25,7 +25,7 @@ void text_write_blind_spots(FILE *out, const struct style *style, const struct s
 void text_write_verdict(FILE *out, const struct style *style, const struct snapshot *snapshot);
 /* Its first paragraph as one line, to be freed. NULL without memory. */
 char *text_verdict_sentences(const struct snapshot *snapshot);
-void text_write_sheet(FILE *out, const struct style *style, const struct sheet *sheet);
+void text_write_sheet(FILE *out, const struct style *style, const struct snapshot *snapshot);
 
 /* Each begins with a blank line, and writes nothing if it has nothing to say. */
 int text_write_owners(FILE *out, const struct style *style, const struct view *view);

@@ -54,15 +54,16 @@ static int compare_lines(const void *a, const void *b, void *context)
 	return COMPARE(line_a, line_b);
 }
 
-static void write_total(FILE *out, const struct style *style, const struct sheet *sheet,
+static void write_total(FILE *out, const struct style *style, const struct snapshot *snapshot,
 			enum total total)
 {
+	const struct sheet *sheet = &snapshot->sheet;
 	struct paragraph text = { .out = out, .style = style };
 	enum line lines[LINE_COUNT];
 	size_t count = 0;
 
 	for (enum line line = 0; line < LINE_COUNT; line++)
-		if (line_infos[line].total == total && sheet->lines[line])
+		if (line_infos[line].total == total && sheet->lines[line] > 0)
 			lines[count++] = line;
 	qsort_r(lines, count, sizeof(*lines), compare_lines, (void *)sheet->lines);
 
@@ -74,14 +75,16 @@ static void write_total(FILE *out, const struct style *style, const struct sheet
 		text.indent = ++text.column + 1;
 	}
 	for (size_t i = 0; i < count; i++)
-		paragraph_phrase(&text, "%s %s%s", strchr(line_infos[lines[i]].name, '.') + 1,
+		paragraph_phrase(&text, "%s %s%s%s", strchr(line_infos[lines[i]].name, '.') + 1,
+				 snapshot_line_is_rough(snapshot, lines[i]) ? "~" : "",
 				 style_short_size(style, sheet->lines[lines[i]]).text,
 				 i + 1 < count ? "," : "");
 	paragraph_end(&text);
 }
 
-void text_write_sheet(FILE *out, const struct style *style, const struct sheet *sheet)
+void text_write_sheet(FILE *out, const struct style *style, const struct snapshot *snapshot)
 {
+	const struct sheet *sheet = &snapshot->sheet;
 	size_t column;
 
 	(void)fputc(' ', out);
@@ -92,7 +95,7 @@ void text_write_sheet(FILE *out, const struct style *style, const struct sheet *
 	(void)fputc('\n', out);
 
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
-		write_total(out, style, sheet, total);
+		write_total(out, style, snapshot, total);
 
 	(void)fputc(' ', out);
 	write_figure(out, style, sheet, "over-accounted", sheet->over_accounted);

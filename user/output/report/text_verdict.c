@@ -2,6 +2,7 @@
 /* The first lines of the report: whether memory is short, and the figures behind that. */
 #include <inttypes.h>
 
+#include "analysis/crowds.h"
 #include "analysis/verdict.h"
 #include "base/calendar.h"
 #include "base/cleanup.h"
@@ -80,12 +81,34 @@ static void write_last_kill(struct paragraph *text, const struct snapshot *snaps
 			change_span(snapshot->time_ns - time_ns).text, kill_text(&names, kill));
 }
 
+static void write_panic(struct paragraph *text, const struct snapshot *snapshot)
+{
+	const struct process *largest = NULL;
+
+	if (!snapshot_panicked_for_memory(snapshot)) {
+		paragraph_words(text, "The kernel panicked, but not in the OOM killer.");
+		return;
+	}
+	paragraph_words(text, "The kernel panicked in the OOM killer, as %s.",
+			strcmp(snapshot->panic, PANIC_OOM) == 0 ? "memory had run out" :
+								  "a cgroup had reached its limit");
+	ARRAY_FOR_EACH(process, &snapshot->processes)
+		if (!largest || process_cost(process) > process_cost(largest))
+			largest = process;
+	if (largest)
+		paragraph_words(text, "The largest process was %s (%" PRId64 "), with %s.",
+				largest->comm ?: "?", largest->pid,
+				style_size(text->style, process_cost(largest)).text);
+}
+
 static void write_reasons(struct paragraph *text, const struct snapshot *snapshot,
 			  const struct verdict *verdict)
 {
 	const struct system *system = &snapshot->system;
 	const struct memory_event *kill = snapshot_last_kill(snapshot);
 
+	if (snapshot->panic)
+		write_panic(text, snapshot);
 	if (verdict->little_available)
 		paragraph_words(text, "Only %s is available%s.",
 				style_share(system->available, system->mem_total).text,

@@ -4,13 +4,8 @@
 #include <sys/mount.h>
 
 #include "account/holders/files/file_identity.h"
+#include "survey/tunables.h"
 
-/* A host of containers has thousands that are nearly empty. */
-#define LISTED_FROM_ONE_IN 10
-#define LISTED_MAX 64
-/* Runtimes mask paths with tiny ones, which are meant to be full. */
-#define LIMIT_PAGES_MIN 256
-#define LIMIT_INODES_MIN 64
 #define LIMIT_MAX (INT64_C(1) << 40)
 /* Linux 6.6 ("tmpfs: track free_ispace instead of free_inodes") counts this for each inode. */
 #define BOGO_INODE_SIZE 1024
@@ -19,9 +14,7 @@ static int add_if_used(struct holder_context *ctx, uint64_t super, struct limit 
 {
 	AUTO(file_namer_destroy) struct file_namer namer = { .ctx = ctx };
 
-	if (limit.used < limit.limit / LISTED_FROM_ONE_IN ||
-	    ctx->census->snapshot->limits.count >=
-		    LISTED_MAX + (limit.used > limit.limit / 2 ? LISTED_MAX : 0))
+	if (!tmpfs_limit_is_notable(ctx->census->snapshot, &limit))
 		return 0;
 	limit.scope = file_system_name(&namer, super);
 	return snapshot_add_limit(ctx->census->snapshot, limit);
@@ -39,13 +32,13 @@ static int note_mount(struct holder_context *ctx, uint64_t super)
 		(has_field(reader, "shmem_sb_info.free_ispace") ? BOGO_INODE_SIZE : 1);
 	int err = 0;
 
-	if (pages >= LIMIT_PAGES_MIN && pages < LIMIT_MAX && used > 0 && used < LIMIT_MAX)
+	if (pages > 0 && pages < LIMIT_MAX && used > 0 && used < LIMIT_MAX)
 		err = add_if_used(ctx, super,
 				  (struct limit){ .kind = LIMIT_TMPFS,
 						  .used = used * (int64_t)PAGE_BYTES,
 						  .limit = pages * (int64_t)PAGE_BYTES,
 						  .estimated = true });
-	if (!err && inodes >= LIMIT_INODES_MIN && inodes < LIMIT_MAX && spare < (uint64_t)inodes)
+	if (!err && inodes > 0 && inodes < LIMIT_MAX && spare < (uint64_t)inodes)
 		err = add_if_used(ctx, super,
 				  (struct limit){ .kind = LIMIT_TMPFS_INODES,
 						  .used = inodes - (int64_t)spare,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* How short memory is, on the machine and on each node, from the kernel's counters. */
-#include "account/state.h"
+/* Works it out as the kernel does for MemAvailable. */
+#include "survey/system.h"
 
 /* A node is exhausted when less than this part of it is available. */
 #define EXHAUSTED_PERCENT 2
@@ -15,22 +15,21 @@ static void describe_node(const struct counters *counters, struct node *node)
 			pages += zone->free + zone->percpu_free + zone->file_lru -
 				 MIN(zone->high_watermark, zone->managed) -
 				 MIN(zone->file_lru / 2, zone->high_watermark);
-	node->available =
-		MAX(pages * (int64_t)PAGE_BYTES + node->sheet.lines[LINE_FREE_UNINITIALISED], 0);
+	node->available = MAX(pages * counters->page_bytes +
+				      MAX(node->sheet.lines[LINE_FREE_UNINITIALISED], 0),
+			      0);
 	node->exhausted = node->available * 100 < node->sheet.physical * EXHAUSTED_PERCENT;
 }
 
 /* The kernel's sum also has what must be written first, and objects that something pins. */
-static int64_t reclaimable_bytes(const struct census *census)
+static int64_t reclaimable_bytes(const struct counters *counters, int64_t pinned_slab)
 {
-	const struct counters *counters = &census->after;
 	const int64_t files = value_add(counters->active_file, counters->inactive_file);
 	const int64_t unwritten = MAX(counters->dirty, 0) + MAX(counters->writeback, 0);
 
 	if (files == UNKNOWN || counters->kernel_reclaimable == UNKNOWN)
 		return UNKNOWN;
-	return MAX(files - unwritten, 0) +
-	       MAX(counters->kernel_reclaimable - census->tallies.pinned_slab, 0);
+	return MAX(files - unwritten, 0) + MAX(counters->kernel_reclaimable - pinned_slab, 0);
 }
 
 /* As calculate_totalreserve_pages() has it. */
@@ -40,17 +39,16 @@ static int64_t reserve_bytes(const struct counters *counters)
 
 	ARRAY_FOR_EACH(zone, &counters->zones)
 		pages += MIN(zone->high_watermark + zone->protection, zone->managed);
-	return pages * (int64_t)PAGE_BYTES;
+	return pages * counters->page_bytes;
 }
 
-int system_describe(struct census *census)
+void system_from_counters(const struct counters *counters, int64_t pinned_slab,
+			  struct snapshot *snapshot)
 {
-	const struct counters *counters = &census->after;
-
-	census->snapshot->system = (struct system){
+	snapshot->system = (struct system){
 		.mem_total = counters->mem_total,
 		.available = counters->available,
-		.reclaimable = reclaimable_bytes(census),
+		.reclaimable = reclaimable_bytes(counters, pinned_slab),
 		.dirty = counters->dirty,
 		.writeback = counters->writeback,
 		.unevictable = counters->unevictable,
@@ -64,7 +62,6 @@ int system_describe(struct census *census)
 		.reserve = reserve_bytes(counters),
 		.min_free = UNKNOWN,
 	};
-	ARRAY_FOR_EACH(node, &census->snapshot->nodes)
+	ARRAY_FOR_EACH(node, &snapshot->nodes)
 		describe_node(counters, node);
-	return cpusets_describe(census);
 }
