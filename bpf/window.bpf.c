@@ -71,7 +71,7 @@ static long touch_blocks(__u32 index, void *unused)
 	return 0;
 }
 
-static long copy_one(__u32 index, void *unused)
+static __always_inline long copy_one(__u32 index, void *unused)
 {
 	struct window_copy *copy = &copies[index & (WINDOW_COPIES - 1)];
 	__u64 offset = copy->offset & (2 * WINDOW_BYTES - 1);
@@ -93,6 +93,15 @@ int memacct_copy(void)
 		bpf_loop(copy_count, touch_blocks, NULL, 0);
 	}
 	return bpf_loop(copy_count, copy_one, NULL, 0) < 0;
+}
+
+/* For kernels without bpf_loop(), some of which have no syscall programs either. */
+SEC("raw_tp")
+int memacct_copy_plainly(void)
+{
+	for (__u32 i = 0; i < WINDOW_COPIES && i < copy_count; i++)
+		copy_one(i, NULL);
+	return 0;
 }
 
 static long stride_once(__u32 index, void *unused)

@@ -11,6 +11,7 @@
 #include "kernel/proc/footprint.h"
 #include "kernel/cgroup/headroom.h"
 #include "kernel/proc/ram.h"
+#include "kernel/proc/report/report.h"
 #include "kernel/proc/slabinfo.h"
 #include "kernel/proc/textfile.h"
 #include "scratch.h"
@@ -42,6 +43,20 @@ static struct scratch_path unpack(const struct input *input)
 		write_file(at, next ? (size_t)(next - at) : strlen(at));
 	}
 	return scratch_path(ROOT);
+}
+
+static void report_from_proc(const char *root)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
+	AUTO(counters_free) struct counters counters = { 0 };
+	struct proc_survey survey = { root, snapshot, &counters, .verbose = true };
+
+	REQUIRE(snapshot);
+	if (counters_read_from(scratch_path(ROOT "/proc").text, &counters))
+		return;
+	REQUIRE(!proc_list_processes(&survey) && !proc_fill_sheet(&survey));
+	REQUIRE(snapshot->sheet.lines[LINE_UNACCOUNTED_REMAINDER] >= 0);
+	ARRAY_FREE(&survey.mapped_files);
 }
 
 static bool read_ram(const char *root)
@@ -95,6 +110,7 @@ static bool run_proc(const struct input *input)
 
 	REQUIRE((has_ram && has_allocators) || target_message_bytes());
 	read_single_figures();
+	report_from_proc(root.text);
 	if (slab_usage_read(root.text, &usage) == 0)
 		(void)slab_usage_objects(&usage, "dentry");
 	return has_ram && has_allocators;

@@ -11,8 +11,17 @@
 #include "scratch.h"
 
 const struct target *const targets[] = {
-	&report_target,	 &recording_target, &rows_target,    &elf_target,   &proc_target,
-	&cgroups_target, &options_target,   &request_target, &names_target, NULL,
+	&report_target,
+	&recording_target,
+	&rows_target,
+	&elf_target,
+	&proc_target,
+	&cgroups_target,
+	&options_target,
+	&request_target,
+	&names_target,
+	&dump_target,
+	NULL,
 };
 
 static struct {

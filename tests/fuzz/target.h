@@ -31,6 +31,7 @@ extern const struct target cgroups_target;
 extern const struct target options_target;
 extern const struct target request_target;
 extern const struct target names_target;
+extern const struct target dump_target;
 
 /* Up to a NULL. */
 extern const struct target *const targets[];

@@ -42,6 +42,7 @@ initramfs_build() {
 		cwd=$(quote "$(pwd -P)") kernel_dir=$(quote "${kernel_dir:+$(realpath "$kernel_dir")}")
 		disk=$disk cgroup=$cgroup balloon=$balloon dumps=${dumps:+1} busybox=$(quote "$busybox")
 		path=$(quote "$guest_path") home=$(quote "$HOME") sysroot=$(quote "${sysroot:+$(realpath "$sysroot")}")
+		initrd=$(quote "$tmp/initrd")
 		shares=$(quote "$(quote "${shares[@]}")") command=$(quote "$(quote "$@")")
 	END
 	(cd "$root" && find . | cpio -o -H newc -R 0:0 --quiet) >"$tmp/initrd"

@@ -13,6 +13,8 @@ class Machine(NamedTuple):
     arch: str = "x86_64"
     # If given, then unless the guest is chosen by name it runs only tests that hold one of these.
     sample: tuple[str, ...] | None = None
+    # The same for when it is chosen, if its kernel cannot run every test.
+    most: tuple[str, ...] | None = None
 
 
 EQUIPMENT = f"-m {MEMORY_MIB} -d 512 -b -t 1800"
@@ -23,10 +25,16 @@ NEWEST_ARM64 = "max,pauth-impdef=on,sve=off"
 ARM64_SAMPLE = ("Sheet.test_quiet_machine", "Sheet.test_agrees_with_meminfo",
                 "Cases.test_cow", "Cases.test_protnone", "Tracing.test_touched_memory",
                 "Tracing.test_mappings_fixed", "test_two_functions_of_a_running_process",
-                "test_every_path_is_in_btf")
+                "test_every_path_is_in_btf", "test_a_dump_reads")
 NEWEST_SAMPLE = ("test_sheet.", "test_holdings.", "test_pins.", "test_network.",
                  "test_compressed.", "test_allocators.", "test_field_paths.",
-                 "test_objects.", "test_queues.", "test_parts.", "test_kills.")
+                 "test_objects.", "test_queues.", "test_parts.", "test_kills.", "test_dumps.")
+OLDEST_SAMPLE = ("test_sheet.", "test_processes.", "test_holdings.", "test_pins.", "test_network.",
+                 "test_old_kernels.")
+# Not the tracers, nor the queues of modules, which have no BTF there.
+OLDEST_MOST = (*OLDEST_SAMPLE, "test_all_cases.", "test_allocators.", "test_cgroups.",
+               "test_compressed.", "test_mappings.", "test_objects.", "test_parts.",
+               "test_proc_source.", "test_views.", "test_wss.")
 
 MACHINES = {
     "6.12": Machine(f"-k 6.12 {EQUIPMENT} -z -n 2", general=True),
@@ -35,6 +43,8 @@ MACHINES = {
     "newest-rt": Machine(f"-k newest-rt {EQUIPMENT}", general=True, sample=()),
     "6.18": Machine(f"-k 6.18 {EQUIPMENT}", general=True, sample=()),
     "6.1-rt": Machine(f"-k 6.1-rt {EQUIPMENT}", general=True, sample=()),
+    "5.10": Machine(f"-k 5.10 {EQUIPMENT} -a movablecore=256M", general=True,
+                    sample=OLDEST_SAMPLE, most=OLDEST_MOST),
     "cgroup-v1": Machine(f"-k 6.1 {EQUIPMENT} -1 -n 2"),
     "small": Machine("-k 6.12 -m 512 -d 512 -t 1800"),
     "crashkernel": Machine("-k 6.12 -m 1024 -a crashkernel=256M"),

@@ -47,11 +47,13 @@ def build_for_arm64() -> bool:
                                f"BUILD={BUILD / 'arm64'}"], cwd=ROOT, env=environment).returncode
 
 
-def boot_command(name: str, only: list[str], console: str, folder: str) -> list[str]:
+def boot_command(name: str, only: list[str], console: str, folder: str,
+                 dumps: str) -> list[str]:
     settings = [f"{key}={value}" for key, value in os.environ.items() if key.startswith("STRESS_")]
     return [str(ROOT / "tests/guest/boot"), *MACHINES[name].options.split(), "-l", console,
-            "-A", MACHINES[name].arch, "--",
-            "env", f"MEMACCT_BUILD={build_folder(name)}", f"MEMACCT_GUEST={name}", *settings,
+            "-A", MACHINES[name].arch, "-D", dumps, "--",
+            "env", f"MEMACCT_BUILD={build_folder(name)}", f"MEMACCT_GUEST={name}",
+            f"MEMACCT_DUMPS={dumps}", *settings,
             sys.executable, "-B", "-S", "-m", f"tests.{folder}.suite", *only]
 
 
@@ -59,9 +61,11 @@ def run_machine(name: str, only: list[str], folder: str) -> Tally | None:
     """None if this distribution does not offer the guest's kernel."""
     started = time.monotonic()
     result = None
-    with tempfile.NamedTemporaryFile() as console:
-        with subprocess.Popen(boot_command(name, only, console.name, folder), cwd=ROOT, text=True,
-                              errors="backslashreplace", stdout=subprocess.PIPE) as guest:
+    with tempfile.NamedTemporaryFile() as console, \
+            tempfile.TemporaryDirectory(dir="/var/tmp") as dumps:
+        with subprocess.Popen(boot_command(name, only, console.name, folder, dumps), cwd=ROOT,
+                              text=True, errors="backslashreplace",
+                              stdout=subprocess.PIPE) as guest:
             for line in guest.stdout or ():
                 if closing := tally.parse(line):
                     result = closing
@@ -86,7 +90,7 @@ def plan(only: list[str], chosen: list[str], folder: str) -> dict[str, list[str]
     """The guests that have something to run, each with the words that select its tests."""
     planned = {}
     for name in chosen or [name for name in MACHINES if name != FALLBACK]:
-        sample = None if chosen else MACHINES[name].sample
+        sample = MACHINES[name].most if chosen else MACHINES[name].sample
         tests = [test.id() for test in live.select(only, name, folder)
                  if sample is None or any(word in test.id() for word in sample)]
         if tests:

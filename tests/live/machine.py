@@ -179,3 +179,13 @@ def write_slowly(test: LiveTest, path: Path, mebibytes: int) -> None:
                                "conv=fsync status=none"])
     test.addCleanup(writer.wait)
     test.addCleanup(write, "/sys/fs/cgroup/slow/io.max", f"{disk} wbps=max")
+
+
+def dump(test: LiveTest | None, name: str) -> Path:
+    """Has the host save this guest's memory. `name` ends in .elf or .kdump."""
+    path = Path(os.environ["MEMACCT_DUMPS"], name)
+    write("/run/dump", name)
+    kernel.wait_until(path.exists, "the dump", seconds=600)
+    if test:
+        test.addCleanup(path.unlink)
+    return path

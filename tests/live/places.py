@@ -9,6 +9,7 @@ HOST = "host"
 HERE = os.environ.get("MEMACCT_GUEST", HOST)
 IN_GUEST = HERE != HOST
 GENERAL_GUESTS = tuple(name for name, machine in MACHINES.items() if machine.general)
+TRACING_GUESTS = tuple(name for name in GENERAL_GUESTS if name != "5.10")
 EVERYWHERE = (HOST, *GENERAL_GUESTS)
 
 Test = TypeVar("Test")

@@ -1,4 +1,4 @@
-"""An architecture that is not handled stops the build, with a message that says so."""
+"""Any 64-bit architecture builds, for --source proc at least. Others get a message."""
 
 import os
 import subprocess
@@ -15,16 +15,21 @@ def attempt(*command):
 
 @host_only
 class Building(LiveTest):
-    def test_make_refuses_a_foreign_architecture(self):
-        for setting in ("ARCH=riscv64", "CC=clang --target=riscv64-linux-gnu"):
-            with self.subTest(setting):
-                done = attempt("make", "--dry-run", setting)
-                self.assertEqual(done.returncode, 2)
-                self.assertRegex(done.stderr, r"arm64 only, not riscv64")
+    def test_make_says_how_to_cross_build_for_a_foreign_architecture(self):
+        done = attempt("make", "--dry-run", "ARCH=riscv64")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("for riscv64, set CC and PKG_CONFIG", done.stderr)
 
-    def test_the_header_refuses_what_make_cannot_see(self):
-        for target, handled in (("x86_64-linux-gnu", True), ("aarch64-linux-gnu", True),
-                                ("aarch64_be-linux-gnu", False), ("i686-linux-gnu", False),
+    def test_only_two_architectures_have_a_census(self):
+        for target, lacks in (("x86_64", "false"), ("aarch64", "false"), ("aarch64_be", "true"),
+                              ("riscv64", "true"), ("powerpc64le", "true"), ("s390x", "true")):
+            with self.subTest(target):
+                done = attempt("clang", f"--target={target}-linux-gnu", "-ffreestanding", "-E",
+                               "-dM", "-Iuser", "user/machine/arch.h")
+                self.assertIn(f"#define ARCH_LACKS_CENSUS {lacks}\n", done.stdout)
+
+    def test_the_header_refuses_32_bits(self):
+        for target, handled in (("x86_64-linux-gnu", True), ("i686-linux-gnu", False),
                                 ("x86_64-linux-gnux32", False)):
             with self.subTest(target):
                 done = attempt("clang", f"--target={target}", "-ffreestanding", "-fsyntax-only",

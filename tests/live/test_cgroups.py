@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.live import kernel, machine, memacct
 from tests.live.case import SIZE, LiveTest
 from tests.live.kernel import KIB, MIB
-from tests.live.places import GENERAL_GUESTS, guest_only, runs_on
+from tests.live.places import GENERAL_GUESTS, TRACING_GUESTS, guest_only, runs_on
 
 ON_V1 = Path("/sys/fs/cgroup/memory").is_dir()
 TOP = Path("/sys/fs/cgroup/memory" if ON_V1 else "/sys/fs/cgroup")
@@ -60,7 +60,10 @@ class Cgroups(LiveTest):
         self.assertEqual(row["weighted"], report.process(workload.pid)["weighted"])
         for key in "anon", "working_set":
             self.assert_near(row[key], SIZE, SIZE * 0.05, key)
-        self.assertGreater(row["kernel"], 0)
+        if ON_V1 or "\nkernel " in (TOP / "limited/memory.stat").read_text():
+            self.assertGreater(row["kernel"], 0)
+        else:
+            self.assertIsNone(row["kernel"])
         self.assertEqual(row["sock"], None if ON_V1 else 0)
 
     @on_both_versions
@@ -74,7 +77,7 @@ class Cgroups(LiveTest):
         self.assertEqual(rows["/kubepods"]["weighted"], rows[path]["weighted"])
         self.assert_near(rows["/kubepods"]["usage"], SIZE, SIZE * 0.05, "usage of an ancestor")
 
-    @on_both_versions
+    @runs_on(*TRACING_GUESTS, "cgroup-v1")
     def test_faults_are_summed_over_the_subtree(self):
         folder = make_cgroup(self, "/outer/inner")
         busy = subprocess.Popen([*inside(folder), "sh", "-c", "while :; do /bin/true; done"])

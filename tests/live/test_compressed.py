@@ -13,6 +13,8 @@ def zram_bytes():
 
 
 def zswap_bytes():
+    if "Zswap" not in kernel.meminfo():
+        return int(kernel.read("/sys/kernel/debug/zswap/pool_total_size"))
     return kernel.meminfo()["Zswap"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.live import kernel, machine, memacct
 from tests.live.culprits import CulpritTest, inside
 from tests.live.kernel import MIB
-from tests.live.places import guest_only, runs_on
+from tests.live.places import IN_GUEST, guest_only, runs_on
 
 
 def object_bytes(cache):
@@ -69,6 +69,9 @@ class Files(CulpritTest):
         self.assert_blamed("open_files", 30003, pids=self.holder.pids, margin=0.001)
 
     def test_epoll(self):
+        if IN_GUEST:
+            limit = "/proc/sys/fs/epoll/max_user_watches"
+            machine.change(self, limit, 300000, afterwards=kernel.read(limit))
         self.lose_to("epoll_watches", 200000)
         self.assert_blamed("epoll", 200000, "open_files")
         self.assert_remedy("kernel_objects", "200000 epoll watches, held by workload", self.release)

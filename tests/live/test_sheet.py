@@ -36,7 +36,7 @@ def read_counters():
         "anon": info["AnonPages"],
         "cache": info["Cached"] + info["Buffers"],
         "slab": info["Slab"],
-        "page tables": info["PageTables"] + info["SecPageTables"],
+        "page tables": info["PageTables"] + info.get("SecPageTables", 0),
         "stacks": info["KernelStack"],
     }
 

@@ -118,6 +118,7 @@ int sample_setup(void **state)
 		.boot_id = "6f1c2a34-0000-4000-8000-123456789abc",
 		.kernel_release = "6.12.0",
 		.page_size = 4096,
+		.source = SOURCE_BPF,
 		.census.attempts = 1,
 		.sheet = sheet,
 		.system = { .mem_total = 15980 * MIB,

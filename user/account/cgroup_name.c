@@ -28,6 +28,8 @@ uint64_t memcg_of_charge(struct reader *reader, uint64_t memcg_data)
 
 	if (!charged || (memcg_data & MEMCG_DATA_OBJECTS))
 		return 0;
+	if (has_field(reader, "page.mem_cgroup"))
+		return charged;
 	/* Where obj_cgroup has is_root (7.1), user pages too are charged through one. */
 	if ((memcg_data & MEMCG_DATA_KMEM) || has_field(reader, "obj_cgroup.is_root"))
 		return read_field(reader, charged, "obj_cgroup.memcg");

@@ -17,6 +17,9 @@
 void log_set_debug(bool enabled);
 bool log_debug_enabled(void);
 
+/* Ends each message that has no errno with these words, until it is called with NULL. */
+void log_set_remedy(const char *words);
+
 /* One line each. Control characters are escaped, so names may be passed as they are. */
 PRINTF_LIKE(1) void log_message(const char *format, ...);
 PRINTF_LIKE(1) void log_debug(const char *format, ...);

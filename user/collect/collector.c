@@ -22,6 +22,9 @@
 #define BASE_BYTES ((int64_t)12 << 20)
 #define ASIDE_MIN_BYTES ((int64_t)1 << 20)
 
+#define CANNOT_TRACE                                                                               \
+	"The tracers need Linux 6.1 or later, so faults, peaks, allocations and the victims of OOM kills are not traced."
+
 struct collector {
 	struct collector_config config;
 	struct source *source;
@@ -110,12 +113,12 @@ static int open_source(const struct collector_config *config, struct source **ou
 		return dump_source_open(config->dump, out);
 	if (config->source == CHOOSE_PROC)
 		return proc_source_open(out);
+	if (config->offers_proc && config->source == CHOOSE_BPF)
+		log_set_remedy("; or make do with --source proc");
 	err = live_source_open(out);
-	if (err != ERR_UNSUPPORTED || !config->offers_proc)
+	log_set_remedy(NULL);
+	if (err != ERR_UNSUPPORTED || !config->offers_proc || config->source == CHOOSE_BPF)
 		return err;
-	if (config->source == CHOOSE_BPF)
-		return log_error(
-			err, "--source proc gives what /proc can tell without BPF, to any user");
 	log_message("falling back on --source proc, which can tell less");
 	return proc_source_open(out);
 }
@@ -134,8 +137,10 @@ int collector_open(const struct collector_config *config, struct collector **out
 	if (err)
 		return err;
 	collector->geometry = &collector->source->geometry;
-	if (config->trace && collector_takes_census(collector))
+	if (config->trace && collector_can_trace(collector))
 		err = start_tracing(collector);
+	else if (config->trace && collector_takes_census(collector))
+		log_message("%s", CANNOT_TRACE);
 	if (!err && config->series) {
 		collector->flight = flight_recorder_new(collector->tracer);
 		err = collector->flight ? 0 : log_errno(-ENOMEM, "cannot start");
@@ -165,6 +170,11 @@ void collector_close(struct collector **variable)
 bool collector_takes_census(const struct collector *collector)
 {
 	return collector->source->kmem;
+}
+
+bool collector_can_trace(const struct collector *collector)
+{
+	return collector_takes_census(collector) && !types_lack_bpf_loop(collector->source->types);
 }
 
 const struct geometry *collector_geometry(const struct collector *collector)
@@ -275,6 +285,9 @@ static int describe_ourselves(const struct collector *collector,
 	if (!err && collector->tracing_shortage)
 		err = snapshot_add_shortage(snapshot, "%s for tracing, so nothing was traced.",
 					    collector->tracing_shortage);
+	if (!err && collector->config.trace && collector_takes_census(collector) &&
+	    !collector_can_trace(collector))
+		err = snapshot_add_blind_spot(snapshot, CANNOT_TRACE);
 	if (!err && snapshot->names.exhausted)
 		err = -ENOMEM;
 	return err ? log_errno(err, "cannot finish the report") : 0;

@@ -48,6 +48,8 @@ void collector_close(struct collector **collector);
 
 /* False for /proc. */
 bool collector_takes_census(const struct collector *collector);
+/* False for /proc, and for a kernel that is too old. */
+bool collector_can_trace(const struct collector *collector);
 
 const struct geometry *collector_geometry(const struct collector *collector);
 

@@ -121,7 +121,7 @@ int monitor_open(const struct monitor_config *config, struct monitor **out)
 	monitor->reading.births = monitor->tracer ? tracer_cgroup_births(monitor->tracer) : NULL;
 	monitor->reading.ration = collector_set_aside(monitor->collector, CGROUPS_PART);
 	err = open_cgroups(monitor);
-	if (!err && config->processes && collector_takes_census(monitor->collector))
+	if (!err && config->processes && collector_can_trace(monitor->collector))
 		err = process_rss_open(&monitor->rss_reader);
 	if (!err)
 		err = census_thread_start(monitor->collector, &config->census, &monitor->census);

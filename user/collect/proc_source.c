@@ -18,7 +18,8 @@ static int note_gaps(const struct proc_survey *survey)
 
 	if (!err && survey->unreadable)
 		err = snapshot_add_blind_spot(
-			snapshot, "Of %zu process%s only the RSS may be read, and no PSS, mapping or open file%s.",
+			snapshot,
+			"Of %zu process%s only the RSS may be read, and no PSS, mapping or open file%s.",
 			survey->unreadable, survey->unreadable == 1 ? "" : "es",
 			host_grants_admin() ? "" : "; root would see those, and the slab caches");
 	if (!err && (!host_in_initial_namespace(NAMESPACE_PID) || !snapshot_process(snapshot, 1)))

@@ -118,7 +118,10 @@ PROBE(probe_pressure)
 
 PROBE(probe_symbols)
 {
-	return present_if(!access("/proc/kallsyms", F_OK));
+	const bool hidden = evidence->types && types_lack_bpf_loop(evidence->types) &&
+			    textfile_number("/proc/sys/kernel/kptr_restrict") > 1;
+
+	return present_if(!access("/proc/kallsyms", F_OK) && !hidden);
 }
 
 PROBE(probe_slabinfo)
@@ -151,13 +154,13 @@ static const struct fact facts[] = {
 	  "Mount /sys, and run a kernel built with CONFIG_DEBUG_INFO_BTF=y." },
 	{ "bpf", probe_bpf, NEED_REQUIRED,
 	  "Without BPF programs neither pages nor tasks can be read.",
-	  "Allow bpf() in the seccomp or LSM policy, on Linux 6.1 or later with CONFIG_BPF_EVENTS=y." },
+	  "Allow bpf() in the seccomp or LSM policy, on Linux 5.10 or later with CONFIG_BPF_EVENTS=y." },
 	{ "calibration", probe_calibration, NEED_REQUIRED,
 	  "Pages of known kind do not read as they should, so no figure could be trusted.",
 	  "Try a newer memacct; --debug shows what failed." },
 	{ "tracers", probe_tracers, NEED_OPTIONAL,
 	  "Without the tracers, faults, mappings and allocations have no owners.",
-	  "Run it with --debug to see why the kernel rejects them." },
+	  "They need Linux 6.1 or later; there, --debug shows why the kernel rejects them." },
 	{ "host_pid_namespace", probe_pid_namespace, NEED_BLIND_SPOT,
 	  "Processes outside this PID namespace are hidden: their pages count as process.unseen, what they hold has no holder, and pages shared with them weigh too much.",
 	  "Run it on the host, or in a container with --pid=host." },
@@ -177,8 +180,8 @@ static const struct fact facts[] = {
 	  "This kernel does not measure how long tasks wait for memory, so pressure is unknown.",
 	  "Boot with psi=1, on a kernel built with CONFIG_PSI=y." },
 	{ "symbols", probe_symbols, NEED_BLIND_SPOT,
-	  "This kernel has no names for its functions, so vmalloc has no callers and percpu counts as kernel.vmalloc.",
-	  "Run a kernel built with CONFIG_KALLSYMS=y." },
+	  "This kernel gives no names for its functions, so vmalloc has no callers and percpu counts as kernel.vmalloc.",
+	  "Run a kernel built with CONFIG_KALLSYMS=y; before Linux 5.17, also set kernel.kptr_restrict=1." },
 	{ "slabinfo", probe_slabinfo, NEED_OPTIONAL,
 	  "Without /proc/slabinfo, memacct allocators lists no slab cache.",
 	  "Run a kernel built with CONFIG_SLUB_DEBUG=y." },

@@ -268,6 +268,13 @@ bool types_constant(const struct types *types, const char *path, int64_t *out)
 	return resolve_path(types, path, resolve_constant, out);
 }
 
+bool types_lack_bpf_loop(const struct types *types)
+{
+	int64_t helper;
+
+	return !types_constant(types, "bpf_func_id.BPF_FUNC_loop", &helper);
+}
+
 int types_function(const struct types *types, const char *name)
 {
 	size_t length = strlen(name);

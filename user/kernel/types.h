@@ -23,6 +23,9 @@ int64_t types_memory_bytes(const struct types *types);
 bool types_field(const struct types *types, const char *path, struct kmem_field *out);
 bool types_constant(const struct types *types, const char *path, int64_t *out);
 
+/* Before Linux 5.17. The census then does with simpler programs, and nothing is traced. */
+bool types_lack_bpf_loop(const struct types *types);
+
 /* The id of a function whose name starts with "bpf_", or 0. */
 int types_function(const struct types *types, const char *name);
 /* The id of some struct that starts with an array of integers of at least that size, or 0. */

@@ -27,6 +27,14 @@
 #include "machine/arch_x86.h"
 #elif defined(__aarch64__) && !defined(__AARCH64EB__)
 #include "machine/arch_arm64.h"
+#elif defined(__LP64__)
+/* Only so that the census compiles: it refuses to start, and /proc is the one source. */
+#include "machine/arch_x86.h"
+#define ARCH_LACKS_CENSUS true
 #else
-#error "memacct supports x86-64 and little-endian arm64 only"
+#error "memacct supports 64-bit architectures only"
+#endif
+
+#ifndef ARCH_LACKS_CENSUS
+#define ARCH_LACKS_CENSUS false
 #endif

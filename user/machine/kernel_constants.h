@@ -39,6 +39,10 @@
 #define PG_TABLE 0x200
 #define PG_GUARD 0x400
 #define PG_HUGETLB 0x800 /* in the later stable releases of 6.6 */
+/* Before 5.11 one more type stood between them. */
+#define OLD_PG_KMEMCG 0x200
+#define OLD_PG_TABLE 0x400
+#define OLD_PG_GUARD 0x800
 
 /* mm/slab.h, the bit field `inuse` in slab.counters; 6.1 to 7.3. */
 #define SLAB_INUSE_MASK 0xffff

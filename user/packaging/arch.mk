@@ -1,10 +1,8 @@
 # Chooses the compiler for ARCH. Without ARCH, the build is for whatever CC compiles for.
 
 arch_name = $(patsubst amd64,x86_64,$(patsubst aarch64,arm64,$1))
-require_handled = $(if $(filter x86_64 arm64,$1),,$(error memacct supports x86-64 and arm64 only, not $1))
 
 ifneq ($(filter-out $(call arch_name,$(shell uname -m)),$(call arch_name,$(ARCH))),)
-$(call require_handled,$(call arch_name,$(ARCH)))
 ifneq ($(call arch_name,$(ARCH)),arm64)
 $(error ARCH cross-builds for arm64 only: for $(ARCH), set CC and PKG_CONFIG instead)
 endif
@@ -24,5 +22,5 @@ endif
 # Before the compiler is installed, this machine's own.
 TARGET_ARCH_NAME := $(call arch_name,$(or $(ARCH), \
 	$(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))))
-$(call require_handled,$(TARGET_ARCH_NAME))
-BPF_ARCH := $(TARGET_ARCH_NAME:x86_64=x86)
+# Other architectures have only --source proc, and never load these programs.
+BPF_ARCH := $(if $(filter arm64,$(TARGET_ARCH_NAME)),arm64,x86)

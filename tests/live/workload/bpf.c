@@ -6,6 +6,7 @@
 #include <linux/bpf.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,6 +32,8 @@ static int create_map(size_t type, size_t key_bytes, size_t value_bytes, size_t 
 	attributes.max_entries = entries;
 	attributes.map_flags = flags;
 	memcpy(attributes.map_name, "ballast", sizeof("ballast"));
+	/* Before Linux 5.11 maps count against this. */
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
 	map = call_bpf(BPF_MAP_CREATE, &attributes);
 	if (map < 0 && type == MAP_TYPE_ARENA &&
 	    (errno == EINVAL || errno == EOPNOTSUPP || errno == EPERM))

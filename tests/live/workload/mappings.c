@@ -65,11 +65,20 @@ WORKLOAD(thp)
 	workload_fork(break_huge_pages, region, bytes);
 }
 
+/* Before Linux 6.0, fork() copies all of a hugetlb mapping's entries. */
+static void keep_half(char *region, size_t bytes)
+{
+	workload_check(!munmap(region + bytes / 2, bytes / 2), "munmap");
+	read_half(region, bytes);
+}
+
 WORKLOAD(hugetlb)
 {
 	size_t bytes = workload_number(argv[0]);
+	char *region = workload_map(bytes, MAP_SHARED | MAP_HUGETLB, -1);
 
-	share_half(workload_map(bytes, MAP_SHARED | MAP_HUGETLB, -1), bytes);
+	workload_touch(region, bytes);
+	workload_fork(keep_half, region, bytes);
 }
 
 WORKLOAD(zeropage)

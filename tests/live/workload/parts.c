@@ -100,7 +100,9 @@ WORKLOAD(arenas)
 
 static void read_all(char *region, size_t bytes)
 {
-	workload_check(madvise(region, bytes, MADV_POPULATE_READ) == 0, "MADV_POPULATE_READ");
+	/* It is faster, but came with Linux 5.14. */
+	if (madvise(region, bytes, MADV_POPULATE_READ))
+		workload_read(region, bytes);
 }
 
 /*

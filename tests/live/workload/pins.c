@@ -31,8 +31,11 @@ static int open_ring(unsigned int entries)
 
 static void register_one(int ring, unsigned int what, void *argument)
 {
-	workload_check(syscall(SYS_io_uring_register, ring, what, argument, 1) >= 0,
-		       "io_uring_register");
+	const long result = syscall(SYS_io_uring_register, ring, what, argument, 1);
+
+	if (result < 0 && errno == EINVAL && what >= IORING_REGISTER_RING_FDS)
+		workload_unsupported("this way to register with an io_uring");
+	workload_check(result >= 0, "io_uring_register");
 }
 
 /* BYTES HOW. HOW is "plain", "huge", or what keeps the ring once closed: "mapping", "registered".

@@ -89,6 +89,10 @@ void page_decode(const struct page_layout *layout, const uint8_t *struct_pages, 
 		.owner = word_at(struct_pages, layout->mapping) & ~PAGE_MAPPING_FLAGS,
 		.memcg_data = layout->memcg_data ? word_at(struct_pages, layout->memcg_data) : 0,
 	};
+	if (type < SMALLEST_MAPCOUNT && layout->charged_type.mask &&
+	    ((uint32_t)type & layout->charged_type.mask) == layout->charged_type.value &&
+	    out->memcg_data)
+		out->memcg_data |= MEMCG_DATA_KMEM;
 	if (flags & layout->flags.head) {
 		order = struct_pages[layout->order];
 		if (is_hugetlb_without_type(layout, struct_pages))

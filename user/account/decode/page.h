@@ -70,6 +70,7 @@ struct page_layout {
 		uint64_t slab, hugetlb; /* where these are flags and not types */
 	} flags;
 	struct type_test types[PAGE_TYPED_KINDS];
+	struct type_test charged_type; /* its mask is 0 where there is none */
 };
 
 /* False if the kernel lacks something; the reader then names it. */

@@ -38,6 +38,13 @@ static void read_types(struct reader *reader, struct page_layout *layout)
 		else
 			layout->types[kind] = (struct type_test){ base | code, base };
 	}
+	/* Until Linux 5.11 a type, and not a bit of the charge, tells the kernel's charged pages.
+	 */
+	if (has_field(reader, "page.mem_cgroup")) {
+		layout->charged_type = (struct type_test){ base | OLD_PG_KMEMCG, base };
+		layout->types[PAGE_TABLE].mask = base | OLD_PG_TABLE;
+		layout->types[PAGE_GUARD].mask = base | OLD_PG_GUARD;
+	}
 }
 
 static uint64_t flag(struct reader *reader, const char *path)
@@ -119,9 +126,9 @@ bool page_layout_read(struct reader *reader, struct page_layout *out)
 		.private = field_offset(reader, "page.private"),
 		.type = field_offset(reader, "page._mapcount"),
 		.refcount = field_offset(reader, "page._refcount"),
-		.memcg_data = optional_offset(reader, "page.memcg_data"),
-		.slab_cache = field_offset(reader, "slab.slab_cache"),
-		.slab_counters = optional_offset(reader, "slab.counters"),
+		.memcg_data = optional_offset(reader, "page.memcg_data|page.mem_cgroup"),
+		.slab_cache = field_offset(reader, "slab.slab_cache|page.slab_cache"),
+		.slab_counters = optional_offset(reader, "slab.counters|page.counters"),
 		.pool = optional_offset(reader, "page.pp"),
 		.buddy_order_max = buddy_order_max(reader),
 		.flags = {

@@ -6,7 +6,6 @@
 #include <linux/magic.h>
 #include <sys/stat.h>
 
-#include "account/decode/containers.h"
 #include "account/decode/path.h"
 #include "base/cleanup.h"
 
@@ -35,11 +34,19 @@ static int add_vma(struct reader *reader, uint64_t mm, uint64_t address, struct 
 	return 0;
 }
 
+int vmas_collect(struct reader *reader, uint64_t mm, struct addresses *out)
+{
+	if (has_field(reader, "mm_struct.mm_mt"))
+		return collect_maple(reader, field_address(reader, mm, "mm_struct.mm_mt"), out);
+	return collect_rbtree(reader, field_address(reader, mm, "mm_struct.mm_rb"),
+			      "vm_area_struct.vm_rb", out);
+}
+
 static int read_once(struct reader *reader, uint64_t mm, struct vmas *vmas)
 {
 	AUTO(addresses_free) struct addresses found = { 0 };
 	uint64_t expected = read_field(reader, mm, "mm_struct.map_count");
-	int err = collect_maple(reader, field_address(reader, mm, "mm_struct.mm_mt"), &found);
+	int err = vmas_collect(reader, mm, &found);
 
 	vmas->list.count = 0;
 	for (size_t i = 0; i < found.list.count && !err; i++) {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The mappings of an address space, read from its maple tree without the mmap lock. */
+/* The mappings of an address space, read from their tree without the mmap lock. */
 #pragma once
 
-#include "account/decode/reader.h"
+#include "account/decode/containers.h"
 #include "model/process.h"
 
 struct vma {
@@ -31,3 +31,6 @@ const char *vma_type(struct reader *reader, uint64_t mm, const struct vma *vma);
 
 /* Swapped pages of a shared-memory mapping: its file remembers them, and no page table does. */
 uint64_t vma_swapped_shmem_pages(struct reader *reader, const struct vma *vma);
+
+/* Only their addresses: from a maple tree, or before Linux 6.1 from a red-black tree. */
+int vmas_collect(struct reader *reader, uint64_t mm, struct addresses *out);

@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 
 #define SUPER_BLOCKS_MAX 1000000
+#define OLD_DISK_DEVICE "gendisk.part0.__dev"
 
 uint64_t super_block_by_magic(struct holder_context *ctx, uint64_t magic)
 {
@@ -28,6 +29,33 @@ uint64_t super_block_by_magic(struct holder_context *ctx, uint64_t magic)
 	return 0;
 }
 
+/* A partition leads to the same disk as the whole device. Before 5.11, part0 is no pointer. */
+static bool is_whole_disk(struct reader *reader, uint64_t device, uint64_t disk)
+{
+	if (has_field(reader, "block_device.bd_partno"))
+		return !read_field(reader, device, "block_device.bd_partno");
+	return read_field(reader, disk, "gendisk.part0") == device;
+}
+
+/* Before Linux 5.11 only an open disk has a block_device. Its siblings among all devices lead on.
+ */
+static int add_closed_disks(struct reader *reader, struct addresses *disks)
+{
+	AUTO(addresses_free) struct addresses devices = { 0 };
+	const uint64_t known = field_address(reader, disks->list.items[0], OLD_DISK_DEVICE);
+	const uint64_t all = read_field(reader, known, "device.kobj.kset");
+	int err = collect_list(reader, field_address(reader, all, "kset.list"), "device.kobj.entry",
+			       &devices);
+
+	disks->list.count = 0;
+	for (size_t i = devices.list.count; i-- && !err;)
+		if (read_field(reader, devices.list.items[i], "device.type") ==
+		    read_field(reader, known, "device.type"))
+			err = addresses_add(disks, field_container(reader, devices.list.items[i],
+								   OLD_DISK_DEVICE));
+	return err;
+}
+
 int collect_disks(struct holder_context *ctx, struct addresses *out)
 {
 	struct reader *reader = ctx->reader;
@@ -42,9 +70,10 @@ int collect_disks(struct holder_context *ctx, struct addresses *out)
 			"bdev_inode.bdev");
 		uint64_t disk = read_field(reader, device, "block_device.bd_disk");
 
-		/* A partition leads to the same disk as the whole device. */
-		if (!err && read_field(reader, disk, "gendisk.part0") == device)
+		if (!err && disk && is_whole_disk(reader, device, disk))
 			err = addresses_add(out, disk);
 	}
-	return err;
+	return !err && out->list.count && has_field(reader, OLD_DISK_DEVICE) ?
+		       add_closed_disks(reader, out) :
+		       err;
 }

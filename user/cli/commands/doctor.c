@@ -42,6 +42,8 @@ static enum presence try_tracers(void)
 	AUTO(collector_close) struct collector *collector = NULL;
 	int err = collector_open(&(struct collector_config){ .trace = TRACE_ALL }, &collector);
 
+	if (!err && !collector_can_trace(collector))
+		return PRESENCE_MISSING;
 	return !err && !collector_is_tracing(collector) ? PRESENCE_UNTESTED : outcome(err);
 }
 

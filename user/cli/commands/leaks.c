@@ -114,6 +114,9 @@ static int tracers_start(struct tracers *tracers, const struct options *options,
 	};
 	int err = collector_open(&config, &tracers->collector);
 
+	if (!err && !collector_can_trace(tracers->collector))
+		err = log_error(ERR_UNSUPPORTED,
+				"leaks needs the tracers, and those need Linux 6.1 or later");
 	/* The kernel's tracer comes last, or it would list the tables of the other. */
 	if (!err && user)
 		err = user_sites_start(tracers->collector, &user_config, &tracers->user);

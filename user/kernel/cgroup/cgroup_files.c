@@ -176,10 +176,11 @@ static void derive(struct figures *figures, bool unified, bool top)
 {
 	struct cgroup *row = &figures->row;
 
-	/* v2's root has no memory.current. */
+	/* v2's root has no memory.current, and before Linux 5.18 no cgroup has a sum for the
+	 * kernel. */
 	if (unified && top && row->usage == UNKNOWN)
 		row->usage = value_add(value_add(row->anon, row->file),
-				       value_add(row->kernel, row->sock));
+				       value_add(MAX(row->kernel, 0), row->sock));
 	/* v1 counts sockets only in a cgroup that limits them, and shows 0 otherwise. */
 	if (!unified && row->sock == 0)
 		row->sock = UNKNOWN;

@@ -7,8 +7,6 @@
 #define ORDERS_MAX 16
 #define VMAP_NODES_MAX 128
 #define CALLER_BYTES 256
-#define VM_ALLOC 0x2
-#define OO_SHIFT 16	 /* kmem_cache.oo has a slab's order above its number of objects */
 #define OBJECTS_SHIFT 16 /* slab.counters has its objects above those in use */
 #define OBJECTS_MASK 0x7fff
 

@@ -130,7 +130,8 @@ static struct socket_memory read_sockets(struct dump *dump, const char *name)
 	const uint64_t used = read_field(reader, protocol, "proto.memory_allocated");
 
 	return (struct socket_memory){
-		.used = used ? value_product(MAX((int64_t)read_word(reader, used), 0), PAGE) : UNKNOWN,
+		.used = used ? value_product(MAX((int64_t)read_word(reader, used), 0), PAGE) :
+			       UNKNOWN,
 		.pressure = value_product((int64_t)read_slot(reader, bounds, 1), PAGE),
 		.most = value_product((int64_t)read_slot(reader, bounds, 2), PAGE),
 	};

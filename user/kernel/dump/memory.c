@@ -151,9 +151,13 @@ static int place_arm64(const struct dump_pages *pages, const char *path, struct 
 int dump_memory_open(struct dump_memory *memory, const char *path)
 {
 	uint64_t page_bytes, sections, physical;
-	int err = dump_pages_open(path, &memory->pages);
 	const char *architecture;
+	int err;
 
+	if (ARCH_LACKS_CENSUS)
+		return log_error(ERR_UNSUPPORTED,
+				 "crash dumps can be read on x86-64 and arm64 only");
+	err = dump_pages_open(path, &memory->pages);
 	if (err)
 		return err;
 	architecture = architecture_of(memory->pages);

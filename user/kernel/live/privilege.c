@@ -12,6 +12,7 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "kernel/proc/host.h"
+#include "machine/arch.h"
 
 #define ADDRESS_DIGITS 16
 /* What a report has open at once. Tracing takes more, and says so when it fails. */
@@ -55,6 +56,9 @@ int privilege_check(void)
 {
 	libbpf_set_print(print_libbpf);
 
+	if (ARCH_LACKS_CENSUS)
+		return log_error(ERR_UNSUPPORTED,
+				 "the census knows the page tables of x86-64 and arm64 only");
 	/* CAP_BPF and CAP_PERFMON load the programs, but only this one shows physical addresses. */
 	if (!host_grants_admin())
 		return log_error(
@@ -123,6 +127,6 @@ int privilege_explain_load_failure(int err)
 			"BPF may not read kernel memory, as under lockdown=confidentiality; boot with lockdown=integrity or without lockdown");
 	return log_error(
 		ERR_UNSUPPORTED,
-		"this kernel rejects the BPF programs (%s); use Linux 6.1 or later with CONFIG_BPF_EVENTS=y, or add --debug to see why",
+		"this kernel rejects the BPF programs (%s); use Linux 5.10 or later with CONFIG_BPF_EVENTS=y, or add --debug to see why",
 		strerror(-err));
 }

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "kernel/iterator.h"
 #include "kernel/live/window_load.h"
+#include "kernel/proc/function_names.h"
 #include "machine/kernel_constants.h"
 
 _Static_assert(KMEM_READ_MAX_BYTES <= WINDOW_BYTES, "one read fits the window");
@@ -19,7 +20,9 @@ struct window {
 	struct kmem kmem;
 	const struct types *types;
 	struct window_bpf *bpf;
-	int64_t longest_call_ns; /* only with --debug */
+	const struct bpf_program *copy;
+	struct function_names functions; /* only for a kernel without bpf_loop() */
+	int64_t longest_call_ns;	 /* only with --debug */
 };
 
 static int64_t call_starts(void)
@@ -69,7 +72,7 @@ static size_t read_some(struct window *window, struct kmem_read *reads, size_t c
 		taken++;
 	}
 	shared->copy_count = taken;
-	ran = taken && run(window, window->bpf->progs.memacct_copy);
+	ran = taken && run(window, window->copy);
 	taken = MAX(taken, 1); /* an oversized read fails by itself */
 
 	for (size_t i = 0; i < taken; i++) {
@@ -120,6 +123,12 @@ static bool find_symbol(void *context, uint64_t address, char *name, size_t name
 	return true;
 }
 
+static bool find_listed_symbol(void *context, uint64_t address, char *name, size_t name_bytes)
+{
+	return function_names_find(&((struct window *)context)->functions, address, name,
+				   name_bytes);
+}
+
 int window_open(const struct types *types, struct window **out)
 {
 	AUTO(window_close) struct window *window = calloc(1, sizeof(*window));
@@ -138,6 +147,11 @@ int window_open(const struct types *types, struct window **out)
 	err = window_load(types, &window->bpf);
 	if (err)
 		return err;
+	window->copy = window->bpf->progs.memacct_copy;
+	if (types_lack_bpf_loop(types)) {
+		window->copy = window->bpf->progs.memacct_copy_plainly;
+		window->kmem.symbol = find_listed_symbol;
+	}
 	window->kmem.scan = window->bpf->rodata->view_type ? scan : NULL;
 	window->kmem.landing = window->bpf->bss->window + (size_t)WINDOW_BYTES;
 	*out = MOVE(window);
@@ -149,6 +163,7 @@ void window_close(struct window **window)
 	if (!*window)
 		return;
 	log_debug("longest call into BPF: %.3f ms", (double)(*window)->longest_call_ns / NS_PER_MS);
+	function_names_free(&(*window)->functions);
 	window_bpf__destroy((*window)->bpf);
 	memory_free(window);
 }
@@ -215,6 +230,8 @@ static int iterate(struct window *window, pid_t tid, struct tasks *out)
 
 int window_list_tasks(struct window *window, struct tasks *out)
 {
+	/* Modules come and go between two censuses. */
+	function_names_free(&window->functions);
 	return iterate(window, 0, out);
 }
 
@@ -225,9 +242,16 @@ int window_own_task(struct window *window, struct task *out)
 
 	if (err)
 		return err;
-	*out = tasks.list.items[0];
+	/* Before Linux 6.1 the iterator ignores the thread, and lists all. */
+	err = -ESRCH;
+	ARRAY_FOR_EACH(task, &tasks.list) {
+		if (err && (pid_t)task->pid == getpid()) {
+			*out = *task;
+			err = 0;
+		}
+	}
 	ARRAY_FREE(&tasks.list);
-	return 0;
+	return err ? log_errno(err, "cannot find our own task") : 0;
 }
 
 static int add_address(void *addresses, const void *record)

@@ -91,6 +91,14 @@ static int fill_layout(const struct types *types, struct window_layout *layout)
 	return 0;
 }
 
+static void choose_programs(struct window_bpf *bpf, bool plain)
+{
+	bpf_program__set_autoload(bpf->progs.memacct_copy_plainly, plain);
+	bpf_program__set_autoload(bpf->progs.memacct_copy, !plain);
+	bpf_program__set_autoload(bpf->progs.memacct_scan, !plain);
+	bpf_program__set_autoload(bpf->progs.memacct_symbol, !plain);
+}
+
 static int open_and_load(struct targets *targets)
 {
 	struct bpf_program *program;
@@ -102,6 +110,7 @@ static int open_and_load(struct targets *targets)
 	err = fill_layout(targets->types, &targets->bpf->rodata->layout);
 	if (err)
 		return err;
+	choose_programs(targets->bpf, types_lack_bpf_loop(targets->types));
 	if (targets->cast)
 		targets->bpf->rodata->view_type =
 			types_plain_struct(targets->types, SCAN_VIEW_BYTES);

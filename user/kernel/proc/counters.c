@@ -234,6 +234,9 @@ int counters_read(struct counters *out)
 		err = counters_add_zram("/sys/block", &counters);
 	if (err)
 		return err;
+	/* meminfo has it from Linux 5.19. */
+	if (counters.zswap == UNKNOWN)
+		counters.zswap = textfile_number("/sys/kernel/debug/zswap/pool_total_size");
 	if (cpus > 0)
 		counters.possible_cpus = cpus;
 	*out = counters;

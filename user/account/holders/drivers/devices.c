@@ -2,6 +2,7 @@
 /* Memory of block devices: ramdisks and preallocated requests. Also the DMA bounce buffer. */
 #include <linux/major.h>
 
+#include "account/decode/untyped.h"
 #include "account/holders/super_blocks.h"
 
 #define DISK_NAME_BYTES 32
@@ -40,7 +41,10 @@ static void claim_ramdisk(struct holder_context *ctx, uint64_t disk)
 	uint64_t ramdisk = read_field(reader, disk, "gendisk.private_data");
 	struct claim claim = { ctx, open_disk(ctx, disk, KIND_RAMDISK, "contents") };
 
-	visit_xarray(reader, field_address(reader, ramdisk, "brd:brd_device.brd_pages"),
+	visit_xarray(reader,
+		     has_field(reader, "brd:brd_device.brd_pages") ?
+			     field_address(reader, ramdisk, "brd:brd_device.brd_pages") :
+			     untyped_find_xarray(reader, ramdisk),
 		     claim_ramdisk_page, &claim);
 }
 

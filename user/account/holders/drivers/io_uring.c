@@ -119,7 +119,8 @@ static int claim_ring(struct holder_context *ctx, const struct open_object *obje
 	claim_registered_buffers(&ring);
 	claim_queue(&ring, context_field(&ring, "io_ring_ctx.rings"));
 	claim_queue(&ring, context_field(&ring, "io_ring_ctx.sq_sqes"));
-	err = claim_buffer_rings(&ring);
+	/* They came with Linux 5.19. */
+	err = has_field(reader, "io_ring_ctx.io_bl_xa") ? claim_buffer_rings(&ring) : 0;
 	if (holding_earns_name(ctx, ring.pinned, object, "sets of io_uring buffers"))
 		hold_as(ctx, ring.pinned, KIND_IO_URING, "buffers registered with an io_uring",
 			"%" PRIu64, inode);

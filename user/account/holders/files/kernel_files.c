@@ -3,6 +3,7 @@
 #include <linux/magic.h>
 #include <linux/major.h>
 
+#include "account/decode/untyped.h"
 #include "account/holders/super_blocks.h"
 #include "account/holders/files/open_files.h"
 #include "account/decode/vma.h"
@@ -12,10 +13,14 @@
 static int add_registered_rings(struct holder_context *ctx, const struct task *task, uint64_t state)
 {
 	struct reader *reader = ctx->reader;
-	uint64_t rings = field_address(reader, state, "io_uring_task.registered_rings");
-	uint64_t count = field_bytes(reader, "io_uring_task.registered_rings") / sizeof(uint64_t);
+	uint64_t rings, count;
 	int err = 0;
 
+	/* They came with Linux 5.18. */
+	if (!has_field(reader, "io_uring_task.registered_rings"))
+		return 0;
+	rings = field_address(reader, state, "io_uring_task.registered_rings");
+	count = field_bytes(reader, "io_uring_task.registered_rings") / sizeof(uint64_t);
 	for (uint64_t i = 0; i < count && !err; i++)
 		if (read_slot(reader, rings, i))
 			err = open_files_add(ctx, read_slot(reader, rings, i), task->pid, -1,
@@ -97,8 +102,11 @@ static int add_registered_files(struct holder_context *ctx, const struct open_ob
 
 static uint64_t backing_file(struct reader *reader, uint64_t disk)
 {
-	return read_field(reader, read_field(reader, disk, "gendisk.private_data"),
-			  "loop:loop_device.lo_backing_file");
+	const uint64_t device = read_field(reader, disk, "gendisk.private_data");
+
+	if (!has_field(reader, "loop:loop_device.lo_backing_file"))
+		return untyped_find_file(reader, device);
+	return read_field(reader, device, "loop:loop_device.lo_backing_file");
 }
 
 static int add_loop_files(struct holder_context *ctx)

@@ -19,8 +19,10 @@ static uint64_t file_under_overlay(struct reader *reader, uint64_t file)
 
 	if (has_field(reader, "overlay:ovl_file"))
 		return read_field(reader, private, "overlay:ovl_file.realfile");
-	/* Without the module's types, the two cannot be told apart. */
-	return field_bytes(reader, "overlay:ovl_fs") ? private : 0;
+	/* Only a kernel from before modules had types is sure to be without that struct. */
+	return !has_field(reader, "btf.base_btf") || field_bytes(reader, "overlay:ovl_fs") ?
+		       private :
+		       0;
 }
 
 static const char *anon_name(struct reader *reader, struct names *names, uint64_t file)

@@ -124,7 +124,8 @@ int sample_slab_slots(struct holder_context *ctx, entry_id cache, size_t most,
 /* The stride of the vector varies, so only its first charge is ever read. */
 uint64_t slab_charge_vector(struct reader *reader, uint64_t slab)
 {
-	uint64_t vector = read_field(reader, slab, "slab.obj_exts|slab.memcg_data");
+	uint64_t vector = read_field(
+		reader, slab, "slab.obj_exts|slab.memcg_data|page.memcg_data|page.obj_cgroups");
 
 	if (!(vector & MEMCG_DATA_OBJECTS) ||
 	    (has_field(reader, "slab.obj_exts_needs_objcg") &&

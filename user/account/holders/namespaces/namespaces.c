@@ -253,8 +253,12 @@ static void measure_namespace(struct footprint *footprint, const struct namespac
 	if (is_type(namespace, "ipc")) {
 		const uint64_t ipc = field_container(reader, namespace->common, "ipc_namespace.ns");
 
-		measure_sysctls(footprint, field_address(reader, ipc, "ipc_namespace.ipc_set"));
-		measure_sysctls(footprint, field_address(reader, ipc, "ipc_namespace.mq_set"));
+		if (has_field(reader, "ipc_namespace.ipc_set")) {
+			measure_sysctls(footprint,
+					field_address(reader, ipc, "ipc_namespace.ipc_set"));
+			measure_sysctls(footprint,
+					field_address(reader, ipc, "ipc_namespace.mq_set"));
+		}
 		if (has_field(reader, "ipc_namespace.mq_mnt"))
 			measure_mount(footprint, field_container(reader,
 								 read_field(reader, ipc,

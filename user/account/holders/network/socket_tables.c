@@ -28,7 +28,9 @@ static void claim_tcp(struct holder_context *ctx, entry_id id, uint64_t tables)
 		    (read_field(reader, tables, "inet_hashinfo.lhash2_mask") + 1) *
 			    field_bytes(reader, "inet_listen_hashbucket"));
 	claim_table(ctx, id, read_field(reader, tables, "inet_hashinfo.bhash"), bound_bytes);
-	claim_table(ctx, id, read_field(reader, tables, "inet_hashinfo.bhash2"), bound_bytes);
+	if (has_field(reader, "inet_hashinfo.bhash2"))
+		claim_table(ctx, id, read_field(reader, tables, "inet_hashinfo.bhash2"),
+			    bound_bytes);
 }
 
 static void claim_udp(struct holder_context *ctx, entry_id id, uint64_t tables)

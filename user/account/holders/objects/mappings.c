@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The vm_area_structs of an address space, and what hangs off them. */
+#include "account/decode/vma.h"
 #include "account/holders/objects/pile.h"
 
 /* Fewer cannot reach PILE_BYTES_MIN, and their tree is not walked. */
@@ -39,13 +40,14 @@ static int measure_space(struct footprint *footprint, const struct space *space,
 {
 	AUTO(addresses_free) struct addresses sample = { .sample_max = MIN(count, PILE_SAMPLE) };
 	struct reader *reader = footprint->ctx->reader;
-	const uint64_t tree = field_address(reader, space->mm, "mm_struct.mm_mt");
-	int err = collect_maple(reader, tree, &sample);
+	int err = vmas_collect(reader, space->mm, &sample);
 
 	footprint_add_sample(footprint, &sample, count, measure);
-	footprint_add_share(footprint,
-			    read_field(reader, tree, "maple_tree.ma_root") & ~MAPLE_NODE_MASK,
-			    (double)count / PER_MAPLE_NODE);
+	if (has_field(reader, "mm_struct.mm_mt"))
+		footprint_add_share(footprint,
+				    read_field(reader, space->mm, "mm_struct.mm_mt.ma_root") &
+					    ~MAPLE_NODE_MASK,
+				    (double)count / PER_MAPLE_NODE);
 	return err;
 }
 
