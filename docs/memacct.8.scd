@@ -13,8 +13,8 @@ memacct - account for every page of a running machine's memory
 *memacct* reads the struct page of each physical page through BPF, and posts the
 page to one line of a balance sheet with five totals: process, kernel, cache,
 free and unaccounted. It names who holds the memory, including memory that no
-process maps. It needs Linux 6.1 or later with BTF, and no reboot, module or
-debug information.
+process maps. It needs Linux 5.10 or later with BTF (6.1 to trace), and no
+reboot, module or debug information. It also reads kernel crash dumps.
 
 A census is taken up to three times if memory is plugged or unplugged during it,
 or if huge pages are split and a check disagrees. It waits up to 1.3 seconds to
@@ -36,28 +36,29 @@ follow its description.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--by*, *--sort*,
 	*--top*, *--format*, *--table*, *--bytes*, *--output*, *--from*,
-	*--fail-on*, *--duration*, *--trace*, *--max-memory*. Formats: text, json,
-	csv, prometheus, html.
+	*--source*, *--fail-on*, *--duration*, *--trace*, *--max-memory*. Formats:
+	text, json, csv, prometheus, html.
 
 *why* [_LINE_]
 	What keeps memory alive, as a tree from cgroup to pages. _LINE_ is a line of
 	the report, such as cache.shmem, or a total, such as kernel.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--top*, *--format*,
-	*--bytes*, *--output*, *--from*, *--max-memory*. Formats: text, json.
+	*--bytes*, *--output*, *--from*, *--source*, *--max-memory*. Formats: text,
+	json.
 
 *files*
 	The files that fill the page cache.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--sort*, *--top*,
-	*--format*, *--bytes*, *--output*, *--from*, *--max-memory*. Formats: text,
-	json, csv.
+	*--format*, *--bytes*, *--output*, *--from*, *--source*, *--max-memory*.
+	Formats: text, json, csv.
 
 *allocators*
 	How full each zone, slab cache and pool of the kernel is.
 
 	Options: *--terse*, *--verbose*, *--sort*, *--top*, *--format*, *--bytes*,
-	*--output*, *--from*, *--max-memory*. Formats: text, json, csv.
+	*--output*, *--from*, *--source*, *--max-memory*. Formats: text, json, csv.
 
 *doctor*
 	What can and cannot be seen on this kernel, and how to change that.
@@ -68,22 +69,23 @@ follow its description.
 	Each cgroup or process every second, with the peaks and OOM kills in between.
 
 	Options: *--pid*, *--cgroup*, *--by*, *--sort*, *--top*, *--format*,
-	*--table*, *--bytes*, *--output*, *--interval*, *--count*, *--duration*,
-	*--trace*, *--max-memory*. Formats: text, json, csv.
+	*--table*, *--bytes*, *--output*, *--source*, *--interval*, *--count*,
+	*--duration*, *--trace*, *--max-memory*. Formats: text, json, csv.
 
 *top*
 	Cgroups, processes, holdings and slab on a live screen. ? lists the keys.
 
-	Options: *--pid*, *--cgroup*, *--sort*, *--bytes*, *--from*, *--interval*,
-	*--trace*, *--max-memory*.
+	Options: *--pid*, *--cgroup*, *--sort*, *--bytes*, *--from*, *--source*,
+	*--interval*, *--trace*, *--max-memory*.
 
 *record*
 	A report every minute, and on memory pressure or an OOM kill. It needs at
 	least one place to write to.
 
-	Options: *--verbose*, *--format*, *--db*, *--dir*, *--textfile*, *--listen*,
-	*--statsd*, *--keep*, *--max-size*, *--interval*, *--count*, *--duration*,
-	*--trace*, *--max-memory*. Formats: text, json, csv, prometheus, html.
+	Options: *--verbose*, *--format*, *--source*, *--db*, *--dir*, *--textfile*,
+	*--listen*, *--statsd*, *--keep*, *--max-size*, *--interval*, *--count*,
+	*--duration*, *--trace*, *--max-memory*. Formats: text, json, csv,
+	prometheus, html.
 
 *history* _FILE_
 	What grows across a recording, or across a folder of JSON reports.
@@ -103,17 +105,17 @@ follow its description.
 	How much of their memory a process or a cgroup's processes touch.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--sort*, *--top*,
-	*--format*, *--bytes*, *--output*, *--duration*, *--method*, *--max-memory*.
-	Formats: text, json, csv.
+	*--format*, *--bytes*, *--output*, *--source*, *--duration*, *--method*,
+	*--max-memory*. Formats: text, json, csv.
 
 *leaks* [-- _COMMAND_...]
 	The kernel and user code that allocated what is still there; with a
 	_COMMAND_, while that runs.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--sort*, *--top*,
-	*--format*, *--bytes*, *--output*, *--interval*, *--duration*, *--kind*,
-	*--cache*, *--exact*, *--all-pages*, *--max-memory*. Formats: text, json,
-	folded, pprof, svg.
+	*--format*, *--bytes*, *--output*, *--source*, *--interval*, *--duration*,
+	*--kind*, *--cache*, *--exact*, *--all-pages*, *--max-memory*. Formats: text,
+	json, folded, pprof, svg.
 
 # OPTIONS
 
@@ -168,7 +170,14 @@ narrow the rows, never the totals.
 	last. In place of _N_, a time as for *--since* names the nearest snapshot, and
 	*oom* the last OOM kill, whose story *report* then tells. _FILE_ may be a
 	compressed report, or a folder of *record --dir*. A _FILE_ of *-* is standard
-	input, except in *top*.
+	input, except in *top*. _FILE_ may also be a kernel crash dump, in ELF or kdump
+	form, of Linux 6.1 or later; that needs libkdumpfile.
+
+*--source* _NAME_
+	*bpf*, the default, counts every page. *proc* reads only /proc, /sys and
+	cgroupfs, and needs no privilege: some lines are then estimates or unknown, and
+	what is left over is a remainder. *auto* takes proc where bpf cannot run, and
+	says so. *files*, *wss* and *leaks* need bpf.
 
 *--since* _TIME_
 	Begin the history at this time, which is in UTC unless it has a zone
@@ -297,7 +306,7 @@ the other commands.
 
 Looking at the machine needs CAP_SYS_ADMIN in the initial user namespace, and a
 kernel that is not locked down in confidentiality mode. Run it as root.
-*history*, *diff* and *--from* need no privilege.
+*history*, *diff*, *--from* and *--source proc* need no privilege.
 
 Reports name processes, files, sockets and cgroups of every user. They hold no
 kernel address and no page's contents.
@@ -334,8 +343,8 @@ SIGINT and SIGTERM end a trace early, and the result is still printed. They end
 	Outside a UTF-8 locale, text is ASCII.
 
 *TMPDIR*
-	Where a recording that was cut short is copied in order to be read. The
-	default is /var/tmp.
+	Where a recording that was cut short, or a flattened dump, is copied in order
+	to be read. The default is /var/tmp.
 
 # FILES
 

@@ -62,7 +62,7 @@ $(BUILD)/idle-kernel: tests/guest/idle.config
 	$(Q)tests/guest/build-kernel $< $@
 
 bench:
-	$(Q)$(PACKAGES) install build run bench
+	$(Q)$(PACKAGES) install build run guest bench
 	+$(Q)$(call build,live-programs)
 	$(Q)$(RUN_PYTHON) -m tests.bench $(ONLY)
 

@@ -119,8 +119,9 @@ class Unprivileged(ProcTest):
     def test_a_meminfo_that_is_made_up_for_a_container(self):
         path = self.scratch() / "meminfo"
         path.write_text("MemTotal: 524288 kB\nMemFree: 262144 kB\nAnonPages: 131072 kB\n")
-        report = self.proc_report(prefix=with_mount("--bind", path, "/proc/meminfo"))
+        report = memacct.report(*PROC, prefix=with_mount("--bind", path, "/proc/meminfo"))
         self.assertEqual(report["totals"]["physical"], 512 * MIB)
+        self.assertEqual(sum(size or 0 for size in report["lines"].values()), 512 * MIB)
         self.assertIsNone(report["lines"]["kernel.boot"])
         self.assertIsNone(report["totals"]["cache"])
 
@@ -176,4 +177,4 @@ class Commands(ProcTest, InTerminal):
         self.launch(*PROC, prefix=" ".join(NOBODY))
         self.see("unaccounted")
         self.keys("2")
-        self.see(rf"\b{workload.pid}\b.* 25\dM")
+        self.see(rf"^PROCESS.*\nworkload +{workload.pid} .*~25\dM")

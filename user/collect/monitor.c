@@ -118,6 +118,8 @@ int monitor_open(const struct monitor_config *config, struct monitor **out)
 	if (err)
 		return err;
 	monitor->tracer = collector_tracer(monitor->collector);
+	if (config->collector.trace && !monitor->tracer && collector_can_trace(monitor->collector))
+		log_message("memory is too short for tracing: no peaks, faults or victims");
 	monitor->reading.births = monitor->tracer ? tracer_cgroup_births(monitor->tracer) : NULL;
 	monitor->reading.ration = collector_set_aside(monitor->collector, CGROUPS_PART);
 	err = open_cgroups(monitor);

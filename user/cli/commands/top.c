@@ -8,6 +8,7 @@
 #include "cli/filter_check.h"
 #include "cli/show_snapshot.h"
 #include "kernel/dump/envelope.h"
+#include "kernel/proc/host.h"
 #include "tui/terminal.h"
 #include "tui/tui.h"
 #include "store/store.h"
@@ -156,6 +157,7 @@ static int show_recording(const struct options *options, const struct style *sty
 static int show_machine(const struct options *options, const struct style *style)
 {
 	AUTO(live_release) struct live live = { 0 };
+	struct query query = options->query;
 	struct frame_source source = {
 		.context = &live,
 		.start = live_start,
@@ -173,7 +175,10 @@ static int show_machine(const struct options *options, const struct style *style
 		.census.cpu_share = CENSUS_CPU_SHARE,
 		.census.keep = true,
 	};
-	return tui_run(&source, style, &options->query);
+	/* Only root may read the PSS of other users' processes. */
+	if (!query.sort && !host_grants_admin())
+		query.sort = "resident";
+	return tui_run(&source, style, &query);
 }
 
 static int run(const struct options *options)

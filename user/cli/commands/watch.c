@@ -163,8 +163,6 @@ static int take_tick(struct watch *watch)
 	if (!watch->ticks++ && !tick->cgroups.count && !by_process(watch->options))
 		return log_error(ERR_UNSUPPORTED,
 				 "no memory controller is mounted here; --by process does without");
-	if (watch->ticks == 1 && !tick->traced && options_tracers(watch->options))
-		log_message("memory is too short for tracing: no peaks, faults or victims");
 	if (fseek(watch->text, 0, SEEK_SET) || render(watch->text, watch, tick) ||
 	    fflush(watch->text) || ferror(watch->text))
 		return log_errno(-ENOMEM, "cannot format the output");
