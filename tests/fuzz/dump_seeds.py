@@ -150,7 +150,8 @@ class Kernel:
         info = (f"OSRELEASE=6.1.0\nPAGESIZE={PAGE}\nNUMBER(phys_base)=0\nCRASHTIME=1\n"
                 "NUMBER(SECTION_SIZE_BITS)=27\n"
                 + "".join(f"SYMBOL({name})={at:x}\n" for name, at in symbols.items())).encode()
-        note = struct.pack("<3I", 11, len(info), 0) + b"VMCOREINFO\0\0" + info + bytes(-len(info) % 4)
+        note = struct.pack("<3I", 11, len(info), 0) + b"VMCOREINFO\0\0" + info
+        note += bytes(-len(info) % 4)
         assert len(self.memory) <= (PAGES - 2) * PAGE
         header = (b"\x7fELF\2\1\1" + bytes(9)
                   + struct.pack("<2HI3QI6H", 4, 62, 1, 0, 64, 0, 0, 64, 56, 2, 0, 0, 0)

@@ -13,7 +13,8 @@ from tests.paths import ROOT
 ALTERNATIVE = r"(?:\w+:)?\w*(?:\.\w+)*"
 LITERAL = re.compile(rf'"({ALTERNATIVE}(?:\|{ALTERNATIVE})*)"')
 WHOLE_TYPE = re.compile(r'\b(?:field_bytes|has_field)\([^,]+,\s*"([\w:|]+)"')
-READS_THE_KERNEL = re.compile(r"/account/|/dump/(?!pages)|/calibrate|/roots|/window_load|/locate_|/arch_")
+READS_THE_KERNEL = re.compile(r"/account/|/dump/(?!pages)|/calibrate|/roots|/window_load"
+                              r"|/locate_|/arch_")
 OTHER_ARCHITECTURE = "arm64" if os.uname().machine == "x86_64" else "x86"
 
 

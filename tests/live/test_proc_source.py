@@ -158,7 +158,8 @@ class Commands(ProcTest, InTerminal):
                 [("proc", 1), ("bpf", 0)])
         for form in "text", "json", "csv", "html":
             for words, said in ((["diff", folder / "db@1", folder / "db"], rb"source is proc"),
-                                (["history", folder / "db"], rb'several\s+sources|"source": ?"proc"')):
+                                (["history", folder / "db"],
+                                 rb'several\s+sources|"source": ?"proc"')):
                 with self.subTest(words[0], form=form):
                     done = memacct.run(*words, "--format", form)
                     self.assertRegex(done.stdout + done.stderr, said)
