@@ -145,6 +145,13 @@ int memacct_symbol(void)
 	       0;
 }
 
+/* The kernel refuses this where it hides its addresses. */
+SEC("syscall")
+int memacct_address(void)
+{
+	return bpf_kallsyms_lookup_name(symbol_name, sizeof(symbol_name), 0, &symbol_address) != 0;
+}
+
 static __u64 word_at(__u64 address)
 {
 	__u64 word = 0;

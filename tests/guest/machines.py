@@ -36,6 +36,13 @@ OLDEST_MOST = (*OLDEST_SAMPLE, "test_all_cases.", "test_allocators.", "test_cgro
                "test_compressed.", "test_mappings.", "test_objects.", "test_parts.",
                "test_proc_source.", "test_views.", "test_wss.")
 
+# Each is attached to nothing.
+DEVICES = " ".join(f"-q -device -q {device}" for device in (
+    "e1000e,romfile=", "bochs-display,romfile=", "virtio-gpu-pci", "vmxnet3,romfile=", "megasas",
+    "intel-hda", "hda-output,audiodev=none")) + " -q -audiodev -q none,id=none"
+DRIVERS = f"-m 1536 -d 1024 -t 1800 {DEVICES}"
+IOMMU = "-q -machine -q q35 -q -device -q intel-iommu -q -device -q edu -a intel_iommu=on"
+
 MACHINES = {
     "6.12": Machine(f"-k 6.12 {EQUIPMENT} -z -n 2", general=True),
     "6.1": Machine(f"-k 6.1 {EQUIPMENT} -a movablecore=256M", general=True),
@@ -47,6 +54,13 @@ MACHINES = {
                     sample=OLDEST_SAMPLE, most=OLDEST_MOST),
     "cgroup-v1": Machine(f"-k 6.1 {EQUIPMENT} -1 -n 2"),
     "small": Machine("-k 6.12 -m 512 -d 512 -t 1800"),
+    "drivers-6.12": Machine(f"-k 6.12 {DRIVERS}"),
+    "drivers-6.1": Machine(f"-k 6.1 {DRIVERS}", sample=()),
+    "drivers-newest": Machine(f"-k newest {DRIVERS}", sample=("test_known_holders.",)),
+    "leaky-6.12": Machine("-k 6.12 -d 512 -t 1800"),
+    "leaky-6.1": Machine("-k 6.1 -d 512 -t 1800", sample=()),
+    "iommu": Machine(f"-k 6.1 {IOMMU}"),
+    "zfs": Machine("-k 6.1 -d 1024", sample=()),
     "crashkernel": Machine("-k 6.12 -m 1024 -a crashkernel=256M"),
     "pmem": Machine("-k 6.12 -m 1536 -a memmap=512M!512M"),
     "idle": Machine(f"-k {BUILD}/idle-kernel", sample=()),

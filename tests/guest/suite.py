@@ -47,6 +47,12 @@ def build_for_arm64() -> bool:
                                f"BUILD={BUILD / 'arm64'}"], cwd=ROOT, env=environment).returncode
 
 
+def build_test_module(kernel: str) -> bool:
+    """False if it failed. Where apt has no headers, its tests skip."""
+    return subprocess.run([ROOT / "tests/guest/build-module", kernel, ROOT / "tests/live/module",
+                           BUILD / f"module-{kernel}"]).returncode in (0, NO_SUCH_KERNEL)
+
+
 def boot_command(name: str, only: list[str], console: str, folder: str,
                  dumps: str) -> list[str]:
     settings = [f"{key}={value}" for key, value in os.environ.items() if key.startswith("STRESS_")]
@@ -102,6 +108,9 @@ def run(only: list[str], chosen: list[str], folder: str = "live") -> Tally:
     planned = plan(only, chosen, folder)
     if any(MACHINES[name].arch == "arm64" for name in planned) and not build_for_arm64():
         print("FAIL  arm64  the cross-build failed", flush=True)
+        return Tally(failed=1)
+    if not all(build_test_module(name.split("-")[1]) for name in planned if "leaky" in name):
+        print("FAIL  the test module did not build", flush=True)
         return Tally(failed=1)
     # A guest keeps about one core busy.
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -159,6 +159,8 @@ static int add_up_nodes(struct census *census)
 static int describe_system(struct census *census)
 {
 	system_from_counters(&census->after, census->tallies.pinned_slab, census->snapshot);
+	if (census->snapshot->system.reclaimable != UNKNOWN)
+		census->snapshot->system.reclaimable += census->tallies.reclaimable_filesystem;
 	return cpusets_describe(census);
 }
 

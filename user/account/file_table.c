@@ -100,6 +100,14 @@ static bool is_metadata(struct reader *reader, uint64_t inode)
 	return inode && !S_ISDIR(mode) && !S_ISLNK(mode);
 }
 
+/* No other anonymous inode has pages in the page cache. */
+static bool is_guest_memory(struct reader *reader, uint64_t super)
+{
+	const uint64_t magic = read_field(reader, super, "super_block.s_magic");
+
+	return magic == GUEST_MEMFD_FS_MAGIC || magic == ANON_INODE_FS_MAGIC;
+}
+
 /* A mapping nearly always lies in its inode, which then points at it. That saves a read. */
 static void find_inodes(struct reader *reader, const struct file_part *parts, size_t count,
 			uint64_t *inodes)
@@ -127,6 +135,8 @@ static void classify_batch(struct reader *reader, struct file_part *parts, size_
 		parts[i].deleted = !read_field(reader, objects[i], "inode.i_nlink");
 		if (parts[i].class == FILE_DISK && is_metadata(reader, objects[i]))
 			parts[i].class = FILE_METADATA;
+		if (parts[i].class != FILE_SHMEM && is_guest_memory(reader, parts[i].super))
+			parts[i].class = FILE_GUEST;
 	}
 }
 
@@ -249,9 +259,10 @@ int file_table_finish(struct census *census)
 		struct sheet *sheet = ledger_sheet(&census->ledger, part->node);
 		int64_t bytes = (int64_t)(part->unmapped_pages * PAGE_BYTES);
 
-		if (part->class == FILE_METADATA) {
+		if (part->class == FILE_METADATA || part->class == FILE_GUEST) {
 			sheet->lines[LINE_CACHE_FILE] -= bytes;
-			sheet->lines[LINE_CACHE_BUFFERS] += bytes;
+			sheet->lines[part->class == FILE_GUEST ? LINE_KERNEL_PINNED :
+								 LINE_CACHE_BUFFERS] += bytes;
 		}
 	}
 	return table->exhausted ? -ENOMEM : 0;

@@ -10,6 +10,7 @@ enum file_class {
 	FILE_DISK,
 	FILE_SHMEM,
 	FILE_METADATA, /* a block device, or a file system's own inode */
+	FILE_GUEST,    /* a guest_memfd, which nothing can reclaim or swap */
 };
 
 /* The pages of one file that are on one node and charged to one cgroup. */
@@ -55,5 +56,5 @@ int64_t file_table_memory_bytes(const struct file_table *table);
 void file_table_count(struct census *census, const struct page_info *page, uint32_t node,
 		      uint64_t pages, uint64_t mapped_pages);
 
-/* Looks at each file's inode, and moves what is metadata to cache.buffers. */
+/* Looks at each file's inode, and moves the pages of what is no ordinary file to their line. */
 int file_table_finish(struct census *census);

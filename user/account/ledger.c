@@ -28,6 +28,7 @@ static const struct {
 	[POOL_ZSMALLOC] = { LINE_KERNEL_COMPRESSED, false, false },
 	[POOL_BALLOON] = { LINE_KERNEL_BALLOON, false, false },
 	[POOL_POISONED] = { LINE_KERNEL_OTHER, false, false },
+	[POOL_ZFS_ARC] = { LINE_CACHE_FILESYSTEM, false, false },
 	[POOL_SITE] = { LINE_KERNEL_OTHER, false, false },
 	[POOL_SWAP_CACHE] = { LINE_CACHE_SWAP, false, true },
 };

@@ -29,6 +29,7 @@ enum pool {
 	POOL_BALLOON,	    /* no key */
 	POOL_POISONED,	    /* no key */
 	POOL_SWAP_CACHE,    /* by memcg_data */
+	POOL_ZFS_ARC,	    /* no key */
 	POOL_SITE,	    /* by allocation site; opened by a holder */
 	POOL_COUNT,
 };
@@ -50,6 +51,7 @@ struct entry {
 	int64_t slab_objects;
 	struct vmalloc_area *areas; /* that it has claimed, while the holders run */
 	entry_id slab_part;	    /* has the slab objects of the same holding */
+	bool wants_owner;	    /* its name says how the pages were allocated, but not whose they are */
 	bool wanted;		    /* by the running ledger_each_block() */
 };
 

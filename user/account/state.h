@@ -72,6 +72,8 @@ struct tallies {
 	int64_t cached;
 	int64_t typed_tables;
 	int64_t hugetlb;
+	int64_t reclaimable_filesystem; /* which the kernel does not count as such */
+	bool has_arc;
 	int64_t pinned_slab; /* counted as reclaimable by the kernel, but held */
 };
 

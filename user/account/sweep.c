@@ -189,6 +189,10 @@ static void post_block(struct sweep *sweep, const struct page_info *page, uint64
 	case PAGE_ZSMALLOC:
 		sweep_post_pool(sweep, POOL_ZSMALLOC, 0, page, pfn, pages);
 		break;
+	case PAGE_ZFS_ARC:
+		sweep->census->tallies.has_arc = true;
+		sweep_post_pool(sweep, POOL_ZFS_ARC, 0, page, pfn, pages);
+		break;
 	case PAGE_OFFLINE:
 		sweep_post_pool(sweep, POOL_BALLOON, 0, page, pfn, pages);
 		break;

@@ -13,7 +13,19 @@ static const struct threshold many_watches = { 1, 16 * MIB, false };
 /* Stacks are small: 32 MiB is 2,048 threads, which is many only for one process. */
 static const struct threshold many_threads = { 2, 32 * MIB, true };
 
+/* A sound machine shows a few hundred KiB. */
+static const struct threshold leaked = { 0, 4 * MIB, false };
+
 const struct rule rules[RULES_MAX] = {
+	{ "kernel_leak", &leaked, .kinds = { KIND_UNREFERENCED },
+	  .remedy = "Nothing points to them, so they are probably leaked, and only a reboot frees "
+		    "them. If they grow, memacct leaks --kind pages,slab shows the code that "
+		    "allocates them." },
+	{ "driver_memory", &threshold_excessive, .kinds = { KIND_DRIVER },
+	  .remedy = "Look at that driver's settings for the size of its rings and caches, or stop "
+		    "the device; memacct why kernel --deep shows how it holds them." },
+	{ "gpu_buffers", &threshold_excessive, .kinds = { KIND_GEM },
+	  .remedy = "They go when the holder frees them or ends." },
 	{ "tmpfs_huge_pages", &abnormal, .kinds = { KIND_TMPFS_PADDING }, .held = "mounted by",
 	  .remedy = "Each file takes a huge page, however small it is. Set that option to never "
 		    "(mount -o remount,huge=never), then write the files anew." },

@@ -6,7 +6,7 @@
 
 #define MIB (INT64_C(1) << 20)
 #define RULE_KINDS_MAX 4
-#define RULES_MAX 32
+#define RULES_MAX 40
 
 /* Both must be reached. */
 struct threshold {

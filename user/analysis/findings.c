@@ -230,9 +230,23 @@ static int survey_dentries(struct survey *survey)
 			negative->directory ? ", mostly in " : "", negative->directory ?: ""));
 }
 
+const char *findings_unaccounted_advice(const struct snapshot *snapshot)
+{
+	if (snapshot_is_from(snapshot, SOURCE_DUMP))
+		return snapshot->deep ?
+			       "On the running machine, memacct leaks --kind pages shows the code that allocates." :
+			       "A driver is the usual cause: add --deep to search the dump for it, and for leaks.";
+	if (snapshot->deep)
+		return "If it grows, memacct leaks --kind pages shows the code that allocates.";
+	return "A driver is the usual cause: memacct --deep searches for it, and for leaks. If it grows, memacct leaks --kind pages shows the code that allocates.";
+}
+
 static int survey_unaccounted(struct survey *survey)
 {
-	const int64_t bytes = sheet_total(&survey->snapshot->sheet, TOTAL_UNACCOUNTED);
+	const struct sheet *sheet = &survey->snapshot->sheet;
+	/* What is leaked has a finding of its own. */
+	const int64_t bytes = sheet_total(sheet, TOTAL_UNACCOUNTED) -
+			      MAX(sheet->lines[LINE_UNACCOUNTED_UNREFERENCED], 0);
 
 	if (!reaches(survey, &threshold_excessive, bytes))
 		return 0;
@@ -245,10 +259,8 @@ static int survey_unaccounted(struct survey *survey)
 				text_size(bytes).text));
 	return add_draft(
 		survey, own_ids[UNACCOUNTED], bytes,
-		names_format(
-			survey->names,
-			"%s is in use and nothing names it; a driver is the usual cause. If it grows, memacct --duration 1m shows who allocates.",
-			text_size(bytes).text));
+		names_format(survey->names, "%s is in use and nothing names it. %s",
+			     text_size(bytes).text, findings_unaccounted_advice(survey->snapshot)));
 }
 
 static int compare_drafts(const void *a, const void *b)

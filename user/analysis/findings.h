@@ -11,3 +11,6 @@
 int findings_add(struct snapshot *snapshot);
 
 bool finding_id_exists(const char *id);
+
+/* What to do about unaccounted memory in a census, as whole sentences. */
+const char *findings_unaccounted_advice(const struct snapshot *snapshot);

@@ -111,6 +111,7 @@ static int add_group(void *context, const struct holding_group *group,
 	node->noun = holding_group_noun(group);
 	node->kind = holding->kind;
 	node->via = reference ? reference->via : NULL;
+	node->chain = holding->chain;
 	node->gone = holding->deleted;
 	node->estimated = group->estimated;
 	if (group->whole_bytes != group->bytes)

@@ -48,6 +48,7 @@ struct why_node {
 	const char *line; /* of a node without children that lies in one line */
 	int64_t pages;
 	const char *noun; /* what several like it are called; `count` goes before it if `counted` */
+	const char *chain; /* of references, from the deep search */
 	const char *note; /* on a process, for text */
 	bool counted;
 	bool gone; /* a deleted file, or a removed cgroup */

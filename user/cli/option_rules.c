@@ -91,6 +91,8 @@ int options_check_source(const struct options *options)
 		return log_error(ERR_USAGE,
 				 "%s needs --source bpf: /proc cannot tell what it shows",
 				 options->command->name);
+	if (options->given & OPTION(DEEP))
+		return log_error(ERR_USAGE, "--deep needs --source bpf");
 	if (options->trace)
 		return log_error(ERR_USAGE, "--trace needs --source bpf");
 	return 0;

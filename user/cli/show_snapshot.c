@@ -75,6 +75,9 @@ static int check_stored(const struct options *options, const struct show_request
 		return log_error(-ENODATA,
 				 "%s has no mappings stored; record -v and report -v keep them",
 				 from);
+	if (request->live.deep && !snapshot->deep && !envelope_looks_like_dump(from))
+		return log_error(-ENODATA, "%s was made without --deep, which cannot be done later",
+				 from);
 	if (request->sorts_by_trace && !snapshot->traced)
 		return log_error(-ENODATA, "%s has no tracing stored, which --sort %s needs", from,
 				 options->query.sort);

@@ -234,6 +234,7 @@ static int take_census(void *context, struct snapshot *snapshot, bool *split)
 		.verbose = request->verbose,
 		.every_file = request->every_file,
 		.allocators = request->allocators,
+		.deep = request->deep,
 		.pid = request->pid,
 		.files = request->files,
 		.sites = collector->tracer ? tracer_page_sites(collector->tracer) : NULL,
@@ -288,6 +289,8 @@ static int describe_ourselves(const struct collector *collector,
 	if (!err && collector->config.trace && collector_takes_census(collector) &&
 	    !collector_can_trace(collector))
 		err = snapshot_add_blind_spot(snapshot, CANNOT_TRACE);
+	if (!err && request->deep && !collector_takes_census(collector))
+		err = snapshot_add_blind_spot(snapshot, "The deep search needs root and BPF.");
 	if (!err && snapshot->names.exhausted)
 		err = -ENOMEM;
 	return err ? log_errno(err, "cannot finish the report") : 0;

@@ -31,6 +31,7 @@ struct collector_config {
 struct collector_request {
 	bool verbose;	 /* list mappings */
 	bool every_file; /* give even the smallest cached file a holding */
+	bool deep;	 /* run the deep search */
 	bool allocators; /* fill in the allocators */
 	int64_t pid;	 /* if not 0, the only process of interest */
 	size_t files;	 /* how many of the largest cached files to list; SIZE_MAX for all */

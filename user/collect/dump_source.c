@@ -34,6 +34,8 @@ static int account(struct source *source, const struct census_options *options,
 	};
 
 	*split = false;
+	if (options->deep && options->budget_bytes >= 4 * DUMP_MAPPED_BYTES_MAX)
+		dump_pages_allow_mapping(own->dump->memory.pages);
 	return census_take(&machine, options, snapshot);
 }
 

@@ -61,6 +61,8 @@ struct counters {
 	int64_t zswap;
 	int64_t gpu_active;
 	int64_t gpu_reclaimable;
+	int64_t arc_pages; /* bytes of ZFS's ARC that are not in slab or vmalloc */
+	int64_t arc_reclaimable;
 
 	int64_t oom_kills;
 	int64_t iommu_pages; /* the part of the secondary page tables that is not KVM's */

@@ -44,8 +44,11 @@
 #define OLD_PG_TABLE 0x400
 #define OLD_PG_GUARD 0x800
 
-/* mm/slab.h, the bit field `inuse` in slab.counters; 6.1 to 7.3. */
+/* mm/slab.h, the bit fields `inuse`, `objects` and `frozen` in slab.counters; 5.10 to 7.3. */
 #define SLAB_INUSE_MASK 0xffff
+#define SLAB_OBJECTS_SHIFT 16
+#define SLAB_OBJECTS_MASK 0x7fff
+#define SLAB_FROZEN (1ULL << 31)
 
 /* mm/slub.c, kmem_cache.oo: a slab's order above its number of objects; 6.1 to 7.3. */
 #define OO_SHIFT 16
@@ -140,3 +143,16 @@
 /* include/linux/miscdevice.h, /dev/net/tun; and if_tun.h, a ring's entry that is no sk_buff. */
 #define TUN_DEVICE (10 << MINORBITS | 200)
 #define TUN_XDP_FLAG 1ULL
+
+/* OpenZFS, module/os/linux/zfs/abd_os.c: page.private of the ARC's pages; from 0.8. */
+#define ABD_FILE_CACHE_PAGE 0x2f5abdf11ecac4eULL
+
+/* include/uapi/linux/magic.h; from 6.19. Before, guest_memfd has anonymous inodes. */
+#define GUEST_MEMFD_FS_MAGIC 0x474d454d
+
+/* include/drm/drm_ioctl.h and drm_accel.h; 5.10 to 7.3. */
+#define DRM_MAJOR 226
+#define ACCEL_MAJOR 261
+
+/* net/ipv4/inet_hashtables.c, with the default of CONFIG_INET_TABLE_PERTURB_ORDER; from 5.18. */
+#define INET_TABLE_PERTURB_BYTES (sizeof(uint32_t) << 16)

@@ -45,6 +45,8 @@ struct kmem {
 	bool (*constant)(void *context, const char *path, int64_t *out);
 	/* The function at `address`, followed by " [module]" if it is in one. */
 	bool (*symbol)(void *context, uint64_t address, char *name, size_t name_bytes);
+	/* Of a symbol of the kernel's image; 0 if the kernel does not tell. May be absent. */
+	uint64_t (*address)(void *context, const char *name);
 };
 
 /* Takes the first of several paths, parted by "|", that the kernel has. */
@@ -52,6 +54,11 @@ bool kmem_find_field(const struct kmem *kmem, const char *paths, struct kmem_fie
 
 /* A pointer field. 0 if it is missing or unreadable, and so is every step after that. */
 uint64_t kmem_follow(const struct kmem *kmem, uint64_t object, const char *path);
+
+static inline uint64_t kmem_address(const struct kmem *kmem, const char *name)
+{
+	return kmem->address ? kmem->address(kmem->context, name) : 0;
+}
 
 static inline bool kmem_copy(const struct kmem *kmem, uint64_t address, void *to, size_t bytes)
 {

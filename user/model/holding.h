@@ -18,5 +18,8 @@ struct holding {
 	struct references references;
 	int64_t count;	     /* of objects; UNKNOWN if they were not counted */
 	const char *aliases; /* the caches that are merged with this slab cache, parted by spaces */
+	const char *module;  /* or the name of a driver that is built in */
+	const char *device;
+	const char *chain; /* of the references by which the deep search came to most of it */
 	bool in_use;	     /* mapped, or has processes in it, and so no finding; is not saved */
 };

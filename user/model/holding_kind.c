@@ -91,6 +91,17 @@ const struct kind_info kind_infos[KIND_COUNT] = {
 				   .plural = "packets that wait for neighbours",
 				   .counted = true },
 	[KIND_REASSEMBLY] = { .name = "reassembly", .plural = "IP fragments", .counted = true },
+	[KIND_XFS_BUFFERS] = { .name = "xfs_buffers" },
+	[KIND_ZFS_ARC] = { .name = "zfs_arc" },
+	[KIND_GEM] = { .name = "gem", .plural = "GPU buffers", .counted = true },
+	[KIND_KVM] = { .name = "kvm", .plural = "vCPUs of virtual machines", .counted = true },
+	[KIND_GUEST_MEMFD] = { .name = "guest_memfd", .plural = "guest_memfds" },
+	[KIND_RDMA] = { .name = "rdma", .plural = "RDMA memory regions", .counted = true },
+	[KIND_VFIO] = { .name = "vfio" },
+	[KIND_FIXED] = { .name = "fixed" },
+	[KIND_DRIVER] = { .name = "driver" },
+	[KIND_VARIABLE] = { .name = "variable" },
+	[KIND_UNREFERENCED] = { .name = "unreferenced" },
 	[KIND_REST] = { .name = "rest" },
 };
 

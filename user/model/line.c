@@ -30,8 +30,8 @@ const struct line_info line_infos[LINE_COUNT] = {
 	LINE(KERNEL, HUGETLB_POOL, "kernel.hugetlb_pool", "huge pages that nothing maps"),
 	LINE(KERNEL, COMPRESSED, "kernel.compressed", "zram and zswap"),
 	LINE(KERNEL, BALLOON, "kernel.balloon", "given to the hypervisor"),
-	LINE(KERNEL, DRIVERS, "kernel.drivers", "dma-buf, GPU, DMA, perf and trace rings"),
-	LINE(KERNEL, OTHER, "kernel.other", "known only by its allocation or charge"),
+	LINE(KERNEL, DRIVERS, "kernel.drivers", "drivers, GPUs, KVM, perf and trace rings"),
+	LINE(KERNEL, OTHER, "kernel.other", "fixed tables, and pages of little-known use"),
 	LINE(CACHE, FILE, "cache.file", "cached files that nothing maps"),
 	LINE(CACHE, BUFFERS, "cache.buffers", "block devices and file system metadata"),
 	LINE(CACHE, SHMEM, "cache.shmem", "unmapped tmpfs, memfd and SysV memory"),
@@ -44,6 +44,9 @@ const struct line_info line_infos[LINE_COUNT] = {
 	LINE(UNACCOUNTED, UNREAD, "unaccounted.unread", "could not be read"),
 	LINE(UNACCOUNTED, REMAINDER, "unaccounted.remainder",
 	     "what the counters of /proc leave over"),
+	LINE(CACHE, FILESYSTEM, "cache.filesystem", "XFS's buffers and ZFS's ARC"),
+	LINE(UNACCOUNTED, UNREFERENCED, "unaccounted.unreferenced",
+	     "nothing points to it: probably leaked"),
 };
 
 const char *const total_names[TOTAL_COUNT] = {
@@ -73,6 +76,7 @@ bool line_is_rough_in_proc(enum line line)
 	case LINE_KERNEL_HUGETLB_POOL:
 	case LINE_CACHE_FILE:
 	case LINE_CACHE_SHMEM:
+	case LINE_CACHE_FILESYSTEM:
 		return true;
 	default:
 		return false;

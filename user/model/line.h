@@ -50,6 +50,8 @@ enum line {
 	LINE_UNACCOUNTED_UNREAD,
 	/* New lines go here, as the order of rows is public. */
 	LINE_UNACCOUNTED_REMAINDER,
+	LINE_CACHE_FILESYSTEM,
+	LINE_UNACCOUNTED_UNREFERENCED,
 	LINE_COUNT,
 };
 

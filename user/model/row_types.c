@@ -129,6 +129,11 @@ static const struct column holding_columns[] = {
 	COLUMN(struct holding, count, "count", TALLY, "how many objects it is", .edition = 1),
 	COLUMN(struct holding, aliases, "aliases", TEXT, "the other names of a merged slab cache",
 	       .edition = 1),
+	COLUMN(struct holding, module, "module", TEXT, "the module or built-in driver that has it",
+	       .edition = 1),
+	COLUMN(struct holding, device, "device", TEXT, "the device that it is for", .edition = 1),
+	COLUMN(struct holding, chain, "chain", TEXT, "the references that lead to it, with --deep",
+	       .edition = 1),
 };
 
 static bool holding_matches(const void *row, const struct filter *filter)
@@ -331,6 +336,8 @@ static const struct column capture_columns[] = {
 	COLUMN(struct snapshot, partial, "partial", FLAG,
 	       "a filter, --top or the budget left rows out"),
 	COLUMN(struct snapshot, panic, "panic", TEXT, "of a dump: oom, cgroup_oom or other",
+	       .edition = 1),
+	COLUMN(struct snapshot, deep, "deep", FLAG, "kernel memory was searched for owners",
 	       .edition = 1),
 	CENSUS_COLUMN(attempts, TALLY, "how often the census was taken"),
 	CENSUS_COLUMN(retaken_for, TEXT, "hotplug or huge_page_split"),

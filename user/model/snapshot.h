@@ -117,6 +117,7 @@ struct snapshot {
 	bool partial;	  /* a filter, --top or the budget has left rows out */
 	bool replugged;	  /* memory came or went during the census; is not saved */
 	bool verbose;	  /* processes carry their mappings */
+	bool deep;	  /* the deep search has run */
 	bool traced;	  /* `trace` and each process's `traced` are filled in */
 
 	struct census_effort census;

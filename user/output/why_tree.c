@@ -6,6 +6,7 @@
 #include <libsmartcols.h>
 #include <string.h>
 
+#include "analysis/findings.h"
 #include "base/cleanup.h"
 #include "output/report/report.h"
 #include "output/report/text_sections.h"
@@ -70,6 +71,27 @@ static void tree_release(struct tree *tree)
 	names_free(&tree->names);
 }
 
+static int add_chain(struct tree *tree, struct libscols_line *parent, size_t column,
+		     const char *chain)
+{
+	struct libscols_line *row = scols_table_new_line(tree->table, parent);
+	char label[STYLE_NAME_BYTES];
+
+	return row ? scols_line_set_data(
+			     row, column,
+			     style_name(tree->style, names_format(&tree->names, "through %s", chain), label)) :
+		     -ENOMEM;
+}
+
+/* Below this there is nothing to look for. */
+#define ADVISED_BYTES ((int64_t)16 << 20)
+
+static bool wants_advice(const struct snapshot *snapshot, const struct why *why)
+{
+	return why_lines(why->root.name) & WHY_LINE(LINE_UNACCOUNTED_UNTYPED) &&
+	       snapshot->sheet.lines[LINE_UNACCOUNTED_UNTYPED] >= ADVISED_BYTES;
+}
+
 static int add_node(struct tree *tree, struct libscols_line *parent, const struct why_node *node)
 {
 	struct libscols_line *row = scols_table_new_line(tree->table, parent);
@@ -89,6 +111,8 @@ static int add_node(struct tree *tree, struct libscols_line *parent, const struc
 	cells[count++] = style_name(style, why_label(&tree->names, style, node), label);
 	for (size_t i = 0; i < count && !err; i++)
 		err = scols_line_set_data(row, i, cells[i]);
+	if (!err && node->chain)
+		err = add_chain(tree, row, count - 1, node->chain);
 	tree->folded |= node->type == WHY_REST;
 	ARRAY_FOR_EACH(child, &node->children)
 		if (!err)
@@ -130,6 +154,8 @@ int why_write_text(FILE *out, const struct style *style, const struct snapshot *
 		return err;
 	if (tree.folded)
 		(void)fputs(TEXT_MORE_ROWS, out);
+	if (wants_advice(snapshot, why))
+		text_write_advice(out, style, findings_unaccounted_advice(snapshot));
 	text_write_blind_spots(out, style, snapshot, !tree.folded);
 	if (why->cut)
 		text_write_blind_spot(out, style, cut_sentence(&tree.names, snapshot));

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 
-#include "account/decode/containers.h"
 #include "base/cleanup.h"
 
 #define RANGES_MAX 16 /* of one module */
@@ -40,15 +39,22 @@ static int add_module(struct reader *reader, uint64_t module, struct modules *ou
 	return err;
 }
 
-int modules_read(struct reader *reader, uint64_t head, struct modules *out)
+int modules_read_each(struct reader *reader, const struct addresses *list, struct modules *out)
 {
-	AUTO(addresses_free) struct addresses modules = { 0 };
-	int err = head ? collect_list(reader, head, "module.list", &modules) : 0;
+	int err = 0;
 
-	ARRAY_FOR_EACH(module, &modules.list)
+	ARRAY_FOR_EACH(module, &list->list)
 		err = err ?: add_module(reader, *module, out);
 	ARRAY_SORT_BY_FIRST_WORD(&out->ranges);
 	return err;
+}
+
+int modules_read(struct reader *reader, uint64_t head, struct modules *out)
+{
+	AUTO(addresses_free) struct addresses modules = { 0 };
+	const int err = head ? collect_list(reader, head, "module.list", &modules) : 0;
+
+	return err ?: modules_read_each(reader, &modules, out);
 }
 
 static int compare_range(const void *key, const void *item)

@@ -2,7 +2,7 @@
 /* The loaded modules, and where their code and data lie. */
 #pragma once
 
-#include "account/decode/reader.h"
+#include "account/decode/containers.h"
 
 #define MODULE_NAME_BYTES 64
 
@@ -23,6 +23,9 @@ static inline void modules_free(struct modules *modules)
 
 /* `head` is the kernel's list of modules. Returns 0 or -ENOMEM. */
 int modules_read(struct reader *reader, uint64_t head, struct modules *out);
+
+/* `list` has struct modules. */
+int modules_read_each(struct reader *reader, const struct addresses *list, struct modules *out);
 
 /* NULL if the address is in no module. */
 const struct module_range *modules_find(const struct modules *modules, uint64_t address);

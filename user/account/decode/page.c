@@ -75,6 +75,8 @@ static enum page_kind kind_in_use(const struct page_layout *layout, const uint8_
 		page->owner = word_at(struct_page, layout->pool);
 		return PAGE_POOL;
 	}
+	if (word_at(struct_page, layout->private) == ABD_FILE_CACHE_PAGE)
+		return PAGE_ZFS_ARC;
 	return (mapping & PAGE_MAPPING_FLAGS) == PAGE_MAPPING_MOVABLE ? PAGE_ZSMALLOC : PAGE_KERNEL;
 }
 

@@ -36,6 +36,7 @@ enum page_kind {
 	PAGE_SHMEM,
 	PAGE_ORPHAN, /* a user page that has lost its file */
 	PAGE_POOL,   /* belongs to a network page pool */
+	PAGE_ZFS_ARC,
 	PAGE_KERNEL, /* in use, and the struct page does not say for what */
 };
 

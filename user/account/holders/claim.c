@@ -6,6 +6,7 @@
 
 #include "account/holders/sums.h"
 
+#define TABLE_BYTES_MAX ((uint64_t)1 << 32)
 #define ID_BYTES 4352 /* a cgroup's path and some more */
 
 void hold_as(struct holder_context *ctx, entry_id id, enum holding_kind kind, const char *name,
@@ -77,6 +78,27 @@ void claim_pages(struct holder_context *ctx, entry_id id, uint64_t array, uint64
 		claim_page(ctx, id, page);
 }
 
+void claim_scatterlist(struct holder_context *ctx, entry_id id, uint64_t item, uint64_t count)
+{
+	struct reader *reader = ctx->reader;
+
+	for (uint64_t i = 0; item && i < MIN(count, CONTAINER_ITEMS_MAX); i++) {
+		uint64_t link = read_field(reader, item, "scatterlist.page_link"), pfn, bytes;
+
+		if (link & SG_CHAIN) {
+			item = link & ~SG_PAGE_LINK_MASK;
+			link = read_field(reader, item, "scatterlist.page_link");
+		}
+		if (!reader_page_pfn(reader, link & ~SG_PAGE_LINK_MASK, &pfn))
+			return;
+		bytes = read_field(reader, item, "scatterlist.offset") +
+			read_field(reader, item, "scatterlist.length");
+		for (uint64_t page = 0; page * PAGE_BYTES < bytes; page++)
+			claim_page(ctx, id, geometry_struct_page(reader->geometry, pfn + page));
+		item += field_bytes(reader, "scatterlist");
+	}
+}
+
 static int compare_area(const void *key, const void *item)
 {
 	uint64_t address = *(const uint64_t *)key;
@@ -112,6 +134,14 @@ void claim_buffer(struct holder_context *ctx, entry_id id, uint64_t address)
 
 	if (!claim_area(ctx, id, address) && reader_pfn(ctx->reader, address, &pfn))
 		ledger_claim(ctx->ledger, id, pfn);
+}
+
+void claim_table(struct holder_context *ctx, entry_id id, uint64_t table, uint64_t bytes)
+{
+	if (!table || vmalloc_area_at(ctx, table))
+		return;
+	for (uint64_t offset = 0; offset < MIN(bytes, TABLE_BYTES_MAX); offset += PAGE_BYTES)
+		claim_buffer(ctx, id, table + offset);
 }
 
 entry_id hold_slab_part(struct holder_context *ctx, entry_id id)

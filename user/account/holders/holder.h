@@ -37,6 +37,12 @@ struct taken_slab {
 	int64_t bytes;
 };
 
+/* A GPU buffer that lies in shared memory. */
+struct gem_file {
+	uint64_t mapping;
+	entry_id id;
+};
+
 /* What the holders of one census share. */
 struct holder_context {
 	struct census *census;
@@ -50,6 +56,8 @@ struct holder_context {
 	struct sums *sums;
 	ARRAY(struct fd_sample) fd_samples;
 	ARRAY(struct taken_slab) taken;
+	ARRAY(struct gem_file) gem_files; /* by mapping */
+	int64_t ttm_bytes;		  /* of GPU buffers that have a holder */
 	struct address_set shared_buffers; /* that several packets or sockets lead to */
 	struct addresses nets;		   /* every struct net */
 	struct keepers *keepers;	   /* of namespaces */
@@ -79,6 +87,10 @@ int references_add_space(struct references *references, const struct holder_cont
 void claim_page(struct holder_context *ctx, entry_id id, uint64_t page);
 /* An array of `count` such pointers. */
 void claim_pages(struct holder_context *ctx, entry_id id, uint64_t array, uint64_t count);
+/* The pages of the first `count` items of a scatterlist. */
+void claim_scatterlist(struct holder_context *ctx, entry_id id, uint64_t item, uint64_t count);
+/* A table from alloc_pages_exact(), whose pages nothing marks. One in vmalloc keeps its caller. */
+void claim_table(struct holder_context *ctx, entry_id id, uint64_t table, uint64_t bytes);
 /* Memory from the page allocator or from vmalloc, by any address in it. */
 void claim_buffer(struct holder_context *ctx, entry_id id, uint64_t address);
 /*
@@ -116,10 +128,16 @@ int hold_perf_buffers(struct holder_context *ctx);
 int hold_trace_buffers(struct holder_context *ctx);
 int hold_dma_bufs(struct holder_context *ctx);
 int hold_devices(struct holder_context *ctx);
+int hold_xfs_buffers(struct holder_context *ctx);
+int hold_gem_buffers(struct holder_context *ctx);
+int hold_kvm(struct holder_context *ctx);
+int hold_rdma(struct holder_context *ctx);
+int hold_fixed_tables(struct holder_context *ctx);
 int hold_socket_tables(struct holder_context *ctx);
 int hold_kernel_mappings(struct holder_context *ctx);
 int hold_bpf_percpu(struct holder_context *ctx);
 int hold_transient(struct holder_context *ctx);
+int hold_vfio(struct holder_context *ctx);
 int hold_large_kmalloc(struct holder_context *ctx);
 int hold_tasks(struct holder_context *ctx);
 int hold_timers_and_signals(struct holder_context *ctx);
@@ -135,8 +153,10 @@ int hold_sites(struct holder_context *ctx);
 int note_tmpfs_limits(struct holder_context *ctx);
 int note_fragmentation(struct holder_context *ctx);
 int hold_compressed(struct holder_context *ctx);
+int hold_zfs_arc(struct holder_context *ctx);
 int hold_gpu_pools(struct holder_context *ctx);
 int hold_by_counters(struct holder_context *ctx);
+int hold_deep(struct holder_context *ctx);
 int hold_slab_caches(struct holder_context *ctx);
 int hold_thp_tails(struct holder_context *ctx);
 int hold_cached_files(struct holder_context *ctx);

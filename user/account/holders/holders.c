@@ -35,10 +35,16 @@ static const struct holder holders[] = {
 	{ "trace buffers", hold_trace_buffers, true },
 	{ "dma-bufs", hold_dma_bufs, true },
 	{ "devices' memory", hold_devices, true },
+	{ "XFS's buffers", hold_xfs_buffers, true },
+	{ "GPU buffers", hold_gem_buffers, true },
+	{ "virtual machines", hold_kvm, true },
+	{ "RDMA memory regions", hold_rdma, true },
+	{ "the kernel's fixed tables", hold_fixed_tables, true },
 	{ "socket hash tables", hold_socket_tables, true },
 	{ "the kernel's own mappings", hold_kernel_mappings, true },
 	{ "per-CPU BPF maps", hold_bpf_percpu, true },
 	{ "pages that changed meanwhile", hold_transient, true },
+	{ "VFIO's pins", hold_vfio, true },
 	{ "large kmalloc", hold_large_kmalloc, true },
 	{ "zombies and threads", hold_tasks, true },
 	{ "timers and queued signals", hold_timers_and_signals, true },
@@ -52,8 +58,10 @@ static const struct holder holders[] = {
 	{ "dentries", hold_dentries, true },
 	{ "the code behind kernel pages", hold_sites, true },
 	{ "zram and zswap", hold_compressed, false },
+	{ "ZFS's ARC", hold_zfs_arc, false },
 	{ "GPU memory", hold_gpu_pools, false },
 	{ "memory that only a counter shows", hold_by_counters, false },
+	{ "drivers' memory and leaks", hold_deep, true },
 	{ "slab caches", hold_slab_caches, false },
 	{ "huge-page tails", hold_thp_tails, false },
 	{ "cached files", hold_cached_files, false },
@@ -105,6 +113,7 @@ static void context_destroy(struct holder_context *ctx)
 		addresses_free(&sample->files);
 	ARRAY_FREE(&ctx->fd_samples);
 	ARRAY_FREE(&ctx->taken);
+	ARRAY_FREE(&ctx->gem_files);
 	address_set_free(&ctx->shared_buffers);
 	addresses_free(&ctx->nets);
 	keepers_free(&ctx->keepers);
@@ -131,7 +140,7 @@ int holders_run(struct census *census)
 	if (!err && !census_has_marks(census))
 		err = snapshot_add_shortage(
 			census->snapshot,
-			"%s to follow references: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.",
-			census_shortage(census));
+			"%s to follow references%s: pipes, sockets and pins go unnamed, and vmalloc, stacks, percpu and memmap are estimates.",
+			census_shortage(census), census->options->deep ? " or to search deep" : "");
 	return err;
 }

@@ -29,6 +29,17 @@ uint64_t super_block_by_magic(struct holder_context *ctx, uint64_t magic)
 	return 0;
 }
 
+int collect_super_blocks(struct holder_context *ctx, uint64_t magic, struct addresses *out)
+{
+	struct reader *reader = ctx->reader;
+	const uint64_t type = read_field(reader, super_block_by_magic(ctx, magic), "super_block.s_type");
+
+	if (!type)
+		return 0;
+	return collect_list(reader, field_address(reader, type, "file_system_type.fs_supers"),
+			    "super_block.s_instances", out);
+}
+
 /* A partition leads to the same disk as the whole device. Before 5.11, part0 is no pointer. */
 static bool is_whole_disk(struct reader *reader, uint64_t device, uint64_t disk)
 {

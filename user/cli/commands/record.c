@@ -69,6 +69,7 @@ static int take_report(struct recorder *recorder, enum trigger trigger)
 	const struct collector_request request = {
 		.verbose = verbose,
 		.every_file = verbose,
+		.deep = options->given & OPTION(DEEP),
 		.allocators = options->db,
 		.files = options->db ? (verbose ? SIZE_MAX : TRIM_ROWS) : 0,
 		.store_bytes = sinks_memory_bytes(recorder->sinks),
@@ -171,7 +172,7 @@ const struct command record_command = {
 	.options = OPTION(VERBOSE) | OPTION(FORMAT) | OPTION(DB) | OPTION(DIR) | OPTION(TEXTFILE) |
 		   OPTION(LISTEN) | OPTION(STATSD) | OPTION(KEEP) | OPTION(MAX_SIZE) |
 		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
-		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
+		   OPTION(MAX_MEMORY) | OPTION(SOURCE) | OPTION(DEEP),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.option_help = {
 		[OPTION_VERBOSE] = "Keep every mapping, holding and file",

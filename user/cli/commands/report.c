@@ -111,6 +111,7 @@ static int run(const struct options *options)
 	const struct show_request request = {
 		.live.verbose = verbose || chosen_table(options) == TABLE_MAPPINGS,
 		.live.every_file = verbose,
+		.live.deep = options->given & OPTION(DEEP),
 		.sorts_by_trace = sorts_by_trace(options),
 		.explain = explain,
 	};
@@ -139,7 +140,7 @@ const struct command report_command = {
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(BY) |
 		   OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) |
 		   OPTION(OUTPUT) | OPTION(FROM) | OPTION(DURATION) | OPTION(TRACE) |
-		   OPTION(MAX_MEMORY) | OPTION(FAIL_ON) | OPTION(SOURCE),
+		   OPTION(MAX_MEMORY) | OPTION(FAIL_ON) | OPTION(SOURCE) | OPTION(DEEP),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.columns = &process_rows,
 	.examples = "  memacct                              Is memory short, and where is it?\n"
@@ -147,6 +148,7 @@ const struct command report_command = {
 		    "  memacct --by cgroup                  Cgroups against their limits\n"
 		    "  memacct -v --pid 812                 Every mapping of one process\n"
 		    "  memacct --duration 10s --sort pages  Who is allocating right now?\n"
+		    "  memacct --deep                       Which driver has the unaccounted memory?\n"
 		    "  memacct --format json -o now.json    Everything, for a script\n"
 		    "  memacct --from night.db@oom          The last OOM kill of a recording\n"
 		    "  memacct --from vmcore                Where was the memory at the panic?\n"

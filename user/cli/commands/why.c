@@ -84,7 +84,7 @@ static int run(const struct options *options)
 	const uint64_t lines = why_lines(subject_of(options));
 	const bool verbose = options->given & OPTION(VERBOSE);
 	const struct show_request request = {
-		.live = { .verbose = verbose || why_needs_mappings(lines), .every_file = verbose },
+		.live = { .verbose = verbose || why_needs_mappings(lines), .every_file = verbose, .deep = options->given & OPTION(DEEP) },
 		.mappings_optional = !verbose && why_spans_mappings(lines),
 		.explain = explain,
 	};
@@ -99,12 +99,13 @@ const struct command why_command = {
 	.max_operands = 1,
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
-		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
+		   OPTION(MAX_MEMORY) | OPTION(SOURCE) | OPTION(DEEP),
 	.formats = FORMAT(TEXT) | FORMAT(JSON),
 	.option_help = { [OPTION_TOP] = "List only the first N rows under each" },
 	.examples = "  memacct why                   All memory that is in use\n"
 		    "  memacct why cache.shmem       One line of the report\n"
 		    "  memacct why kernel --top 20   One total, with 20 rows under each\n"
+		    "  memacct why kernel --deep     With the references from each driver\n"
 		    "  memacct why --pid 812         What one process maps and holds\n"
 		    "  memacct why --cgroup /db      What fills a cgroup\n",
 	.offer = offer,

@@ -263,6 +263,7 @@ static void read_variables(struct dump *dump, struct counters *out)
 	out->mem_total = value_product(dump_long(dump, "_totalram_pages"), PAGE);
 	out->swap_total = value_product(dump_long(dump, "total_swap_pages"), PAGE);
 	out->swap_free = value_product(dump_long(dump, "nr_swap_pages"), PAGE);
+	out->arc_pages = out->arc_reclaimable = UNKNOWN;
 	if (out->vmalloc == UNKNOWN)
 		out->vmalloc = value_product(dump_long(dump, "nr_vmalloc_pages"), PAGE);
 	out->percpu = value_product(dump_long(dump, "pcpu_nr_populated"),

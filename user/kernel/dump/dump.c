@@ -57,6 +57,11 @@ uint64_t dump_symbol(struct dump *dump, const char *name)
 	return 0;
 }
 
+static uint64_t find_address(void *context, const char *name)
+{
+	return dump_symbol(context, name);
+}
+
 static int64_t read_figure(struct dump *dump, uint64_t address, size_t bytes)
 {
 	int64_t value = 0;
@@ -133,25 +138,25 @@ static int load_types(struct dump *dump)
 	struct dump_memory *memory = &dump->memory;
 	const uint64_t constants = dump_pages_number(memory->pages, "SYMBOL(kallsyms_names)");
 	const bool has_variables = kallsyms_address(dump->kallsyms, "init_task");
-	const uint64_t start = has_variables ? kallsyms_address(dump->kallsyms, "__start_BTF") :
+	const uint64_t btf = has_variables ? kallsyms_address(dump->kallsyms, "__start_BTF") :
 					       constants_find_btf(memory, constants);
-	const size_t bytes = constants_btf_bytes(memory, start);
+	const size_t bytes = constants_btf_bytes(memory, btf);
 	AUTO(memory_free) void *raw = malloc(bytes + 1);
 	int err = raw ? 0 : -ENOMEM;
 
-	if (!start && !dump_pages_damage(memory->pages))
+	if (!btf && !dump_pages_damage(memory->pages))
 		return log_error(
 			ERR_UNSUPPORTED,
 			"%s is of a kernel without BTF, so the layout of its structures is unknown; that needs CONFIG_DEBUG_INFO_BTF=y",
 			dump->path);
-	if (!err && (!bytes || !dump_memory_read(memory, start, raw, bytes)))
+	if (!err && (!bytes || !dump_memory_read(memory, btf, raw, bytes)))
 		err = -EBADMSG;
 	if (!err)
 		err = types_load_raw(raw, bytes,
 				     &(struct module_btf_source){ dump, copy_module_btf },
 				     &dump->types);
 	if (!err && !has_variables)
-		err = exports_find(memory, constants, start, &dump->exports);
+		err = exports_find(memory, constants, btf, &dump->exports);
 	if (err == -ENOMEM)
 		return log_errno(err, "cannot read %s", dump->path);
 	return err ? dump_memory_refuse(memory, dump->path, "the kernel's BTF") : 0;
@@ -188,6 +193,7 @@ static int start_reading(struct dump *dump)
 		.field = find_field,
 		.constant = find_constant,
 		.symbol = find_symbol,
+		.address = find_address,
 	};
 	if (!anywhere || reader_init(&dump->reader, &dump->kmem, geometry))
 		return -ENOMEM;

@@ -24,6 +24,9 @@ static const char *const sonames[] = { "libkdumpfile.so.12", "libkdumpfile.so.11
 #define KDUMP_MACHPHYSADDR 1
 #define KDUMP_NUMBER 2
 #define KDUMP_MMAP_NEVER 0
+#define KDUMP_MMAP_TRY 2
+/* The library searches its cache from end to end, which with 1,024 pages costs more than a read. */
+#define CACHED_PAGES 64
 
 struct kdump;
 
@@ -49,6 +52,12 @@ static const char *last_error(const struct dump_pages *pages)
 	return CALL(const char *, "get_err", (struct kdump *), pages->kdump) ?: "no reason given";
 }
 
+static void set_number(const struct dump_pages *pages, const char *key, uint64_t number)
+{
+	CALL(int, "set_attr", (struct kdump *, const char *, const struct kdump_attribute *),
+	     pages->kdump, key, &(struct kdump_attribute){ KDUMP_NUMBER, { number } });
+}
+
 static int open_library(struct dump_pages *pages, const char *path)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sonames) && !pages->library; i++)
@@ -63,9 +72,8 @@ static int open_library(struct dump_pages *pages, const char *path)
 	if (!pages->kdump)
 		return log_errno(-ENOMEM, "cannot read %s", path);
 	/* Mapped parts of the file would count as our own memory. */
-	CALL(int, "set_attr", (struct kdump *, const char *, const struct kdump_attribute *),
-	     pages->kdump, "file.mmap_policy",
-	     &(struct kdump_attribute){ KDUMP_NUMBER, { KDUMP_MMAP_NEVER } });
+	set_number(pages, "file.mmap_policy", KDUMP_MMAP_NEVER);
+	set_number(pages, "cache.size", CACHED_PAGES);
 	if (CALL(int, "open_fdset", (struct kdump *, unsigned int, const int *), pages->kdump, 1,
 		 &pages->fd))
 		return log_error(-EBADMSG, "%s is damaged, or no kernel crash dump: %s", path,
@@ -117,6 +125,11 @@ void dump_pages_close(struct dump_pages **variable)
 	fd_close(&pages->fd);
 	free(pages->note);
 	memory_free(variable);
+}
+
+void dump_pages_allow_mapping(struct dump_pages *pages)
+{
+	set_number(pages, "file.mmap_policy", KDUMP_MMAP_TRY);
 }
 
 enum page_state dump_pages_read(struct dump_pages *pages, uint64_t physical, void *to, size_t bytes)

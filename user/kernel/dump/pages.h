@@ -32,3 +32,7 @@ const char *dump_pages_note(const struct dump_pages *pages, const char *key);
 
 /* The same as a number: in hexadecimal for "SYMBOL(name)", else as C writes it. 0 if absent. */
 uint64_t dump_pages_number(const struct dump_pages *pages, const char *key);
+
+/* Makes reads several times faster, while up to so much of the file counts as our own memory. */
+#define DUMP_MAPPED_BYTES_MAX ((int64_t)256 << 20)
+void dump_pages_allow_mapping(struct dump_pages *pages);

@@ -129,6 +129,20 @@ static bool find_listed_symbol(void *context, uint64_t address, char *name, size
 				   name_bytes);
 }
 
+static uint64_t find_address(void *context, const char *name)
+{
+	struct window_bpf *bpf = ((struct window *)context)->bpf;
+
+	/* This pads with zeros, and the helper wants the last byte to be one. */
+	strncpy(bpf->bss->symbol_name, name, sizeof(bpf->bss->symbol_name) - 1);
+	return run(context, bpf->progs.memacct_address) ? bpf->bss->symbol_address : 0;
+}
+
+static uint64_t find_listed_address(void *context, const char *name)
+{
+	return function_names_address(&((struct window *)context)->functions, name);
+}
+
 int window_open(const struct types *types, struct window **out)
 {
 	AUTO(window_close) struct window *window = calloc(1, sizeof(*window));
@@ -143,6 +157,7 @@ int window_open(const struct types *types, struct window **out)
 		.field = find_field,
 		.constant = find_constant,
 		.symbol = find_symbol,
+		.address = find_address,
 	};
 	err = window_load(types, &window->bpf);
 	if (err)
@@ -151,6 +166,7 @@ int window_open(const struct types *types, struct window **out)
 	if (types_lack_bpf_loop(types)) {
 		window->copy = window->bpf->progs.memacct_copy_plainly;
 		window->kmem.symbol = find_listed_symbol;
+		window->kmem.address = find_listed_address;
 	}
 	window->kmem.scan = window->bpf->rodata->view_type ? scan : NULL;
 	window->kmem.landing = window->bpf->bss->window + (size_t)WINDOW_BYTES;

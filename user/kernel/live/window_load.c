@@ -97,6 +97,7 @@ static void choose_programs(struct window_bpf *bpf, bool plain)
 	bpf_program__set_autoload(bpf->progs.memacct_copy, !plain);
 	bpf_program__set_autoload(bpf->progs.memacct_scan, !plain);
 	bpf_program__set_autoload(bpf->progs.memacct_symbol, !plain);
+	bpf_program__set_autoload(bpf->progs.memacct_address, !plain);
 }
 
 static int open_and_load(struct targets *targets)

@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "kernel/proc/pressure.h"
 #include "kernel/proc/textfile.h"
+#include "kernel/proc/zfs.h"
 #include "kernel/proc/zram.h"
 
 #define COUNTER(key, member)                                                                       \
@@ -185,6 +186,7 @@ static int read_files(const char *proc, bool needs_all, struct counters *out)
 		if (err && (needs_all || !i || err == -ENOMEM))
 			return log_errno(err, "cannot read %s", path);
 	}
+	zfs_read_arc(proc, &counters);
 	drop_empty_zones(&counters);
 	if (!zones_are_possible(&counters))
 		return log_errno(-ERANGE, "cannot read %s/zoneinfo", proc);

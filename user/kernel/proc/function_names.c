@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Keeps the functions, and leaves out the variables. */
+/* Keeps the functions and the variables, and leaves out the constants. */
 #include "kernel/proc/function_names.h"
 
 #include <stdio.h>
@@ -18,8 +18,7 @@ static int parse_symbol(char *line, void *context)
 	const struct function_name function = { strtoull(line, &rest, 16), names->text.count };
 	struct function_name *added;
 
-	if (!function.address || (strncmp(rest, " t ", 3) != 0 && strncmp(rest, " T ", 3) != 0 &&
-				  strncmp(rest, " W ", 3) != 0))
+	if (!function.address || strlen(rest) < 3 || !strchr("tTWdDbB", rest[1]))
 		return 0;
 	for (const char *from = rest + 3;; from++) {
 		char *letter = ARRAY_PUSH(&names->text);
@@ -44,19 +43,33 @@ static int compare_function(const void *key, const void *item)
 	return address < function->address ? -1 : address >= function[1].address;
 }
 
+static void load(struct function_names *names)
+{
+	if (names->loaded)
+		return;
+	names->loaded = true;
+	/* The last line only closes the search. */
+	if (textfile_each_line("/proc/kallsyms", parse_symbol, names) ||
+	    parse_symbol((char[]){ "ffffffffffffffff t end" }, names))
+		ARRAY_FREE(&names->list);
+	ARRAY_SORT_BY_FIRST_WORD(&names->list);
+}
+
+uint64_t function_names_address(struct function_names *names, const char *name)
+{
+	load(names);
+	ARRAY_FOR_EACH(symbol, &names->list)
+		if (strcmp(names->text.items + symbol->name, name) == 0)
+			return symbol->address;
+	return 0;
+}
+
 bool function_names_find(struct function_names *names, uint64_t address, char *name,
 			 size_t name_bytes)
 {
 	const struct function_name *found;
 
-	if (!names->loaded) {
-		names->loaded = true;
-		/* The last line only closes the search. */
-		if (textfile_each_line("/proc/kallsyms", parse_symbol, names) ||
-		    parse_symbol((char[]){ "ffffffffffffffff t end" }, names))
-			ARRAY_FREE(&names->list);
-		ARRAY_SORT_BY_FIRST_WORD(&names->list);
-	}
+	load(names);
 	found = names->list.count ? bsearch(&address, names->list.items, names->list.count - 1,
 					    sizeof(*found), compare_function) :
 				    NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernel's functions in /proc/kallsyms, for kernels whose BPF cannot name an address. */
+/* The kernel's symbols in /proc/kallsyms, for kernels whose BPF cannot name an address. */
 #pragma once
 
 #include <stdbool.h>
@@ -22,5 +22,8 @@ struct function_names {
 /* As the kernel's %ps. The first call reads the file. */
 bool function_names_find(struct function_names *names, uint64_t address, char *name,
 			 size_t name_bytes);
+
+/* Of a symbol of the image, or 0. */
+uint64_t function_names_address(struct function_names *names, const char *name);
 
 void function_names_free(struct function_names *names);

@@ -61,6 +61,11 @@ void text_write_blind_spot(FILE *out, const struct style *style, const char *sen
 	write_note(out, style, COLOUR_BOLD, "Blind spot:", sentence);
 }
 
+void text_write_advice(FILE *out, const struct style *style, const char *sentences)
+{
+	write_note(out, style, COLOUR_BOLD, "Unaccounted:", sentences);
+}
+
 void text_write_blind_spots(FILE *out, const struct style *style, const struct snapshot *snapshot,
 			    bool all)
 {

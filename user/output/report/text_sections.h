@@ -17,6 +17,7 @@ size_t text_row_limit(const struct view *view);
 /* What follows the name of a file: " (deleted)" or nothing. */
 const char *text_deleted_mark(const char *kind, bool deleted);
 
+void text_write_advice(FILE *out, const struct style *style, const char *sentences);
 void text_write_blind_spot(FILE *out, const struct style *style, const char *sentence);
 /* Writes the first few, or all. */
 void text_write_blind_spots(FILE *out, const struct style *style, const struct snapshot *snapshot,

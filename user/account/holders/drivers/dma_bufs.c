@@ -13,23 +13,9 @@
 
 static void claim_system_heap(struct holder_context *ctx, entry_id id, uint64_t private)
 {
-	struct reader *reader = ctx->reader;
-	uint64_t item = read_field(reader, private, "system_heap:system_heap_buffer.sg_table.sgl");
-	uint64_t count =
-		read_field(reader, private, "system_heap:system_heap_buffer.sg_table.orig_nents");
-
-	for (uint64_t i = 0; item && i < MIN(count, CONTAINER_ITEMS_MAX); i++) {
-		uint64_t link = read_field(reader, item, "scatterlist.page_link");
-
-		if (link & SG_CHAIN) {
-			item = link & ~SG_PAGE_LINK_MASK;
-			link = read_field(reader, item, "scatterlist.page_link");
-		}
-		if (!link)
-			return;
-		claim_page(ctx, id, link & ~SG_PAGE_LINK_MASK);
-		item += field_bytes(reader, "scatterlist");
-	}
+	claim_scatterlist(
+		ctx, id, read_field(ctx->reader, private, "system_heap:system_heap_buffer.sg_table.sgl"),
+		read_field(ctx->reader, private, "system_heap:system_heap_buffer.sg_table.orig_nents"));
 }
 
 /* The pages stay with their memfd for as long as that exists. */

@@ -51,6 +51,7 @@ static const enum line class_lines[] = {
 	[FILE_DISK] = LINE_CACHE_FILE,
 	[FILE_SHMEM] = LINE_CACHE_SHMEM,
 	[FILE_METADATA] = LINE_CACHE_BUFFERS,
+	[FILE_GUEST] = LINE_KERNEL_PINNED,
 };
 
 static void listing_destroy(struct listing *listing)
@@ -102,6 +103,12 @@ static void name_file(struct file_namer *namer, entry_id id, uint64_t mapping,
 		file.device, (uint64_t)file.inode,
 		read_field(ctx->reader, inode, "inode.i_generation"));
 	holding_of(ctx, id)->deleted = file.deleted;
+	if (line == LINE_KERNEL_PINNED) {
+		hold_as(ctx, id, KIND_GUEST_MEMFD, "guest_memfd of a virtual machine", "%" PRIu64,
+			(uint64_t)file.inode);
+		holding_of(ctx, id)->deleted = false;
+		holding_of(ctx, id)->in_use = true;
+	}
 }
 
 static struct small_files *small_files_of(struct listing *listing, const struct file_part *part,
@@ -134,6 +141,28 @@ static struct small_files *small_files_of(struct listing *listing, const struct 
 		MAX(memcg_id(ctx->reader, key.memcg), 0), part->class);
 	holding_charge(ctx->census, holding_of(ctx, small->id), key.memcg);
 	return small;
+}
+
+static int compare_gem_file(const void *mapping, const void *file)
+{
+	return COMPARE(*(const uint64_t *)mapping, ((const struct gem_file *)file)->mapping);
+}
+
+/* Returns whether the file is a GPU buffer that has a holder. */
+static bool hold_as_gpu_buffer(struct holder_context *ctx, const struct file *file)
+{
+	const struct gem_file *gem =
+		file->largest->class == FILE_SHMEM && ctx->gem_files.count ?
+			bsearch(&file->largest->mapping, ctx->gem_files.items, ctx->gem_files.count,
+				sizeof(*gem), compare_gem_file) :
+			NULL;
+
+	if (!gem)
+		return false;
+	holding_of(ctx, gem->id)->bytes += file->unmapped;
+	holding_of(ctx, gem->id)->count++;
+	ledger_entry(ctx->ledger, gem->id)->memcg_data = file->largest->memcg_data;
+	return true;
 }
 
 static int hold_unmapped(struct listing *listing, const struct file *file)
@@ -280,9 +309,10 @@ int hold_cached_files(struct holder_context *ctx)
 	if (census->options->files)
 		ARRAY_SORT(&listing.files, compare_files);
 	ARRAY_FOR_EACH(file, &listing.files) {
-		if (!err && file->unmapped)
+		if (!err && file->unmapped && !hold_as_gpu_buffer(ctx, file))
 			err = hold_unmapped(&listing, file);
-		if (!err && (file->largest->inode || !file->largest->mapping) &&
+		if (!err && file->largest->class != FILE_GUEST &&
+		    (file->largest->inode || !file->largest->mapping) &&
 		    census->snapshot->files.count < census->options->files)
 			err = list_file(&listing, file);
 	}

@@ -3,6 +3,7 @@
 #include "account/holders/files/open_object.h"
 
 #include <linux/magic.h>
+#include <linux/major.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -25,13 +26,21 @@ static uint64_t file_under_overlay(struct reader *reader, uint64_t file)
 		       0;
 }
 
-static const char *anon_name(struct reader *reader, struct names *names, uint64_t file)
+static const char *last_name(struct reader *reader, struct names *names, uint64_t file, int depth)
 {
-	const uint64_t dentry = read_field(reader, file, "file.f_path.dentry");
+	uint64_t dentry = read_field(reader, file, "file.f_path.dentry");
 	char name[ANON_NAME_BYTES];
 
+	for (; depth; depth--)
+		dentry = read_field(reader, dentry, "dentry.d_parent");
 	read_string(reader, read_field(reader, dentry, "dentry.d_name.name"), name, sizeof(name));
 	return names_add(names, name);
+}
+
+const char *open_device_name(struct reader *reader, struct names *names,
+			     const struct open_object *object, int depth)
+{
+	return open_device_may_hold_memory(object) ? last_name(reader, names, object->file, depth) : NULL;
 }
 
 struct open_object open_object_of(struct reader *reader, struct names *names, uint64_t file)
@@ -39,13 +48,17 @@ struct open_object open_object_of(struct reader *reader, struct names *names, ui
 	const uint64_t inode = read_field(reader, file, "file.f_inode");
 	const uint64_t mode = read_field(reader, inode, "inode.i_mode");
 	const uint64_t magic = inode_magic(reader, inode);
+	const char *name = magic == ANON_INODE_FS_MAGIC ? last_name(reader, names, file, 0) :
+			   magic == DMA_BUF_MAGIC	? "dmabuf" :
+							  NULL;
 	struct open_object object = { .key = file, .file = file, .fd_base = -1 };
 
 	if (S_ISCHR(mode)) {
 		object.kind = OPEN_DEVICE;
-	} else if (magic == ANON_INODE_FS_MAGIC || magic == DMA_BUF_MAGIC) {
+		object.major = read_field(reader, inode, "inode.i_rdev") >> MINORBITS;
+	} else if (name && strcmp(name, "[kvm-gmem]") != 0) {
 		object.kind = OPEN_ANON;
-		object.name = magic == DMA_BUF_MAGIC ? "dmabuf" : anon_name(reader, names, file);
+		object.name = name;
 	} else if (magic == NSFS_MAGIC) {
 		object.kind = OPEN_NAMESPACE;
 		object.key = read_field(reader, inode, "inode.i_private");
@@ -93,6 +106,15 @@ static int64_t socket_weight(struct reader *reader, uint64_t inode)
 			 read_field(reader, sock, "sock.sk_ack_backlog") * PAGE_BYTES);
 }
 
+bool open_device_may_hold_memory(const struct open_object *object)
+{
+	const unsigned int major = object->major;
+
+	return object->kind == OPEN_DEVICE && major != MEM_MAJOR && major != TTY_MAJOR &&
+	       major != TTYAUX_MAJOR &&
+	       major - UNIX98_PTY_SLAVE_MAJOR >= (unsigned int)UNIX98_PTY_MAJOR_COUNT;
+}
+
 static bool keeps_no_buffers(const char *name)
 {
 	static const char *const names[] = { "[eventfd]", "[timerfd]", "[signalfd]", "[pidfd]",
@@ -119,6 +141,8 @@ int64_t open_object_weight(struct reader *reader, const struct open_object *obje
 		return keeps_no_buffers(object->name) ? 0 : ANON_WEIGHT;
 	case OPEN_NAMESPACE:
 		return ANON_WEIGHT;
+	case OPEN_DEVICE:
+		return open_device_may_hold_memory(object) ? ANON_WEIGHT : 0;
 	default:
 		return 0;
 	}

@@ -21,6 +21,7 @@ struct open_object {
 	uint32_t openers; /* the last of them, in the index of open files */
 	int32_t fd_base;  /* its first opener's file descriptor; negative if no one has one */
 	enum open_kind kind;
+	uint32_t major; /* of an OPEN_DEVICE */
 };
 
 /* Fetches what open_object_of() reads, for up to PREFETCH_MAX files. Nulls are passed over. */
@@ -28,6 +29,13 @@ void open_objects_prefetch(struct reader *reader, const uint64_t *files, size_t 
 
 /* Has no openers yet. Its key is 0 if the file was closed meanwhile. */
 struct open_object open_object_of(struct reader *reader, struct names *names, uint64_t file);
+
+/* Whether it is a device other than a terminal, /dev/null and their like. */
+bool open_device_may_hold_memory(const struct open_object *object);
+
+/* The name of such a device's file, or with `depth` 1 of its folder. NULL for any other object. */
+const char *open_device_name(struct reader *reader, struct names *names,
+			     const struct open_object *object, int depth);
 
 /* Roughly how much memory it keeps, to choose among too many. */
 int64_t open_object_weight(struct reader *reader, const struct open_object *object);

@@ -2,11 +2,9 @@
 /* Walks the kernel's own page tables: the memmap, vmalloc by caller, and the tables themselves. */
 #include <string.h>
 
-#include "account/holders/holder.h"
+#include "account/holders/symbols.h"
 #include "base/hash.h"
 #include "machine/arch.h"
-
-#define SYMBOL_BYTES 128
 
 /* Callers whose memory has a line of its own, by the start of their names. */
 static const struct {
@@ -83,6 +81,7 @@ static entry_id open_caller(struct kernel_walk *walk, uint64_t caller)
 		hold_as(ctx, id, KIND_PERCPU, "per-CPU chunks", "chunks");
 	else
 		hold_as(ctx, id, KIND_VMALLOC, name, "%s", name);
+	holding_of(ctx, id)->module = module_of_symbol(ctx->names, name);
 	return id;
 }
 
@@ -196,6 +195,7 @@ int hold_kernel_mappings(struct holder_context *ctx)
 	bool walked;
 
 	hold_as(ctx, walk.unlisted, KIND_VMALLOC, "vmalloc without a known caller", "unknown");
+	ledger_entry(ctx->ledger, walk.unlisted)->wants_owner = true;
 	hold_as(ctx, walk.device_memmap, KIND_MEMMAP,
 		"struct pages of device memory or of offline memory", "beyond_ram");
 	walked = table_walk_kernel(ctx->census->walker, &visitor);

@@ -50,6 +50,7 @@ int hold_large_kmalloc(struct holder_context *ctx)
 	shortfall.id = ledger_open(ctx->ledger, LINE_KERNEL_SLAB);
 	hold_as(ctx, shortfall.id, KIND_LARGE_KMALLOC, "large kmalloc", "counted");
 	holding_of(ctx, shortfall.id)->estimated = true;
+	ledger_entry(ctx->ledger, shortfall.id)->wants_owner = true;
 	ledger_each_block(ctx->ledger, may_be_kmalloc, take_block, &shortfall);
 	return 0;
 }

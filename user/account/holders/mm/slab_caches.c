@@ -97,6 +97,8 @@ static void split_by_cgroup(struct holder_context *ctx, entry_id cache, struct a
 			id = ledger_open(ctx->ledger, LINE_KERNEL_SLAB);
 			hold_as(ctx, id, KIND_SLAB, name, "%s:%" PRId64, name,
 				memcg_id(ctx->reader, *memcg));
+			holding_of(ctx, id)->module = holding_of(ctx, cache)->module;
+			holding_of(ctx, id)->device = holding_of(ctx, cache)->device;
 			holding_charge(ctx->census, holding_of(ctx, id), *memcg);
 			previous = *memcg;
 		}

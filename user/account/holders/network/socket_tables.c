@@ -2,19 +2,6 @@
 /* The hash tables of TCP and UDP. Sized by RAM at boot, they are plain pages that nothing marks. */
 #include "account/holders/holder.h"
 
-#define TABLE_BYTES_MAX ((uint64_t)1 << 32)
-
-static void claim_table(struct holder_context *ctx, entry_id id, uint64_t table, uint64_t bytes)
-{
-	for (uint64_t offset = 0; table && offset < MIN(bytes, TABLE_BYTES_MAX);
-	     offset += PAGE_BYTES) {
-		/* On NUMA machines they are in vmalloc, and named by their caller. */
-		if (vmalloc_area_at(ctx, table + offset))
-			return;
-		claim_buffer(ctx, id, table + offset);
-	}
-}
-
 static void claim_tcp(struct holder_context *ctx, entry_id id, uint64_t tables)
 {
 	struct reader *reader = ctx->reader;

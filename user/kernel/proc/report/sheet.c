@@ -51,6 +51,7 @@ static void fill_user_lines(const struct proc_survey *survey, int64_t lines[LINE
 
 	lines[LINE_PROCESS_ANON] = counters->anon;
 	lines[LINE_CACHE_BUFFERS] = counters->buffers;
+	lines[LINE_CACHE_FILESYSTEM] = counters->arc_pages;
 	if (counters->mapped == UNKNOWN || counters->shmem == UNKNOWN || files == UNKNOWN)
 		return;
 	shmem = MAX(survey->mapped_shmem, counters->mapped - files);
