@@ -36,16 +36,16 @@ follow its description.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--by*, *--sort*,
 	*--top*, *--format*, *--table*, *--bytes*, *--output*, *--from*,
-	*--source*, *--fail-on*, *--duration*, *--trace*, *--max-memory*. Formats:
-	text, json, csv, prometheus, html.
+	*--source*, *--deep*, *--fail-on*, *--duration*, *--trace*, *--max-memory*.
+	Formats: text, json, csv, prometheus, html.
 
 *why* [_LINE_]
 	What keeps memory alive, as a tree from cgroup to pages. _LINE_ is a line of
 	the report, such as cache.shmem, or a total, such as kernel.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--top*, *--format*,
-	*--bytes*, *--output*, *--from*, *--source*, *--max-memory*. Formats: text,
-	json.
+	*--bytes*, *--output*, *--from*, *--source*, *--deep*, *--max-memory*.
+	Formats: text, json.
 
 *files*
 	The files that fill the page cache.
@@ -82,8 +82,8 @@ follow its description.
 	A report every minute, and on memory pressure or an OOM kill. It needs at
 	least one place to write to.
 
-	Options: *--verbose*, *--format*, *--source*, *--db*, *--dir*, *--textfile*,
-	*--listen*, *--statsd*, *--keep*, *--max-size*, *--interval*, *--count*,
+	Options: *--verbose*, *--format*, *--source*, *--deep*, *--db*, *--dir*,
+	*--textfile*, *--listen*, *--statsd*, *--keep*, *--max-size*, *--interval*, *--count*,
 	*--duration*, *--trace*, *--max-memory*. Formats: text, json, csv,
 	prometheus, html.
 
@@ -178,6 +178,11 @@ narrow the rows, never the totals.
 	cgroupfs, and needs no privilege: some lines are then estimates or unknown, and
 	what is left over is a remainder. *auto* takes proc where bpf cannot run, and
 	says so. *files*, *wss* and *leaks* need bpf.
+
+*--deep*
+	Search kernel memory for pointers to what nothing else names. This gives such
+	memory its driver and device, and finds what is probably leaked. It is the one
+	mode that looks inside kernel objects; it keeps and shows nothing of them.
 
 *--since* _TIME_
 	Begin the history at this time, which is in UTC unless it has a zone

@@ -5,6 +5,7 @@
 # make test-arm64  every test in the arm64 guests, where test-guest runs a sample
 # make test-kernels  every test on other kernels: 5.10, real-time ones, 6.18 and the newest
 # make test-idle   what needs options that Debian's kernels lack, on a kernel that it first builds
+# make test-zfs   ZFS's ARC, in a guest for which it first builds Debian's zfs-dkms
 # make bench       memacct beside its peers
 
 PYTHON ?= /usr/bin/python3
@@ -60,6 +61,14 @@ test-idle: $(BUILD)/idle-kernel
 $(BUILD)/idle-kernel: tests/guest/idle.config
 	$(Q)$(PACKAGES) install kernel
 	$(Q)tests/guest/build-kernel $< $@
+
+.PHONY: test-zfs
+test-zfs: $(BUILD)/zfs/modules
+	+$(Q)$(MAKE) --no-print-directory test-guest GUESTS=zfs
+
+$(BUILD)/zfs/modules:
+	$(Q)$(PACKAGES) install guest kernel
+	$(Q)tests/guest/build-zfs $(@D)
 
 bench:
 	$(Q)$(PACKAGES) install build run guest bench

@@ -38,8 +38,8 @@ OLDEST_MOST = (*OLDEST_SAMPLE, "test_all_cases.", "test_allocators.", "test_cgro
 
 # Each is attached to nothing.
 DEVICES = " ".join(f"-q -device -q {device}" for device in (
-    "e1000e,romfile=", "bochs-display,romfile=", "virtio-gpu-pci", "vmxnet3,romfile=", "megasas",
-    "intel-hda", "hda-output,audiodev=none")) + " -q -audiodev -q none,id=none"
+    "e1000e,romfile=", "bochs-display,romfile=", "virtio-gpu-pci", "vmxnet3,romfile=",
+    "e1000,romfile="))
 DRIVERS = f"-m 1536 -d 1024 -t 1800 {DEVICES}"
 IOMMU = "-q -machine -q q35 -q -device -q intel-iommu -q -device -q edu -a intel_iommu=on"
 

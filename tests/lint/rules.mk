@@ -60,5 +60,16 @@ tidy-other-arch/%: BPF_ARCH := $(filter-out $(BPF_ARCH),x86 arm64)
 tidy-other-arch/%: %
 	$(Q)$(TIDY) $(BPF_FLAGS)
 
+# Kbuild's own flags are gcc's. Where apt has no headers, there is nothing to check it against.
+tidy/tests/live/module/%: tests/live/module/%
+	$(Q)headers=$$(tests/guest/build-module 6.1) || exit $$(($$? != 77)); \
+	common=$${headers%-amd64}-common; \
+	$(TIDY) -std=gnu11 -nostdinc -D__KERNEL__ -DMODULE -DKBUILD_MODNAME='"$(basename $*)"' \
+		-DCC_USING_FENTRY $(addprefix -isystem ,$$common/arch/x86/include \
+		$$headers/arch/x86/include/generated $$common/include $$headers/include \
+		$$common/arch/x86/include/uapi $$headers/arch/x86/include/generated/uapi \
+		$$common/include/uapi $$headers/include/generated/uapi) \
+		-include linux/kconfig.h -include linux/compiler_types.h
+
 tidy/%: % | $(SKELETONS)
 	$(Q)$(TIDY) $(UNIT_FLAGS)

@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import SkipTest
 
 from tests.guest.suite import NO_SUCH_KERNEL
-from tests.live import kernel, machine, memacct
+from tests.live import drivers, kernel, machine, memacct
 from tests.live.kernel import MIB
 from tests.live.workloads import Workload
 from tests.paths import BUILD, ROOT, WORKLOAD
@@ -52,6 +52,15 @@ def crowded(folder: Path) -> None:
             Workload("anon", part * 3 // 4):
         machine.dump(None, "guest.elf")
         machine.dump(None, "guest.kdump")
+
+
+def kernel_heavy(folder: Path) -> None:
+    """About 1 GiB of the kernel's own: a driver's pages, and small objects of several kinds."""
+    disk = drivers.null_disk("kept", 1024, memory_backed=1)
+    drivers.shell(f"dd if=/dev/zero of=/dev/{disk} bs=1M count=640 oflag=direct status=none")
+    with Workload("open_files", 100_000, "sockets", 0), Workload("zombies", 4000), \
+            Workload("bare_mappings", 60_000), Workload("unix_datagrams", 64 * MIB, 100):
+        machine.dump(None, "guest.elf")
 
 
 def load_crash_kernel() -> None:

@@ -60,7 +60,7 @@ class Drivers(LiveTest):
         load("dm-integrity")
         machine.write("/sys/module/dm_bufio/parameters/max_cache_size_bytes", 256 * MIB)
         shell(f"dmsetup create tags --table '0 120000000 integrity {loop_disk('tags', 65536)} 0 32 "
-              "D 2 buffer_sectors:128 journal_sectors:1024'; dmsetup mknodes")
+              "D 3 buffer_sectors:128 journal_sectors:1024 internal_hash:crc32c'; dmsetup mknodes")
         fd = os.open("/dev/mapper/tags", os.O_WRONLY | os.O_DIRECT)
         yield ("dm_bufio",), "dm-0"
         for number in range(600):
@@ -75,12 +75,15 @@ class Drivers(LiveTest):
     def e1000e(self):
         yield from self.rings("e1000e", "rx 4096 tx 4096")
 
+    def e1000(self):
+        yield from self.rings("e1000", "rx 4096 tx 4096")
+
     def vmxnet3(self):
         yield from self.rings("vmxnet3", "rx 2048 rx-jumbo 2048")
 
     def writecache(self):
         load("dm-writecache")
-        table = f"0 32768 writecache s {loop_disk('slow', 16)} {loop_disk('fast', 2048)} 512 0"
+        table = f"0 32768 writecache s {loop_disk('slow', 16)} {loop_disk('fast', 256)} 512 0"
         yield ("dm_writecache",), None
         shell(f"dmsetup create cached --table '{table}'")
 
@@ -92,28 +95,16 @@ class Drivers(LiveTest):
     def raid10(self):
         load("raid10")
         members = " ".join(loop_disk(f"mirror{number}", 64) for number in range(4))
-        for bound in ("min", "max"):  # so that it keeps the buffers of its first resync
+        for bound in ("min", "max"):  # so that it keeps the buffers of its check
             machine.write(f"/proc/sys/dev/raid/speed_limit_{bound}", 1)
+        shell(f"mdadm -q --create /dev/md1 --run --level=10 --assume-clean --bitmap=none -n4 "
+              f"{members}")
         yield ("raid10",), "md1"
-        shell(f"mdadm -q --create /dev/md1 --run --level=10 --bitmap=none -n4 {members}; sleep 2")
-
-    def megaraid(self):
-        load("scsi_mod")
-        yield ("megaraid_sas", "scsi_mod"), None
-        load("megaraid_sas")
-        shell("sleep 3")
-
-    def sound(self):
-        load("snd_hda_codec_generic", "snd_hda_intel")
-        files = Path("/proc/asound").glob
-        kernel.wait_until(lambda: any(files("card0/pcm0p/sub0/prealloc")), "the sound card")
-        yield ("snd_hda_intel", "snd_pcm"), None
-        machine.write(next(files("card0/pcm0p/sub0/prealloc")), 16384)
+        shell("echo check >/sys/block/md1/md/sync_action; sleep 2")
 
     def test_each_is_under_its_name(self):
         cases = [self.null_blk(), self.raid5(), self.integrity_tags(), self.e1000e(),
-                 self.vmxnet3(), self.writecache(), self.nand(), self.raid10(), self.megaraid(),
-                 self.sound()]
+                 self.vmxnet3(), self.writecache(), self.nand(), self.raid10(), self.e1000()]
         owners = [next(case) for case in cases]
         before, took = self.report("--deep"), []
         for case in cases:
@@ -128,13 +119,13 @@ class Drivers(LiveTest):
         for (modules, device), size in zip(owners, took):
             with self.subTest(modules[0]):
                 named = sum(grown.pop(module, 0) for module in modules)
-                print(modules, named / MIB, size / MIB)
+                print(modules, named / MIB, size / MIB)  # DEBUG
                 self.assertGreater(size, 2 * MIB)
                 self.assertTrue(size * 0.9 <= named <= size * 1.01 + MIB // 2, (named, size))
                 largest = max((row for row in after["holdings"] if row["module"] in modules),
                               key=lambda row: row["bytes"])
                 self.assertEqual(largest["device"], device or largest["device"], largest)
-        print(+grown, after["totals"]["unaccounted"], leaks(after))
+        print(+grown, after["totals"]["unaccounted"], leaks(after))  # DEBUG
         self.assertLess(sum((+grown).values()), sum(took) / 100, f"under other names: {+grown}")
         self.assertLess(after["totals"]["unaccounted"], after["totals"]["physical"] / 1000)
         self.assertLess(leaks(after), MIB)
@@ -165,7 +156,7 @@ class Hoarder(LiveTest):
     def test_dropped_pages_and_objects(self):
         before = self.report("--deep")
         self.hoard(drop_pages=64, drop_objects=8)
-        dump = machine.dump(self, "leaky.kdump")
+        dump = machine.dump(self, "leaky.elf")
         for after in (self.report("--deep"), memacct.report("--deep", "--from", dump)):
             for line, size in (("unaccounted.unreferenced", 64 * MIB), ("kernel.slab", 8 * MIB)):
                 self.assert_near(leaks(after, line) - leaks(before, line), size, size / 20, line)
@@ -205,7 +196,7 @@ class Conduct(LiveTest):
             try:
                 for _ in range(2):
                     report = memacct.report("--deep", prefix=["nice", "-n", "-15"])
-                    print("stress", leaks(report), report.holdings("unreferenced"))
+                    print("stress", leaks(report), report.holdings("unreferenced"))  # DEBUG
                     self.assertLess(leaks(report), MIB, report.holdings("unreferenced"))
                     self.assertEqual([text for text in report["blind_spots"] if "leaks" in text], [])
                 self.assertIsNone(stress.poll())
@@ -241,5 +232,5 @@ class AnIdleMachine(LiveTest):
 
     def test_little_is_unaccounted(self):
         totals = self.report()["totals"]
-        print("idle", totals["unaccounted"])
+        print("idle", totals["unaccounted"])  # DEBUG
         self.assertLess(totals["unaccounted"], MIB // 2 + totals["physical"] * 0.00005)

@@ -12,11 +12,11 @@ from tests.live.places import EVERYWHERE, guest_only, runs_on
 
 LINES = {
     "process": "anon file shmem hugetlb unseen",
-    "cache": "file buffers shmem swap",
+    "cache": "file buffers shmem swap filesystem",
     "kernel": "image memmap boot slab page_tables stacks percpu bpf vmalloc network pipes pinned "
               "thp_waste hugetlb_pool compressed balloon drivers other",
     "free": "buddy percpu isolated uninitialised",
-    "unaccounted": "untyped unread remainder",
+    "unaccounted": "untyped unread remainder unreferenced",
 }
 
 # A counter, the lines that it counts, and the lines that may hold more of it.

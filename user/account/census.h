@@ -23,7 +23,7 @@ struct census_options {
 	bool verbose;
 	bool every_file; /* gets a holding of its own */
 	bool allocators;
-	bool deep; /* search kernel memory for the owners of what nothing else names */
+	bool deep;    /* search kernel memory for the owners of what nothing else names */
 	int64_t pid;  /* if not 0, it is always listed, and only its mappings are */
 	size_t files; /* how many of the largest cached files to list */
 	/* What the marks and the tables may take. With too little, less is known or listed. */

@@ -51,8 +51,8 @@ struct entry {
 	int64_t slab_objects;
 	struct vmalloc_area *areas; /* that it has claimed, while the holders run */
 	entry_id slab_part;	    /* has the slab objects of the same holding */
-	bool wants_owner;	    /* its name says how the pages were allocated, but not whose they are */
-	bool wanted;		    /* by the running ledger_each_block() */
+	bool wants_owner; /* its name says how the pages were allocated, but not whose they are */
+	bool wanted;	  /* by the running ledger_each_block() */
 };
 
 struct ledger {

@@ -257,10 +257,10 @@ static int survey_unaccounted(struct survey *survey)
 				survey->names,
 				"%s is a remainder that no counter shows: pipes, sockets, pins or a driver. As root, memacct --source bpf names it.",
 				text_size(bytes).text));
-	return add_draft(
-		survey, own_ids[UNACCOUNTED], bytes,
-		names_format(survey->names, "%s is in use and nothing names it. %s",
-			     text_size(bytes).text, findings_unaccounted_advice(survey->snapshot)));
+	return add_draft(survey, own_ids[UNACCOUNTED], bytes,
+			 names_format(survey->names, "%s is in use and nothing names it. %s",
+				      text_size(bytes).text,
+				      findings_unaccounted_advice(survey->snapshot)));
 }
 
 static int compare_drafts(const void *a, const void *b)

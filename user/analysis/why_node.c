@@ -19,7 +19,8 @@ static const struct column why_columns[] = {
 	COLUMN(struct why_node, pages, "pages", TALLY, "how many base pages that is"),
 	COLUMN(struct why_node, gone, "deleted", FLAG, "a deleted file or a removed cgroup"),
 	COLUMN(struct why_node, estimated, "estimated", FLAG, "its size is an estimate"),
-	COLUMN(struct why_node, chain, "chain", TEXT, "the references that lead to it, with --deep"),
+	COLUMN(struct why_node, chain, "chain", TEXT,
+	       "the references that lead to it, with --deep"),
 };
 
 const struct row_type why_rows = {

@@ -21,5 +21,5 @@ struct holding {
 	const char *module;  /* or the name of a driver that is built in */
 	const char *device;
 	const char *chain; /* of the references by which the deep search came to most of it */
-	bool in_use;	     /* mapped, or has processes in it, and so no finding; is not saved */
+	bool in_use;	   /* mapped, or has processes in it, and so no finding; is not saved */
 };

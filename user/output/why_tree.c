@@ -77,9 +77,10 @@ static int add_chain(struct tree *tree, struct libscols_line *parent, size_t col
 	struct libscols_line *row = scols_table_new_line(tree->table, parent);
 	char label[STYLE_NAME_BYTES];
 
-	return row ? scols_line_set_data(
-			     row, column,
-			     style_name(tree->style, names_format(&tree->names, "through %s", chain), label)) :
+	return row ? scols_line_set_data(row, column,
+					 style_name(tree->style,
+						    names_format(&tree->names, "through %s", chain),
+						    label)) :
 		     -ENOMEM;
 }
 

@@ -77,6 +77,7 @@ static enum page_kind kind_in_use(const struct page_layout *layout, const uint8_
 	}
 	if (word_at(struct_page, layout->private) == ABD_FILE_CACHE_PAGE)
 		return PAGE_ZFS_ARC;
+	page->lent = page_is_mapped(layout, struct_page);
 	return (mapping & PAGE_MAPPING_FLAGS) == PAGE_MAPPING_MOVABLE ? PAGE_ZSMALLOC : PAGE_KERNEL;
 }
 

@@ -49,6 +49,7 @@ struct page_info {
 	bool locked;
 	bool lazy_free; /* anonymous, and reclaim would drop it unless an entry is dirty */
 	bool swap_cached;
+	bool lent;	       /* a PAGE_KERNEL that a process maps */
 	uint32_t slab_objects; /* in use, or parked on a CPU's free list */
 };
 

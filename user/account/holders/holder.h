@@ -56,8 +56,8 @@ struct holder_context {
 	struct sums *sums;
 	ARRAY(struct fd_sample) fd_samples;
 	ARRAY(struct taken_slab) taken;
-	ARRAY(struct gem_file) gem_files; /* by mapping */
-	int64_t ttm_bytes;		  /* of GPU buffers that have a holder */
+	ARRAY(struct gem_file) gem_files;  /* by mapping */
+	int64_t ttm_bytes;		   /* of GPU buffers that have a holder */
 	struct address_set shared_buffers; /* that several packets or sockets lead to */
 	struct addresses nets;		   /* every struct net */
 	struct keepers *keepers;	   /* of namespaces */

@@ -32,7 +32,8 @@ uint64_t super_block_by_magic(struct holder_context *ctx, uint64_t magic)
 int collect_super_blocks(struct holder_context *ctx, uint64_t magic, struct addresses *out)
 {
 	struct reader *reader = ctx->reader;
-	const uint64_t type = read_field(reader, super_block_by_magic(ctx, magic), "super_block.s_type");
+	const uint64_t type =
+		read_field(reader, super_block_by_magic(ctx, magic), "super_block.s_type");
 
 	if (!type)
 		return 0;

@@ -43,7 +43,8 @@ static int collect_members(struct holder_context *ctx, const char *folder, const
 		const uint64_t set = field_container(
 			reader, read_field(reader, *node, "kernfs_node.priv"), "kset.kobj");
 
-		if (!err && strcmp(text_of_field(ctx, *node, "kernfs_node.name") ?: "", folder) == 0)
+		if (!err &&
+		    strcmp(text_of_field(ctx, *node, "kernfs_node.name") ?: "", folder) == 0)
 			err = collect_list(reader, field_address(reader, set, "kset.list"), link,
 					   out);
 	}

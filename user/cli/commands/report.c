@@ -143,16 +143,17 @@ const struct command report_command = {
 		   OPTION(MAX_MEMORY) | OPTION(FAIL_ON) | OPTION(SOURCE) | OPTION(DEEP),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.columns = &process_rows,
-	.examples = "  memacct                              Is memory short, and where is it?\n"
-		    "  memacct --by comm --top 20           The 20 largest programs\n"
-		    "  memacct --by cgroup                  Cgroups against their limits\n"
-		    "  memacct -v --pid 812                 Every mapping of one process\n"
-		    "  memacct --duration 10s --sort pages  Who is allocating right now?\n"
-		    "  memacct --deep                       Which driver has the unaccounted memory?\n"
-		    "  memacct --format json -o now.json    Everything, for a script\n"
-		    "  memacct --from night.db@oom          The last OOM kill of a recording\n"
-		    "  memacct --from vmcore                Where was the memory at the panic?\n"
-		    "  memacct --format csv --table lines   The balance sheet, for a spreadsheet\n",
+	.examples =
+		"  memacct                              Is memory short, and where is it?\n"
+		"  memacct --by comm --top 20           The 20 largest programs\n"
+		"  memacct --by cgroup                  Cgroups against their limits\n"
+		"  memacct -v --pid 812                 Every mapping of one process\n"
+		"  memacct --duration 10s --sort pages  Who is allocating right now?\n"
+		"  memacct --deep                       Which driver has the unaccounted memory?\n"
+		"  memacct --format json -o now.json    Everything, for a script\n"
+		"  memacct --from night.db@oom          The last OOM kill of a recording\n"
+		"  memacct --from vmcore                Where was the memory at the panic?\n"
+		"  memacct --format csv --table lines   The balance sheet, for a spreadsheet\n",
 	.offer = offer,
 	.run = run,
 };

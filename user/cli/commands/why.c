@@ -84,7 +84,9 @@ static int run(const struct options *options)
 	const uint64_t lines = why_lines(subject_of(options));
 	const bool verbose = options->given & OPTION(VERBOSE);
 	const struct show_request request = {
-		.live = { .verbose = verbose || why_needs_mappings(lines), .every_file = verbose, .deep = options->given & OPTION(DEEP) },
+		.live = { .verbose = verbose || why_needs_mappings(lines),
+			  .every_file = verbose,
+			  .deep = options->given & OPTION(DEEP) },
 		.mappings_optional = !verbose && why_spans_mappings(lines),
 		.explain = explain,
 	};

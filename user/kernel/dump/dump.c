@@ -139,7 +139,7 @@ static int load_types(struct dump *dump)
 	const uint64_t constants = dump_pages_number(memory->pages, "SYMBOL(kallsyms_names)");
 	const bool has_variables = kallsyms_address(dump->kallsyms, "init_task");
 	const uint64_t btf = has_variables ? kallsyms_address(dump->kallsyms, "__start_BTF") :
-					       constants_find_btf(memory, constants);
+					     constants_find_btf(memory, constants);
 	const size_t bytes = constants_btf_bytes(memory, btf);
 	AUTO(memory_free) void *raw = malloc(bytes + 1);
 	int err = raw ? 0 : -ENOMEM;

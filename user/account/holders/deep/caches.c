@@ -65,7 +65,8 @@ int caches_init(struct caches *caches, struct graph *graph)
 		caches->generic[id] =
 			caches->passable[id] && is_generic(ctx, ledger_entry(ctx->ledger, id)->key);
 	}
-	/* Tasks, files and the like are everyone's. One of the kernel's variables has their cache. */
+	/* Tasks, files and the like are everyone's. One of the kernel's variables has their cache.
+	 */
 	visit_image(graph, close_core_caches, caches);
 	return 0;
 }

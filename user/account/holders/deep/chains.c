@@ -77,7 +77,8 @@ const char *chain_text(struct holder_context *ctx, const struct chains *chains, 
 
 	if (last.variable)
 		return symbol_at(ctx, last.variable) ?:
-			       names_format(ctx->names, "the data of %s", chain_at(chains, id)->owner.name);
+						       names_format(ctx->names, "the data of %s",
+								    chain_at(chains, id)->owner.name);
 	if (!last.parent)
 		return last.start;
 	while (chain_at(chains, first->parent)->step.entry == last.entry &&

@@ -22,7 +22,8 @@
 #define DEPENDENCY_DEPTH 3
 #define DEPENDENCIES_MAX 64
 
-int climb_init(struct climb *climb, struct graph *graph, const struct caches *caches, int64_t budget_bytes)
+int climb_init(struct climb *climb, struct graph *graph, const struct caches *caches,
+	       int64_t budget_bytes)
 {
 	*climb = (struct climb){
 		.graph = graph,
@@ -30,7 +31,8 @@ int climb_init(struct climb *climb, struct graph *graph, const struct caches *ca
 		.caches = caches,
 		.cache_labels = calloc(graph->source_count, sizeof(*climb->cache_labels)),
 	};
-	return climb->labels && climb->cache_labels ? chains_init(&climb->chains, budget_bytes) : -ENOMEM;
+	return climb->labels && climb->cache_labels ? chains_init(&climb->chains, budget_bytes) :
+						      -ENOMEM;
 }
 
 void climb_destroy(struct climb *climb)
@@ -85,10 +87,12 @@ static uint32_t settle(struct climb *climb, uint32_t held, uint32_t offered)
 
 static uint32_t settle_or_dispute(struct climb *climb, uint32_t held, uint32_t offered)
 {
-	const struct chain_step step = { .distance = chain_at(&climb->chains, held)->step.distance };
+	const struct chain_step step = { .distance =
+						 chain_at(&climb->chains, held)->step.distance };
 
 	return settle(climb, held, offered) ?:
-		       chain_of(&climb->chains, (struct chain_owner){ .kind = CHAIN_DISPUTED }, step);
+		       chain_of(&climb->chains, (struct chain_owner){ .kind = CHAIN_DISPUTED },
+				step);
 }
 
 static void label(struct climb *climb, const struct target *target, uint32_t offered)
@@ -112,7 +116,8 @@ static void label(struct climb *climb, const struct target *target, uint32_t off
 
 static bool can_enter(const struct climb *climb, const struct target *target)
 {
-	return (target->block->kind != BLOCK_SLAB || climb->caches->passable[target->block->entry]) &&
+	return (target->block->kind != BLOCK_SLAB ||
+		climb->caches->passable[target->block->entry]) &&
 	       !(climb->graph->flags[target->object] & OBJECT_FREE);
 }
 
@@ -179,7 +184,8 @@ static void follow_run(struct climb *climb, uint64_t address, const struct targe
 	}
 }
 
-static void follow(struct climb *climb, uint64_t address, uint64_t word, const struct target *target)
+static void follow(struct climb *climb, uint64_t address, uint64_t word,
+		   const struct target *target)
 {
 	const struct chain *from = chain_at(&climb->chains, climb->from);
 	const uint32_t held = climb->labels[target->object];
@@ -190,9 +196,10 @@ static void follow(struct climb *climb, uint64_t address, uint64_t word, const s
 		.offset = MIN(target->offset - target->offset % WORD, LINK_OFFSET_MAX),
 		.hops = from->step.hops + 1,
 	};
-	const bool is_like = step.entry == from->step.entry && step.offset < LINK_OFFSET_MAX &&
-			     (step.offset == from->step.offset ||
-			      (!from->step.run && address - climb->from_address - step.offset <= WORD));
+	const bool is_like =
+		step.entry == from->step.entry && step.offset < LINK_OFFSET_MAX &&
+		(step.offset == from->step.offset ||
+		 (!from->step.run && address - climb->from_address - step.offset <= WORD));
 	unsigned int cost;
 
 	if ((held && chain_at(&climb->chains, held)->step.distance <= from->step.distance &&
@@ -204,7 +211,8 @@ static void follow(struct climb *climb, uint64_t address, uint64_t word, const s
 		return;
 	}
 	/* The kernel's variables lead everywhere, so a driver at the same depth is nearer. */
-	step.distance = from->step.distance + cost + (owner.kind == CHAIN_KERNEL && from->step.entry);
+	step.distance =
+		from->step.distance + cost + (owner.kind == CHAIN_KERNEL && from->step.entry);
 	if (step.distance > DEPTH && from->step.distance <= DEPTH) {
 		if (!is_like && (target->block->kind != BLOCK_PAGES || cost != COST_START))
 			return;

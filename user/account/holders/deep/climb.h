@@ -17,7 +17,7 @@ struct climb {
 	/* If given, this climb stays among the objects that that one gave to related drivers. */
 	const struct climb *within;
 	unsigned int level;
-	uint32_t from;	      /* the chain and the object whose words are being looked at */
+	uint32_t from; /* the chain and the object whose words are being looked at */
 	uint32_t from_object;
 	uint64_t from_address;
 };

@@ -25,7 +25,8 @@ static bool copy_bytes(struct graph *graph, uint64_t address, void *to, size_t b
 
 bool page_holds_structures(const struct page_info *page)
 {
-	return page->kind == PAGE_KERNEL || page->kind == PAGE_LARGE_KMALLOC;
+	/* memacct's own window is lent too. What it last copied would keep leaks alive. */
+	return (page->kind == PAGE_KERNEL && !page->lent) || page->kind == PAGE_LARGE_KMALLOC;
 }
 
 bool entry_may_have_pointers(const struct entry *entry)
@@ -209,8 +210,9 @@ static uint64_t next_free(const struct free_list *list, uint64_t slot)
 		slot * list->source->stride + list->source->padding + list->link_offset;
 	const uint64_t word = list->words[offset / WORD];
 
-	return list->hardened ? word ^ list->secret ^ __builtin_bswap64(list->slab->address + offset) :
-				word;
+	return list->hardened ?
+		       word ^ list->secret ^ __builtin_bswap64(list->slab->address + offset) :
+		       word;
 }
 
 /* False unless the list is whole and as long as it should be. */
@@ -233,7 +235,8 @@ static void doubt_frozen(const struct free_list *list, uint8_t *slots)
 {
 	for (uint64_t slot = 0; slot < list->objects; slot++)
 		if (slots[slot] == SLOT_IN_USE &&
-		    (!next_free(list, slot) || slot_at(list, next_free(list, slot)) < list->objects))
+		    (!next_free(list, slot) ||
+		     slot_at(list, next_free(list, slot)) < list->objects))
 			slots[slot] = SLOT_IN_DOUBT;
 }
 
@@ -259,8 +262,8 @@ bool slab_read_slots(struct graph *graph, const struct block *slab, uint8_t slot
 	if (!is_unchanged(graph, slab, &page))
 		return false;
 	memcpy(&first,
-	       struct_pages + field_offset(reader, "slab.freelist|page.freelist") %
-				      STRUCT_PAGE_BYTES_MAX,
+	       struct_pages +
+		       field_offset(reader, "slab.freelist|page.freelist") % STRUCT_PAGE_BYTES_MAX,
 	       WORD);
 	memcpy(&counters, struct_pages + graph->ctx->census->layout.slab_counters, WORD);
 	list.words = slab_words(graph, slab, 0, slab->pages * PAGE_BYTES);

@@ -16,7 +16,8 @@ typedef void (*words_visitor)(void *context, uint64_t address, const uint64_t *w
 /* Whether the kernel keeps its own structures in such a page, and not a user's or a file's data. */
 bool page_holds_structures(const struct page_info *page);
 
-/* Not if it holds packets, events or a disk's contents. Entry 0 has what is newer than the sweep. */
+/* Not if it holds packets, events or a disk's contents. Entry 0 has what is newer than the sweep.
+ */
 bool entry_may_have_pointers(const struct entry *entry);
 
 /* The caller vouches for the memory. */
@@ -44,4 +45,5 @@ enum slot_state {
 };
 
 /* Opens a slab, which need not be in the graph, and gives an enum slot_state for each slot. */
-bool slab_read_slots(struct graph *graph, const struct block *slab, uint8_t slots[SLAB_OBJECTS_MAX]);
+bool slab_read_slots(struct graph *graph, const struct block *slab,
+		     uint8_t slots[SLAB_OBJECTS_MAX]);

@@ -66,8 +66,9 @@ static int name_owners(struct graph *graph, bool leaks_known)
 			census->snapshot,
 			"%s to follow all references: the deep search names less than it could.",
 			census_shortage(census));
-	return err ?: deep_tally(&(struct deep_results){ graph, &modules, &caches, &drivers,
-							 &devices, leaks_known });
+	return err   ?:
+		       deep_tally(&(struct deep_results){ graph, &modules, &caches, &drivers,
+							  &devices, leaks_known });
 }
 
 int hold_deep(struct holder_context *ctx)

@@ -16,12 +16,14 @@ struct device {
 
 static struct chain_owner driver_of(struct holder_context *ctx, uint64_t device)
 {
-	const uint64_t module = read_field(
-		ctx->reader, read_field(ctx->reader, device, "device.driver"), "device_driver.owner");
+	const uint64_t module =
+		read_field(ctx->reader, read_field(ctx->reader, device, "device.driver"),
+			   "device_driver.owner");
 
 	if (module)
 		return module_as_owner(ctx, module);
-	return (struct chain_owner){ .name = device_driver_name(ctx, device), .kind = CHAIN_BUILT_IN };
+	return (struct chain_owner){ .name = device_driver_name(ctx, device),
+				     .kind = CHAIN_BUILT_IN };
 }
 
 /* `operations` is its table of functions. One that is built in goes by the driver of its parent. */
@@ -53,7 +55,8 @@ static void start_at(const struct device *device, uint64_t address, unsigned int
 static uint64_t virtio_state(struct holder_context *ctx, uint64_t device)
 {
 	struct reader *reader = ctx->reader;
-	const char *bus = text_of_field(ctx, read_field(reader, device, "device.bus"), "bus_type.name");
+	const char *bus =
+		text_of_field(ctx, read_field(reader, device, "device.bus"), "bus_type.name");
 
 	if (!bus || strcmp(bus, "virtio") != 0 || !has_field(reader, "virtio:virtio_device.priv"))
 		return 0;
@@ -65,14 +68,16 @@ static void start_at_device(struct climb *climb, const struct modules *modules, 
 {
 	struct holder_context *ctx = climb->graph->ctx;
 	struct reader *reader = ctx->reader;
-	const char *class = text_of_field(ctx, read_field(reader, address, "device.class"), "class.name");
+	const char *class =
+		text_of_field(ctx, read_field(reader, address, "device.class"), "class.name");
 	struct device device = { climb, device_name(ctx, address), driver_of(ctx, address) };
 
 	if (class && strcmp(class, "net") == 0) {
 		const uint64_t interface = field_container(reader, address, "net_device.dev");
 
 		device.driver = driver_by_operations(
-			ctx, modules, read_field(reader, interface, "net_device.netdev_ops"), address);
+			ctx, modules, read_field(reader, interface, "net_device.netdev_ops"),
+			address);
 		start_at(&device, interface, 0);
 	} else if (device.driver.name) {
 		start_at(&device, read_field(reader, address, "device.driver_data"), 1);
@@ -90,18 +95,20 @@ static void start_at_disk(struct climb *climb, const struct modules *modules, ui
 			field_address(reader, disk, "gendisk.part0.__dev") :
 			field_address(reader, read_field(reader, disk, "gendisk.part0"),
 				      "block_device.bd_device");
-	struct device device = { climb, NULL, driver_by_operations(ctx, modules, operations, own_device) };
+	struct device device = { climb, NULL,
+				 driver_by_operations(ctx, modules, operations, own_device) };
 	char name[DISK_NAME_BYTES];
 
 	read_string(reader, field_address(reader, disk, "gendisk.disk_name"), name, sizeof(name));
 	device.name = names_add(ctx->names, name);
 	/* A built-in driver with no hardware, such as md, is known only by its disks. */
 	if (!device.driver.name)
-		device.driver.name = names_format(ctx->names, "%.*s",
-						  (int)strcspn(name, "-0123456789"), name);
+		device.driver.name =
+			names_format(ctx->names, "%.*s", (int)strcspn(name, "-0123456789"), name);
 	start_at(&device, read_field(reader, disk, "gendisk.private_data"), 1);
 	start_at(&device,
-		 read_field(reader, read_field(reader, disk, "gendisk.queue"), "request_queue.queuedata"),
+		 read_field(reader, read_field(reader, disk, "gendisk.queue"),
+			    "request_queue.queuedata"),
 		 1);
 }
 

@@ -255,7 +255,8 @@ bool graph_find_kernel_word(const struct graph *graph, uint64_t word, struct tar
 	}
 	area = vmalloc_area_at(graph->ctx, word);
 	if (area)
-		out->block = &graph->blocks.items[graph->first_area + (area - graph->ctx->areas.items)];
+		out->block =
+			&graph->blocks.items[graph->first_area + (area - graph->ctx->areas.items)];
 	return area && find_in_block(graph, word, out);
 }
 
@@ -265,7 +266,8 @@ uint64_t object_address(const struct graph *graph, const struct block *block, ui
 
 	if (block->kind != BLOCK_SLAB)
 		return block->address;
-	return block->address + (uint64_t)(object - block->first) * source->stride + source->padding;
+	return block->address + (uint64_t)(object - block->first) * source->stride +
+	       source->padding;
 }
 
 void graph_enqueue(struct graph *graph, struct block *block, uint32_t object)

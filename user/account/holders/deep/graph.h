@@ -27,8 +27,8 @@ struct block {
 	uint64_t address;
 	uint32_t pages;
 	entry_id entry;
-	uint32_t first; /* its first object */
-	uint32_t next;	/* in the queue, counted from 1 */
+	uint32_t first;	 /* its first object */
+	uint32_t next;	 /* in the queue, counted from 1 */
 	uint16_t levels; /* a bit for each distance at which a climb has objects waiting here */
 	uint8_t kind;
 	bool queued;

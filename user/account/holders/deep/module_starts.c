@@ -141,16 +141,19 @@ static void start_at_areas(struct search *search)
 	struct holder_context *ctx = graph->ctx;
 
 	ARRAY_FOR_EACH(block, &graph->blocks) {
-		const uint64_t caller = block->kind == BLOCK_AREA ? block_area(graph, block)->caller : 0;
-		const struct module_range *range = caller ? modules_find(search->modules, caller) : NULL;
+		const uint64_t caller =
+			block->kind == BLOCK_AREA ? block_area(graph, block)->caller : 0;
+		const struct module_range *range =
+			caller ? modules_find(search->modules, caller) : NULL;
 
 		if (range)
-			climb_start_at(search->climb,
-				       &(struct target){ .block = block, .object = block->first },
-				       module_as_owner(ctx, range->module),
-				       names_format(ctx->names, "vmalloc of %s",
-						    holding_of(ctx, block->entry)->name ?: "a module"),
-				       0);
+			climb_start_at(
+				search->climb,
+				&(struct target){ .block = block, .object = block->first },
+				module_as_owner(ctx, range->module),
+				names_format(ctx->names, "vmalloc of %s",
+					     holding_of(ctx, block->entry)->name ?: "a module"),
+				0);
 	}
 }
 
@@ -166,10 +169,12 @@ static void start_at_open_files(struct search *search)
 
 		if (object->kind != OPEN_DEVICE && object->kind != OPEN_ANON)
 			continue;
-		range = modules_find(search->modules, read_field(ctx->reader, object->file, "file.f_op"));
-		if (!range || !graph_find(search->graph,
-					  read_field(ctx->reader, object->file, "file.private_data"),
-					  &target))
+		range = modules_find(search->modules,
+				     read_field(ctx->reader, object->file, "file.f_op"));
+		if (!range ||
+		    !graph_find(search->graph,
+				read_field(ctx->reader, object->file, "file.private_data"),
+				&target))
 			continue;
 		owner = module_as_owner(ctx, range->module);
 		climb_start_at(search->climb, &target, owner,

@@ -41,7 +41,8 @@ static void mark_words(void *context, uint64_t address, const uint64_t *words, s
 }
 
 /* The page tables of IOMMUs and hypervisors lead on by physical addresses, with a valid bit. */
-static void mark_words_or_table(void *context, uint64_t address, const uint64_t *words, size_t count)
+static void mark_words_or_table(void *context, uint64_t address, const uint64_t *words,
+				size_t count)
 {
 	struct graph *graph = context;
 	bool is_table = count * WORD == PAGE_BYTES;
@@ -80,7 +81,8 @@ static void mark_from_slab(struct graph *graph, const struct page_info *page, ui
 		.entry = ledger_entry_of(ledger, pfn),
 		.kind = BLOCK_SLAB,
 	};
-	const uint32_t stride = slab.entry < graph->source_count ? graph->sources[slab.entry].stride : 0;
+	const uint32_t stride =
+		slab.entry < graph->source_count ? graph->sources[slab.entry].stride : 0;
 	const uint64_t bytes = slab.pages * PAGE_BYTES;
 	uint8_t slots[SLAB_OBJECTS_MAX];
 
@@ -196,9 +198,9 @@ static void mark_from_stacks(struct graph *graph)
 
 	ARRAY_FOR_EACH(task, &graph->ctx->census->machine->tasks->list) {
 		const struct vmalloc_area *area = vmalloc_area_at(graph->ctx, task->stack);
-		const uint64_t top = read_field(
-			reader, task->address,
-			"task_struct.thread.sp|task_struct.thread.cpu_context.sp");
+		const uint64_t top =
+			read_field(reader, task->address,
+				   "task_struct.thread.sp|task_struct.thread.cpu_context.sp");
 
 		if (area && top >= area->start && area->end - top < STACK_BYTES_MAX)
 			visit_mapped(graph, top, area->end, mark_words, graph);
@@ -214,8 +216,9 @@ static void mark_from_nodes(struct graph *graph)
 		const uint64_t start = census_find_node(census, node->id);
 
 		if (start)
-			visit_reserved(graph, start, start + field_bytes(&census->reader, "pglist_data"),
-				     mark_words, graph);
+			visit_reserved(graph, start,
+				       start + field_bytes(&census->reader, "pglist_data"),
+				       mark_words, graph);
 	}
 }
 
@@ -223,7 +226,8 @@ static void mark_from_nodes(struct graph *graph)
 static uint64_t count_tails(const struct graph *graph, const struct block *head)
 {
 	const struct block *end = graph->blocks.items + graph->first_area;
-	const uint64_t pfn = block_pfn(graph, head), order_max = graph->ctx->census->layout.buddy_order_max;
+	const uint64_t pfn = block_pfn(graph, head),
+		       order_max = graph->ctx->census->layout.buddy_order_max;
 	const uint64_t alignment = MIN(pfn & -pfn, 1ULL << order_max);
 	uint64_t tails = 0;
 

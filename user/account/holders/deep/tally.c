@@ -193,8 +193,9 @@ static void name_owned(struct tally *tally, const struct group *group, int64_t c
 {
 	struct holder_context *ctx = tally->ctx;
 	const struct group_key *key = &group->key;
-	const char *name = names_format(ctx->names, "%s of %s%s", sorts[key->sort].noun,
-					key->kind == KIND_VARIABLE ? "the kernel's " : "", key->owner);
+	const char *name =
+		names_format(ctx->names, "%s of %s%s", sorts[key->sort].noun,
+			     key->kind == KIND_VARIABLE ? "the kernel's " : "", key->owner);
 
 	if (key->device)
 		name = names_format(ctx->names, "%s (%s)", name, key->device);
@@ -217,7 +218,8 @@ static void open_group(struct tally *tally, struct group *group)
 	    !sums_admit(ctx, group->bytes))
 		return;
 	if (key->sort == SORT_PAGES && key->kind != KIND_DRIVER)
-		line = key->kind == KIND_VARIABLE ? LINE_KERNEL_OTHER : LINE_UNACCOUNTED_UNREFERENCED;
+		line = key->kind == KIND_VARIABLE ? LINE_KERNEL_OTHER :
+						    LINE_UNACCOUNTED_UNREFERENCED;
 	group->id = ledger_open(ctx->ledger, line);
 	if (key->kind == KIND_UNREFERENCED)
 		name_leak(tally, group, cgroup);
@@ -228,7 +230,8 @@ static void open_group(struct tally *tally, struct group *group)
 			chain_text(ctx, chains, group->chain - chains->list.items);
 }
 
-static int move_object(struct tally *tally, const struct target *target, const struct group_key *key)
+static int move_object(struct tally *tally, const struct target *target,
+		       const struct group_key *key)
 {
 	struct ledger *ledger = tally->ctx->ledger;
 	const struct group *group = find_group(tally, key);
@@ -249,15 +252,17 @@ static int move_object(struct tally *tally, const struct target *target, const s
 	else
 		moved = ledger_move_on_node(
 			ledger,
-			geometry_range(ledger->geometry, block_pfn(tally->results->graph, block))->node,
+			geometry_range(ledger->geometry, block_pfn(tally->results->graph, block))
+				->node,
 			block->entry, group->id, bytes);
 	ledger_entry(ledger, group->id)->memcg_data = key->memcg_data;
 	holding_of(tally->ctx, group->id)->count += moved > 0;
 	return 0;
 }
 
-static int each_object(struct tally *tally, int (*visit)(struct tally *tally, const struct target *target,
-							 const struct group_key *key))
+static int each_object(struct tally *tally,
+		       int (*visit)(struct tally *tally, const struct target *target,
+				    const struct group_key *key))
 {
 	const struct graph *graph = tally->results->graph;
 	int err = 0;
@@ -294,8 +299,9 @@ static void hold_module_images(struct tally *tally)
 	ARRAY_FOR_EACH(range, &tally->results->modules->ranges) {
 		const struct vmalloc_area *area = vmalloc_area_at(ctx, range->start);
 		const char *name = module_as_owner(ctx, range->module).name;
-		const int64_t bytes =
-			area ? mapped_bytes(ctx, range->start, MIN(range->end, area->end), area->entry) : 0;
+		const int64_t bytes = area ? mapped_bytes(ctx, range->start,
+							  MIN(range->end, area->end), area->entry) :
+					     0;
 		entry_id id;
 
 		if (!bytes || !area->entry || !sums_admit(ctx, bytes))
@@ -311,8 +317,10 @@ static void hold_module_images(struct tally *tally)
 /* Its row stays as it is, since the cache's name says more than "slab objects". */
 static void name_own_cache(const struct deep_results *results, entry_id id)
 {
-	const struct chain *driver = climb_result(results->drivers, results->drivers->cache_labels[id]);
-	const struct chain *device = climb_result(results->devices, results->devices->cache_labels[id]);
+	const struct chain *driver =
+		climb_result(results->drivers, results->drivers->cache_labels[id]);
+	const struct chain *device =
+		climb_result(results->devices, results->devices->cache_labels[id]);
 	struct holding *holding = holding_of(results->graph->ctx, id);
 
 	holding->module = driver ? driver->owner.name : NULL;

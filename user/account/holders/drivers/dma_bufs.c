@@ -14,8 +14,10 @@
 static void claim_system_heap(struct holder_context *ctx, entry_id id, uint64_t private)
 {
 	claim_scatterlist(
-		ctx, id, read_field(ctx->reader, private, "system_heap:system_heap_buffer.sg_table.sgl"),
-		read_field(ctx->reader, private, "system_heap:system_heap_buffer.sg_table.orig_nents"));
+		ctx, id,
+		read_field(ctx->reader, private, "system_heap:system_heap_buffer.sg_table.sgl"),
+		read_field(ctx->reader, private,
+			   "system_heap:system_heap_buffer.sg_table.orig_nents"));
 }
 
 /* The pages stay with their memfd for as long as that exists. */

@@ -19,8 +19,9 @@ static entry_id open_buffers(const struct client *client, enum line line)
 	struct holder_context *ctx = client->ctx;
 	struct reader *reader = ctx->reader;
 	const uint64_t driver = read_field(reader, client->device, "drm:drm_device.driver");
-	const uint64_t module = read_field(reader, read_field(reader, client->object->file, "file.f_op"),
-					   "file_operations.owner");
+	const uint64_t module =
+		read_field(reader, read_field(reader, client->object->file, "file.f_op"),
+			   "file_operations.owner");
 	const entry_id id = ledger_open(ctx->ledger, line);
 	struct holding *holding = holding_of(ctx, id);
 	char name[MODULE_NAME_BYTES];

@@ -19,7 +19,7 @@ int hold_gpu_pools(struct holder_context *ctx)
 	const struct counters *counters = &ctx->census->after;
 
 	hold_gpu_count(ctx, "pool", "GPU pages kept for reuse", counters->gpu_reclaimable);
-	hold_gpu_count(ctx, "active", "GPU buffers in system memory", 
+	hold_gpu_count(ctx, "active", "GPU buffers in system memory",
 		       value_subtract(counters->gpu_active, ctx->ttm_bytes));
 	return 0;
 }

@@ -12,8 +12,8 @@ static int claim_machine(struct holder_context *ctx, const struct open_object *o
 	struct reader *reader = ctx->reader;
 	AUTO(addresses_free) struct addresses vcpus = { 0 };
 	const uint64_t machine = read_field(reader, object->file, "file.private_data");
-	const int err =
-		collect_xarray(reader, field_address(reader, machine, "kvm:kvm.vcpu_array"), &vcpus);
+	const int err = collect_xarray(reader, field_address(reader, machine, "kvm:kvm.vcpu_array"),
+				       &vcpus);
 	const entry_id id = hold_open(ctx, LINE_KERNEL_DRIVERS);
 
 	claim_allocation(ctx, id, machine);

@@ -40,7 +40,8 @@ void claim_x86_vcpu(struct holder_context *ctx, entry_id id, uint64_t vcpu)
 	if (!has_field(reader, "kvm:kvm_vcpu.arch.pio_data"))
 		return;
 	claim_field(ctx, id, vcpu, "kvm:kvm_vcpu.arch.pio_data");
-	claim_field(ctx, id, read_field(reader, vcpu, "kvm:kvm_vcpu.arch.apic"), "kvm:kvm_lapic.regs");
+	claim_field(ctx, id, read_field(reader, vcpu, "kvm:kvm_vcpu.arch.apic"),
+		    "kvm:kvm_lapic.regs");
 	claim_spare_tables(ctx, id,
 			   field_address(reader, vcpu, "kvm:kvm_vcpu.arch.mmu_shadow_page_cache"));
 	claim_allocation(ctx, id, read_field(reader, vcpu, "kvm:kvm_vcpu.arch.guest_fpu.fpstate"));

@@ -24,12 +24,16 @@ static uint64_t find_umem(struct holder_context *ctx, uint64_t object, uint64_t 
 	const uint64_t failures = reader->failures;
 	uint64_t found = 0;
 
-	for (uint64_t at = object; object && !found && at < object + SEARCHED_BYTES; at += sizeof(at)) {
+	for (uint64_t at = object; object && !found && at < object + SEARCHED_BYTES;
+	     at += sizeof(at)) {
 		const uint64_t word = read_word(reader, at);
 
-		if (read_field(reader, word, "ib_uverbs:ib_umem.ibdev|ib_core:ib_umem.ibdev") == device &&
-		    is_address_space(ctx, read_field(reader, word,
-						     "ib_uverbs:ib_umem.owning_mm|ib_core:ib_umem.owning_mm")))
+		if (read_field(reader, word, "ib_uverbs:ib_umem.ibdev|ib_core:ib_umem.ibdev") ==
+			    device &&
+		    is_address_space(
+			    ctx,
+			    read_field(reader, word,
+				       "ib_uverbs:ib_umem.owning_mm|ib_core:ib_umem.owning_mm")))
 			found = word;
 	}
 	reader->failures = failures;
@@ -44,19 +48,21 @@ static int claim_context(struct holder_context *ctx, const struct open_object *o
 	const uint64_t device =
 		read_field(reader, read_field(reader, file, "ib_uverbs:ib_uverbs_file.ucontext"),
 			   "ib_uverbs:ib_ucontext.device");
-	const int err = device ? collect_xarray(reader,
-						field_address(reader, file, "ib_uverbs:ib_uverbs_file.idr"),
-						&objects) :
-				 0;
+	const int err =
+		device ? collect_xarray(reader,
+					field_address(reader, file, "ib_uverbs:ib_uverbs_file.idr"),
+					&objects) :
+			 0;
 	const entry_id id = hold_open(ctx, LINE_KERNEL_PINNED);
 	int64_t regions = 0;
 	const char *name;
 
 	ARRAY_FOR_EACH(handle, &objects.list) {
-		const uint64_t umem =
-			find_umem(ctx, read_field(reader, *handle, "ib_uverbs:ib_uobject.object"), device);
+		const uint64_t umem = find_umem(
+			ctx, read_field(reader, *handle, "ib_uverbs:ib_uobject.object"), device);
 		const uint64_t table = field_address(
-			reader, umem, "ib_uverbs:ib_umem.sgt_append.sgt|ib_core:ib_umem.sgt_append.sgt");
+			reader, umem,
+			"ib_uverbs:ib_umem.sgt_append.sgt|ib_core:ib_umem.sgt_append.sgt");
 		const int64_t before = holding_of(ctx, id)->bytes;
 
 		claim_scatterlist(ctx, id, read_field(reader, table, "sg_table.sgl"),
@@ -67,7 +73,8 @@ static int claim_context(struct holder_context *ctx, const struct open_object *o
 		return err;
 	name = device_name(ctx, field_address(reader, device, "ib_uverbs:ib_device.dev")) ?: "?";
 	hold_as(ctx, id, KIND_RDMA,
-		names_format(ctx->names, "RDMA memory region%s on %s", regions == 1 ? "" : "s", name),
+		names_format(ctx->names, "RDMA memory region%s on %s", regions == 1 ? "" : "s",
+			     name),
 		"%s:%" PRId64, name,
 		holding_of(ctx, id)->references.list.count ?
 			(int64_t)holding_of(ctx, id)->references.list.items->pid :

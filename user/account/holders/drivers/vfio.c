@@ -15,17 +15,19 @@ static bool is_vfio(struct holder_context *ctx, const struct open_object *object
 	const char *name = open_device_name(ctx->reader, ctx->names, object, 0);
 
 	return open_object_is(object, "[vfio-device]") ||
-	       (name && (strcmp(name, "iommu") == 0 || strncmp(name, "vfio", strlen("vfio")) == 0 ||
-			 strcmp(open_device_name(ctx->reader, ctx->names, object, 1) ?: "", "vfio") == 0));
+	       (name &&
+		(strcmp(name, "iommu") == 0 || strncmp(name, "vfio", strlen("vfio")) == 0 ||
+		 strcmp(open_device_name(ctx->reader, ctx->names, object, 1) ?: "", "vfio") == 0));
 }
 
 static void take_pins(struct holder_context *ctx, const struct thread_group *group)
 {
 	struct census *census = ctx->census;
 	const struct process *process = &census->snapshot->processes.items[group->process];
-	int64_t bytes = (int64_t)((read_field(ctx->reader, group->live->mm, "mm_struct.locked_vm") +
-				   read_field(ctx->reader, group->live->mm, "mm_struct.pinned_vm")) *
-				  PAGE_BYTES);
+	int64_t bytes =
+		(int64_t)((read_field(ctx->reader, group->live->mm, "mm_struct.locked_vm") +
+			   read_field(ctx->reader, group->live->mm, "mm_struct.pinned_vm")) *
+			  PAGE_BYTES);
 	const entry_id id = ledger_open(ctx->ledger, LINE_KERNEL_PINNED);
 
 	for (entry_id from = 1; from < id; from++) {
@@ -34,7 +36,8 @@ static void take_pins(struct holder_context *ctx, const struct thread_group *gro
 
 		if (entry->pool != POOL_ORPHANS)
 			continue;
-		cgroup = cgroup_name_of_memcg(census, memcg_of_charge(ctx->reader, entry->memcg_data));
+		cgroup = cgroup_name_of_memcg(census,
+					      memcg_of_charge(ctx->reader, entry->memcg_data));
 		if (strcmp(cgroup ?: "/", process->cgroup ?: "/") == 0)
 			bytes -= ledger_move(ctx->ledger, from, id, bytes);
 	}

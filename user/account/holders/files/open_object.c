@@ -40,7 +40,8 @@ static const char *last_name(struct reader *reader, struct names *names, uint64_
 const char *open_device_name(struct reader *reader, struct names *names,
 			     const struct open_object *object, int depth)
 {
-	return open_device_may_hold_memory(object) ? last_name(reader, names, object->file, depth) : NULL;
+	return open_device_may_hold_memory(object) ? last_name(reader, names, object->file, depth) :
+						     NULL;
 }
 
 struct open_object open_object_of(struct reader *reader, struct names *names, uint64_t file)

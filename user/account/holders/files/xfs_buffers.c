@@ -32,8 +32,8 @@ static bool is_live(struct reader *reader, uint64_t buffer, bool *idle)
 {
 	const uint64_t link = field_address(reader, buffer, "xfs:xfs_buf.b_lru");
 	const int32_t lru_holds = has_field(reader, "xfs:xfs_buf.b_hold");
-	const int32_t holds = (int32_t)read_field(
-		reader, buffer, "xfs:xfs_buf.b_hold|xfs:xfs_buf.b_lockref.count");
+	const int32_t holds = (int32_t)read_field(reader, buffer,
+						  "xfs:xfs_buf.b_hold|xfs:xfs_buf.b_lockref.count");
 
 	*idle = holds == lru_holds && read_word(reader, link) != link;
 	return *idle || holds > 0;
@@ -70,7 +70,8 @@ static void name_buffers(struct file_namer *namer, const struct xfs_mount *mount
 	const entry_id id = idle ? mount->idle : mount->busy;
 
 	hold_as(ctx, id, KIND_XFS_BUFFERS,
-		names_format(ctx->names, "%s metadata buffers of %s", idle ? "reclaimable" : "dirty or busy",
+		names_format(ctx->names, "%s metadata buffers of %s",
+			     idle ? "reclaimable" : "dirty or busy",
 			     file_system_name(namer, mount->super)),
 		"%s:%s", file_system_device(ctx, mount->super), idle ? "reclaimable" : "busy");
 	holding_of(ctx, id)->module = "xfs";

@@ -20,6 +20,7 @@ int hold_zfs_arc(struct holder_context *ctx)
 	hold_as(ctx, part, KIND_ZFS_ARC, "ZFS's ARC, reclaimable", "reclaimable");
 	holding_of(ctx, part)->module = "zfs";
 	holding_of(ctx, all)->estimated = holding_of(ctx, part)->estimated = true;
-	ctx->census->tallies.reclaimable_filesystem += ledger_move(ctx->ledger, all, part, reclaimable);
+	ctx->census->tallies.reclaimable_filesystem +=
+		ledger_move(ctx->ledger, all, part, reclaimable);
 	return 0;
 }

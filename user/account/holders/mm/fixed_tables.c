@@ -26,6 +26,15 @@ static int claim_ftrace(struct holder_context *ctx)
 	return err;
 }
 
+static uint64_t atomic_pool(struct holder_context *ctx, const char *name)
+{
+	const uint64_t address = variable_address(ctx, name);
+
+	return address && has_field(ctx->reader, "dma_gen_pool.pool") ?
+		       read_field(ctx->reader, address, "dma_gen_pool.pool") :
+		       variable_word(ctx, name);
+}
+
 static int claim_atomic_pools(struct holder_context *ctx)
 {
 	static const char *const pools[] = { "atomic_pool_dma", "atomic_pool_dma32",
@@ -36,14 +45,15 @@ static int claim_atomic_pools(struct holder_context *ctx)
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(pools) && !err; i++) {
-		const uint64_t pool = variable_word(ctx, pools[i]);
+		const uint64_t pool = atomic_pool(ctx, pools[i]);
 
 		if (pool)
 			err = collect_list(reader, field_address(reader, pool, "gen_pool.chunks"),
 					   "gen_pool_chunk.next_chunk", &chunks);
 	}
 	ARRAY_FOR_EACH(chunk, &chunks.list) {
-		const uint64_t pfn = read_field(reader, *chunk, "gen_pool_chunk.phys_addr") >> PAGE_SHIFT;
+		const uint64_t pfn =
+			read_field(reader, *chunk, "gen_pool_chunk.phys_addr") >> PAGE_SHIFT;
 		const uint64_t bytes = read_field(reader, *chunk, "gen_pool_chunk.end_addr") -
 				       read_field(reader, *chunk, "gen_pool_chunk.start_addr");
 
@@ -79,7 +89,8 @@ static void claim_integrity_pool(struct holder_context *ctx)
 	const uint64_t pool = variable_address(ctx, "integrity_buf_pool");
 
 	if (pool)
-		claim_pages(ctx, open_fixed(ctx, "block_integrity", "reserve for block integrity data"),
+		claim_pages(ctx,
+			    open_fixed(ctx, "block_integrity", "reserve for block integrity data"),
 			    read_field(ctx->reader, pool, "mempool.elements|mempool_s.elements"),
 			    MIN(read_field(ctx->reader, pool, "mempool.curr_nr|mempool_s.curr_nr"),
 				POOL_PAGES_MAX));
