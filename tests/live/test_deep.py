@@ -167,10 +167,10 @@ class Hoarder(LiveTest):
             self.assertEqual({row["module"] for row in after.holdings("unreferenced")}, {None})
         self.assertIsNone(re.search("ffff[0-9a-f]{12}", memacct.output("why", "-v", "--deep")))
 
-    def test_a_dropped_list_and_large_kmalloc(self):
-        """The list's members point to one another, and to their pages."""
+    def test_dropped_cycles_and_large_kmalloc(self):
+        """The two objects of each pair point to one another, and to a page."""
         before = self.report("--deep")
-        self.hoard(drop_list=16, drop_large=8)
+        self.hoard(drop_pairs=16, drop_large=8)
         self.assert_near(leaks(self.report("--deep")) - leaks(before), 24 * MIB, MIB, "leaks")
 
     def test_what_is_kept_is_no_leak(self):

@@ -14,7 +14,7 @@
 
 SIZE_PARAMETER(drop_pages);
 SIZE_PARAMETER(drop_objects);
-SIZE_PARAMETER(drop_list);
+SIZE_PARAMETER(drop_pairs);
 SIZE_PARAMETER(drop_large);
 SIZE_PARAMETER(keep_list);
 SIZE_PARAMETER(keep_chain);
@@ -56,19 +56,14 @@ static struct page *new_page(void)
 	return alloc_page(GFP_KERNEL | __GFP_NOFAIL);
 }
 
-static void fill_list(struct list_head *list, unsigned int mebibytes)
+static void keep(void)
 {
-	for (unsigned long i = 0; i < mebibytes * PAGES_PER_MIB; i++) {
+	for (unsigned long i = 0; i < keep_list * PAGES_PER_MIB; i++) {
 		struct item *item = new_item(NULL);
 
 		item->page = new_page();
-		list_add(&item->link, list);
+		list_add(&item->link, &kept_list);
 	}
-}
-
-static void keep(void)
-{
-	fill_list(&kept_list, keep_list);
 	for (unsigned long i = 0; i < keep_chain * PAGES_PER_MIB; i++) {
 		kept_chain = new_item(kept_chain);
 		kept_chain->data = page_address(new_page());
@@ -83,8 +78,6 @@ static void keep(void)
 
 static int drop(void)
 {
-	LIST_HEAD(lost);
-
 	for (unsigned long i = 0; i < drop_pages * PAGES_PER_MIB; i++)
 		new_page();
 	for (unsigned int i = 0; i < drop_objects * (SZ_1M / OBJECT_BYTES); i++) {
@@ -93,8 +86,12 @@ static int drop(void)
 		INIT_LIST_HEAD(&request->waiters);
 		request->done = hoarder_request_done;
 	}
-	fill_list(&lost, drop_list);
-	list_del(&lost);
+	for (unsigned long i = 0; i < drop_pairs * PAGES_PER_MIB; i++) {
+		struct item *item = new_item(NULL);
+
+		item->next = new_item(item);
+		item->page = new_page();
+	}
 	for (unsigned int i = 0; i < drop_large * (SZ_1M / SZ_64K); i++)
 		if (!kzalloc(SZ_64K, GFP_KERNEL))
 			return -ENOMEM;
