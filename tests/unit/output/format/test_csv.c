@@ -56,9 +56,9 @@ static void test_holders_share_one_field(void **state)
 		       false);
 	assert_string_equal(
 		capture_text(&out),
-		"id,kind,line,bytes,name,pids,cgroup,cgroup_id,deleted,estimated,count,aliases\r\n"
-		"tmpfs:1,tmpfs,cache.shmem,2147483648,/dev/shm/x,812 813,/db,20,true,false,,\r\n"
-		"file:3,file,cache.file,314572800,/var/log/old,,/db,1152921504606846976,false,false,,\r\n");
+		"id,kind,line,bytes,name,pids,cgroup,cgroup_id,deleted,estimated,count,aliases,module,device,chain\r\n"
+		"tmpfs:1,tmpfs,cache.shmem,2147483648,/dev/shm/x,812 813,/db,20,true,false,,,,,\r\n"
+		"file:3,file,cache.file,314572800,/var/log/old,,/db,1152921504606846976,false,false,,,,,\r\n");
 }
 
 int main(void)
