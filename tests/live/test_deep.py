@@ -119,13 +119,11 @@ class Drivers(LiveTest):
         for (modules, device), size in zip(owners, took):
             with self.subTest(modules[0]):
                 named = sum(grown.pop(module, 0) for module in modules)
-                print(modules, named / MIB, size / MIB)  # DEBUG
                 self.assertGreater(size, 2 * MIB)
                 self.assertTrue(size * 0.9 <= named <= size * 1.01 + MIB // 2, (named, size))
                 largest = max((row for row in after["holdings"] if row["module"] in modules),
                               key=lambda row: row["bytes"])
                 self.assertEqual(largest["device"], device or largest["device"], largest)
-        print(+grown, after["totals"]["unaccounted"], leaks(after))  # DEBUG
         self.assertLess(sum((+grown).values()), sum(took) / 100, f"under other names: {+grown}")
         self.assertLess(after["totals"]["unaccounted"], after["totals"]["physical"] / 1000)
         self.assertLess(leaks(after), MIB)
@@ -196,7 +194,6 @@ class Conduct(LiveTest):
             try:
                 for _ in range(2):
                     report = memacct.report("--deep", prefix=["nice", "-n", "-15"])
-                    print("stress", leaks(report), report.holdings("unreferenced"))  # DEBUG
                     self.assertLess(leaks(report), MIB, report.holdings("unreferenced"))
                     self.assertEqual([text for text in report["blind_spots"] if "leaks" in text], [])
                 self.assertIsNone(stress.poll())
@@ -232,5 +229,4 @@ class AnIdleMachine(LiveTest):
 
     def test_little_is_unaccounted(self):
         totals = self.report()["totals"]
-        print("idle", totals["unaccounted"])  # DEBUG
         self.assertLess(totals["unaccounted"], MIB // 2 + totals["physical"] * 0.00005)
