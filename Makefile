@@ -55,4 +55,4 @@ clean:
 
 include bpf/rules.mk user/rules.mk tests/rules.mk tests/stress/rules.mk
 include tests/install/rules.mk tests/lint/rules.mk
--include $(call find,$(BUILD),%.d)
+-include $(call find,$(filter-out %/zfs,$(wildcard $(BUILD)/*)),%.d)
