@@ -105,6 +105,7 @@ struct trace_settings {
 	__u64 vmemmap;
 	__u64 struct_page_bytes;
 	__u64 direct_map;
+	__u64 entry_pfn_mask;
 	__u32 pid_namespace;	  /* inode of the reader's */
 	__u32 mmap_lock_has_path; /* its tracepoints pass a cgroup path after the mm */
 	__u32 victim_is_task;	  /* mark_victim passes a task, not a pid */
@@ -114,7 +115,7 @@ struct trace_settings {
 	__u32 events;		  /* someone reads the ring, and `limits_neared` */
 	__u32 pad;
 };
-_Static_assert(sizeof(struct trace_settings) == 56, "trace_settings layout");
+_Static_assert(sizeof(struct trace_settings) == 64, "trace_settings layout");
 
 #define BIRTH_COUNTERS 256
 

@@ -6,7 +6,7 @@
 
 struct pt_regs___arm64 {
 	__u64 regs[31];
-	__u64 pstate;
+	__u64 sp, pc, pstate;
 	__s32 syscallno;
 } RELOCATED;
 
@@ -41,4 +41,27 @@ static __always_inline bool entry_is_resident(__u64 entry, __u64 resident_bits)
 static __always_inline __u64 entry_address_bits(__u64 entry)
 {
 	return entry;
+}
+
+#define CALL_PUSHED_BYTES 0
+
+static __always_inline struct user_registers user_registers(void)
+{
+	struct pt_regs___arm64 *saved = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	struct user_registers out;
+
+	BPF_CORE_READ_INTO(&out.pc, saved, pc);
+	BPF_CORE_READ_INTO(&out.sp, saved, sp);
+	BPF_CORE_READ_INTO(&out.fp, saved, regs[29]);
+	BPF_CORE_READ_INTO(&out.lr, saved, regs[30]);
+	BPF_CORE_READ_INTO(&out.arguments, saved, regs);
+	out.result = out.arguments[0];
+	return out;
+}
+
+/* Python's trampolines keep a frame pointer here. */
+static __always_inline bool is_bare_trampoline(__u64 code_after_call)
+{
+	(void)code_after_call;
+	return false;
 }

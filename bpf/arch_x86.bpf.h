@@ -6,7 +6,8 @@
 
 struct pt_regs___x86 {
 	unsigned long orig_ax;
-	unsigned long sp;
+	unsigned long ip, sp, bp;
+	unsigned long ax, di, si, dx;
 } RELOCATED;
 
 #define IN_32_BIT_CALL 0x0002 /* TS_COMPAT */
@@ -45,4 +46,22 @@ static __always_inline bool entry_is_resident(__u64 entry, __u64 resident_bits)
 static __always_inline __u64 entry_address_bits(__u64 entry)
 {
 	return entry & ENTRY_PRESENT ? entry : ~entry;
+}
+
+/* What a call pushes. */
+#define CALL_PUSHED_BYTES 8
+
+static __always_inline struct user_registers user_registers(void)
+{
+	struct pt_regs___x86 *saved = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+
+	return (struct user_registers){
+		saved->ip, saved->sp, saved->bp, 0, { saved->di, saved->si, saved->dx }, saved->ax,
+	};
+}
+
+/* "add $8,%rsp; ret" follows the call in Python's trampolines, which keep no frame pointer. */
+static __always_inline bool is_bare_trampoline(__u64 code_after_call)
+{
+	return (code_after_call & 0xffffffffff) == 0xc308c48348;
 }

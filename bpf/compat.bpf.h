@@ -7,6 +7,12 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_core_read.h>
 
+struct user_registers {
+	__u64 pc, sp, fp, lr;
+	__u64 arguments[3];
+	__u64 result;
+};
+
 #ifdef __TARGET_ARCH_arm64
 #include "bpf/arch_arm64.bpf.h"
 #else

@@ -3,6 +3,8 @@
  */
 #include "bpf/leaks_tables.bpf.h"
 
+#include "bpf/page_moves.bpf.h"
+
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 #define SLAB_OBJECT_BYTES_MAX (2U << TRACE_PAGE_SHIFT) /* of kmalloc; larger ones are pages */
@@ -89,8 +91,8 @@ __noinline __u32 followed_owner(void)
 	if (!cpu || (cpu->in_softirq | cpu->in_hardirq))
 		return scope.pid || scope.cgroup_id ? 0 : OWNER_SLOT_KERNEL;
 	pid = pid_of((void *)bpf_get_current_task());
-	if (pid == scope.own_pid || (scope.pid && pid != scope.pid) ||
-	    (scope.cgroup_id && !is_in_cgroup()))
+	if (pid == scope.own_pid || (pid && pid == scope.reader_pid) ||
+	    (scope.pid && pid != scope.pid) || (scope.cgroup_id && !is_in_cgroup()))
 		return 0;
 	return task_slot(task);
 }
@@ -145,9 +147,38 @@ static long write_page(__u32 index, struct block *block)
 	return 0;
 }
 
+static __always_inline void record_copy(__u64 to_pfn, __u64 from_pfn)
+{
+	__u64 *to = page_record(to_pfn), *from = page_record(from_pfn);
+
+	if (to && from)
+		*to = *from;
+}
+
+static __always_inline __u64 record_adopter(struct mm_struct *mm)
+{
+	struct task_struct *task = BPF_CORE_READ(mm, owner);
+
+	return task ? process_slot(task) : 0;
+}
+
+/* It keeps the stack of whoever made the huge page. */
+static __always_inline void record_adopt(__u64 pfn, __u64 adopter)
+{
+	union leak_record *record = (void *)page_record(pfn);
+
+	if (record && record->stack && adopter)
+		record->owner = adopter;
+}
+
+static __always_inline __u64 pfn_of(__u64 page)
+{
+	return (page - settings.vmemmap) / settings.struct_page_bytes;
+}
+
 static __always_inline void write_block(__u64 page, __u32 order, union leak_record record)
 {
-	struct block block = { (page - settings.vmemmap) / settings.struct_page_bytes, record };
+	struct block block = { pfn_of(page), record };
 
 	bpf_loop(1U << order, write_page, &block, 0);
 }
@@ -160,6 +191,10 @@ int on_page_alloc(struct bpf_raw_tracepoint_args *event)
 	if (!event->args[0])
 		return 0;
 	count(COUNT_PAGE_ALLOC);
+	if (scope.shares_pages && event->args[2] & GFP_MOVABLE)
+		return 0;
+	if (scope.all_pages)
+		moves_note_alloc(pfn_of(event->args[0]), event->args[1], event->args[2]);
 	if (scope.all_pages || !(event->args[2] & GFP_MOVABLE))
 		record = record_now(event, SCRATCH_PAGE);
 	record.first = record.word != 0;
@@ -172,6 +207,7 @@ SEC("raw_tp")
 int on_page_free(struct bpf_raw_tracepoint_args *event)
 {
 	count(COUNT_PAGE_FREE);
+	moves_note_free(pfn_of(event->args[0]), event->args[1]);
 	write_block(event->args[0], event->args[1], (union leak_record){ 0 });
 	return 0;
 }

@@ -17,7 +17,7 @@
 #define LEAK_TICK_SHIFT 24 /* from nanoseconds */
 
 enum leak_stack_id {
-	LEAK_STACK_NONE,
+	LEAK_STACK_NONE,    /* the rest of the record may be a struct user_page */
 	LEAK_STACK_LOST,    /* there was no room for it */
 	LEAK_STACK_OBJECTS, /* on a slab page that holds recorded objects; `tick` is its token */
 	LEAK_STACK_FIRST,
@@ -72,7 +72,9 @@ struct leak_settings {
 	__u64 cgroup_id; /* 0 for any */
 	__u32 cgroup_is_unified;
 	__u32 own_pid;
-	__u32 pid; /* 0 for any */
+	__u32 reader_pid;   /* of the process that reads programs for us, or 0 */
+	__u32 shares_pages; /* the records of movable pages are the user tracer's */
+	__u32 pid;	    /* 0 for any */
 	__u32 all_pages, slab, exact;
 	__u32 stacks;
 	__u32 buckets;

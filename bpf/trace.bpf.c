@@ -4,6 +4,8 @@
 #include "bpf/trace_records.bpf.h"
 #include "bpf/trace_sites.bpf.h"
 
+#include "bpf/page_moves.bpf.h"
+
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 #define PAGE_BYTES (1ULL << TRACE_PAGE_SHIFT)
@@ -39,17 +41,12 @@ int on_task_free(struct bpf_raw_tracepoint_args *event)
 {
 	struct task_struct *task = (void *)event->args[0];
 	__u32 tgid = BPF_CORE_READ(task, tgid);
-	struct cgroup_subsys_state *css;
 	struct owner_slot *slot;
-	__u64 key;
 
 	if ((__u32)BPF_CORE_READ(task, pid) != tgid || BPF_CORE_READ(task, flags) & PF_KTHREAD)
 		return 0;
-	css = read_memory_css(task);
-	key = process_key(process_id(BPF_CORE_READ(task, start_boottime), tgid),
-			  BPF_CORE_READ(css, serial_nr));
 	/* Made if need be, since it also tells userspace about slots in earlier cgroups. */
-	slot = owner_at(slot_find(key) ?: process_slot_create(key, (__u64)task));
+	slot = owner_at(process_slot(task));
 	if (slot && slot->kind == SLOT_PROCESS)
 		slot->ended = true;
 	return 0;
@@ -259,6 +256,26 @@ static __always_inline __u64 pfn_of_descriptor(__u64 page)
 	return (page - settings.vmemmap) / settings.struct_page_bytes;
 }
 
+static __always_inline void record_copy(__u64 to_pfn, __u64 from_pfn)
+{
+	struct section_records *section = section_of(from_pfn);
+	const __u32 owner = section ? *record_in(section, from_pfn) & RECORD_OWNER_MASK : 0;
+
+	records_write(to_pfn, 1, owner ? shared.epoch | owner : 0, 0);
+}
+
+static __always_inline __u64 record_adopter(struct mm_struct *mm)
+{
+	struct task_struct *task = BPF_CORE_READ(mm, owner);
+
+	return task ? shared.epoch | process_slot(task) : 0;
+}
+
+static __always_inline void record_adopt(__u64 pfn, __u64 adopter)
+{
+	records_write(pfn, 1, adopter, 0);
+}
+
 SEC("raw_tp")
 int on_page_alloc(struct bpf_raw_tracepoint_args *event)
 {
@@ -272,6 +289,7 @@ int on_page_alloc(struct bpf_raw_tracepoint_args *event)
 	if (settings.sites && !(event->args[2] & GFP_MOVABLE))
 		record |= site_field(event);
 	records_write(pfn_of_descriptor(event->args[0]), pages, record, 0);
+	moves_note_alloc(pfn_of_descriptor(event->args[0]), event->args[1], event->args[2]);
 	cpu->unsampled_pages += pages;
 	if (cpu->unsampled_pages >= PEAK_SAMPLE_PAGES) {
 		cpu->unsampled_pages = 0;
@@ -285,6 +303,7 @@ SEC("raw_tp")
 int on_page_free(struct bpf_raw_tracepoint_args *event)
 {
 	count_event(COUNT_PAGE_FREE);
+	moves_note_free(pfn_of_descriptor(event->args[0]), event->args[1]);
 	records_write(pfn_of_descriptor(event->args[0]), 1U << event->args[1], 0, 0);
 	return 0;
 }

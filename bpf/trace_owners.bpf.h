@@ -165,6 +165,17 @@ __noinline __u32 process_slot_create(__u64 key, __u64 task_address)
 	return index;
 }
 
+/* For any task's process. The slot is made if need be. */
+static __always_inline __u32 process_slot(struct task_struct *task)
+{
+	struct cgroup_subsys_state *css = read_memory_css(task);
+	const __u64 key = process_key(process_id(BPF_CORE_READ(task, group_leader, start_boottime),
+						 BPF_CORE_READ(task, tgid)),
+				      BPF_CORE_READ(css, serial_nr));
+
+	return slot_find(key) ?: process_slot_create(key, (__u64)task);
+}
+
 static __always_inline __u32 kernel_slot(void)
 {
 	return OWNER_SLOT_KERNEL + bpf_get_smp_processor_id() % OWNER_KERNEL_SLOTS;

@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Records which user stack made a followed process allocate each of its pages. */
-#include "bpf/user_leaks_walk.bpf.h"
+#include "bpf/user/heap.bpf.h"
+#include "bpf/user/walk.bpf.h"
 #include "vmlinux/iterator.h"
+
+#include "bpf/page_moves.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-/* From the kernel's number of a process to ours. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, USER_PROCESSES_MAX);
-	__type(key, __u32);
-	__type(value, __u32);
-} followed SEC(".maps");
+/* By the address of the mm_struct. The last thread to leave may not be the one that frees it. */
+HASH_MAP(spaces, BPF_MAP_TYPE_HASH, USER_PROCESSES_MAX, __u64, struct user_owner);
 
 __u32 our_pid_level;
-__u64 first_mm; /* the address space of settings.pid */
 
 struct block {
 	__u64 pfn;
@@ -25,7 +22,7 @@ static long block_step(__u32 step, struct block *block)
 {
 	struct user_page *page = page_at(block->pfn + step);
 
-	if (page && (page->stack || block->page.stack))
+	if (page && (block->page.stack || (page->stack && !page->no_kernel_stack)))
 		*page = block->page;
 	return 0;
 }
@@ -42,11 +39,25 @@ static __always_inline void forget(__u64 pfn, __u32 order)
 	bpf_loop(1U << order, block_step, &block, 0);
 }
 
-static __always_inline __u32 *followed_pid(struct task_struct *task)
+static __always_inline void record_copy(__u64 to_pfn, __u64 from_pfn)
 {
-	__u32 tgid = task->tgid;
+	struct user_page *to = page_at(to_pfn), *from = page_at(from_pfn);
 
-	return bpf_map_lookup_elem(&followed, &tgid);
+	if (to && from && !from->no_kernel_stack)
+		*to = *from;
+}
+
+static __always_inline __u64 record_adopter(struct mm_struct *mm)
+{
+	return bpf_map_lookup_elem(&spaces, &mm) ? 1ULL << 32 | time_now() : 0;
+}
+
+static __always_inline void record_adopt(__u64 pfn, __u64 adopter)
+{
+	struct user_page *page = page_at(pfn);
+
+	if (page && adopter)
+		*page = (struct user_page){ .stack = USER_STACK_UNATTRIBUTED, .time = adopter };
 }
 
 static __always_inline __u32 our_pid(struct task_struct *task)
@@ -56,33 +67,48 @@ static __always_inline __u32 our_pid(struct task_struct *task)
 
 static __always_inline void follow(struct task_struct *task)
 {
-	__u32 tgid = task->tgid, pid = our_pid(task);
+	struct user_process process = { .pid = our_pid(task) };
+	__u32 tgid = task->tgid;
 
-	if (bpf_map_update_elem(&followed, &tgid, &pid, BPF_ANY))
-		__sync_fetch_and_add(&shared.lost_events, 1);
+	if (bpf_map_update_elem(&followed, &tgid, &process, BPF_ANY))
+		count_loss();
 }
 
-static __always_inline void set_owner(struct walk *walk, struct task_struct *task, __u32 pid)
+static __always_inline void note_space(struct task_struct *task, __u32 pid)
 {
-	walk->key.pid = pid;
-	walk->run.cgroup_id = (*compat_memory_css(task->cgroups))->cgroup->kn->id;
-	BPF_CORE_READ_INTO(&walk->run.comm, task, group_leader, comm);
-}
+	__u64 mm = (__u64)BPF_CORE_READ(task, mm);
+	struct user_owner *known = bpf_map_lookup_elem(&spaces, &mm), fresh;
 
-/* The last thread to leave may not be the one that takes the address space down. */
-static __always_inline void note_first(struct task_struct *task)
-{
-	struct walk *walk = walk_at(true);
-
-	if (!walk || shared.exit)
+	/* After vfork() it is still the parent's. */
+	if (known && known->pid != pid)
 		return;
-	BPF_CORE_READ_INTO(&first_mm, task, mm);
-	set_owner(walk, task, settings.pid);
+	describe_owner(task, pid, &fresh);
+	if (known)
+		*known = fresh;
+	else if (bpf_map_update_elem(&spaces, &mm, &fresh, BPF_ANY))
+		count_loss();
+}
+
+/* Returns our number of the running process, or 0 if it is not followed. */
+__noinline __u32 note_allocator(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct user_process *process = followed_process(task);
+
+	if (!process || !task->mm)
+		return 0;
+	note_space(task, process->pid);
+	if (settings.heap_blocks && process->code_version != code_version_of(task)) {
+		process->code_version = code_version_of(task);
+		note_heap_owner(process->pid);
+	}
+	return process->pid;
 }
 
 SEC("raw_tp/mm_page_free")
 int memacct_user_free(struct bpf_raw_tracepoint_args *context)
 {
+	moves_note_free(pfn_of(context->args[0]), context->args[1]);
 	forget(pfn_of(context->args[0]), context->args[1]);
 	return 0;
 }
@@ -94,7 +120,7 @@ int memacct_user_cached(struct bpf_raw_tracepoint_args *context)
 	__u64 pfn = pfn_of(context->args[0]);
 	struct user_page *page = page_at(pfn);
 
-	if (page && page->stack)
+	if (page && page->stack && !page->no_kernel_stack)
 		forget(pfn, page->order);
 	return 0;
 }
@@ -102,24 +128,27 @@ int memacct_user_cached(struct bpf_raw_tracepoint_args *context)
 SEC("raw_tp/mm_page_alloc")
 int memacct_user_alloc(struct bpf_raw_tracepoint_args *context)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
 	struct block block = { .pfn = pfn_of(context->args[0]), .page.order = context->args[1] };
-	__u32 *pid;
+	const struct heap_request *request;
+	__u32 pid;
 
 	if (!context->args[0] || (context->args[2] & GFP_HIGH_MOVABLE) != GFP_HIGH_MOVABLE)
 		return 0;
-	pid = followed_pid(task);
-	if (!pid || !task->mm)
+	moves_note_alloc(block.pfn, context->args[1], context->args[2]);
+	pid = note_allocator();
+	if (!pid)
 		return 0;
-	if (*pid == settings.pid)
-		note_first(task);
 	if (!page_at(block.pfn)) {
-		__sync_fetch_and_add(&shared.lost_events, 1);
+		count_loss();
 		return 0;
 	}
-	block.page.stack = current_stack(context, task, *pid);
-	block.page.time = bpf_ktime_get_ns() >> USER_TIME_SHIFT;
-	bpf_loop(1U << block.page.order, block_step, &block, 0);
+	request = own_request();
+	block.page.stack = USER_STACK_UNATTRIBUTED;
+	if (settings.page_stacks)
+		block.page.stack = current_stack(pid, false,
+						 request && request->sp ? request->true_return : 0);
+	block.page.time = time_now();
+	bpf_loop(1U << context->args[1], block_step, &block, 0);
 	return 0;
 }
 
@@ -128,7 +157,7 @@ int memacct_user_fork(__u64 *arguments)
 {
 	struct task_struct *parent = (void *)arguments[0], *child = (void *)arguments[1];
 
-	if (settings.descendants && child->tgid != parent->tgid && followed_pid(parent))
+	if (settings.descendants && child->tgid != parent->tgid && followed_process(parent))
 		follow(child);
 	return 0;
 }
@@ -140,7 +169,7 @@ int memacct_user_exit(void *context __attribute__((unused)))
 	struct task_struct___user *more = (void *)task;
 	__u32 tgid = task->tgid;
 
-	if (followed_pid(task) && !BPF_CORE_READ(more, signal, live.counter))
+	if (followed_process(task) && !BPF_CORE_READ(more, signal, live.counter))
 		bpf_map_delete_elem(&followed, &tgid);
 	return 0;
 }
@@ -149,22 +178,28 @@ int memacct_user_exit(void *context __attribute__((unused)))
 SEC("raw_tp/mmap_lock_start_locking")
 int memacct_user_teardown(struct bpf_raw_tracepoint_args *context)
 {
-	struct mm_struct___user *mm = (void *)context->args[0];
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct walk *walk;
-	__u32 *pid;
+	__u64 address = context->args[0];
+	struct mm_struct___user *mm = (void *)address;
+	const struct user_process *process;
+	struct user_owner *known, owner;
 
-	if ((__u64)mm != first_mm || BPF_CORE_READ(mm, mm_users.counter))
+	if (BPF_CORE_READ(mm, mm_users.counter) ||
+	    !(known = bpf_map_lookup_elem(&spaces, &address)))
 		return 0;
-	first_mm = 0;
-	pid = followed_pid(task);
-	if (pid && *pid == settings.pid && !(task->flags & PF_EXITING))
+	owner = *known;
+	bpf_map_delete_elem(&spaces, &address);
+	process = followed_process(task);
+	if (process && process->pid == owner.pid && !(task->flags & PF_EXITING))
 		return 0; /* an exec */
-	walk = walk_at(true);
-	if (!walk || __sync_val_compare_and_swap(&shared.exit, 0, USER_EXIT_COUNTING))
+	if (owner.pid == settings.pid &&
+	    __sync_val_compare_and_swap(&shared.exit, 0, USER_EXIT_COUNTING))
 		return 0;
-	walk_at_exit(walk, mm);
-	__sync_lock_test_and_set(&shared.exit, USER_EXIT_COUNTED);
+	__sync_fetch_and_add(&shared.exits_under_way, 1);
+	walk_at_exit(mm, &owner);
+	__sync_fetch_and_add(&shared.exits_under_way, -1);
+	if (owner.pid == settings.pid)
+		__sync_lock_test_and_set(&shared.exit, USER_EXIT_COUNTED);
 	return 0;
 }
 
@@ -176,7 +211,7 @@ int memacct_user_find(struct iterator_context *context)
 	our_pid_level = reader->thread_pid->level;
 	if (!task || task->flags & PF_KTHREAD || !task->mm || our_pid(task) != settings.pid)
 		return 0;
-	note_first(task);
+	note_space(task, settings.pid);
 	follow(task);
 	shared.found = true;
 	return 0;
@@ -186,20 +221,22 @@ SEC("iter/task")
 int memacct_user_count(struct iterator_context *context)
 {
 	struct task_struct *task = context->object;
-	struct walk *walk = walk_at(false);
+	const struct user_process *process;
+	struct walk *walk = walk_at(0);
+	struct user_owner owner;
 	struct mm_struct *mm;
-	__u32 *pid;
 
 	if (!task || !walk)
 		return 0;
-	pid = followed_pid(task);
+	process = followed_process(task);
 	mm = task->mm;
-	if (!pid || !mm || (task->pid != task->tgid && task->group_leader->mm))
+	if (!process || !mm || (task->pid != task->tgid && task->group_leader->mm))
 		return 0;
-	set_owner(walk, task, *pid);
+	describe_owner(task, process->pid, &owner);
+	walk_set_owner(walk, &owner);
 	if (!walk_slice(walk, (void *)mm, task->pid))
 		return 1; /* the read ends with EAGAIN, and the next begins with this task */
-	if (*pid == settings.pid)
+	if (owner.pid == settings.pid)
 		shared.found = true;
 	return 0;
 }

@@ -32,7 +32,7 @@ WORKLOAD_SOURCES := $(wildcard tests/live/workload/*.c)
 .PHONY: test test-unit test-live test-guest bench unit-programs live-programs guest-programs need-unit
 
 test:
-	$(Q)$(PACKAGES) install build run unit live guest stress
+	$(Q)$(PACKAGES) install build run portable unit live guest stress
 	+$(Q)$(call build,unit-programs live-programs portable-program)
 	$(Q)$(RUN_TESTS) unit live guest stress
 
@@ -41,7 +41,7 @@ test-unit:
 	$(Q)$(RUN_TESTS) unit
 
 test-live test-guest: test-%:
-	$(Q)$(PACKAGES) check live $*
+	$(Q)$(PACKAGES) check portable live $*
 	+$(Q)$(call build,live-programs portable-program)
 	$(Q)$(RUN_TESTS) $*
 
@@ -117,10 +117,10 @@ $(BUILD)/tests/live/%.o: tests/live/%.c | need-build
 $(BUILD)/workload: $(WORKLOAD_SOURCES:%.c=$(BUILD)/%.o)
 	$(Q)$(CC) $(CFLAGS) -static -pthread -o $@ $^
 
-# Its functions must show in user stacks: position independent, with frame pointers and real calls.
+# Its functions must show in user stacks: position independent, with real calls and no frame pointers.
 $(BUILD)/faulter: tests/live/faulter.c | need-build
 	$(Q)mkdir -p $(@D)
-	$(Q)$(CC) $(C_FLAGS) -O0 -fno-builtin -fno-omit-frame-pointer -fPIE -pie -pthread -o $@ $<
+	$(Q)$(CC) $(C_FLAGS) -O0 -fno-builtin -fomit-frame-pointer -fPIE -pie -pthread -o $@ $<
 
 $(BUILD)/tests/live/absent_paths.o: CPPFLAGS += $(USER_FLAGS)
 $(BUILD)/absent-paths: $(BUILD)/tests/live/absent_paths.o $(filter-out %/main.o,$(OBJECTS))

@@ -1,9 +1,9 @@
 # Compiles and links the program.
 
-LIBRARIES := libbpf libelf smartcols json-c sqlite3 libevent_core libevent_extra ncursesw zlib
+LIBRARIES := libbpf libdw libelf smartcols json-c sqlite3 libevent_core libevent_extra ncursesw zlib
 USER_FLAGS = $(C_FLAGS) -Iuser -I. -isystem $(BUILD)/skel -isystem $(BUILD)/embedded \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
-USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
+USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm
 
 PORTABLE_SOURCES := $(wildcard user/packaging/portable/*.c)
 SOURCES := $(filter-out $(PORTABLE_SOURCES),$(call find,user,%.c))

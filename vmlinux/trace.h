@@ -172,6 +172,11 @@ struct oom_control {
 	enum oom_constraint constraint;
 } RELOCATED;
 
+struct folio {
+	void *mapping;
+	unsigned long index;
+} RELOCATED;
+
 struct kmem_cache {
 	unsigned int size;
 } RELOCATED;

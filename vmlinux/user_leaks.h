@@ -6,8 +6,7 @@
 
 #define PF_EXITING 0x00000004
 #define VM_EXEC 0x00000004
-#define GFP_HIGH_MOVABLE 0x0a	 /* __GFP_HIGHMEM | __GFP_MOVABLE */
-#define USER_STACK_FLAG (1 << 8) /* BPF_F_USER_STACK */
+#define GFP_HIGH_MOVABLE 0x0a /* __GFP_HIGHMEM | __GFP_MOVABLE */
 #define MAP_TYPE_LRU_HASH 9
 #define ERROR_BUSY 16
 
@@ -25,10 +24,25 @@ struct task_struct___user {
 	struct signal_struct *signal;
 } RELOCATED;
 
+struct page {
+	atomic_t _mapcount; /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+	atomic_t _refcount; /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+} RELOCATED;
+
+struct xol_area {
+	unsigned long vaddr;
+} RELOCATED;
+
+struct uprobes_state {
+	struct xol_area *xol_area;
+} RELOCATED;
+
 struct mm_struct___user {
 	void *pgd;
 	atomic_t mm_users;
 	unsigned long exec_vm;
+	unsigned long start_stack;
+	struct uprobes_state uprobes_state;
 } RELOCATED;
 
 struct super_block {

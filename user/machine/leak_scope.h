@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which of the kernel's allocations a search for leaks follows. */
+/* Which allocations a search for leaks follows. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,6 +16,12 @@ enum leak_kind {
 	LEAK_ALL = LEAK_PAGES | LEAK_SLAB | LEAK_VMALLOC | LEAK_PERCPU,
 };
 
+/* What the tracer of user stacks, if it runs, lends to that of the kernel's. */
+struct leak_neighbour {
+	int pages_map, places_map; /* its table of pages, which has room for both */
+	int reader_pid;		   /* of its helper; 0 if it does not run */
+};
+
 struct leak_scope {
 	unsigned int kinds;	  /* a set of enum leak_kind */
 	bool exact;		  /* follow every slab object */
@@ -24,4 +30,14 @@ struct leak_scope {
 	const char *cgroup;	  /* only this cgroup and those below it, or NULL */
 	int64_t pid;		  /* only this process, or 0 */
 	int64_t max_memory_bytes; /* for the tables; 0: what the machine can spare */
+	struct leak_neighbour neighbour;
+};
+
+struct user_scope {
+	int pid;	     /* with all its threads */
+	const char *command; /* that it is about to exec, or NULL; its descendants then count too */
+	bool pages;	     /* by their stacks; they are counted in any case */
+	bool heap;
+	bool exact;		  /* follow every block of the heap */
+	int64_t max_memory_bytes; /* 0: no limit */
 };

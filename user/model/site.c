@@ -8,10 +8,11 @@
 #define SITE_COLUMN(member, type, ...) COLUMN(struct site, member, #member, type, __VA_ARGS__)
 
 static const struct column site_columns[] = {
-	SITE_COLUMN(kind, TEXT, "pages, slab, vmalloc, percpu or user"),
+	SITE_COLUMN(kind, TEXT, "pages, slab, vmalloc, percpu, user or heap"),
 	SITE_COLUMN(bytes, BYTES, "allocated in the window, and still live",
 		    .traits = COLUMN_SAMPLED),
-	SITE_COLUMN(count, TALLY, "allocations; for user code, pages", .traits = COLUMN_SAMPLED),
+	SITE_COLUMN(count, TALLY, "allocations; for the kind user, pages",
+		    .traits = COLUMN_SAMPLED),
 	SITE_COLUMN(cache, TEXT, "the slab cache"),
 	SITE_COLUMN(cgroup, TEXT, "the deepest cgroup that holds all owners"),
 	SITE_COLUMN(age, REAL, "seconds since the oldest allocation"),
@@ -20,12 +21,30 @@ static const struct column site_columns[] = {
 		    .traits = COLUMN_SAMPLED),
 	SITE_COLUMN(rises, TALLY, "intervals in which it grew"),
 	SITE_COLUMN(growing, FLAG, "grew overall, and in most intervals"),
+	SITE_COLUMN(truncated, FLAG, "its stack is cut short"),
 };
 
 const struct row_type site_rows = {
 	.name = "sites",
 	ROW_LAYOUT(struct site, site_columns),
 	.order = { "growing", "growth", "bytes" },
+};
+
+#define FRAME_COLUMN(member, type, ...)                                                            \
+	COLUMN(struct site_frame, member, #member, type, __VA_ARGS__)
+
+static const struct column frame_columns[] = {
+	FRAME_COLUMN(name, TEXT, "the function, demangled"),
+	FRAME_COLUMN(symbol, TEXT, "the same as it is in the file"),
+	FRAME_COLUMN(object, TEXT, "the program or library"),
+	FRAME_COLUMN(file, TEXT, "the source file"),
+	FRAME_COLUMN(line, TALLY, "the line in it"),
+	FRAME_COLUMN(inlined, FLAG, "it is part of the next frame"),
+};
+
+const struct row_type site_frame_rows = {
+	.name = "frames",
+	ROW_LAYOUT(struct site_frame, frame_columns),
 };
 
 /* Says where a site is in the list, or an owner in its site. */
@@ -35,11 +54,18 @@ struct site_key {
 	char bytes[];
 };
 
-/* The strings are pooled, so their pointers stand for them. The unused frames are no part of it. */
+struct pooled_frame {
+	UT_hash_handle hh;
+	struct site_frame frame;
+};
+
+/* Strings and frames are pooled, so their pointers stand for them. The unused frames are no part of
+ * it. */
 struct identity {
 	const char *kind;
 	const char *cache;
-	const char *frames[SITE_MAX_FRAMES];
+	uintptr_t truncated;
+	const struct site_frame *frames[SITE_MAX_FUNCTIONS];
 };
 
 struct owner_identity {
@@ -51,8 +77,8 @@ struct owner_identity {
 
 const char *site_kind_name(enum site_kind kind)
 {
-	static const char *const names[SITE_KINDS] = { "pages", "slab", "vmalloc", "percpu",
-						       "user" };
+	static const char *const names[SITE_KINDS] = { "pages",	 "slab", "vmalloc",
+						       "percpu", "user", "heap" };
 
 	return names[kind];
 }
@@ -80,23 +106,66 @@ static int add_key(struct site_list *list, const void *key, size_t bytes, size_t
 	return -ENOMEM;
 }
 
-/* Completes an identity whose kind is set, and returns how many of its bytes count. */
-static size_t identify(struct site_list *list, struct identity *identity, const char *cache,
-		       const char *const *frames, size_t depth)
+static size_t identity_bytes(size_t depth)
 {
-	identity->cache = names_add(&list->names, cache);
+	return offsetof(struct identity, frames) + depth * sizeof(const struct site_frame *);
+}
+
+/* Without memory it exhausts the pool of names. */
+static const struct site_frame *pool_frame(struct site_list *list, const struct site_frame *raw)
+{
+	static const struct site_frame unknown = { .name = "?", .symbol = "?" };
+	const struct site_frame frame = {
+		.name = names_add(&list->names, raw->name ?: "?"),
+		.symbol = names_add(&list->names, raw->symbol ?: "?"),
+		.object = names_add(&list->names, raw->object),
+		.file = names_add(&list->names, raw->file),
+		.line = raw->file && raw->line > 0 ? raw->line : UNKNOWN,
+		.inlined = raw->inlined,
+	};
+	const size_t key_bytes = offsetof(struct site_frame, inlined) + sizeof(frame.inlined);
+	struct pooled_frame *pooled;
+
+	HASH_FIND(hh, list->frames, &frame, key_bytes, pooled);
+	if (pooled)
+		return &pooled->frame;
+	pooled = malloc(sizeof(*pooled));
+	if (pooled) {
+		pooled->frame = frame;
+		HASH_ADD(hh, list->frames, frame, key_bytes, pooled);
+		if (HASH_ADDED(pooled))
+			return &pooled->frame;
+	}
+	free(pooled);
+	list->names.exhausted = true;
+	return &unknown;
+}
+
+/* Returns the depth. */
+static size_t identify(struct site_list *list, const struct allocation *allocation,
+		       struct identity *out)
+{
+	const size_t given = allocation->functions ? allocation->function_count : allocation->depth;
+	const size_t depth =
+		MIN(given, allocation->functions ? SITE_MAX_FUNCTIONS : SITE_MAX_FRAMES);
+
+	out->kind = site_kind_name(allocation->kind);
+	out->cache = names_add(&list->names, allocation->cache);
+	out->truncated = allocation->truncated || depth < given;
 	for (size_t i = 0; i < depth; i++)
-		identity->frames[i] = names_add(&list->names, frames[i] ? frames[i] : "?");
-	return offsetof(struct identity, frames) + depth * sizeof(*frames);
+		out->frames[i] = pool_frame(
+			list, allocation->functions ?
+				      &allocation->functions[i] :
+				      &(struct site_frame){ .name = allocation->frames[i],
+							    .symbol = allocation->frames[i] });
+	return depth;
 }
 
 static struct site *find_or_add_site(struct site_list *list, const struct allocation *allocation)
 {
-	struct identity identity = { .kind = site_kind_name(allocation->kind) };
-	const size_t depth = MIN(allocation->depth, SITE_MAX_FRAMES);
-	const size_t bytes =
-		identify(list, &identity, allocation->cache, allocation->frames, depth);
-	const struct site_key *key = find_key(list, &identity, bytes);
+	struct identity identity;
+	const size_t depth = identify(list, allocation, &identity);
+	const struct site_key *key = find_key(list, &identity, identity_bytes(depth));
 	struct site *site;
 
 	if (key)
@@ -107,18 +176,19 @@ static struct site *find_or_add_site(struct site_list *list, const struct alloca
 	*site = (struct site){
 		.kind = identity.kind,
 		.cache = identity.cache,
+		.truncated = identity.truncated,
 		.age = NAN,
 		.growth = UNKNOWN,
 		.rises = UNKNOWN,
 	};
 	for (size_t i = 0; i < depth; i++) {
-		const char **frame = ARRAY_PUSH(&site->stack);
+		const struct site_frame **frame = ARRAY_PUSH(&site->frames);
 
 		if (!frame)
 			return NULL;
 		*frame = identity.frames[i];
 	}
-	return add_key(list, &identity, bytes, list->sites.count - 1) ? NULL : site;
+	return add_key(list, &identity, identity_bytes(depth), list->sites.count - 1) ? NULL : site;
 }
 
 static int credit_owner(struct site_list *list, struct site *site,
@@ -221,12 +291,15 @@ int site_list_follow(struct site_list *list, const struct site_list *before)
 		site->rises = 1;
 	}
 	ARRAY_FOR_EACH(old, &before->sites) {
-		struct identity identity = { .kind = old->kind };
-		const size_t bytes =
-			identify(list, &identity, old->cache, old->stack.items, old->stack.count);
-		const struct site_key *key = find_key(list, &identity, bytes);
+		struct identity identity = {
+			old->kind, names_add(&list->names, old->cache), old->truncated, { NULL }
+		};
+		const struct site_key *key;
 		struct site *site;
 
+		for (size_t i = 0; i < old->frames.count; i++)
+			identity.frames[i] = pool_frame(list, old->frames.items[i]);
+		key = find_key(list, &identity, identity_bytes(old->frames.count));
 		if (!key)
 			continue;
 		site = &list->sites.items[key->position];
@@ -255,11 +328,12 @@ void site_list_free(struct site_list *list)
 {
 	ARRAY_FOR_EACH(site, &list->sites) {
 		ARRAY_FREE(&site->owners);
-		ARRAY_FREE(&site->stack);
+		ARRAY_FREE(&site->frames);
 	}
 	ARRAY_FREE(&list->sites);
 	ARRAY_FREE(&list->blind_spots);
 	HASH_FREE_ALL(list->index);
+	HASH_FREE_ALL(list->frames);
 	names_free(&list->names);
 	*list = (struct site_list){ 0 };
 }

@@ -8,6 +8,8 @@
 
 /* A deeper stack loses its outermost frames. */
 #define SITE_MAX_FRAMES 128
+/* The same with inlined functions. */
+#define SITE_MAX_FUNCTIONS 256
 
 enum site_kind {
 	SITE_PAGES,
@@ -15,7 +17,18 @@ enum site_kind {
 	SITE_VMALLOC,
 	SITE_PERCPU,
 	SITE_USER,
+	SITE_HEAP,
 	SITE_KINDS,
+};
+
+/* A function in a stack. Of the kernel's, only the first two are known. */
+struct site_frame {
+	const char *name; /* demangled */
+	const char *symbol;
+	const char *object; /* the program or library, or NULL */
+	const char *file;   /* or NULL */
+	int64_t line;	    /* or UNKNOWN */
+	bool inlined;	    /* into the next */
 };
 
 /* One allocation, or several alike. The strings are raw bytes and are copied. */
@@ -30,6 +43,10 @@ struct allocation {
 	int64_t age_ns;		   /* of the oldest, or UNKNOWN */
 	const char *const *frames; /* function names, leaf first, never an address of the kernel */
 	size_t depth;
+	const struct site_frame
+		*functions; /* in the place of `frames`, if more is known than names */
+	size_t function_count;
+	bool truncated;
 	bool estimated;
 };
 
@@ -48,11 +65,12 @@ struct site {
 	const char *cgroup; /* the deepest that holds all of the known ones */
 	double age;	    /* seconds, of the oldest; NaN if unknown */
 	bool estimated;
+	bool truncated;
 	int64_t growth; /* since the first collection; UNKNOWN unless there were several */
 	int64_t rises;	/* how many intervals it grew in; the same */
 	bool growing;	/* see site_list_follow() */
-	ARRAY(struct site_owner) owners; /* largest first, once finished */
-	ARRAY(const char *) stack;	 /* leaf first */
+	ARRAY(struct site_owner) owners;	 /* largest first, once finished */
+	ARRAY(const struct site_frame *) frames; /* leaf first */
 };
 
 /* Empty when zeroed. Several collectors fill one list, so each adds to the counters. */
@@ -61,14 +79,17 @@ struct site_list {
 	struct trace_summary trace; /* collectors add to lost, repaired and events */
 	unsigned int kinds;	    /* a bit for each kind that was traced; set by the command */
 	int64_t lost_bytes;	    /* allocated, but without room for their record or stack */
-	int64_t intervals;	    /* between the collections that `growth` spans */
+	int64_t resident_bytes; /* with SITE_HEAP: what those processes faulted in, and still map */
+	int64_t intervals;	/* between the collections that `growth` spans */
 	ARRAY(struct site) sites;
 	ARRAY(const char *) blind_spots;
 	struct site_key *index;
+	struct pooled_frame *frames;
 	struct names names;
 };
 
 extern const struct row_type site_rows;
+extern const struct row_type site_frame_rows;
 
 const char *site_kind_name(enum site_kind kind);
 

@@ -16,7 +16,7 @@ STRIP ?= $(shell $(CC) -print-prog-name=strip)
 VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"$$/\1/p' user/cli/help.c)
 
 # Debian has no static libsmartcols, and every system with util-linux has the shared one.
-STATIC_LIBS = $(filter-out -lm -ldl -lpthread -pthread -lrt, \
+STATIC_LIBS = -liberty $(filter-out -lm -ldl -lpthread -pthread -lrt, \
 	$(shell $(PKG_CONFIG) --static --libs $(filter-out smartcols,$(LIBRARIES))))
 
 .PHONY: install installables uninstall deb portable portable-program
@@ -57,6 +57,7 @@ deb:
 		status=$$?; $(RETURN_BUILD); exit $$status
 
 portable:
+	$(Q)$(PACKAGES) check build portable
 	+$(Q)$(call build,portable-program)
 
 portable-program: $(BUILD)/portable/memacct

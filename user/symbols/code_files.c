@@ -1,122 +1,53 @@
 // SPDX-License-Identifier: MIT
-/* Finds the very file that a process had mapped, and reads its symbols when first asked. */
+/* Asks the helper, remembers its answers, and starts another if a file was its end. */
 #include "symbols/code_files.h"
 
-#include <bpf/libbpf.h>
-#include <fcntl.h>
-#include <poll.h>
+#include <pthread.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <sys/stat.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
-#include "base/thread.h"
-#include "symbols/elf_symbols.h"
+#include "base/hash.h"
+#include "base/helper.h"
+#include "base/names.h"
+#include "symbols/code_reader.h"
 
-/* Further files are looked for only when their symbols are needed. */
-#define HELD_FILES_MAX 256
+#define HANGS_MAX 4
+#define NO_DEVICE UINT32_MAX
+/* The second try does without debug information. */
+#define TRIES 2
 
-struct code_file {
+struct known_file {
 	struct user_file seen;
-	int fd;
-	int root; /* of its process, which may have debug files of its own */
-	bool read;
-	struct elf_symbols *symbols;
+	int failures;
+};
+
+struct named_frame {
+	UT_hash_handle hh;
+	__u64 frame;
+	size_t count;
+	struct code_function functions[];
 };
 
 struct code_files {
-	struct ring_buffer *ring;
-	int ring_fd;
-	int stop; /* an eventfd */
-	bool running;
-	pthread_t thread;
-	pthread_mutex_t lock; /* for the ring and what follows */
-	size_t held;
-	struct code_file *by_id[USER_FILE_FIRST + USER_FILES_MAX];
+	pthread_mutex_t lock;
+	struct helper reader;
+	int64_t memory_bytes;
+	struct known_file *by_id[USER_FILE_FIRST + USER_FILES_MAX];
+	struct named_frame *named;
+	struct names names;
+	__u32 hung_devices[HANGS_MAX];
+	size_t hangs;
+	const char *trouble;
+	char answer[CODE_ANSWER_BYTES + 1];
 };
 
-/* Overlayfs and Btrfs show another device than the kernel's own, and the former other top bits. */
-static bool is_same_file(int fd, const struct user_file_identity *identity)
+static int start_reader(struct code_files *files)
 {
-	struct stat status;
-
-	return !fstat(fd, &status) && (__u32)status.st_ino == (__u32)identity->inode &&
-	       status.st_size == identity->bytes && status.st_mtim.tv_sec == identity->modified_s &&
-	       status.st_mtim.tv_nsec == identity->modified_ns;
+	return helper_start(&files->reader, code_reader_serve, &files->memory_bytes, NULL, 0);
 }
 
-static bool try_path(struct code_file *file, int directory, const char *path)
-{
-	file->fd = elf_open_regular(directory, path);
-	if (file->fd >= 0 && !is_same_file(file->fd, &file->seen.identity))
-		fd_close(&file->fd);
-	return file->fd >= 0;
-}
-
-/* Writes the path backwards from the end of `out`, and returns where it starts. */
-static const char *join_path(const struct user_file *seen, char out[sizeof(seen->path) + 1])
-{
-	char *start = out + sizeof(seen->path);
-
-	*start = '\0';
-	for (size_t used = 0, length; used < seen->path_bytes; used += length + 1) {
-		length = strlen(seen->path + used);
-		start -= length;
-		memcpy(start, seen->path + used, length);
-		*--start = '/';
-	}
-	return start;
-}
-
-static void open_file(struct code_file *file)
-{
-	const struct user_file *seen = &file->seen;
-	char joined[sizeof(seen->path) + 1], link[96];
-	const char *path = join_path(seen, joined);
-
-	(void)snprintf(link, sizeof(link), "/proc/%u/root", seen->pid);
-	if (file->root < 0)
-		file->root = open(link, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	(void)snprintf(link, sizeof(link), "/proc/%u/map_files/%llx-%llx", seen->pid, seen->start,
-		       seen->end);
-	if (!try_path(file, AT_FDCWD, link) && *path && !try_path(file, file->root, path + 1))
-		try_path(file, AT_FDCWD, path);
-}
-
-static int note_file(void *context, void *data, size_t bytes)
-{
-	const struct user_file *seen = data;
-	struct code_files *files = context;
-	struct code_file *file;
-
-	if (bytes < sizeof(*seen) || seen->id >= ARRAY_SIZE(files->by_id))
-		return 0;
-	file = malloc(sizeof(*file));
-	if (!file)
-		return 0; /* its frames stay unknown */
-	*file = (struct code_file){ .seen = *seen, .fd = -1, .root = -1 };
-	if (files->held++ < HELD_FILES_MAX)
-		open_file(file);
-	files->by_id[seen->id] = file;
-	return 0;
-}
-
-static void *listen_for_files(void *context)
-{
-	struct code_files *files = context;
-	struct pollfd waits[] = { { .fd = files->stop, .events = POLLIN },
-				  { .fd = files->ring_fd, .events = POLLIN } };
-
-	while ((poll(waits, ARRAY_SIZE(waits), -1) >= 0 || errno == EINTR) && !waits[0].revents) {
-		pthread_mutex_lock(&files->lock);
-		ring_buffer__consume(files->ring);
-		pthread_mutex_unlock(&files->lock);
-	}
-	return NULL;
-}
-
-int code_files_start(int ring_fd, struct code_files **out)
+int code_files_start(int64_t memory_bytes, struct code_files **out)
 {
 	AUTO(code_files_stop) struct code_files *files = calloc(1, sizeof(*files));
 	int err;
@@ -124,18 +55,11 @@ int code_files_start(int ring_fd, struct code_files **out)
 	if (!files)
 		return -ENOMEM;
 	pthread_mutex_init(&files->lock, NULL);
-	files->ring_fd = ring_fd;
-	files->stop = eventfd(0, EFD_CLOEXEC);
-	if (files->stop >= 0)
-		files->ring = ring_buffer__new(ring_fd, note_file, files, NULL);
-	if (!files->ring)
-		return -errno;
-	err = thread_start(&files->thread, listen_for_files, files);
-	if (err)
-		return err;
-	files->running = true;
-	*out = MOVE(files);
-	return 0;
+	files->memory_bytes = memory_bytes;
+	err = start_reader(files);
+	if (!err)
+		*out = MOVE(files);
+	return err;
 }
 
 void code_files_stop(struct code_files **variable)
@@ -144,70 +68,160 @@ void code_files_stop(struct code_files **variable)
 
 	if (!files)
 		return;
-	if (files->running) {
-		eventfd_write(files->stop, 1);
-		pthread_join(files->thread, NULL);
-	}
-	for (size_t id = 0; id < ARRAY_SIZE(files->by_id); id++) {
-		struct code_file *file = files->by_id[id];
-
-		if (!file)
-			continue;
-		fd_close(&file->fd);
-		fd_close(&file->root);
-		elf_symbols_free(&file->symbols);
-		free(file);
-	}
-	ring_buffer__free(files->ring);
-	fd_close(&files->stop);
+	helper_stop(&files->reader);
+	for (size_t id = 0; id < ARRAY_SIZE(files->by_id); id++)
+		free(files->by_id[id]);
+	HASH_FREE_ALL(files->named);
+	names_free(&files->names);
 	pthread_mutex_destroy(&files->lock);
 	memory_free(variable);
 }
 
-static void read_symbols(struct code_file *file)
+pid_t code_files_reader(const struct code_files *files)
 {
-	AUTO(fd_close) int our_root = open("/", O_PATH | O_CLOEXEC);
-
-	file->read = true;
-	if (file->fd < 0)
-		open_file(file);
-	/* It may have been overwritten since it was opened. */
-	if (file->fd >= 0 && !elf_symbols_read(file->fd, &file->symbols) &&
-	    !is_same_file(file->fd, &file->seen.identity))
-		elf_symbols_free(&file->symbols);
-	if (file->symbols && elf_symbols_add_debug(file->symbols, file->root))
-		elf_symbols_add_debug(file->symbols, our_root);
-	fd_close(&file->fd);
-	fd_close(&file->root);
+	return files->reader.pid;
 }
 
-static struct code_file *find_file(struct code_files *files, __u64 id)
+static bool is_given_up(const struct code_files *files, const struct known_file *file)
 {
-	struct code_file *file;
-
-	if (id < USER_FILE_FIRST || id >= ARRAY_SIZE(files->by_id))
-		return NULL;
-	pthread_mutex_lock(&files->lock);
-	if (!files->by_id[id])
-		ring_buffer__consume(files->ring);
-	file = files->by_id[id];
-	pthread_mutex_unlock(&files->lock);
-	return file;
+	for (size_t i = 0; i < files->hangs; i++)
+		if (files->hung_devices[i] == file->seen.identity.device)
+			return true;
+	return file->failures >= TRIES || files->hangs == HANGS_MAX;
 }
 
-const char *code_files_name(struct code_files *files, __u64 frame, struct names *names)
+/* Returns the size of the answer, or 0. */
+static size_t ask(struct code_files *files, struct known_file *file, enum code_question question,
+		  __u64 frame)
 {
-	__u64 id = frame >> USER_OFFSET_BITS, offset = frame & USER_OFFSET_MASK;
-	struct code_file *file = find_file(files, id);
-	const char *function;
+	while (file && !is_given_up(files, file) && (files->reader.pid || !start_reader(files))) {
+		const struct code_request request = { question, file->failures > 0,
+						      frame & USER_OFFSET_MASK, file->seen };
+		const ssize_t bytes = helper_ask(&files->reader, &request, sizeof(request),
+						 files->answer, CODE_ANSWER_BYTES);
+		char path[CODE_PATH_BYTES];
+
+		if (bytes > 0) {
+			files->answer[bytes] = '\0';
+			return bytes;
+		}
+		file->failures++;
+		if (!files->trouble || (bytes == -ETIMEDOUT && !files->hangs))
+			files->trouble =
+				file->seen.inner_pid ?
+					"a perf map" :
+					names_add(&files->names, code_path(&file->seen, path));
+		/* It may have been a debug file elsewhere that hung. */
+		if (bytes == -ETIMEDOUT)
+			files->hung_devices[files->hangs++] =
+				question == CODE_NAMES && file->failures < TRIES ?
+					NO_DEVICE :
+					file->seen.identity.device;
+	}
+	return 0;
+}
+
+static struct known_file *file_of(const struct code_files *files, __u64 frame)
+{
+	return USER_FRAME_FILE(frame) < ARRAY_SIZE(files->by_id) ?
+		       files->by_id[USER_FRAME_FILE(frame)] :
+		       NULL;
+}
+
+void code_files_add(struct code_files *files, const struct user_file *seen)
+{
+	struct known_file *file =
+		seen->id < ARRAY_SIZE(files->by_id) ? calloc(1, sizeof(*file)) : NULL;
 
 	if (!file)
-		return id == USER_FILE_ANONYMOUS ? "[code without a file]" : "[unknown]";
-	if (!file->read)
-		read_symbols(file);
-	function = file->symbols ? elf_symbols_find(file->symbols, offset) : NULL;
-	if (function)
-		return names_add(names, function);
-	return names_format(names, "%.*s+0x%llx", (int)file->seen.path_bytes, file->seen.path,
-			    offset);
+		return; /* its frames stay unknown */
+	file->seen = *seen;
+	pthread_mutex_lock(&files->lock);
+	files->by_id[seen->id] = file;
+	ask(files, file, CODE_OPEN, 0);
+	pthread_mutex_unlock(&files->lock);
+}
+
+struct unwind_rule code_files_rule(struct code_files *files, __u64 frame)
+{
+	struct unwind_rule rule = unwind_rule_by_habit(frame);
+
+	pthread_mutex_lock(&files->lock);
+	if (ask(files, file_of(files, frame), CODE_RULE, frame) == sizeof(rule))
+		memcpy(&rule, files->answer, sizeof(rule));
+	pthread_mutex_unlock(&files->lock);
+	return rule;
+}
+
+/* NULL for an empty string, and after the end. */
+static const char *next_string(struct code_files *files, size_t *at, size_t bytes)
+{
+	const char *string = *at < bytes ? files->answer + *at : "";
+
+	*at += strlen(string) + 1;
+	return *string ? names_add(&files->names, string) : NULL;
+}
+
+static struct named_frame *name_frame(struct code_files *files, struct known_file *file,
+				      __u64 frame)
+{
+	const size_t bytes = ask(files, file, CODE_NAMES, frame);
+	struct named_frame *named;
+	size_t strings = 0, at = 0;
+	char path[CODE_PATH_BYTES];
+
+	for (size_t i = 0; i < bytes; i++)
+		strings += !files->answer[i];
+	named = calloc(1, sizeof(*named) + MAX(strings / 4, 1) * sizeof(*named->functions));
+	if (!named)
+		return NULL;
+	named->frame = frame;
+	do {
+		struct code_function *function = &named->functions[named->count++];
+
+		function->name = next_string(files, &at, bytes);
+		function->symbol = next_string(files, &at, bytes);
+		function->file = next_string(files, &at, bytes);
+		function->line = (int)strtol(next_string(files, &at, bytes) ?: "", NULL, 10);
+		if (!file->seen.inner_pid)
+			function->object = names_add(&files->names, code_path(&file->seen, path));
+		if (!function->symbol && !file->seen.inner_pid)
+			function->name = function->symbol = names_format(
+				&files->names, "%.*s+0x%llx", (int)file->seen.path_bytes,
+				file->seen.path, frame & USER_OFFSET_MASK);
+	} while (named->count < strings / 4);
+	/* The runtime may yet write a name for it. */
+	if (named->functions->symbol)
+		HASH_ADD(hh, files->named, frame, sizeof(frame), named);
+	if (!HASH_ADDED(named))
+		memory_free(&named);
+	return named;
+}
+
+struct code_functions code_files_name(struct code_files *files, __u64 frame)
+{
+	static const struct code_function unknown = { .name = "[unknown]", .symbol = "[unknown]" };
+	static const struct code_function generated = { .name = "[code without a file]",
+							.symbol = "[code without a file]" };
+	struct named_frame *named;
+
+	pthread_mutex_lock(&files->lock);
+	HASH_FIND(hh, files->named, &frame, sizeof(frame), named);
+	if (!named && file_of(files, frame))
+		named = name_frame(files, file_of(files, frame), frame);
+	pthread_mutex_unlock(&files->lock);
+	if (named)
+		return (struct code_functions){ named->count, named->functions };
+	return (struct code_functions){ 1, frame & USER_FRAME_GENERATED ? &generated : &unknown };
+}
+
+const char *code_files_trouble(struct code_files *files, bool *hung)
+{
+	const char *path;
+
+	pthread_mutex_lock(&files->lock);
+	path = files->trouble;
+	*hung = files->hangs;
+	pthread_mutex_unlock(&files->lock);
+	return path;
 }

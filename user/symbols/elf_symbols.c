@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Reads segments, symbols and the build id with libelf, never by mapping: the file may shrink. */
+/* Reads segments and symbols with libelf, never by mapping: the file may shrink. */
 #include "symbols/elf_symbols.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "symbols/elf_file.h"
 
-#define BUILD_ID_BYTES_MAX 64
-#define BUILD_ID_TEXT_BYTES (2 * BUILD_ID_BYTES_MAX + 1)
-#define NOTES_BYTES_MAX 4096
 #define SEGMENTS_MAX 256
 
 struct function {
@@ -27,48 +23,7 @@ struct elf_symbols {
 	ARRAY(GElf_Phdr) segments;
 	ARRAY(struct function) functions; /* ascending; of aliases, the plainest is last */
 	ARRAY(char *) name_tables;
-	char build_id[BUILD_ID_TEXT_BYTES]; /* or "" */
 };
-
-int elf_open_regular(int directory, const char *path)
-{
-	AUTO(fd_close) int handle = openat(directory, path, O_PATH | O_CLOEXEC);
-	struct stat status;
-	char again[32];
-	int fd;
-
-	if (handle < 0 || fstat(handle, &status))
-		return -errno;
-	if (!S_ISREG(status.st_mode))
-		return -ENOEXEC;
-	(void)snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
-	fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	return fd < 0 ? -errno : fd;
-}
-
-static void elf_close(Elf **elf)
-{
-	elf_end(*elf);
-}
-
-/* libelf allocates for every section at once, and only a 16-bit count of them is bounded. */
-static Elf *begin(int fd)
-{
-	union {
-		Elf32_Ehdr narrow;
-		Elf64_Ehdr wide;
-	} header;
-
-	if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
-	    memcmp(header.wide.e_ident, ELFMAG, SELFMAG) != 0)
-		return NULL;
-	if (header.wide.e_ident[EI_CLASS] == ELFCLASS32 ?
-		    !header.narrow.e_shnum && header.narrow.e_shoff :
-		    !header.wide.e_shnum && header.wide.e_shoff)
-		return NULL;
-	elf_version(EV_CURRENT);
-	return elf_begin(fd, ELF_C_READ, NULL);
-}
 
 static Elf_Data *section_data(Elf_Scn *section, uint32_t type, uint64_t bytes_max)
 {
@@ -80,27 +35,6 @@ static Elf_Data *section_data(Elf_Scn *section, uint32_t type, uint64_t bytes_ma
 		return NULL;
 	data = elf_getdata(section, NULL);
 	return data && data->d_buf ? data : NULL;
-}
-
-static void read_build_id(Elf *elf, char out[BUILD_ID_TEXT_BYTES])
-{
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		Elf_Data *data = section_data(section, SHT_NOTE, NOTES_BYTES_MAX);
-		size_t next = 0, name, value;
-		GElf_Nhdr note;
-
-		while (data && (next = gelf_getnote(data, next, &note, &name, &value))) {
-			const unsigned char *bytes = data->d_buf;
-
-			if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof("GNU") ||
-			    memcmp(bytes + name, "GNU", sizeof("GNU")) != 0 ||
-			    note.n_descsz > BUILD_ID_BYTES_MAX)
-				continue;
-			for (size_t i = 0; i < note.n_descsz; i++)
-				(void)snprintf(out + 2 * i, 3, "%02x", bytes[value + i]);
-			return;
-		}
-	}
 }
 
 /* Reads the first table of that type. */
@@ -183,14 +117,13 @@ static int read_segments(struct elf_symbols *symbols, Elf *elf)
 int elf_symbols_read(int fd, struct elf_symbols **out)
 {
 	AUTO(elf_symbols_free) struct elf_symbols *symbols = calloc(1, sizeof(*symbols));
-	AUTO(elf_close) Elf *elf = begin(fd);
+	AUTO(elf_close) Elf *elf = elf_start(fd, ELF_C_READ);
 	int err;
 
 	if (!symbols)
 		return -ENOMEM;
 	if (elf_kind(elf) != ELF_K_ELF)
 		return -ENOEXEC;
-	read_build_id(elf, symbols->build_id);
 	err = read_segments(symbols, elf) ?: add_functions(symbols, elf);
 	if (!err)
 		*out = MOVE(symbols);
@@ -209,21 +142,11 @@ void elf_symbols_free(struct elf_symbols **symbols)
 	memory_free(symbols);
 }
 
-int elf_symbols_add_debug(struct elf_symbols *symbols, int root)
+int elf_symbols_add(struct elf_symbols *symbols, int debug_fd)
 {
-	char path[BUILD_ID_TEXT_BYTES + 64], build_id[BUILD_ID_TEXT_BYTES] = "";
-	AUTO(fd_close) int fd = -1;
-	AUTO(elf_close) Elf *elf = NULL;
+	AUTO(elf_close) Elf *elf = elf_start(debug_fd, ELF_C_READ);
 
-	if (!symbols->build_id[0])
-		return -ENOENT;
-	(void)snprintf(path, sizeof(path), "usr/lib/debug/.build-id/%.2s/%s.debug",
-		       symbols->build_id, symbols->build_id + 2);
-	fd = elf_open_regular(root, path);
-	elf = fd < 0 ? NULL : begin(fd);
-	if (elf)
-		read_build_id(elf, build_id);
-	return strcmp(build_id, symbols->build_id) != 0 ? -ENOENT : add_functions(symbols, elf);
+	return elf ? add_functions(symbols, elf) : -ENOEXEC;
 }
 
 static const char *function_at(const struct elf_symbols *symbols, uint64_t address)
@@ -250,4 +173,13 @@ const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset)
 		if (offset >= segment->p_offset && offset - segment->p_offset < segment->p_filesz)
 			return function_at(symbols, offset - segment->p_offset + segment->p_vaddr);
 	return NULL;
+}
+
+void elf_symbols_each(const struct elf_symbols *symbols, function_visitor visit, void *context)
+{
+	ARRAY_FOR_EACH(function, &symbols->functions)
+		ARRAY_FOR_EACH(segment, &symbols->segments)
+			if (function->start - segment->p_vaddr < segment->p_filesz)
+				visit(context, function->name,
+				      function->start - segment->p_vaddr + segment->p_offset);
 }

@@ -9,15 +9,17 @@
 
 struct elf_symbols;
 
-/* Opens only a regular file, so that no FIFO blocks and no device notices. Or a negative errno. */
-int elf_open_regular(int directory, const char *path);
-
 /* Returns -ENOEXEC unless it is ELF, or -ENOMEM. Damaged tables are left out. */
 int elf_symbols_read(int fd, struct elf_symbols **out);
 void elf_symbols_free(struct elf_symbols **symbols);
 
-/* Adds the separate debug file below `root`, if one has the same build id; else -ENOENT. */
-int elf_symbols_add_debug(struct elf_symbols *symbols, int root);
+/* Adds those of its separate debug file. */
+int elf_symbols_add(struct elf_symbols *symbols, int debug_fd);
 
 /* NULL if no function covers the offset. */
 const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset);
+
+typedef void (*function_visitor)(void *context, const char *name, uint64_t offset);
+
+/* By ascending address. */
+void elf_symbols_each(const struct elf_symbols *symbols, function_visitor visit, void *context);

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "symbols/debug_file.h"
+#include "symbols/elf_file.h"
 #include "symbols/elf_symbols.h"
 
 /* The code lies at this offset in the file, and at another address. */
@@ -113,18 +115,22 @@ static void test_a_debug_file_counts_only_with_the_same_build_id(void **state)
 	AUTO(elf_symbols_free) struct elf_symbols *symbols = NULL;
 	AUTO(fd_close) int root = open(*state, O_PATH);
 	struct image stripped = image_with(SHT_NULL), debug = image_with(SHT_SYMTAB);
+	AUTO(elf_close) Elf *elf = NULL;
+	AUTO(fd_close) int fd = -1;
 
 	assert_int_equal(read_image(&stripped, sizeof(stripped), &symbols), 0);
-	assert_int_equal(elf_symbols_add_debug(symbols, root), -ENOENT);
+	elf = elf_memory((char *)&stripped, sizeof(stripped));
+	assert_int_equal(debug_file_open(elf, "/program", root), -ENOENT);
 	debug.segment.p_filesz = 0;
 	debug.note.id[3]++;
 	write_debug_file(*state, root, &debug);
-	assert_int_equal(elf_symbols_add_debug(symbols, root), -ENOENT);
+	assert_int_equal(debug_file_open(elf, "/program", root), -ENOENT);
 	assert_null(elf_symbols_find(symbols, OFFSET));
 
 	debug.note.id[3]--;
 	write_debug_file(*state, root, &debug);
-	assert_int_equal(elf_symbols_add_debug(symbols, root), 0);
+	fd = debug_file_open(elf, "/program", root);
+	assert_int_equal(elf_symbols_add(symbols, fd), 0);
 	assert_string_equal(elf_symbols_find(symbols, OFFSET), "first");
 }
 

@@ -121,7 +121,7 @@ static int check_batch(struct leak_check *check, uint64_t first, struct open_blo
 	for (size_t i = 0; i < STRUCT_PAGE_BATCH; i++)
 		records[i] = leak_page_record(check->tables, first + i);
 	for (size_t i = 0; i < STRUCT_PAGE_BATCH && !err; i++)
-		if (records[i].word && records[i].stack != LEAK_STACK_OBJECTS)
+		if (records[i].stack && records[i].stack != LEAK_STACK_OBJECTS)
 			err = check_page(check, first + i, records[i], block);
 	return err;
 }

@@ -21,6 +21,7 @@
 #define TERSE_SITES 10
 #define KIND(name) (1U << SITE_##name)
 #define KERNEL_KINDS (KIND(PAGES) | KIND(SLAB) | KIND(VMALLOC) | KIND(PERCPU))
+#define USER_KINDS (KIND(USER) | KIND(HEAP))
 
 _Static_assert(KIND(PAGES) == LEAK_PAGES && KIND(SLAB) == LEAK_SLAB &&
 		       KIND(VMALLOC) == LEAK_VMALLOC && KIND(PERCPU) == LEAK_PERCPU,
@@ -40,8 +41,9 @@ static int choose_kinds(const struct options *options, unsigned int *kinds)
 	*kinds = options->cache ? KIND(SLAB) : KERNEL_KINDS | (has_process ? KIND(USER) : 0);
 	if (options->kinds)
 		*kinds = options->kinds;
-	if (*kinds & KIND(USER) && !has_process)
-		return log_error(ERR_USAGE, "--kind user needs --pid or a command");
+	if (*kinds & USER_KINDS && !has_process)
+		return log_error(ERR_USAGE, "--kind %s needs --pid or a command",
+				 *kinds & KIND(USER) ? "user" : "heap");
 	if (options->cache && *kinds != KIND(SLAB))
 		return log_error(ERR_USAGE, "--cache lists only slab; leave out --kind");
 	if (options->given & OPTION(ALL_PAGES) && !(*kinds & KIND(PAGES)))
@@ -94,11 +96,11 @@ static bool data_needs_stdout(const struct options *options)
 static int tracers_start(struct tracers *tracers, const struct options *options, int64_t child_pid)
 {
 	const struct filter *filter = &options->query.filter;
-	const bool kernel = tracers->kinds & KERNEL_KINDS, user = tracers->kinds & KIND(USER);
+	const bool kernel = tracers->kinds & KERNEL_KINDS, user = tracers->kinds & USER_KINDS;
 	const int64_t share_bytes =
 		value_part(options->max_memory_bytes, 0, kernel && user ? 2 : 1);
 	const struct collector_config config = { .max_memory_bytes = options->max_memory_bytes };
-	const struct leak_scope scope = {
+	struct leak_scope scope = {
 		.kinds = tracers->kinds & KERNEL_KINDS,
 		.exact = options->given & OPTION(EXACT),
 		.all_pages = options->given & OPTION(ALL_PAGES),
@@ -107,9 +109,12 @@ static int tracers_start(struct tracers *tracers, const struct options *options,
 		.pid = filter->pid,
 		.max_memory_bytes = share_bytes,
 	};
-	const struct user_sites_config user_config = {
+	const struct user_scope user_scope = {
 		.pid = (pid_t)(filter->pid ? filter->pid : child_pid),
-		.descendants = !filter->pid,
+		.command = filter->pid ? NULL : options->operands[0],
+		.pages = tracers->kinds & KIND(USER),
+		.heap = tracers->kinds & KIND(HEAP),
+		.exact = scope.exact,
 		.max_memory_bytes = share_bytes,
 	};
 	int err = collector_open(&config, &tracers->collector);
@@ -119,7 +124,9 @@ static int tracers_start(struct tracers *tracers, const struct options *options,
 				"leaks needs the tracers, and those need Linux 6.1 or later");
 	/* The kernel's tracer comes last, or it would list the tables of the other. */
 	if (!err && user)
-		err = user_sites_start(tracers->collector, &user_config, &tracers->user);
+		err = user_sites_start(tracers->collector, &user_scope, &tracers->user);
+	if (!err && user)
+		scope.neighbour = user_sites_as_neighbour(tracers->user);
 	if (!err && kernel)
 		err = kernel_sites_start(tracers->collector, &scope, &tracers->kernel);
 	return err;
@@ -298,6 +305,7 @@ const struct command leaks_command = {
 		    "  memacct leaks --interval 1s           What keeps growing\n"
 		    "  memacct leaks --cache dentry --exact  Every object of one cache\n"
 		    "  memacct leaks --pid 812 --kind user   Which functions took its pages\n"
+		    "  memacct leaks --pid 812 --kind heap   Which lines keep what they malloc()\n"
 		    "  memacct leaks --format svg -o f.svg   A flame graph\n"
 		    "  memacct leaks -- ./server --once      While a command runs\n",
 	.run = run,

@@ -32,6 +32,20 @@
 #endif
 #define BYSTANDER(what) "allocations in " what " are charged to the interrupted process"
 
+#define PAGE_MOVES(kinds)                                                                          \
+	{ "remove_migration_pte", "on_page_migrated", kinds, false, 2, LOSES("a migrated page") }, \
+		{ "remove_migration_pmd",	"on_page_migrated", kinds, false, 2,               \
+		  LOSES("a migrated huge page") },                                                 \
+		{ "mm_collapse_huge_page",  "on_collapse_end", kinds, false, 2,                    \
+		  LOSES("a collapsed page") },                                                     \
+		{ "mm_collapse_huge_page_isolate",	     "on_collapse_begin", kinds, false, 1, \
+		  "a collapsed page loses its stack and age" },                                    \
+	{                                                                                          \
+		"mm_khugepaged_scan_file", "on_file_scanned", kinds, false, 1,                     \
+			LOSES("collapsed shared memory")                                           \
+	}
+#define LOSES(what) what " loses its owner"
+
 static const struct hook trace[] = {
 	{ "sched_process_free", "on_task_free", TRACE_ALL, true, 1, "nothing can be traced" },
 	{ "cgroup_rmdir", "on_cgroup_rmdir", TRACE_ALL, false, 1,
@@ -62,6 +76,7 @@ static const struct hook trace[] = {
 
 	{ "mm_page_free", "on_page_free", TRACE_ALLOCATORS, true, 2,
 	  "pages and slab are not traced" },
+	PAGE_MOVES(TRACE_PAGES),
 	{ "mm_page_alloc", "on_page_alloc", TRACE_PAGES, true, 2, "pages are not traced" },
 
 	{ "kfree", "on_kfree", TRACE_SLAB, true, 2, "slab is not traced" },
@@ -88,6 +103,7 @@ static const struct hook leaks[] = {
 	{ "percpu_free_percpu", "on_percpu_free", LEAK_PERCPU, false, 2,
 	  "percpu memory is not followed" },
 
+	PAGE_MOVES(LEAK_HOOKS_OF_ALL_PAGES),
 	{ "mm_page_alloc", "on_page_alloc", LEAK_PAGES | LEAK_VMALLOC, true, 3,
 	  "pages cannot be followed" },
 	{ "kmalloc", "on_kmalloc", OBJECTS, true, 6, NO_OBJECTS },
@@ -110,6 +126,7 @@ static const struct hook user_stacks[] = {
 	USER_HOOK("sched_process_exit", "exit", 0),
 	USER_HOOK("mmap_lock_start_locking", "teardown", 1),
 	USER_HOOK("sched_process_fork", "fork", 2),
+	PAGE_MOVES(USER_STACKS),
 	USER_HOOK("mm_page_alloc", "alloc", 3),
 };
 

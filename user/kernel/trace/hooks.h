@@ -26,6 +26,7 @@ extern const struct hook_table trace_hooks; /* bpf/trace.bpf.c; its kinds are en
 extern const struct hook_table leak_hooks;  /* bpf/leaks.bpf.c; enum leak_kind */
 extern const struct hook_table user_stack_hooks; /* bpf/user_leaks.bpf.c; it has one kind */
 #define USER_STACKS 1
+#define LEAK_HOOKS_OF_ALL_PAGES (1 << 8) /* beside those of enum leak_kind */
 
 /* How many arguments a tracepoint passes, or -ENOENT. */
 int hook_arguments(const struct btf *vmlinux, const char *tracepoint);

@@ -17,6 +17,7 @@
 
 #define STACKS_MIN 32
 #define STACKS_MAX 32768
+#define STACKS_BESIDE_USER 8192
 #define BUCKETS_MIN 256
 #define BUCKETS_USUAL 8192
 #define BUCKETS_MAX (1 << 18)
@@ -45,14 +46,20 @@ struct leak_tracer {
 	size_t mapping_count;
 };
 
+static bool shares_pages(const struct leak_scope *scope)
+{
+	return scope->neighbour.reader_pid && !scope->all_pages;
+}
+
 static int size_tables(struct leak_tracer *tracer, const struct geometry *geometry,
 		       const struct leak_scope *scope, const char *shortage)
 {
 	struct leak_tables *tables = &tracer->tables;
 	const size_t sections = geometry_number_sections(geometry, NULL);
-	const int64_t least = (int64_t)(sections * sizeof(struct leak_section) +
-					OWNER_SLOTS * sizeof(struct owner_slot)) +
-			      PROGRAMS_BYTES + STACKS_MIN * STACK_COST + BUCKETS_MIN * BUCKET_COST;
+	const int64_t least =
+		(int64_t)((shares_pages(scope) ? 0 : sections) * sizeof(struct leak_section) +
+			  OWNER_SLOTS * sizeof(struct owner_slot)) +
+		PROGRAMS_BYTES + STACKS_MIN * STACK_COST + BUCKETS_MIN * BUCKET_COST;
 	int64_t spare = scope->max_memory_bytes - least;
 	int64_t buckets = (int64_t)geometry_pages(geometry) /
 			  (scope->exact ? EXACT_PAGES_PER_BUCKET : SAMPLED_PAGES_PER_BUCKET);
@@ -60,7 +67,11 @@ static int size_tables(struct leak_tracer *tracer, const struct geometry *geomet
 	if (spare < 0)
 		return log_error(-ENOMEM, "%s to follow allocations: it takes %" PRId64 " KiB more",
 				 shortage, howmany(-spare, 1024));
-	tables->stack_count = MIN(STACKS_MAX, STACKS_MIN + spare / 2 / STACK_COST);
+	/* Beside the tracer of user stacks, both must fit where this one does alone. */
+	if (shares_pages(scope) && !scope->exact)
+		buckets = buckets / 3;
+	tables->stack_count = MIN(shares_pages(scope) ? STACKS_BESIDE_USER : STACKS_MAX,
+				  STACKS_MIN + spare / 2 / STACK_COST);
 	spare -= ((int64_t)tables->stack_count - STACKS_MIN) * STACK_COST;
 	buckets = scope->kinds == LEAK_PAGES ? BUCKETS_MIN : MAX(buckets, BUCKETS_USUAL);
 	tables->bucket_count = MIN(MIN(buckets, BUCKETS_MAX), BUCKETS_MIN + spare / BUCKET_COST);
@@ -70,6 +81,10 @@ static int size_tables(struct leak_tracer *tracer, const struct geometry *geomet
 	bpf_map__set_max_entries(tracer->bpf->maps.leak_pages, sections);
 	bpf_map__set_max_entries(tracer->bpf->maps.leak_stacks, tables->stack_count);
 	bpf_map__set_max_entries(tracer->bpf->maps.leak_objects, tables->bucket_count);
+	if (shares_pages(scope) &&
+	    (bpf_map__reuse_fd(tracer->bpf->maps.leak_pages, scope->neighbour.pages_map) ||
+	     bpf_map__reuse_fd(tracer->bpf->maps.leak_places, scope->neighbour.places_map)))
+		return log_errno(-errno, "cannot share the table of pages");
 	return 0;
 }
 
@@ -93,11 +108,14 @@ static int configure(struct leak_tracer *tracer, const struct geometry *geometry
 	fixed->settings.vmemmap = geometry->vmemmap;
 	fixed->settings.struct_page_bytes = geometry->struct_page_bytes;
 	fixed->settings.direct_map = geometry->direct_map;
+	fixed->settings.entry_pfn_mask = geometry->entries.pfn_mask;
 	fixed->settings.pid_namespace = namespace.st_ino;
 	fixed->scope = (struct leak_settings){
 		.cgroup_id = cgroup.id,
 		.cgroup_is_unified = cgroup.unified,
 		.own_pid = getpid(),
+		.reader_pid = scope->neighbour.reader_pid,
+		.shares_pages = shares_pages(scope),
 		.pid = scope->pid,
 		.all_pages = scope->all_pages,
 		.slab = scope->kinds & LEAK_SLAB,
@@ -169,7 +187,9 @@ int leak_tracer_start(const struct geometry *geometry, const struct btf *vmlinux
 	if (!err)
 		err = configure(tracer, geometry, scope);
 	if (!err)
-		err = programs_choose(&tracer->programs, &leak_hooks, scope->kinds, vmlinux);
+		err = programs_choose(
+			&tracer->programs, &leak_hooks,
+			scope->kinds | (scope->all_pages ? LEAK_HOOKS_OF_ALL_PAGES : 0), vmlinux);
 	if (!err)
 		err = programs_require_essentials(&tracer->programs);
 	if (!err)

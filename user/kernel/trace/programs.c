@@ -67,8 +67,10 @@ int programs_load(struct programs *programs, struct bpf_object_skeleton *skeleto
 
 	programs->skeleton = skeleton;
 	bpf_object__for_each_program(program, *skeleton->obj)
-		bpf_program__set_autoload(program, bpf_program__expected_attach_type(program) ==
-							   BPF_TRACE_ITER);
+		bpf_program__set_autoload(
+			program, bpf_program__expected_attach_type(program) == BPF_TRACE_ITER ||
+					 (programs->with_uprobes &&
+					  bpf_program__type(program) == BPF_PROG_TYPE_KPROBE));
 	ARRAY_FOR_EACH(hook, &programs->used)
 		bpf_program__set_autoload(program_of(programs, *hook), true);
 	err = bpf_object__load_skeleton(skeleton);

@@ -19,6 +19,7 @@ struct programs {
 	ARRAY(const struct hook *) missing;
 	ARRAY(int) links; /* file descriptors */
 	struct fault_events fault_events;
+	bool with_uprobes; /* they are loaded too, for the caller to attach */
 };
 
 /* `kinds` is a set of the table's kinds. */

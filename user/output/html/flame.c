@@ -12,7 +12,7 @@
 #include "output/leaks/folded.h"
 #include "output/html/page.h"
 
-#define HEADER_HEIGHT 56
+#define HEADER_HEIGHT 84
 #define ROW_HEIGHT 18
 #define SMALLEST_SHARE 10000 /* a frame below this part of the whole is not drawn */
 
@@ -31,11 +31,19 @@ struct frame {
 	bool estimated;
 };
 
-static const char style_sheet[] = "text{font:12px sans-serif;fill:#1c1c1c}"
-				  ".heading{font-size:16px;font-weight:bold}"
-				  ".frame{cursor:pointer}"
-				  ".frame rect{stroke:#fff}"
-				  ".frame:hover rect{fill:#fff2a8}";
+static const char style_sheet[] =
+	":root{color-scheme:light dark;--ground:#fff;--ink:#1c1c1c}"
+	"@media(prefers-color-scheme:dark){:root{--ground:#16181c;--ink:#e6e6e6}"
+	".frame rect{fill-opacity:.38}}"
+	".ground{fill:var(--ground)}"
+	"text{font:12px sans-serif;fill:var(--ink)}"
+	"input{box-sizing:border-box;width:100%;font:12px sans-serif}"
+	".heading{font-size:16px;font-weight:bold}"
+	".frame{cursor:pointer}"
+	".frame rect{stroke:var(--ground)}"
+	".frame:hover rect{fill:#fff2a8}"
+	".frame.match rect{fill:#2cc8f0;fill-opacity:.7}"
+	".frame.chosen rect{stroke:var(--ink);stroke-width:4}";
 
 /* The end of a name sorts before any character, which keeps a frame's stacks together. */
 static int path_rank(char character)
@@ -58,7 +66,7 @@ static void write_fill(FILE *out, const struct frame *frame, const char *name)
 {
 	static const int hues[SITE_KINDS] = {
 		[SITE_PAGES] = 18,   [SITE_SLAB] = 44,	[SITE_VMALLOC] = 265,
-		[SITE_PERCPU] = 200, [SITE_USER] = 125,
+		[SITE_PERCPU] = 200, [SITE_USER] = 125, [SITE_HEAP] = 320,
 	};
 	const int shade = (int)(hash_bytes(name, strlen(name)) % 12);
 	int hue = 0, saturation = 0;
@@ -142,8 +150,8 @@ static size_t count_rows(const struct leaks_view *view)
 	size_t deepest = 0;
 
 	ARRAY_FOR_EACH(row, &view->sites->rows)
-		deepest = MAX(deepest, ((const struct site *)*row)->stack.count);
-	return deepest + 3; /* the root, the kind and the cache */
+		deepest = MAX(deepest, ((const struct site *)*row)->frames.count);
+	return deepest + 3; /* the root, the kind, and the cache or the mark of a cut */
 }
 
 static void write_header(FILE *out, const struct leaks_view *view, size_t notes_y)
@@ -156,10 +164,15 @@ static void write_header(FILE *out, const struct leaks_view *view, size_t notes_
 		"<?xml version='1.0' encoding='UTF-8'?>\n"
 		"<svg xmlns='http://www.w3.org/2000/svg' width='100%%' height='%zu'>\n"
 		"<title>memacct leaks</title>\n<style>%s</style>\n"
-		"<rect width='100%%' height='100%%' fill='#fff'/>\n"
+		"<rect class='ground' width='100%%' height='100%%'/>\n"
 		"<text class='heading' x='4' y='22'>Still live after %.1f s of tracing</text>\n"
 		"<text x='4' y='43'>%s; %zu of %zu sites. ~ marks an estimate. "
-		"Click a frame to zoom in, and the top one to zoom out.</text>\n",
+		"Click a frame to zoom in, and the top one to zoom out.</text>\n"
+		"<foreignObject x='4' y='52' width='230' height='26'>"
+		"<input xmlns='http://www.w3.org/1999/xhtml' id='search' type='search' "
+		"aria-label='Search' placeholder='Search (/)'/></foreignObject>\n"
+		"<text id='status' x='242' y='69' aria-live='polite'>"
+		"Arrow keys choose a frame, Enter zooms to it, and Escape goes back.</text>\n",
 		notes_y + (list->blind_spots.count + 1) * ROW_HEIGHT, style_sheet,
 		list->trace.seconds, html_time(list->time_ns).text, view->sites->rows.count,
 		view->sites->matched);

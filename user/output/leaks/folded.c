@@ -30,9 +30,11 @@ static char *fold(const struct site *site)
 	if (!out)
 		return NULL;
 	(void)fprintf(out, "[%s%s]", site->kind, site->estimated ? ", estimated" : "");
-	for (size_t i = site->stack.count; i--;) {
+	if (site->truncated)
+		(void)fputs(";" FOLDED_CUT, out);
+	for (size_t i = site->frames.count; i--;) {
 		(void)fputc(';', out);
-		write_name(out, site->stack.items[i]);
+		write_name(out, site->frames.items[i]->name);
 	}
 	if (site->cache) {
 		(void)fputs(";[", out);

@@ -6,6 +6,7 @@
 #include "output/leaks/leaks.h"
 
 #define FOLDED_LOST "[lost]"
+#define FOLDED_CUT "[cut short]"
 
 struct folded_stack {
 	char *path; /* names joined by semicolons, which they lack; fit for a terminal and XML */

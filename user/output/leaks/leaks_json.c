@@ -4,6 +4,18 @@
 #include "output/format/json_writer.h"
 #include "output/leaks/leaks.h"
 
+static void write_heap(struct json_writer *writer, const struct site_list *list)
+{
+	if (!(list->kinds & 1U << SITE_HEAP)) {
+		json_write_text(writer, "heap", NULL);
+		return;
+	}
+	json_begin_object(writer, "heap");
+	json_write_integer(writer, "live", site_list_total(list, SITE_HEAP).bytes);
+	json_write_integer(writer, "resident", list->resident_bytes);
+	json_end_object(writer);
+}
+
 static void write_site(struct json_writer *writer, const struct site *site)
 {
 	json_begin_object(writer, NULL);
@@ -23,8 +35,13 @@ static void write_site(struct json_writer *writer, const struct site *site)
 	}
 	json_end_array(writer);
 	json_begin_array(writer, "stack");
-	ARRAY_FOR_EACH(frame, &site->stack)
-		json_write_text(writer, NULL, *frame);
+	ARRAY_FOR_EACH(frame, &site->frames)
+		if (!(*frame)->inlined)
+			json_write_text(writer, NULL, (*frame)->symbol);
+	json_end_array(writer);
+	json_begin_array(writer, "frames");
+	ARRAY_FOR_EACH(frame, &site->frames)
+		json_write_row(writer, NULL, &site_frame_rows, *frame);
 	json_end_array(writer);
 	json_end_object(writer);
 }
@@ -62,6 +79,7 @@ int leaks_write_json(FILE *out, const struct leaks_view *view)
 		json_write_integer(&writer, site_kind_name(kind),
 				   site_list_total(list, kind).bytes);
 	json_end_object(&writer);
+	write_heap(&writer, list);
 
 	json_begin_array(&writer, site_rows.name);
 	ARRAY_FOR_EACH(row, &view->sites->rows)

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* Allocation sites as text: a summary, then a few lines for each site. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
-#include "output/leaks/leaks.h"
+#include "output/leaks/folded.h"
 #include "output/format/paragraph.h"
 #include "output/report/text_sections.h"
 
 #define TERSE_FRAMES 12
+#define TERSE_USER_FRAMES 20
+#define TERSE_NAME_BYTES 48
+/* Below this, resident memory beyond the live blocks is a program's stacks and data. */
+#define HEAP_GAP_BYTES_MIN (16 << 20)
 #define TERSE_OWNERS 3
 #define DETAIL_INDENT 4
 
@@ -36,6 +41,25 @@ static void write_summary(FILE *out, const struct leaks_view *view)
 				&text, "%s %s%s%s", site_kind_name(kind), mark(total.estimated),
 				style_size(view->style, total.bytes).text, kinds_left ? "," : "");
 	}
+	paragraph_end(&text);
+}
+
+static void write_heap(FILE *out, const struct leaks_view *view)
+{
+	const struct site_total live = site_list_total(view->list, SITE_HEAP);
+	const int64_t resident = view->list->resident_bytes, gap = resident - live.bytes;
+	struct paragraph text = paragraph_begin(out, view->style, COLOUR_BOLD, "Heap:");
+
+	paragraph_words(&text, "%s%s is in live blocks, and %s became resident.",
+			mark(live.estimated), style_size(view->style, live.bytes).text,
+			style_size(view->style, resident).text);
+	if (gap > MAX(live.bytes / 2, HEAP_GAP_BYTES_MIN) && !view->list->lost_bytes)
+		paragraph_words(
+			&text,
+			"The other %s%s is no leak of malloc's blocks: it is fragmentation, freed "
+			"memory that the allocator keeps, or not from malloc. --kind user shows who "
+			"touched it.",
+			mark(live.estimated), style_size(view->style, gap).text);
 	paragraph_end(&text);
 }
 
@@ -134,18 +158,69 @@ static void write_owners(FILE *out, const struct leaks_view *view, const struct 
 	paragraph_end(&text);
 }
 
+/* Puts "..." for the arguments of templates. Rust's "<Type as Trait>::" keeps its outer pair. */
+static const char *shorten(const char *name, char out[NAME_MAX_BYTES])
+{
+	size_t used = 0, depth = 0;
+
+	if (strlen(name) <= TERSE_NAME_BYTES)
+		return name;
+	for (const char *at = name; *at && used + sizeof("<...") < NAME_MAX_BYTES; at++) {
+		const bool follows_word =
+			at > name && (isalnum((unsigned char)at[-1]) || strchr("_:", at[-1]));
+		const bool is_operator = at - name >= 8 && strncmp(at - 8, "operator", 8) == 0;
+
+		if (*at == '<' && (depth || (follows_word && !is_operator))) {
+			if (!depth++)
+				used += (size_t)sprintf(out + used, "<...");
+			continue;
+		}
+		depth -= depth && *at == '>' && at[-1] != '-';
+		if (!depth)
+			out[used++] = *at;
+	}
+	out[used] = '\0';
+	return depth ? name : out;
+}
+
+/* The standard libraries' inlined functions would crowd out the program's own. */
+static bool is_worth_showing(const struct leaks_view *view, const struct site_frame *frame)
+{
+	return view->verbose || !frame->inlined || !frame->file ||
+	       (!strstr(frame->file, "/include/c++/") && strncmp(frame->file, "/rustc/", 7) != 0);
+}
+
+static void write_frame(struct paragraph *text, const struct leaks_view *view,
+			const struct site_frame *frame, bool is_first)
+{
+	char shortened[NAME_MAX_BYTES];
+	const char *name = view->verbose ? frame->name : shorten(frame->name, shortened);
+	const char *slash = frame->file && !view->verbose ? strrchr(frame->file, '/') : NULL;
+
+	if (frame->line > 0)
+		paragraph_phrase(text, "%s%s (%s:%" PRId64 ")", is_first ? "" : "< ", name,
+				 slash ? slash + 1 : frame->file, frame->line);
+	else
+		paragraph_phrase(text, "%s%s", is_first ? "" : "< ", name);
+}
+
 static void write_stack(FILE *out, const struct leaks_view *view, const struct site *site)
 {
-	const size_t depth = site->stack.count;
-	const size_t shown = view->verbose ? depth : MIN(depth, TERSE_FRAMES);
+	const bool is_user =
+		site->kind == site_kind_name(SITE_USER) || site->kind == site_kind_name(SITE_HEAP);
+	const size_t most = view->verbose ? SIZE_MAX : is_user ? TERSE_USER_FRAMES : TERSE_FRAMES;
 	struct paragraph text = begin_detail(out, view->style, "  at");
+	size_t count = 0;
 
-	if (!depth)
+	if (!site->frames.count)
 		paragraph_words(&text, "an unknown stack");
-	for (size_t i = 0; i < shown; i++)
-		paragraph_phrase(&text, "%s%s", i ? "< " : "", site->stack.items[i]);
-	if (shown < depth)
-		paragraph_phrase(&text, "< %zu more", depth - shown);
+	ARRAY_FOR_EACH(frame, &site->frames)
+		if (is_worth_showing(view, *frame) && count++ < most)
+			write_frame(&text, view, *frame, count == 1);
+	if (count > most)
+		paragraph_phrase(&text, "< %zu more", count - most);
+	if (site->truncated)
+		paragraph_phrase(&text, "< " FOLDED_CUT);
 	paragraph_end(&text);
 }
 
@@ -175,6 +250,8 @@ int leaks_write_text(FILE *out, const struct leaks_view *view)
 	bool estimates = false;
 
 	write_summary(out, view);
+	if (view->list->kinds & 1U << SITE_HEAP)
+		write_heap(out, view);
 	if (view->command)
 		write_command(out, view);
 	write_losses(out, view);

@@ -41,7 +41,12 @@ enum {
 	LOCATION_LINE = 4
 };
 enum {
-	LINE_FUNCTION = 1
+	LINE_FUNCTION = 1,
+	LINE_NUMBER = 2
+};
+enum {
+	FUNCTION_SYMBOL = 3,
+	FUNCTION_FILE = 4
 };
 enum wire_type {
 	WIRE_NUMBER = 0,
@@ -56,20 +61,26 @@ enum wire_type {
 
 /* Has room for the largest, which is a sample. */
 struct message {
-	uint8_t data[(SITE_MAX_FRAMES + SAMPLE_OTHER_FIELDS) * FIELD_MAX_BYTES];
+	uint8_t data[(SITE_MAX_FUNCTIONS + SAMPLE_OTHER_FIELDS) * FIELD_MAX_BYTES];
 	size_t bytes;
 };
 
 struct string {
 	UT_hash_handle hh;
-	uint64_t index; /* also the id of the function and of the location of this name */
-	bool is_function;
+	uint64_t index;
+};
+
+struct location {
+	UT_hash_handle hh;
+	const struct site_frame *frame;
+	uint64_t id; /* also that of its function: pprof merges functions that are alike */
 };
 
 struct profile {
 	FILE *out;
 	z_stream zip;
 	struct string *strings;
+	struct location *locations;
 	int err;
 };
 
@@ -181,22 +192,46 @@ static struct message string_pair(struct profile *profile, const char *first, co
 	return pair(first_index, string_index(profile, second));
 }
 
-static uint64_t location_id(struct profile *profile, const char *function)
+static void write_location(struct profile *profile, const struct site_frame *frame, uint64_t id)
 {
-	struct string *name = intern(profile, *function ? function : "?");
-	struct message definition, line = { 0 }, location = { 0 };
+	struct message function = pair(id, string_index(profile, *frame->name ? frame->name : "?"));
+	struct message line = { 0 }, location = { 0 };
 
-	if (!name || name->is_function)
-		return name ? name->index : 0;
-	name->is_function = true;
-	definition = pair(name->index, name->index);
-	write_message(profile, PROFILE_FUNCTION, &definition);
-	put_number(&line, LINE_FUNCTION, name->index);
-	put_number(&location, LOCATION_ID, name->index);
+	if (frame->symbol != frame->name)
+		put_number(&function, FUNCTION_SYMBOL, string_index(profile, frame->symbol));
+	if (frame->file)
+		put_number(&function, FUNCTION_FILE, string_index(profile, frame->file));
+	write_message(profile, PROFILE_FUNCTION, &function);
+	put_number(&line, LINE_FUNCTION, id);
+	if (frame->line > 0)
+		put_number(&line, LINE_NUMBER, frame->line);
+	put_number(&location, LOCATION_ID, id);
 	put_number(&location, LOCATION_MAPPING, ONLY_MAPPING);
 	put_message(&location, LOCATION_LINE, &line);
 	write_message(profile, PROFILE_LOCATION, &location);
-	return name->index;
+}
+
+/* Frames are pooled, so each has one address. */
+static uint64_t location_id(struct profile *profile, const struct site_frame *frame)
+{
+	struct location *location;
+
+	HASH_FIND_PTR(profile->locations, &frame, location);
+	if (location)
+		return location->id;
+	location = calloc(1, sizeof(*location));
+	if (location) {
+		location->frame = frame;
+		location->id = HASH_COUNT(profile->locations) + 1;
+		HASH_ADD_PTR(profile->locations, frame, location);
+	}
+	if (!location || !HASH_ADDED(location)) {
+		free(location);
+		profile->err = -ENOMEM;
+		return 0;
+	}
+	write_location(profile, frame, location->id);
+	return location->id;
 }
 
 static void put_label(struct profile *profile, struct message *sample, const char *key,
@@ -211,14 +246,17 @@ static void put_label(struct profile *profile, struct message *sample, const cha
 }
 
 /* A site without a stack stands under `stand_in`, since pprof would not show it. */
-static void write_sample(struct profile *profile, const struct site *site, const char *stand_in)
+static void write_sample(struct profile *profile, const struct site *site,
+			 const struct site_frame *stand_in)
 {
 	struct message sample = { 0 };
+	static const struct site_frame cut = { .name = FOLDED_CUT, .symbol = FOLDED_CUT };
 
-	ARRAY_FOR_EACH(frame, &site->stack)
+	ARRAY_FOR_EACH(frame, &site->frames)
 		put_number(&sample, SAMPLE_LOCATION, location_id(profile, *frame));
-	if (!site->stack.count)
-		put_number(&sample, SAMPLE_LOCATION, location_id(profile, stand_in));
+	if (!site->frames.count || site->truncated)
+		put_number(&sample, SAMPLE_LOCATION,
+			   location_id(profile, site->truncated ? &cut : stand_in));
 	put_number(&sample, SAMPLE_VALUE, MAX(site->count, 0));
 	put_number(&sample, SAMPLE_VALUE, site->bytes);
 	put_label(profile, &sample, "kind", site->kind);
@@ -251,6 +289,8 @@ static void write_header(struct profile *profile, const struct site_list *list)
 
 int leaks_write_pprof(FILE *out, const struct leaks_view *view)
 {
+	static const struct site_frame unknown = { .name = "?", .symbol = "?" };
+	static const struct site_frame nowhere = { .name = FOLDED_LOST, .symbol = FOLDED_LOST };
 	const struct site lost = { .bytes = view->list->lost_bytes };
 	struct profile profile = { .out = out };
 
@@ -259,11 +299,12 @@ int leaks_write_pprof(FILE *out, const struct leaks_view *view)
 		return -ENOMEM;
 	write_header(&profile, view->list);
 	ARRAY_FOR_EACH(row, &view->sites->rows)
-		write_sample(&profile, *row, "?");
+		write_sample(&profile, *row, &unknown);
 	if (lost.bytes > 0)
-		write_sample(&profile, &lost, FOLDED_LOST);
+		write_sample(&profile, &lost, &nowhere);
 	compress_bytes(&profile, NULL, 0, Z_FINISH);
 	(void)deflateEnd(&profile.zip);
 	HASH_FREE_ALL(profile.strings);
+	HASH_FREE_ALL(profile.locations);
 	return profile.err;
 }

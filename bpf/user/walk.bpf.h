@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "bpf/user_leaks_stacks.bpf.h"
+#include "bpf/leaks_pages.bpf.h"
+#include "bpf/user/state.bpf.h"
 
 #define TABLE_SHIFT 9
 #define TABLE_ENTRIES (1 << TABLE_SHIFT)
@@ -18,20 +19,8 @@
 #define STEP_WORK 32
 #define EXIT_WORK_MAX ((USER_EXIT_GIB << 9) * (TABLE_ENTRIES + STEP_WORK))
 
-/* By frame number; sized at loading, like `tallies`. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct user_page);
-} pages SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__type(key, struct user_tally_key);
-	__type(value, struct user_tally);
-} tallies SEC(".maps");
+/* Sized at loading, like `walks`. */
+HASH_MAP(tallies, BPF_MAP_TYPE_HASH, 1, struct user_tally_key, struct user_tally);
 
 struct walk {
 	__u64 root; /* the top table's address */
@@ -45,24 +34,45 @@ struct walk {
 	__u64 entries[TABLE_ENTRIES];
 };
 
-/* One for collections and one for the exit, which can overlap: the index is `at_exit`. */
+/* The first is for collections. Each CPU has one of the others, for exits. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 2);
+	__uint(max_entries, 1);
 	__type(key, __u32);
 	__type(value, struct walk);
 } walks SEC(".maps");
 
 static __always_inline struct user_page *page_at(__u64 pfn)
 {
-	__u32 index = pfn;
-
-	return pfn >> 32 ? NULL : bpf_map_lookup_elem(&pages, &index);
+	return (void *)page_record(pfn);
 }
 
-static __always_inline struct walk *walk_at(__u32 at_exit)
+static __always_inline struct walk *walk_at(__u32 number)
 {
-	return bpf_map_lookup_elem(&walks, &at_exit);
+	return item_at(&walks, number);
+}
+
+static __always_inline void walk_set_owner(struct walk *walk, const struct user_owner *owner)
+{
+	walk->key.pid = owner->pid;
+	walk->run.cgroup_id = owner->cgroup_id;
+	__builtin_memcpy(walk->run.comm, owner->comm, sizeof(owner->comm));
+}
+
+static __always_inline struct page *struct_page_at(__u64 pfn)
+{
+	return (void *)(settings.vmemmap + pfn * settings.struct_page_bytes);
+}
+
+static __always_inline int references_to(__u64 pfn)
+{
+	return BPF_CORE_READ(struct_page_at(pfn), _refcount.counter);
+}
+
+/* What a descendant shares at its exit, as a rule with its parent, stays for that one to count. */
+static __always_inline bool leaves_shared_pages(const struct walk *walk)
+{
+	return walk->key.at_exit && walk->key.pid != settings.pid;
 }
 
 static __always_inline void end_run(struct walk *walk)
@@ -85,11 +95,11 @@ static __always_inline void end_run(struct walk *walk)
 	walk->run.pages = 0;
 }
 
-__noinline int count_page(__u32 at_exit, __u64 pfn)
+__noinline int count_page(__u32 number, __u64 pfn)
 {
 	struct user_page *page = page_at(pfn), seen;
-	__u8 round = at_exit ? USER_ROUND_EXIT : shared.round;
-	struct walk *walk = walk_at(at_exit);
+	__u8 round = number ? USER_ROUND_EXIT : shared.round;
+	struct walk *walk = walk_at(number);
 
 	if (!walk)
 		return 0;
@@ -97,7 +107,10 @@ __noinline int count_page(__u32 at_exit, __u64 pfn)
 	if (!page)
 		return 0;
 	seen = *page;
-	if (!seen.stack || seen.round == round || seen.round == USER_ROUND_EXIT)
+	if (!seen.stack || seen.no_kernel_stack || seen.round == round ||
+	    seen.round == USER_ROUND_EXIT ||
+	    (leaves_shared_pages(walk) &&
+	     BPF_CORE_READ(struct_page_at(pfn), _mapcount.counter) > 0))
 		return 0;
 	page->round = round;
 	if (seen.stack != walk->key.stack)
@@ -113,30 +126,30 @@ static __always_inline __u64 entry_pfn(__u64 entry)
 	return (entry_address_bits(entry) & settings.entry_pfn_mask) >> 12;
 }
 
-static long entry_step(__u32 step, __u32 *at_exit)
+static long entry_step(__u32 step, const __u32 *number)
 {
-	struct walk *walk = walk_at(*at_exit);
+	struct walk *walk = walk_at(*number);
 	__u64 entry = walk ? walk->entries[step % TABLE_ENTRIES] : 0;
 
 	if (entry_is_resident(entry, settings.entry_resident_bits))
-		count_page(*at_exit, entry_pfn(entry));
+		count_page(*number, entry_pfn(entry));
 	return 0;
 }
 
-static long huge_step(__u32 step, __u32 *at_exit)
+static long huge_step(__u32 step, const __u32 *number)
 {
-	struct walk *walk = walk_at(*at_exit);
+	struct walk *walk = walk_at(*number);
 
 	if (walk)
-		count_page(*at_exit, walk->huge_pfn + step);
+		count_page(*number, walk->huge_pfn + step);
 	return 0;
 }
 
 /* Descends to the next page, and moves past the last table, huge page or hole that is there. */
-__noinline int walk_advance(__u32 at_exit)
+__noinline int walk_advance(__u32 number)
 {
-	struct walk *walk = walk_at(at_exit);
-	__u32 shift = TABLE_SHIFT * settings.table_levels, which = at_exit;
+	struct walk *walk = walk_at(number);
+	__u32 shift = TABLE_SHIFT * settings.table_levels, which = number;
 	__u64 table, entry = 0;
 
 	if (!walk || walk->page >> (shift - ROOT_KERNEL_BITS))
@@ -157,7 +170,8 @@ __noinline int walk_advance(__u32 at_exit)
 		return 0;
 	if (!entry_is_table(entry)) {
 		walk->huge_pfn = entry_pfn(entry) & ~(__u64)(TABLE_ENTRIES - 1);
-		bpf_loop(TABLE_ENTRIES, huge_step, &which, 0);
+		if (!leaves_shared_pages(walk) || references_to(walk->huge_pfn) == 1)
+			bpf_loop(TABLE_ENTRIES, huge_step, &which, 0);
 	} else {
 		bpf_probe_read_kernel(walk->entries, sizeof(walk->entries), (void *)table);
 		bpf_loop(TABLE_ENTRIES, entry_step, &which, 0);
@@ -165,36 +179,46 @@ __noinline int walk_advance(__u32 at_exit)
 	return 0;
 }
 
-static long exit_step(__u32 step __attribute__((unused)), void *nothing __attribute__((unused)))
+static long exit_step(__u32 step __attribute__((unused)), const __u32 *number)
 {
-	struct walk *walk = walk_at(true);
+	struct walk *walk = walk_at(*number);
 
-	if (!walk || walk_advance(true))
+	if (!walk || walk_advance(*number))
 		return 1;
 	walk->work += STEP_WORK;
-	shared.exit_cut_short = walk->work > EXIT_WORK_MAX;
-	return shared.exit_cut_short ? 1 : 0;
+	if (walk->work <= EXIT_WORK_MAX)
+		return 0;
+	shared.exit_cut_short = true;
+	return 1;
 }
 
 /*
  * In one go, since the page tables are about to be freed, but never for so long that the kernel
- * takes the CPU for stuck. The caller has filled in the owner.
+ * takes the CPU for stuck.
  */
-static __always_inline void walk_at_exit(struct walk *walk, struct mm_struct___user *mm)
+static __always_inline void walk_at_exit(struct mm_struct___user *mm,
+					 const struct user_owner *owner)
 {
+	__u32 number = 1 + bpf_get_smp_processor_id();
+	struct walk *walk = walk_at(number);
+
+	if (!walk)
+		return;
+	walk_set_owner(walk, owner);
 	walk->root = (__u64)BPF_CORE_READ(mm, pgd);
+	walk->page = walk->work = 0;
 	walk->key.at_exit = true;
-	bpf_loop(WALK_STEPS_MAX, exit_step, NULL, 0);
+	bpf_loop(WALK_STEPS_MAX, exit_step, &number, 0);
 	end_run(walk);
 }
 
 static long slice_step(__u32 step __attribute__((unused)), void *nothing __attribute__((unused)))
 {
-	struct walk *walk = walk_at(false);
+	struct walk *walk = walk_at(0);
 
 	if (!walk)
 		return 1;
-	if (walk_advance(false)) {
+	if (walk_advance(0)) {
 		walk->paused = 0;
 		return 1;
 	}
