@@ -22,6 +22,7 @@ COMMANDS = {
     "`watch`": "watch --by process --count 3",
     "`record`": "record --db night.db --interval 1s --count 3",
     "`leaks`": "leaks --duration 1s",
+    "`leaks` with user stacks": "leaks -- sleep 1",
 }
 
 

@@ -28,6 +28,16 @@ def resident_bytes(pid: int) -> int:
     return sum(int(kib) << 10 for heading, kib in mappings if "bpf-map" not in heading)
 
 
+def helpers_bytes(pid: int) -> int:
+    """What the children that are still memacct do not share with it."""
+    total = 0
+    for child in kernel.read(f"/proc/{pid}/task/{pid}/children").split():
+        if kernel.read(f"/proc/{child}/comm") == kernel.read(f"/proc/{pid}/comm"):
+            sizes = kernel.sizes(kernel.read(f"/proc/{child}/smaps_rollup"))
+            total += sizes["Private_Clean"] + sizes["Private_Dirty"]
+    return total
+
+
 def peak_bytes(process: "subprocess.Popen[bytes]") -> int:
     """Samples it without pause until it ends. VmHWM gives away a peak between two samples."""
     peak = high_water = 0
@@ -40,7 +50,7 @@ def peak_bytes(process: "subprocess.Popen[bytes]") -> int:
                 high_water = status["VmHWM"]
                 resident = min(resident, resident_bytes(process.pid))
                 resident += high_water - status["VmRSS"]
-            peak = max(peak, resident + bpf_bytes(process.pid))
+            peak = max(peak, resident + bpf_bytes(process.pid) + helpers_bytes(process.pid))
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return peak

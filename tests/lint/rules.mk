@@ -1,9 +1,9 @@
 # make lint     every check on every file; FILES='a.c b.py' narrows it
 # make format   rewrite the C files in the project's format
 
-FILES ?= $(call find,bpf user vmlinux tests,%.c %.h %.js %.py %.sh %.bash) $(SCRIPTS)
+FILES ?= $(call find,bpf user vmlinux tests,%.c %.cc %.h %.js %.py %.sh %.bash) $(SCRIPTS)
 SCRIPTS = $(shell grep -rlIE '^\#!/bin/(ba|busybox )?sh' .ci bpf user tests)
-C_FILES = $(filter %.c %.h,$(FILES))
+C_FILES = $(filter %.c %.cc %.h,$(FILES))
 SHELL_FILES = $(sort $(filter %.sh %.bash $(SCRIPTS),$(FILES)))
 JS_FILES = $(filter %.js,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
@@ -18,7 +18,7 @@ lint:
 	$(Q)$(PACKAGES) check build unit lint
 	+$(Q)$(call build,--keep-going --output-sync lint-includes lint-format lint-shell \
 		lint-python lint-js \
-		$(addprefix tidy/,$(filter %.c,$(FILES))) \
+		$(addprefix tidy/,$(filter %.c %.cc,$(FILES))) \
 		$(addprefix tidy-other-arch/,$(filter $(ARCH_BPF_SOURCES),$(FILES))))
 
 format:
@@ -52,6 +52,9 @@ TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics
 
 tidy/%: WERROR := 1
 tidy-other-arch/%: WERROR := 1
+
+tidy/%.cc: %.cc
+	$(Q)$(TIDY) -std=c++17 $(WARNINGS)
 
 tidy/bpf/%: bpf/%
 	$(Q)$(TIDY) $(BPF_FLAGS)

@@ -5,15 +5,24 @@
  *   faulter held    the same between two lines of input, printing a line before each
  *   faulter ways    8 MiB in each way that memory comes, and in each way that it goes again
  *   faulter stacks  a page from each of 32,768 stacks
+ *   faulter moved   32 MiB and every other page of 16 MiB, as `held`; then it asks for huge pages
+ *   faulter odd     8 MiB each in a signal handler, in a realigned frame, and 100 calls deep
+ *   faulter forked  32 MiB, and a child that shares them and adds 8 MiB; then it frees the 32
+ *   faulter calls   8 MiB from each function of malloc's family, and 8 MiB that it frees
+ *   faulter holes   64 MiB of small blocks, of which it frees all but each eighth
  *   faulter vast    96 MiB, then 65 GiB of the zero page, then 8 MiB, at falling addresses
  */
 #include <err.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define PAGE ((size_t)4096)
@@ -21,6 +30,7 @@
 #define HUGE_PAGE (2 * MIB)
 #define PART (8 * MIB)
 #define STACK_BITS 15
+#define BLOCK ((size_t)1024)
 
 /* Inlined, so that the fault is the caller's own. */
 static inline __attribute__((always_inline)) char *touch(char *memory, size_t bytes)
@@ -143,6 +153,126 @@ static void await_line(void)
 		errx(1, "no line came");
 }
 
+static char *touch_dense(void)
+{
+	return touch(map_aligned(32 * MIB, MADV_NOHUGEPAGE), 32 * MIB);
+}
+
+/* The pages that it gives back leave holes, which compaction fills. */
+static char *touch_sparse(void)
+{
+	char *memory = touch(map_aligned(2 * PART, MADV_NOHUGEPAGE), 2 * PART);
+
+	for (size_t offset = 0; offset < 2 * PART; offset += 2 * PAGE)
+		madvise(memory + offset, PAGE, MADV_DONTNEED);
+	return memory;
+}
+
+static void hold_while_moved(void)
+{
+	char *dense, *sparse;
+
+	await_line();
+	dense = touch_dense();
+	sparse = touch_sparse();
+	printf("%p %p\n", (void *)dense, (void *)sparse);
+	await_line();
+	madvise(dense, 32 * MIB, MADV_HUGEPAGE);
+	madvise(sparse, 2 * PART, MADV_HUGEPAGE);
+	await_line();
+}
+
+static char *for_handler;
+
+static void touch_in_handler(int number)
+{
+	touch(for_handler, number ? PART : 0);
+}
+
+/* With both an array of variable length and an aligned one, gcc's frames need an expression. */
+static void touch_realigned(size_t length)
+{
+	_Alignas(64) char aligned[64];
+	char variable[length];
+
+	memset(aligned, 0, sizeof(aligned));
+	memset(variable, 0, length);
+	touch(map_aligned(PART, MADV_NOHUGEPAGE), PART);
+}
+
+static void touch_deep(int depth) /* NOLINT(misc-no-recursion) */
+{
+	if (depth)
+		touch_deep(depth - 1);
+	else
+		touch(map_aligned(PART, MADV_NOHUGEPAGE), PART);
+}
+
+static void touch_oddly(void)
+{
+	for_handler = map_aligned(PART, MADV_NOHUGEPAGE);
+	if (sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = touch_in_handler }, NULL) ||
+	    raise(SIGUSR1))
+		err(1, "signal");
+	touch_realigned(BLOCK);
+	touch_deep(100);
+}
+
+static void share_with_child(void)
+{
+	char *memory = touch_dense();
+
+	if (!fork()) {
+		keep_set();
+		_exit(0);
+	}
+	wait(NULL);
+	munmap(memory, 32 * MIB);
+}
+
+static void *volatile last_block;
+
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): these leak on purpose. */
+#define CALLER(name, statement)                                                                    \
+	static void by_##name(void)                                                                \
+	{                                                                                          \
+		for (size_t i = 0; i < PART / PAGE; i++) {                                         \
+			void *block = NULL;                                                        \
+                                                                                                   \
+			statement;                                                                 \
+			last_block = block;                                                        \
+		}                                                                                  \
+	}
+
+CALLER(malloc, block = malloc(PAGE))
+CALLER(calloc, block = calloc(PAGE / 16, 16))
+CALLER(realloc, block = realloc(realloc(block, 16), PAGE))
+CALLER(aligned_alloc, block = aligned_alloc(64, PAGE))
+CALLER(posix_memalign, if (posix_memalign(&block, 16 << i % 3, PAGE)) abort())
+CALLER(free, free(malloc(PAGE)))
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
+
+static void call_all(void)
+{
+	by_malloc();
+	by_calloc();
+	by_realloc();
+	by_aligned_alloc();
+	by_posix_memalign();
+	by_free();
+}
+
+static void leave_holes(void)
+{
+	static void *blocks[64 * MIB / BLOCK];
+
+	for (size_t i = 0; i < 64 * MIB / BLOCK; i++)
+		blocks[i] = malloc(BLOCK);
+	for (size_t i = 0; i < 64 * MIB / BLOCK; i++)
+		if (i % 8 != 7)
+			free(blocks[i]);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc == 2 ? argv[1] : "";
@@ -168,10 +298,20 @@ int main(int argc, char **argv)
 
 		for (size_t path = 0; path < 1 << STACK_BITS; path++)
 			branch(memory + path * PAGE, path, STACK_BITS);
+	} else if (!strcmp(mode, "moved")) {
+		hold_while_moved();
+	} else if (!strcmp(mode, "odd")) {
+		touch_oddly();
+	} else if (!strcmp(mode, "forked")) {
+		share_with_child();
+	} else if (!strcmp(mode, "calls")) {
+		call_all();
+	} else if (!strcmp(mode, "holes")) {
+		leave_holes();
 	} else if (!strcmp(mode, "vast")) {
 		lay_out_vastly();
 	} else {
-		errx(2, "usage: faulter two|held|ways|stacks|vast");
+		errx(2, "usage: faulter two|held|ways|stacks|moved|odd|forked|calls|holes|vast");
 	}
 	return 0;
 }

@@ -3,7 +3,6 @@
 import itertools
 import os
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
@@ -11,19 +10,10 @@ from tests.live import kernel, memacct
 from tests.live.case import LiveTest
 from tests.live.kernel import MIB
 from tests.live.places import host_only
+from tests.live.redis import free_port, is_listening
 from tests.live.unpacked import unpacked
 
 NOBODY = 65534
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def is_listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 @host_only

@@ -1,57 +1,29 @@
 """`leaks` names the user code that faulted pages in. The amounts are those of faulter.c."""
 
-import json
 import re
 import shutil
-import signal
 import subprocess
 from typing import Callable
 
 from tests.live import memacct
-from tests.live.case import LiveTest
 from tests.live.kernel import MIB
 from tests.live.memacct import Report
 from tests.live.places import host_only
-from tests.paths import BUILD, MEMACCT
-
-FAULTER = BUILD / "faulter"
-LEAKS = ("leaks", "--kind", "user", "--format", "json")
-# A function may also fault in a page of its stack.
-MARGIN = 64 << 10
+from tests.live.stacks import FAULTER, MARGIN, StacksTest, of_command, under
+from tests.paths import MEMACCT
 
 
-def of_command(*command: object) -> Report:
-    return Report(json.loads(memacct.output(*LEAKS, "--", *command)))
-
-
-def under(report: Report, pattern: str) -> int:
-    """Bytes of the sites whose stack, leaf first and joined by ';', starts with the pattern."""
-    return sum(site["bytes"] for site in report["sites"]
-               if re.match(f"(?:{pattern});", ";".join(site["stack"]) + ";"))
-
-
-class UserStacks(LiveTest):
-    def spawn(self, *command: object) -> subprocess.Popen[bytes]:
-        process = subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE,
-                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.kill)
-        return process
-
+class UserStacks(StacksTest):
     def of_pid(self, *command: object, after_exit: Callable[[], object] | None = None) -> Report:
         """Follows `faulter held`, which still runs at the report unless `after_exit` is given."""
-        faulter = self.spawn(*command, "held")
-        self.assertEqual(faulter.stdout.readline(), b"waiting\n")
-        leaks = self.spawn(MEMACCT, *LEAKS, "--pid", faulter.pid, "--duration", "100s")
-        self.assertIn(b"tracing", leaks.stderr.readline())
-        faulter.stdin.write(b"\n")
-        self.assertEqual(faulter.stdout.readline(), b"waiting\n")
+        faulter = self.waiting(*command, "held")
+        finish = self.trace("leaks", "--kind", "user", "--pid", faulter.pid)
+        self.step(faulter)
         if after_exit:
             faulter.stdin.write(b"\n")
             self.assertEqual(faulter.wait(), 0)
             after_exit()
-        leaks.send_signal(signal.SIGINT)
-        report = Report(json.loads(leaks.stdout.read()))
+        report = finish()
         self.assertEqual({pid for site in report["sites"] for pid in site["pids"]}, {faulter.pid})
         return report
 
@@ -83,11 +55,40 @@ class UserStacks(LiveTest):
         self.assertLessEqual(under(report, r"drop_\w+"), MARGIN)
         self.assert_near(report["totals"]["user"], 48 * MIB, 4 * MIB, "all")
 
+    def test_beside_the_kernels_kinds(self) -> None:
+        """The two tracers then share their table of pages."""
+        report = of_command(FAULTER, "two", options="")
+        self.assert_told_apart(report)
+        self.assertLess(report["totals"]["pages"], 8 * MIB)
+
+    def test_unusual_frames_and_a_stack_that_is_too_deep(self) -> None:
+        report = of_command(FAULTER, "odd")
+        for stack, cut in (("touch_realigned;touch_oddly;main", False),
+                           ("touch_deep(;touch_deep){63}", True)):
+            self.assert_near(under(report, stack), 8 * MIB, MARGIN, stack)
+            self.assert_near(sum(site["bytes"] for site in report["sites"] if site["truncated"] == cut
+                                 and re.match(stack, ";".join(site["stack"]))), 8 * MIB, MARGIN, stack)
+        self.assert_near(under(report, "touch_in_handler;.*;touch_oddly;main"), 8 * MIB, MARGIN,
+                         "the handler")
+        self.assertRegex(memacct.output("leaks", "--kind", "user", "--", FAULTER, "odd"),
+                         r"touch_deep\s+< 44 more\s+< \[cut short\]")
+
     @host_only
     def test_a_descendant_counts_while_it_lives(self) -> None:
-        script = ('"$0" two; mkfifo "$1/out"; (echo; sleep 2) | "$0" held >"$1/out" 2>&1 & '
+        script = ('mkfifo "$1/out"; (echo; sleep 2) | "$0" held >"$1/out" 2>&1 & '
                   '{ read -r line; read -r line; } <"$1/out"')
         self.assert_told_apart(of_command("sh", "-c", script, FAULTER, self.scratch()))
+
+    def test_descendants_that_have_exited_count_too(self) -> None:
+        report = of_command("sh", "-c", '"$0" two & "$0" two; wait', FAULTER)
+        (site,) = [site for site in report["sites"] if site["stack"][0] == "touch_small"
+                   and site["bytes"] > MARGIN]
+        self.assertEqual([round(owner["bytes"] / MIB) for owner in site["owners"]], [32, 32])
+
+    def test_an_ended_child_has_not_what_it_shared(self) -> None:
+        report = of_command(FAULTER, "forked")
+        self.assert_near(under(report, "[^;]+;keep_set"), 8 * MIB, MARGIN, "the child's own")
+        self.assertLessEqual(under(report, "touch_dense"), MARGIN)
 
     @host_only
     def test_a_full_table_loses_bytes_and_charges_no_other_stack(self) -> None:

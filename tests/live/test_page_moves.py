@@ -1,0 +1,97 @@
+"""A page keeps its owner and its stack when the kernel moves it. See `faulter moved`."""
+
+import ctypes
+import struct
+
+from tests.live import kernel, machine
+from tests.live.kernel import MIB, PAGE
+from tests.live.places import runs_on
+from tests.live.stacks import FAULTER, StacksTest, under
+from tests.live.watcher import Watcher
+
+KHUGEPAGED = "/sys/kernel/mm/transparent_hugepage/khugepaged/"
+DENSE, SPARSE = 32 * MIB, 8 * MIB
+MIGRATE_PAGES = 256
+# A collapse frees up to 31 pages late, and one that waits too long for that is unattributed.
+MARGIN = MIB // 2
+
+
+@runs_on("6.1", "6.12", "newest", "newest-rt", "6.18", "6.1-rt")
+class Moves(StacksTest):
+    def setUp(self):
+        self.faulter = self.waiting(FAULTER, "moved")
+
+    def follow(self):
+        self.leaks = self.trace("leaks", "--kind", "user", "--pid", self.faulter.pid)
+        self.traced = self.trace("--trace", "pages")
+
+    def touch(self):
+        self.dense, self.sparse = (int(word, 16) for word in self.step(self.faulter).split())
+
+    def frames(self):
+        with open(f"/proc/{self.faulter.pid}/pagemap", "rb", 0) as pagemap:
+            pagemap.seek(self.dense // PAGE * 8)
+            return [entry % (1 << 55)
+                    for (entry,) in struct.iter_unpack("Q", pagemap.read(DENSE // PAGE * 8))]
+
+    def moved_bytes(self, before):
+        return PAGE * sum(old != new for old, new in zip(before, self.frames()))
+
+    def collapse(self):
+        for name, value in ("scan_sleep_millisecs", 10), ("alloc_sleep_millisecs", 10):
+            machine.change(self, KHUGEPAGED + name, value,
+                           afterwards=kernel.read(KHUGEPAGED + name).strip())
+        self.step(self.faulter)
+        rollup = f"/proc/{self.faulter.pid}/smaps_rollup"
+        kernel.wait_until(lambda: kernel.sizes(kernel.read(rollup))["AnonHugePages"]
+                          >= DENSE + 2 * SPARSE, "khugepaged", 120)
+        kernel.settle()
+
+    def assert_kept(self, dense=DENSE, sparse=SPARSE, unattributed=0):
+        leaks, report = self.leaks(), self.traced()
+        for stack, size in (("touch_dense", dense), ("touch_sparse", sparse),
+                            (r"\[unattributed\]", unattributed)):
+            self.assert_near(under(leaks, stack), size, MARGIN, stack)
+        self.assert_near(report.process(self.faulter.pid)["traced"]["pages"],
+                         dense + sparse + unattributed, MIB, "the process's pages")
+        self.assertLess(report["trace"]["kernel"]["pages"], 4 * MIB)
+
+    def test_a_collapse(self):
+        self.follow()
+        with Watcher("--by", "process", "--trace", "pages", interval="2s") as watcher:
+            self.touch()
+            self.collapse()
+            (row,) = [row for row in watcher.fresh()["processes"] if row["pid"] == self.faulter.pid]
+        self.assert_near(row["traced"]["pages"], DENSE + 2 * SPARSE, MIB, "in watch")
+        self.assert_kept(unattributed=SPARSE)
+
+    def test_a_collapse_of_older_pages_is_no_growth(self):
+        self.touch()
+        self.follow()
+        self.collapse()
+        self.assert_kept(dense=0, sparse=0, unattributed=SPARSE)
+
+    def test_compaction(self):
+        self.follow()
+        self.touch()
+        before = self.frames()
+        machine.drop_caches()
+        machine.write("/proc/sys/vm/compact_memory", 1)
+        if self.moved_bytes(before) < 2 * MIB:
+            self.skipTest("compaction found no better place for the pages")
+        self.assert_kept()
+
+    @runs_on("6.12")
+    def test_migration_to_another_node_and_back_as_huge_pages(self):
+        def migrate(source, target):
+            before = self.frames()
+            ctypes.CDLL(None).syscall(MIGRATE_PAGES, self.faulter.pid, 64, ctypes.byref(
+                ctypes.c_long(source)), ctypes.byref(ctypes.c_long(target)))
+            return self.moved_bytes(before)
+
+        self.follow()
+        self.touch()
+        self.assertGreaterEqual(migrate(1, 2) + migrate(2, 1), DENSE)
+        self.collapse()
+        self.assertGreaterEqual(migrate(1, 2) + migrate(2, 1), DENSE)
+        self.assert_kept(unattributed=SPARSE)
