@@ -233,13 +233,15 @@ narrow the rows, never the totals.
 	The default is all four.
 
 *--kind* _LIST_
-	Follow only some of *pages*, *slab*, *vmalloc*, *percpu* and *user*.
+	Follow only some of *pages*, *slab*, *vmalloc*, *percpu*, *user* and *heap*. The
+	last gives live malloc blocks by call stack. It slows the process, and runs
+	only when asked for.
 
 *--cache* _NAME_
 	Follow only the objects of this slab cache.
 
 *--exact*
-	Follow every slab object, not a sample.
+	Follow every slab object and heap block, not a sample.
 
 *--all-pages*
 	Also list page cache and process pages by kernel stack.
