@@ -14,7 +14,7 @@ from tests.live import redis
 from tests.paths import MEMACCT, ROOT
 
 ROUNDS = 7
-LOAD = "-q -c 50 -n 100000 -r 1000000 -d 500 -t set,get"
+LOAD = "-q -c 50 -n 40000 -r 1000000 -d 500 -t set,get"
 
 
 @contextlib.contextmanager

@@ -111,7 +111,7 @@ static int tracers_start(struct tracers *tracers, const struct options *options,
 	};
 	const struct user_scope user_scope = {
 		.pid = (pid_t)(filter->pid ? filter->pid : child_pid),
-		.command = filter->pid ? NULL : options->operands[0],
+		.command = child_pid && !filter->pid ? options->operands[0] : NULL,
 		.pages = tracers->kinds & KIND(USER),
 		.heap = tracers->kinds & KIND(HEAP),
 		.exact = scope.exact,
