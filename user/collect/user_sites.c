@@ -166,13 +166,15 @@ static int add_count(const struct user_sites *sites, struct user_counts *counts,
 	return 0;
 }
 
-int user_sites_collect(struct user_sites *sites, struct site_list *out)
+int user_sites_collect(struct user_sites *sites, bool is_last, struct site_list *out)
 {
 	AUTO(user_counts_free) struct user_counts counts = { 0 };
 	int err = user_tracer_count(sites->tracer, &counts);
 
 	if (err)
 		return err;
+	if (is_last)
+		user_tracer_unload(sites->tracer);
 	if (sites->cgroups)
 		err = cgroup_reader_update(sites->cgroups);
 	ARRAY_FOR_EACH(count, &counts.rows)

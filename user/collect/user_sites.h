@@ -16,6 +16,7 @@ struct leak_neighbour user_sites_as_neighbour(const struct user_sites *sites);
 
 /*
  * Adds the sites that are live now, with losses and blind spots. Once a process has exited,
- * its part is what it held just before. Repeatable.
+ * its part is what it held just before. The last call ends the trace, which leaves
+ * room for debug information.
  */
-int user_sites_collect(struct user_sites *sites, struct site_list *out);
+int user_sites_collect(struct user_sites *sites, bool is_last, struct site_list *out);

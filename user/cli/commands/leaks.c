@@ -140,7 +140,7 @@ static void tracers_stop(struct tracers *tracers)
 }
 
 /* Replaces `latest`, which is empty before the first look. */
-static int look(const struct tracers *tracers, double seconds, struct site_list *latest)
+static int look(struct tracers *tracers, double seconds, bool is_last, struct site_list *latest)
 {
 	AUTO(site_list_free) struct site_list before = *latest;
 	int err = 0;
@@ -153,8 +153,10 @@ static int look(const struct tracers *tracers, double seconds, struct site_list 
 	};
 	if (tracers->kernel)
 		err = kernel_sites_collect(tracers->kernel, latest);
+	if (is_last)
+		kernel_sites_stop(&tracers->kernel);
 	if (!err && tracers->user)
-		err = user_sites_collect(tracers->user, latest);
+		err = user_sites_collect(tracers->user, is_last, latest);
 	if (err)
 		return err;
 	latest->trace.seconds = seconds;
@@ -203,7 +205,7 @@ static int trace(const struct options *options, unsigned int kinds, struct child
 		last = leaks_window_wait(&window);
 		if (child->outcome.pid)
 			child_check(child);
-		err = look(&tracers, leaks_window_seconds(&window), list);
+		err = look(&tracers, leaks_window_seconds(&window), last, list);
 	}
 	return err;
 }

@@ -16,7 +16,7 @@
 #include "leaks.skel.h"
 
 #define STACKS_MIN 32
-#define STACKS_MAX 32768
+#define STACKS_MAX 28672
 #define STACKS_BESIDE_USER 8192
 #define BUCKETS_MIN 256
 #define BUCKETS_USUAL 8192
@@ -67,13 +67,13 @@ static int size_tables(struct leak_tracer *tracer, const struct geometry *geomet
 	if (spare < 0)
 		return log_error(-ENOMEM, "%s to follow allocations: it takes %" PRId64 " KiB more",
 				 shortage, howmany(-spare, 1024));
-	/* Beside the tracer of user stacks, both must fit where this one does alone. */
-	if (shares_pages(scope) && !scope->exact)
-		buckets = buckets / 3;
 	tables->stack_count = MIN(shares_pages(scope) ? STACKS_BESIDE_USER : STACKS_MAX,
 				  STACKS_MIN + spare / 2 / STACK_COST);
 	spare -= ((int64_t)tables->stack_count - STACKS_MIN) * STACK_COST;
 	buckets = scope->kinds == LEAK_PAGES ? BUCKETS_MIN : MAX(buckets, BUCKETS_USUAL);
+	/* Beside the tracer of user stacks, both must fit where this one does alone. */
+	if (shares_pages(scope) && !scope->exact)
+		buckets = MIN(buckets, MAX(buckets / 8, BUCKETS_USUAL / 4));
 	tables->bucket_count = MIN(MIN(buckets, BUCKETS_MAX), BUCKETS_MIN + spare / BUCKET_COST);
 	tables->section_count = howmany(geometry_end_pfn(geometry), SECTION_PAGES);
 

@@ -140,16 +140,22 @@ int user_stacks_start(int messages, int rules, struct code_files *files, struct 
 	return 0;
 }
 
+void user_stacks_close(struct user_stacks *stacks)
+{
+	if (!stacks->running)
+		return;
+	eventfd_write(stacks->stop, 1);
+	pthread_join(stacks->thread, NULL);
+	stacks->running = false;
+}
+
 void user_stacks_stop(struct user_stacks **variable)
 {
 	struct user_stacks *stacks = *variable;
 
 	if (!stacks)
 		return;
-	if (stacks->running) {
-		eventfd_write(stacks->stop, 1);
-		pthread_join(stacks->thread, NULL);
-	}
+	user_stacks_close(stacks);
 	for (size_t id = 0; id < ARRAY_SIZE(stacks->by_id); id++)
 		free(stacks->by_id[id]);
 	ring_buffer__free(stacks->ring);

@@ -16,6 +16,9 @@ struct finished_stack {
 int user_stacks_start(int messages, int rules, struct code_files *files, struct user_stacks **out);
 void user_stacks_stop(struct user_stacks **stacks);
 
+/* Ends the thread. The stacks stay. */
+void user_stacks_close(struct user_stacks *stacks);
+
 /* Takes in what has been sent so far. */
 void user_stacks_catch_up(struct user_stacks *stacks);
 

@@ -186,15 +186,22 @@ int user_tracer_start(const struct geometry *geometry, const struct btf *vmlinux
 	return err;
 }
 
+void user_tracer_unload(struct user_tracer *tracer)
+{
+	heap_probes_stop(&tracer->probes);
+	programs_release(&tracer->programs);
+	if (tracer->stacks)
+		user_stacks_close(tracer->stacks);
+	user_leaks_bpf__destroy(MOVE(tracer->bpf));
+}
+
 void user_tracer_stop(struct user_tracer **tracer)
 {
 	if (!*tracer)
 		return;
-	heap_probes_stop(&(*tracer)->probes);
-	programs_release(&(*tracer)->programs);
+	user_tracer_unload(*tracer);
 	user_stacks_stop(&(*tracer)->stacks);
 	code_files_stop(&(*tracer)->files);
-	user_leaks_bpf__destroy((*tracer)->bpf);
 	memory_free(tracer);
 }
 

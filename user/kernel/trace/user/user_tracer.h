@@ -16,6 +16,9 @@ int user_tracer_start(const struct geometry *geometry, const struct btf *vmlinux
 		      struct user_tracer **out);
 void user_tracer_stop(struct user_tracer **tracer);
 
+/* Ends the trace, and gives its tables back. The files and the stacks stay. */
+void user_tracer_unload(struct user_tracer *tracer);
+
 struct code_files *user_tracer_files(const struct user_tracer *tracer);
 const struct user_stacks *user_tracer_stacks(const struct user_tracer *tracer);
 struct leak_neighbour user_tracer_as_neighbour(const struct user_tracer *tracer);
