@@ -43,9 +43,9 @@ def unwinding_row(folder: str) -> Row:
     subprocess.run(["g++", "-O2", ROOT / "tests/live/archive.cc", "-o", program], check=True)
     copying = (f"perf record -q -e page-faults:u -c 1 -m 256M --call-graph dwarf -o {folder}/data "
                f"{program} && perf script --no-inline -F ip -i {folder}/data")
-    seconds = take_turns({
-        "ours": partial(cpu_seconds, ["sh", "-c", f"{MEMACCT} leaks --kind user -- {program} 2>&1"]),
-        "copies": partial(cpu_seconds, ["sh", "-c", copying])}, ROUNDS)
+    ours = f"{MEMACCT} leaks --kind user -- {program} 2>&1"
+    seconds = take_turns({"ours": partial(cpu_seconds, ["sh", "-c", ours]),
+                          "copies": partial(cpu_seconds, ["sh", "-c", copying])}, ROUNDS)
     return Row("A stack for each of 15,000 page faults", "perf's copies", seconds["ours"],
                seconds["copies"])
 

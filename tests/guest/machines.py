@@ -25,7 +25,8 @@ NEWEST_ARM64 = "max,pauth-impdef=on,sve=off"
 ARM64_SAMPLE = ("Sheet.test_quiet_machine", "Sheet.test_agrees_with_meminfo",
                 "Cases.test_cow", "Cases.test_protnone", "Tracing.test_touched_memory",
                 "Tracing.test_mappings_fixed", "test_two_functions_of_a_running_process",
-                "test_unusual_frames", "test_each_function_of_glibc", "test_every_path_is_in_btf", "test_a_dump_reads")
+                "test_unusual_frames", "test_each_function_of_glibc", "test_every_path_is_in_btf",
+                "test_a_dump_reads")
 NEWEST_SAMPLE = ("test_sheet.", "test_holdings.", "test_pins.", "test_network.",
                  "test_compressed.", "test_allocators.", "test_field_paths.",
                  "test_objects.", "test_queues.", "test_parts.", "test_kills.", "test_dumps.",

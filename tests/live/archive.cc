@@ -5,9 +5,11 @@
 
 namespace archive
 {
-struct Shelf {
+class Shelf
+{
 	std::map<int, std::string> texts;
 
+      public:
 	__attribute__((always_inline)) void put(int number)
 	{
 		texts[number] = std::string(3000, 't'); /* the leak */

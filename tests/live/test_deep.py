@@ -135,7 +135,8 @@ class Drivers(LiveTest):
                          "memacct --deep.*memacct leaks")
         self.assertRegex(" ".join(after.findings("driver_memory")), r"pages of null_blk \(")
         dump = machine.dump(self, "drivers.elf")
-        self.assertRegex(unwrapped(memacct.output("why", "kernel.drivers", "--deep", "--from", dump)),
+        why = memacct.output("why", "kernel.drivers", "--deep", "--from", dump)
+        self.assertRegex(unwrapped(why),
                          r"pages of raid456 \(md0\) \S+ ?\S*through [^|]*raid5-md0 > pages")
         dumped = by_module(memacct.report("--deep", "--from", dump))
         for module, size in by_module(after).items():
@@ -195,7 +196,7 @@ class Conduct(LiveTest):
                 for _ in range(2):
                     report = memacct.report("--deep", prefix=["nice", "-n", "-15"])
                     self.assertLess(leaks(report), MIB, report.holdings("unreferenced"))
-                    self.assertEqual([text for text in report["blind_spots"] if "leaks" in text], [])
+                    self.assertNotIn("leaks", " ".join(report["blind_spots"]))
                 self.assertIsNone(stress.poll())
             finally:
                 stress.terminate()

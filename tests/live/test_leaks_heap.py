@@ -53,7 +53,7 @@ class Heap(StacksTest):
 
     @host_only
     def test_an_exec_ends_the_blocks_before_it(self):
-        script = "import os; kept = [bytes(5000) for _ in range(4000)]; os.execv('/bin/true', [' '])"
+        script = "import os; kept = [bytes(5000) for _ in range(4000)]; os.execl('/bin/true', ' ')"
         self.assertLess(of_command("/usr/bin/python3", "-c", script,
                                    options="--kind heap")["totals"]["heap"], MIB)
 

@@ -106,7 +106,8 @@ class Cxx(StacksTest):
         program = self.build("-g")
         self.assert_has_lines(program)
         text = unwrapped(memacct.output("leaks", "--kind", "heap", "--", program))
-        self.assertIn(f"archive::Shelf::put (archive.cc:{line_of('the leak')}) < archive::file", text)
+        self.assertIn(f"archive::Shelf::put (archive.cc:{line_of('the leak')}) < archive::file",
+                      text)
         self.assertNotIn("char_traits", text)
 
     def test_a_debuglink_counts_only_with_its_checksum(self):
@@ -126,7 +127,8 @@ class Cxx(StacksTest):
         if not shutil.which("rustc"):
             self.skipTest("rustc is not installed")
         source = self.scratch() / "shelf.rs"
-        source.write_text("#[inline(never)] fn put() { std::hint::black_box(vec![1u8; 3000].leak()); }"
+        source.write_text("#[inline(never)] fn put() {"
+                          "    std::hint::black_box(vec![1u8; 3000].leak()); }"
                           "fn main() { for _ in 0..4000 { put(); } }")
         subprocess.run(["rustc", "-O", "-g", source], cwd=source.parent, check=True)
         self.assertEqual(through(of_command(source.with_suffix(""), options="--kind heap --exact"),
@@ -231,7 +233,8 @@ class Runtimes(StacksTest):
 class FlameGraph(StacksTest):
     def test_search_keys_and_the_dark_scheme(self):
         page = self.scratch() / "flame.svg"
-        memacct.output("leaks", "--kind", "user", "--format", "svg", "-o", page, "--", FAULTER, "two")
+        memacct.output("leaks", "--kind", "user", "--format", "svg", "-o", page,
+                       "--", FAULTER, "two")
         browser = Browser()
         self.addCleanup(browser.close)
         browser.open(page)

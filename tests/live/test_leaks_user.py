@@ -66,8 +66,8 @@ class UserStacks(StacksTest):
         for stack, cut in (("touch_realigned;touch_oddly;main", False),
                            ("touch_deep(;touch_deep){63}", True)):
             self.assert_near(under(report, stack), 8 * MIB, MARGIN, stack)
-            self.assert_near(sum(site["bytes"] for site in report["sites"] if site["truncated"] == cut
-                                 and re.match(stack, ";".join(site["stack"]))), 8 * MIB, MARGIN, stack)
+            self.assertEqual({site["truncated"] for site in report["sites"]
+                              if re.match(stack, ";".join(site["stack"]))}, {cut})
         self.assert_near(under(report, "touch_in_handler;.*;touch_oddly;main"), 8 * MIB, MARGIN,
                          "the handler")
         self.assertRegex(memacct.output("leaks", "--kind", "user", "--", FAULTER, "odd"),

@@ -30,7 +30,7 @@ static enum unwind_base base_of(uint64_t number)
 
 static struct place evaluate(const Dwarf_Op *operations, size_t count)
 {
-	struct place place = { UNWIND_UNKNOWN };
+	struct place place = { .base = UNWIND_UNKNOWN };
 
 	for (const Dwarf_Op *op = operations; op < operations + count; op++) {
 		if (op->atom == DW_OP_call_frame_cfa)
@@ -45,7 +45,7 @@ static struct place evaluate(const Dwarf_Op *operations, size_t count)
 		else if (op->atom == DW_OP_deref && !place.is_stored)
 			place.is_stored = true;
 		else
-			return (struct place){ UNWIND_UNKNOWN };
+			return (struct place){ .base = UNWIND_UNKNOWN };
 	}
 	return place;
 }
@@ -58,12 +58,12 @@ static struct place saved_at(Dwarf_Frame *frame, int number, enum unwind_base if
 	size_t count;
 
 	if (dwarf_frame_register(frame, number, room, &operations, &count))
-		return (struct place){ UNWIND_UNKNOWN };
+		return (struct place){ .base = UNWIND_UNKNOWN };
 	if (!count)
 		return (struct place){ .base = operations ? if_undefined : UNWIND_SAME };
 	place = evaluate(operations, count);
 	return place.is_stored || place.offset != (int16_t)place.offset ?
-		       (struct place){ UNWIND_UNKNOWN } :
+		       (struct place){ .base = UNWIND_UNKNOWN } :
 		       place;
 }
 

@@ -56,8 +56,9 @@ function choose(box) {
 /** @param {number} bytes */
 function sizeText(bytes) {
 	const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
+	const unit = ['B', 'KiB', 'MiB', 'GiB', 'TiB'][power];
 
-	return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+	return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${unit}`;
 }
 
 // A frame comes before those that it calls, and a match below a match adds nothing.
@@ -66,7 +67,8 @@ function search() {
 	let bytes = 0, end = 0, estimated = false;
 
 	for (const box of boxes) {
-		const matches = wanted !== '' && box !== boxes[0] && box.name.toLowerCase().includes(wanted);
+		const matches = wanted !== '' && box !== boxes[0] &&
+			box.name.toLowerCase().includes(wanted);
 
 		box.element.classList.toggle('match', matches);
 		if (matches && box.start >= end) {
@@ -75,8 +77,10 @@ function search() {
 			estimated = estimated || box.title.startsWith(': ~', box.name.length);
 		}
 	}
+	const share = (100 * bytes / boxes[0].bytes).toFixed(1);
+
 	statusLine.textContent = wanted === '' ? keyHelp : bytes === 0 ? 'Nothing matches.' :
-		`Matched: ${estimated ? '~' : ''}${sizeText(bytes)}, ${(100 * bytes / boxes[0].bytes).toFixed(1)}%`;
+		`Matched: ${estimated ? '~' : ''}${sizeText(bytes)}, ${share}%`;
 }
 
 function reset() {
@@ -88,16 +92,22 @@ function reset() {
 }
 
 /** @param {(box: Box) => boolean} fits @param {(box: Box) => number} rank */
-function best(fits, rank) {
-	return boxes.filter(fits).sort((a, b) => rank(b) - rank(a))[0];
+function move(fits, rank) {
+	choose(boxes.filter(fits).sort((a, b) => rank(b) - rank(a))[0]);
+}
+
+/** @param {number} direction */
+function moveAlong(direction) {
+	move(box => box.y === chosen.y && direction * (box.start - chosen.start) > 0,
+		box => -direction * box.start);
 }
 
 /** @type {Record<string, () => void>} */
 const actions = {
-	ArrowUp: () => choose(best(box => box.y < chosen.y && overlap(box, chosen), box => box.y)),
-	ArrowDown: () => choose(best(box => box.y > chosen.y && overlap(box, chosen), box => box.bytes)),
-	ArrowLeft: () => choose(best(box => box.y === chosen.y && box.start < chosen.start, box => box.start)),
-	ArrowRight: () => choose(best(box => box.y === chosen.y && box.start > chosen.start, box => -box.start)),
+	ArrowUp: () => move(box => box.y < chosen.y && overlap(box, chosen), box => box.y),
+	ArrowDown: () => move(box => box.y > chosen.y && overlap(box, chosen), box => box.bytes),
+	ArrowLeft: () => moveAlong(-1),
+	ArrowRight: () => moveAlong(1),
 	Enter: () => zoom(chosen),
 	Escape: reset,
 	'/': () => searchField.focus(),
@@ -105,11 +115,11 @@ const actions = {
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
-	const typing = event.target === searchField;
+	const typing = event.target === searchField, plain = !event.altKey && !event.ctrlKey;
 
 	if (typing && event.key === 'Enter')
 		searchField.blur();
-	else if (event.key in actions && (!typing || event.key === 'Escape') && !event.altKey && !event.ctrlKey)
+	else if (event.key in actions && plain && (!typing || event.key === 'Escape'))
 		actions[event.key]();
 	else
 		return;
