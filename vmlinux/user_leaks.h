@@ -106,4 +106,5 @@ struct vm_area_struct {
 	unsigned long vm_flags;
 	unsigned long vm_pgoff;
 	struct file *vm_file;
+	const void *vm_ops;
 } RELOCATED;

@@ -28,6 +28,7 @@
 
 enum {
 	USER_FILE_UNKNOWN = 1,
+	USER_FILE_KERNELS, /* the vDSO, which every process has */
 	USER_FILE_FIRST,
 };
 

@@ -111,6 +111,7 @@ struct mapping {
 	__u64 start, end;
 	__u64 offset;
 	__u64 file;
+	__u64 operations;
 	__u64 is_code;
 };
 
@@ -122,6 +123,7 @@ static long copy_mapping(struct task_struct *task __attribute__((unused)),
 	out->offset = vma->vm_pgoff << 12;
 	out->is_code = vma->vm_flags & VM_EXEC;
 	BPF_CORE_READ_INTO(&out->file, vma, vm_file);
+	BPF_CORE_READ_INTO(&out->operations, vma, vm_ops);
 	return 0;
 }
 
@@ -136,7 +138,7 @@ __noinline __u64 frame_at(__u32 slot, __u64 address)
 	struct scratch *scratch = scratch_at(slot);
 	struct mapping mapping = { 0 };
 	struct range *range;
-	__u64 id;
+	__u64 id = 0;
 	long err;
 
 	if (!scratch)
@@ -151,7 +153,9 @@ __noinline __u64 frame_at(__u32 slot, __u64 address)
 		return err == -ERROR_BUSY ? FRAME_UNKNOWN : 0;
 	scratch->file.start = mapping.start;
 	scratch->file.end = mapping.end;
-	id = mapping.is_code ? file_id(slot, mapping.file) : 0;
+	if (mapping.is_code)
+		id = !mapping.file && mapping.operations ? USER_FILE_KERNELS :
+							   file_id(slot, mapping.file);
 	if (id == USER_FILE_UNKNOWN)
 		return FRAME_UNKNOWN;
 	range = &scratch->ranges[scratch->ranges_seen++ % RANGES];
