@@ -26,7 +26,7 @@ static int setup(void **state)
 {
 	const struct allocation allocations[] = {
 		{ SITE_SLAB, 2 * MIB, 8192, "dentry", 7, "find", "/a", UNKNOWN,
-		  FRAMES("d_alloc", "sys_open", "entry"), true },
+		  FRAMES("d_alloc", "sys_open", "entry"), .estimated = true },
 		{ SITE_PAGES, 96 * MIB, 24576, NULL, 8, "cat", "/a/b", 9 * NS_PER_S,
 		  FRAMES("pipe_write", "sys_write", "entry"), false },
 		{ SITE_PAGES, 32 * MIB, 8192, NULL, 0, "kernel", NULL, 0,
