@@ -44,6 +44,7 @@ struct dump_pages {
 	struct kdump *kdump;
 	int (*read)(struct kdump *kdump, int space, uint64_t address, void *to, size_t *bytes);
 	char *note;
+	uint64_t failures;
 	char damage[160];
 };
 
@@ -136,10 +137,13 @@ enum page_state dump_pages_read(struct dump_pages *pages, uint64_t physical, voi
 {
 	const int status = pages->read(pages->kdump, KDUMP_MACHPHYSADDR, physical, to, &bytes);
 
-	if (!status || status == KDUMP_ERR_NODATA)
-		return status ? PAGE_LEFT_OUT : PAGE_READ;
-	(void)snprintf(pages->damage, sizeof(pages->damage), "%s", last_error(pages));
-	return PAGE_DAMAGED;
+	if (!status)
+		return PAGE_READ;
+	if (status != KDUMP_ERR_NODATA)
+		(void)snprintf(pages->damage, sizeof(pages->damage), "%s", last_error(pages));
+	/* In 0.5.1 a failed read can corrupt the cache. Only a new size makes a new one. */
+	set_number(pages, "cache.size", CACHED_PAGES + ++pages->failures % 2);
+	return status == KDUMP_ERR_NODATA ? PAGE_LEFT_OUT : PAGE_DAMAGED;
 }
 
 const char *dump_pages_damage(const struct dump_pages *pages)
