@@ -7,6 +7,8 @@
 #include "base/hash.h"
 
 #define TREE_DEPTH_MAX 64
+/* A damaged hash table can have millions of buckets that each lead into a long list. */
+#define WASTED_STEPS_MAX (1 << 20)
 
 #define XA_SLOTS_MAX 64
 
@@ -73,6 +75,14 @@ static void drop_repeats(struct addresses *out, size_t first, size_t loop)
 	out->list.count = first + loop;
 }
 
+static bool lists_are_hopeless(struct reader *reader)
+{
+	const bool hopeless = reader->wasted_steps > WASTED_STEPS_MAX;
+
+	reader->oversized += hopeless;
+	return hopeless;
+}
+
 /* Follows the pointer at `next_offset` in each node, and notices a loop as Brent does. */
 static int collect_nodes(struct reader *reader, uint64_t node, uint64_t end, uint64_t next_offset,
 			 uint64_t node_offset, struct addresses *out)
@@ -80,15 +90,20 @@ static int collect_nodes(struct reader *reader, uint64_t node, uint64_t end, uin
 	size_t first = out->list.count, landmark_step = 0;
 	uint64_t landmark = 0;
 
+	if (lists_are_hopeless(reader))
+		return 0;
 	for (size_t steps = 1; node && node != end && !(node & 1); steps++) {
 		uint64_t next;
 
-		if (!read_bytes(reader, node + next_offset, &next, sizeof(next)))
+		if (!read_bytes(reader, node + next_offset, &next, sizeof(next))) {
+			reader->wasted_steps += steps;
 			break;
+		}
 		if (node == landmark && !out->sample_max)
 			drop_repeats(out, first, steps - landmark_step);
 		if (node == landmark || addresses_are_full(reader, out)) {
 			reader->failures++;
+			reader->wasted_steps += steps;
 			break;
 		}
 		if (addresses_add(out, node - node_offset))

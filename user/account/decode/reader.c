@@ -59,6 +59,7 @@ int64_t reader_memory_bytes(void)
 void reader_forget(struct reader *reader)
 {
 	memset(reader->cache->tags, 0, sizeof(reader->cache->tags));
+	reader->wasted_steps = 0;
 }
 
 static size_t scatter(uint64_t value, size_t slots)
@@ -154,6 +155,9 @@ static bool translate(struct reader *reader, uint64_t address, uint64_t *pfn)
 	const struct geometry *geometry = reader->geometry;
 
 	*pfn = geometry->root_table_pfn;
+	/* In a damaged dump. Reading that table would lead back here. */
+	if (*pfn >= geometry_end_pfn(geometry))
+		return false;
 	for (unsigned int level = geometry->table_levels; level; level--) {
 		uint64_t index = (address >> level_shift(level)) % TABLE_ENTRIES;
 		uint64_t entry = read_slot(reader, geometry_direct(geometry, *pfn), index);

@@ -18,7 +18,8 @@ struct reader {
 	const char *missing; /* the first path asked for that this kernel lacks */
 	uint64_t failures;   /* reads that were refused or failed */
 	size_t items_max; /* that one list of addresses may hold; 0: no limit but the walk's own */
-	uint64_t oversized; /* containers that were left at their limit */
+	uint64_t oversized;    /* containers that were left at their limit */
+	uint64_t wasted_steps; /* along broken lists, since the cache was last forgotten */
 	/* Set if some pages are poisoned or unaccepted: struct pages are then asked before a read.
 	 */
 	const struct page_layout *fragile;

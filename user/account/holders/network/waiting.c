@@ -142,7 +142,8 @@ static int collect_unresolved(struct reader *reader, uint64_t table, struct neig
 		reader, hash, "neigh_hash_table.hash_heads|neigh_hash_table.hash_buckets");
 	int err = 0;
 
-	for (uint64_t i = 0; buckets && i < 1ULL << MIN(bits, BUCKET_BITS_MAX) && !err; i++)
+	for (uint64_t i = 0;
+	     buckets && i < 1ULL << MIN(bits, BUCKET_BITS_MAX) && !err && !reader->oversized; i++)
 		err = collect_list(reader, buckets + i * sizeof(uint64_t),
 				   "neighbour.hash|neighbour.next", &all);
 	ARRAY_FOR_EACH(address, &all.list) {
