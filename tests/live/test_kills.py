@@ -134,7 +134,7 @@ class InCgroups(KillTest):
         kill = report["events"][-1]
         self.assertEqual((kill["pid"], kill["constraint"], kill["limit"], kill["limit_cgroup"]),
                          (pid, "cgroup", LIMIT, "/logged"))
-        self.assertIn("cgroup /logged hit its limit", report["verdict"]["text"])
+        self.assertIn("in cgroup /logged when that hit its limit", report["verdict"]["text"])
 
     def test_the_suggested_limit_holds_and_half_of_it_does_not(self):
         with self.recording(), self.job("job", 8 * SIZE) as prefix:
