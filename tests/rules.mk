@@ -3,7 +3,7 @@
 # make test-guest  in QEMU
 # make test        these three and test-stress, after installing what they need
 # make test-arm64  every test in the arm64 guests, where test-guest runs a sample
-# make test-kernels  every test on other kernels: 5.10, real-time ones, 6.18 and the newest
+# make test-kernels  every general test on each kernel from 5.10 to the newest, and real-time ones
 # make test-idle   what needs options that Debian's kernels lack, on a kernel that it first builds
 # make test-zfs   ZFS's ARC, in a guest for which it first builds Debian's zfs-dkms
 # make bench       memacct beside its peers
@@ -52,7 +52,7 @@ test-arm64:
 
 .PHONY: test-kernels
 test-kernels:
-	+$(Q)$(MAKE) --no-print-directory test-guest GUESTS='$(or $(GUESTS),5.10 6.1-rt 6.18 newest newest-rt)'
+	+$(Q)$(MAKE) --no-print-directory test-guest GUESTS='$(or $(GUESTS),5.10 6.1 6.1-rt 6.12 6.18 newest newest-rt)'
 
 .PHONY: test-idle
 test-idle: $(BUILD)/idle-kernel

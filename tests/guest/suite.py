@@ -97,10 +97,12 @@ def plan(only: list[str], chosen: list[str], folder: str) -> dict[str, list[str]
     planned = {}
     for name in chosen or [name for name in MACHINES if name != FALLBACK]:
         sample = MACHINES[name].most if chosen else MACHINES[name].sample
+        omits = () if chosen else MACHINES[name].omits
         tests = [test.id() for test in live.select(only, name, folder)
-                 if sample is None or any(word in test.id() for word in sample)]
+                 if (sample is None or any(word in test.id() for word in sample))
+                 and not any(word in test.id() for word in omits)]
         if tests:
-            planned[name] = only if sample is None else tests
+            planned[name] = only if sample is None and not omits else tests
     return planned
 
 
