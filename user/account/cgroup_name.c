@@ -67,7 +67,7 @@ static const char *build_path(struct census *census, uint64_t cgroup, struct pat
 					   "kernfs_node.name");
 		char component[COMPONENT_BYTES + 1] = "/";
 
-		if (cgroup == root)
+		if (cgroup == root || (!root && !parent))
 			return *path->start ? path->start : "/";
 		if (!parent) {
 			path_prepend(path, "/.."); /* outside our cgroup namespace */

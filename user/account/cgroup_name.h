@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Paths of cgroups, as /proc/PID/cgroup would show them to us. NULL where there is none. */
+/* Paths of cgroups, from the root that the machine names. NULL where there is none. */
 #pragma once
 
 #include "account/state.h"

@@ -2,6 +2,7 @@
 /* Walks chosen address spaces once more, for what is resident and what of that was touched. */
 #include "account/state.h"
 #include "base/cleanup.h"
+#include "model/row_types.h"
 
 #define WORD_BITS 64
 
@@ -158,9 +159,7 @@ int touched_measure(struct census *census)
 		ARRAY_FOR_EACH(index, &space->processes) {
 			const struct process *process = &census->snapshot->processes.items[*index];
 
-			if (!err && space->walked &&
-			    filter_matches_pid(&survey->filter, process->pid) &&
-			    filter_matches_cgroup(&survey->filter, process->cgroup))
+			if (!err && space->walked && process_rows.matches(process, &survey->filter))
 				err = measure(&walk, process);
 			ARRAY_FREE(&walk.sizes.mappings);
 		}

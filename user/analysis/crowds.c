@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/cleanup.h"
+
 int64_t process_cost(const struct process *process)
 {
 	const int64_t weighted = process->usage.weighted;
@@ -42,6 +44,7 @@ static void absorb(struct owner *crowd, const struct process *member)
 	sums->held = value_add(sums->held, member->held);
 	if (sums->uid != member->uid)
 		sums->user = NULL;
+	crowd->spread |= sums->cgroup != member->cgroup;
 }
 
 static void join_owners(struct owners *owners)
@@ -74,7 +77,7 @@ int owners_fill(struct owners *owners, const struct selection *processes, bool c
 
 		if (!owner)
 			return -ENOMEM;
-		*owner = (struct owner){ *(const struct process *)*row, 1 };
+		*owner = (struct owner){ *(const struct process *)*row, 1, false };
 	}
 	if (crowds)
 		join_owners(owners);
@@ -169,4 +172,19 @@ void holding_groups_join_crowds(struct holding_groups *groups, const struct snap
 	}
 	groups->list.count = kept;
 	holding_groups_sort(groups);
+}
+
+int holding_groups_of_view(struct holding_groups *groups, const struct view *view)
+{
+	AUTO(portions_free) struct portions portions = { 0 };
+	int err = 0;
+
+	ARRAY_FOR_EACH(holding, &view->snapshot->holdings)
+		if (!err && holding_rows.matches(holding, &view->query.filter))
+			err = portions_add_whole(&portions, holding);
+	if (!err)
+		err = holding_groups_fill(groups, &portions);
+	if (!view->snapshot->verbose)
+		holding_groups_join_crowds(groups, view->snapshot);
+	return err;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/holding_group.h"
-#include "model/selection.h"
+#include "analysis/view.h"
 
 #define CROWD_MIN 4
 
@@ -20,6 +20,7 @@ static inline bool crowd_takes(int64_t own_bytes, int64_t all_bytes)
 struct owner {
 	struct process process; /* first, so that it has a process's columns */
 	int64_t members;
+	bool spread; /* they are in several cgroups */
 };
 
 struct owners {
@@ -35,3 +36,9 @@ void owners_free(struct owners *owners);
 
 /* Joins the groups of one kind that a crowd holds, and the parts of one slab cache. Sorts anew. */
 void holding_groups_join_crowds(struct holding_groups *groups, const struct snapshot *snapshot);
+
+/*
+ * Gathers all holdings that pass the view's filter, whatever --top has cut, and unless the snapshot
+ * is verbose joins the crowds. Returns 0 or -ENOMEM.
+ */
+int holding_groups_of_view(struct holding_groups *groups, const struct view *view);

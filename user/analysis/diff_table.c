@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/cgroup_label.h"
+#include "model/cgroup_search.h"
 #include "model/trim.h"
 
 #define NEARLY_ALL 0.9
@@ -92,7 +94,8 @@ const char *holding_group_whose(struct names *names, const struct snapshot *snap
 	if (holders)
 		return names_format(names, " of %s", holders);
 	if (group->cgroup && strcmp(group->cgroup, "/") != 0)
-		return names_format(names, " in cgroup %s", group->cgroup);
+		return names_format(names, " in %s",
+				    snapshot_cgroup_title(names, snapshot, group->cgroup));
 	return "";
 }
 
@@ -149,6 +152,22 @@ static const struct diff_table entries[] = {
 };
 
 const struct diff_tables diff_tables = { entries, ARRAY_SIZE(entries) };
+
+const char *diff_table_label(const struct diff_table *compared, struct names *names,
+			     const struct snapshot *snapshot, const void *row)
+{
+	const char *name = compared->describe(names, snapshot, row);
+	const struct process *process = row;
+	const struct cgroup *cgroup = row;
+
+	if (compared->table == TABLE_CGROUPS && cgroup->path)
+		return names_format(names, "%s%s",
+				    cgroup_label(names, cgroup->path, &cgroup->named),
+				    cgroup->dead ? " (removed)" : "");
+	if (compared->table != TABLE_PROCESSES)
+		return name;
+	return process_label(names, name, process->cgroup, &process->named, process->cmdline);
+}
 
 bool boots_differ(const char *boot_id, const char *other)
 {

@@ -36,3 +36,7 @@ bool boots_differ(const char *boot_id, const char *other);
 /* Whether the cgroup `inner` lies below `outer`, and made nearly all of its change. */
 bool cgroup_change_explains(const char *inner, int64_t inner_change, const char *outer,
 			    int64_t outer_change);
+
+/* What `describe` gives, for people: with the names of containers, pods and units. */
+const char *diff_table_label(const struct diff_table *compared, struct names *names,
+			     const struct snapshot *snapshot, const void *row);

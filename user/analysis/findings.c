@@ -11,6 +11,8 @@
 #include "analysis/holding_group.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "model/cgroup_label.h"
+#include "model/cgroup_search.h"
 
 #define NEAR_LIMIT 0.9
 #define MANY_DEAD_CGROUPS 100
@@ -74,7 +76,9 @@ static const char *holder_clause(struct survey *survey, const struct rule *rule,
 	if (rule->unheld)
 		return names_format(survey->names, ", %s", rule->unheld);
 	if (group->cgroup)
-		return names_format(survey->names, ", charged to cgroup %s", group->cgroup);
+		return names_format(
+			survey->names, ", charged to %s",
+			snapshot_cgroup_title(survey->names, survey->snapshot, group->cgroup));
 	return "";
 }
 
@@ -179,11 +183,12 @@ static int survey_limits(struct survey *survey)
 
 	if (!count)
 		return 0;
-	text = names_format(names, "Cgroup %s is near its limit: it needs %.0f%% of %s",
-			    fullest[0]->path, 100 * fullness(fullest[0]),
-			    text_size(fullest[0]->limit).text);
+	text = names_format(names, "%s is near its limit: it needs %.0f%% of %s",
+			    cgroup_capital_title(names, fullest[0]->path, &fullest[0]->named),
+			    100 * fullness(fullest[0]), text_size(fullest[0]->limit).text);
 	for (size_t i = 1; i < MIN(count, MAX_NAMED); i++)
-		text = names_format(names, "%s; %s, %.0f%% of %s", text, fullest[i]->path,
+		text = names_format(names, "%s; %s, %.0f%% of %s", text,
+				    cgroup_label(names, fullest[i]->path, &fullest[i]->named),
 				    100 * fullness(fullest[i]), text_size(fullest[i]->limit).text);
 	if (count > MAX_NAMED)
 		text = names_format(names, "%s; and %zu more", text, count - MAX_NAMED);

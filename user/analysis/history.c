@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "analysis/diff_table.h"
 #include "analysis/growth.h"
+#include "model/cgroup_search.h"
 
 #define MIN_GROWTH_BYTES (INT64_C(1) << 20)
 #define SECONDS_PER_HOUR 3600
@@ -52,6 +53,8 @@ static const struct column trend_columns[] = {
 	COLUMN(struct trend, steady, "steady", FLAG, "at least half did"),
 	COLUMN(struct trend, gone, "gone", FLAG, "the last snapshot does not list it"),
 	COLUMN(struct trend, estimated, "estimated", FLAG, "known by a count or a sample"),
+	COLUMN(struct trend, label, "label", TEXT, "its name, with its container, pod or unit",
+	       .edition = 1),
 };
 
 const struct row_type trend_rows = {
@@ -84,7 +87,7 @@ struct history *history_new(const struct query *query)
 	if (!history)
 		return NULL;
 	history->query = *query;
-	history->sizer.path = query->filter.pid ? NULL : query->filter.cgroup;
+	history->sizer.path = filter_picks_processes(&query->filter) ? NULL : query->filter.cgroup;
 	return history;
 }
 
@@ -98,6 +101,7 @@ void history_delete(struct history **variable)
 	ARRAY_FREE(&history->trends);
 	ARRAY_FREE(&history->events);
 	sizer_free(&history->sizer);
+	glimpses_free(&history->glimpses);
 	selection_free(&history->ranking);
 	snapshot_free(&history->last);
 	names_free(&history->names);
@@ -136,28 +140,35 @@ bool history_mixes_sources(const struct history *history)
 	return false;
 }
 
-static void mark_kill(struct history *history, int64_t number)
+const struct moment *history_moment(const struct history *history, int64_t number)
 {
-	struct moment *moment = history->moments.items + history->moments.count - 1;
+	const struct moment *moment = history->moments.items + history->moments.count - 1;
 
 	while (moment > history->moments.items && moment[-1].number >= number)
 		moment--;
-	moment->kills = true;
+	return moment;
 }
 
 int history_note(struct history *history, int64_t number, const struct snapshot *snapshot)
 {
+	/* A container's name can stand for another path after each restart. */
+	const struct filter filter =
+		filter_for_snapshot(&history->query.filter, snapshot, &history->names);
+
+	if (history->sizer.path)
+		history->sizer.path = filter.cgroup;
 	ARRAY_FOR_EACH(event, &snapshot->events) {
 		const bool kill = event_is(event, EVENT_OOM_KILL);
 
-		if ((!kill && !history->sizer.path) ||
-		    !event_rows.matches(event, &history->query.filter))
+		if ((!kill && !history->sizer.path) || !event_rows.matches(event, &filter))
 			continue;
 		if (!events_add_copy(&history->events.any, &history->names, event))
 			return -ENOMEM;
 		history->matched = true;
 		if (kill)
-			mark_kill(history, number);
+			history->moments
+				.items[history_moment(history, number) - history->moments.items]
+				.kills = true;
 	}
 	return history->sizer.path ? sizer_add(&history->sizer, snapshot, &history->names) : 0;
 }
@@ -165,6 +176,23 @@ int history_note(struct history *history, int64_t number, const struct snapshot 
 static struct moment *sampled_moment(const struct history *history, size_t sample)
 {
 	return &history->moments.items[history->sampled.items[sample]];
+}
+
+static bool is_cache(const struct diff_table *compared, const void *row)
+{
+	const struct holding *holding = row;
+	const struct cgroup *cgroup = row;
+
+	switch (compared->table) {
+	case TABLE_LINES:
+		return line_by_name(((const struct sheet_row *)row)->name) == LINE_CACHE_FILE;
+	case TABLE_HOLDINGS:
+		return line_by_name(holding->line) == LINE_CACHE_FILE && !holding->deleted;
+	case TABLE_CGROUPS:
+		return cgroup_cache(cgroup) > cgroup_unreclaimable(cgroup);
+	default:
+		return false;
+	}
 }
 
 static int start_trend(struct tracker *tracker, const struct diff_table *compared,
@@ -178,6 +206,8 @@ static int start_trend(struct tracker *tracker, const struct diff_table *compare
 	*trend = (struct trend){
 		.kind = compared->noun,
 		.name = compared->describe(&history->names, snapshot, row),
+		.label = diff_table_label(compared, &history->names, snapshot, row),
+		.is_cache = is_cache(compared, row),
 		.pid = UNKNOWN,
 		.gone = tracker->sample + 1 < history->sampled.count,
 	};
@@ -253,7 +283,7 @@ static void forget_absent(struct tracker *tracker)
 static int follow_snapshot(struct tracker *tracker, const struct snapshot *snapshot)
 {
 	const struct query query = { .filter = tracker->history->query.filter };
-	const bool narrowed = query.filter.pid || query.filter.cgroup;
+	const bool narrowed = filter_is_set(&query.filter);
 	AUTO(view_free) struct view *view = NULL;
 	int err = view_new(snapshot, &query, &view);
 

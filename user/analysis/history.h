@@ -2,11 +2,15 @@
 /* Many snapshots: the totals of each, and a ranking of what grows across them. */
 #pragma once
 
+#include "analysis/glimpses.h"
 #include "analysis/sizing.h"
 #include "analysis/view.h"
 
 /* The ranking reads at most this many whole snapshots, evenly spread. */
 #define HISTORY_MAX_SAMPLED 64
+/* A page can open this many, and those around so many of the last kills and reboots. */
+#define HISTORY_MAX_GLIMPSES 500
+#define HISTORY_MAX_INCIDENTS 20
 
 /* One snapshot. */
 struct moment {
@@ -29,6 +33,7 @@ struct moment {
 struct trend {
 	const char *kind; /* line, process, cgroup or holding */
 	const char *name;
+	const char *label;
 	const char *id; /* of a holding; else NULL */
 	int64_t pid;	/* of a process; else UNKNOWN */
 	int64_t first;	/* numbers of the sampled snapshots between which it grew */
@@ -40,6 +45,7 @@ struct trend {
 	bool steady;
 	bool gone; /* the last snapshot does not list it */
 	bool estimated;
+	bool is_cache;			     /* mostly page cache, which the kernel can take back */
 	int64_t series[HISTORY_MAX_SAMPLED]; /* one for each of `sampled`; UNKNOWN where absent */
 };
 
@@ -56,10 +62,11 @@ struct history {
 	ARRAY(struct trend) trends;
 	struct selection ranking; /* of the trends: steady ones first, then by growth; cut */
 	ARRAY(struct memory_event)
-	events;		       /* OOM kills, and with a cgroup its removals; oldest first */
-	struct sizer sizer;    /* has a path if the query has a cgroup */
-	struct snapshot *last; /* whole */
-	bool matched;	       /* some sampled process or cgroup passed the filter */
+	events;			  /* OOM kills, and with a cgroup its removals; oldest first */
+	struct sizer sizer;	  /* has a path if the query has a cgroup */
+	struct glimpses glimpses; /* oldest first, after history_take_glimpses() */
+	struct snapshot *last;	  /* whole */
+	bool matched;		  /* some sampled process or cgroup passed the filter */
 	struct names names;
 };
 
@@ -96,3 +103,15 @@ static inline size_t history_spread(size_t step, size_t steps, size_t count)
 
 /* Once, after at least one moment. Returns 0, -ENOMEM or the loader's error. */
 int history_rank(struct history *history, history_loader load, void *context);
+
+/* After that, for a page. Returns the same. */
+int history_take_glimpses(struct history *history, history_loader load, void *context);
+
+/* The trend that best says who is to blame; NULL if nothing grew. */
+const struct trend *history_culprit(const struct history *history);
+
+/* The moment of that number, or else the next, or the last. */
+const struct moment *history_moment(const struct history *history, int64_t number);
+
+/* Whether a cgroup grew only because one below it did. */
+bool history_explains(const struct history *history, const struct trend *outer);

@@ -34,6 +34,18 @@ struct holding_group {
 	bool names_differ;
 };
 
+static inline struct holding_group holding_group_of(const struct holding *holding)
+{
+	return (struct holding_group){
+		.largest = { .holding = holding, .bytes = holding->bytes },
+		.things = 1,
+		.objects = MAX(holding->count, 0),
+		.bytes = holding->bytes,
+		.cgroup = holding->cgroup,
+		.estimated = holding->estimated,
+	};
+}
+
 /* Gets a group, and its bytes by line. A result other than 0 ends the visit and is returned. */
 typedef int (*holding_group_visitor)(void *context, const struct holding_group *group,
 				     const int64_t lines[LINE_COUNT]);

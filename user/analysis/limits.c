@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "model/cgroup_label.h"
 
 #define TIGHT_FROM 0.9
 #define SHORT_FROM 0.97
@@ -83,9 +84,9 @@ static void judge_cgroup(const struct judge *judge, const struct cgroup *cgroup,
 	}
 	if (!limit_in_state(limit, STATE_OK))
 		limit->text = names_format(
-			judge->names,
-			"Cgroup %s %s (%s)%s. Raise that, or see memacct why --cgroup.",
-			cgroup->path, what, use_text(judge, limit), waits_text(judge, cgroup));
+			judge->names, "%s %s (%s)%s. Raise that, or see memacct why --cgroup.",
+			cgroup_capital_title(judge->names, cgroup->path, &cgroup->named), what,
+			use_text(judge, limit), waits_text(judge, cgroup));
 }
 
 static int add_cgroup_limits(const struct judge *judge, const struct cgroup *cgroup)

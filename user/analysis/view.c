@@ -3,6 +3,7 @@
 #include "analysis/view.h"
 
 #include "base/cleanup.h"
+#include "model/cgroup_search.h"
 
 static const struct {
 	const struct row_type *type;
@@ -62,9 +63,9 @@ static struct array table_source(struct view *view, enum table table)
 	}
 }
 
-static int select_tables(struct view *view, enum table first, enum table end)
+static int select_tables(struct view *view)
 {
-	for (enum table table = first; table < end; table++) {
+	for (enum table table = 0; table < TABLE_COUNT; table++) {
 		struct array source = table_source(view, table);
 		int err = selection_fill(&view->tables[table], table_type(table), &source,
 					 &view->query.filter);
@@ -95,17 +96,12 @@ int view_new(const struct snapshot *snapshot, const struct query *query, struct 
 		return -ENOMEM;
 	view->snapshot = snapshot;
 	view->query = *query;
-	view->query.filter.snapshot = snapshot;
+	view->query.filter = filter_for_snapshot(&query->filter, snapshot, &view->names);
 	sheet_rows_fill(&view->sheet, &snapshot->sheet);
 
-	/* Groups sum every process that passes the filter, so nothing is cut before them. */
-	err = select_tables(view, TABLE_FIRST_LIST, TABLE_COUNT);
-	if (!err)
-		err = groups_fill(&view->groups, &view->tables[TABLE_PROCESSES], query->by);
-	if (!err)
-		err = select_tables(view, 0, TABLE_FIRST_LIST);
-	if (err)
-		return err;
+	err = groups_fill(&view->groups, &view->query.filter, query->by) ?: select_tables(view);
+	if (err || view->names.exhausted)
+		return -ENOMEM;
 	for (enum table table = 0; table < TABLE_COUNT; table++)
 		selection_rank(&view->tables[table], sort_for(table, query), query->top);
 
@@ -122,5 +118,6 @@ void view_free(struct view **variable)
 	for (enum table table = 0; table < TABLE_COUNT; table++)
 		selection_free(&view->tables[table]);
 	groups_free(&view->groups);
+	names_free(&view->names);
 	memory_free(variable);
 }

@@ -49,10 +49,11 @@ void sheet_rows_fill(struct sheet_rows *rows, const struct sheet *sheet);
 
 struct view {
 	const struct snapshot *snapshot;
-	struct query query;
+	struct query query; /* its filter has a path, where a name was asked for */
 	struct selection tables[TABLE_COUNT];
 	struct groups groups;
 	struct sheet_rows sheet;
+	struct names names;
 };
 
 /* The snapshot and the query's strings must outlive the view. Returns 0 or -ENOMEM. */

@@ -10,6 +10,7 @@
 #include "analysis/why_items.h"
 #include "analysis/why_node.h"
 #include "base/cleanup.h"
+#include "model/cgroup_search.h"
 
 #define BRIEF_CHILDREN 8
 /* A node with its share of slack, and its label and cells in a table of text. */
@@ -272,6 +273,7 @@ static int add_objects(struct builder *builder, struct why_node *branch,
 		return -ENOMEM;
 	if (process) {
 		builder->parent->pid = process->pid;
+		builder->parent->cmdline = process->cmdline;
 		if (why_needs_mappings(builder->lines))
 			builder->parent->note = process_note(&builder->why->names, process);
 	}
@@ -307,6 +309,9 @@ static int add_items(struct builder *builder, struct why_node *kernel)
 		if (!branch)
 			return -ENOMEM;
 		branch->gone = place->dead_id != 0;
+		if (branch != kernel && !branch->note)
+			branch->note = snapshot_cgroup_title(&builder->why->names,
+							     builder->snapshot, place->cgroup);
 		err = add_objects(builder, branch, items + first, end - first);
 	}
 	return err;
@@ -381,7 +386,8 @@ static int add_remainders(struct builder *builder, struct why_node *kernel)
 
 static bool covers_machine(const struct why_query *query)
 {
-	return !query->filter.pid && filter_matches_cgroup(&query->filter, NULL);
+	return !filter_picks_processes(&query->filter) &&
+	       filter_matches_cgroup(&query->filter, NULL);
 }
 
 static int build(struct builder *builder)

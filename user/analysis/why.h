@@ -49,7 +49,8 @@ struct why_node {
 	int64_t pages;
 	const char *noun; /* what several like it are called; `count` goes before it if `counted` */
 	const char *chain; /* of references, from the deep search */
-	const char *note;  /* on a process, for text */
+	const char *note;  /* for text: a remark on a process, or the title of a cgroup */
+	const char *cmdline;
 	bool counted;
 	bool gone; /* a deleted file, or a removed cgroup */
 	bool estimated;

@@ -76,7 +76,7 @@ static int add_for_holders(struct why_items *items, const struct snapshot *snaps
 	const bool charged = filter_matches_cgroup(filter, home.cgroup);
 	int err = 0;
 
-	if (!holders->list.count && charged && !filter->pid)
+	if (!holders->list.count && charged && !filter_picks_processes(filter))
 		return add_item(items, item);
 	for (; item.holder < holders->list.count && !err; item.holder++) {
 		const int64_t pid = holders->list.items[item.holder].pid;

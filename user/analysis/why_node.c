@@ -21,6 +21,8 @@ static const struct column why_columns[] = {
 	COLUMN(struct why_node, estimated, "estimated", FLAG, "its size is an estimate"),
 	COLUMN(struct why_node, chain, "chain", TEXT,
 	       "the references that lead to it, with --deep"),
+	COLUMN(struct why_node, cmdline, "cmdline", TEXT, "of a process, with --cmdline",
+	       .traits = COLUMN_ON_REQUEST),
 };
 
 const struct row_type why_rows = {

@@ -94,12 +94,7 @@ int options_scan(const struct command *command, int argc, char **argv, struct op
 
 int options_parse(const struct command *command, int argc, char **argv, struct options *out)
 {
-	struct options options;
-	int err = options_scan(command, argc, argv, &options);
+	int err = options_scan(command, argc, argv, out);
 
-	if (!err && !(options.given & (OPTION(HELP) | OPTION(VERSION))))
-		err = read_operands(&options);
-	if (!err)
-		*out = options;
-	return err;
+	return err || out->given & (OPTION(HELP) | OPTION(VERSION)) ? err : read_operands(out);
 }

@@ -9,8 +9,9 @@
 #include "cli/command.h"
 #include "sinks/output_file.h"
 #include "cli/option_words.h"
-#include "kernel/cgroup/cgroup_paths.h"
+#include "collect/live_names.h"
 #include "kernel/proc/slabinfo.h"
+#include "model/cgroup_label.h"
 
 static const char *const kind_names[] = {
 	[VALUE_WORD] = "words",	    [VALUE_LIST] = "list", [VALUE_FILE] = "files",
@@ -27,11 +28,25 @@ static void write_word(FILE *out, const char *word, const char *help)
 		(void)fprintf(out, "%s\t%s\n", word, help ?: "");
 }
 
+static void write_cgroups(FILE *out)
+{
+	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
+
+	if (live_names_read(&snapshot))
+		return;
+	ARRAY_FOR_EACH(cgroup, &snapshot->cgroups) {
+		const char *label = cgroup_label(&snapshot->names, cgroup->path, &cgroup->named);
+
+		write_word(out, cgroup->path, NULL);
+		if (cgroup->named.container_name || cgroup->named.pod_name)
+			write_word(out, label, NULL);
+	}
+}
+
 static void write_values(FILE *out, const struct options *options, enum option_id id)
 {
 	const enum value_kind kind =
 		id == OPTION_OPERAND ? options->command->operand_kind : option_infos[id].kind;
-	AUTO(cgroup_paths_free) struct cgroup_paths cgroups = { 0 };
 	AUTO(slab_usage_free) struct slab_usage slab = { 0 };
 	struct choices values = { 0 };
 
@@ -39,9 +54,8 @@ static void write_values(FILE *out, const struct options *options, enum option_i
 	option_offer(options, id, &values);
 	ARRAY_FOR_EACH(value, &values)
 		write_word(out, value->word, value->help);
-	if (kind == VALUE_CGROUP && !cgroup_paths_read(&cgroups))
-		ARRAY_FOR_EACH(cgroup, &cgroups.list)
-			write_word(out, cgroup->path, NULL);
+	if (kind == VALUE_CGROUP)
+		write_cgroups(out);
 	if (kind == VALUE_CACHE && !slab_usage_read("", &slab))
 		ARRAY_FOR_EACH(cache, &slab.caches)
 			write_word(out, cache->name, NULL);

@@ -22,7 +22,7 @@ int filter_check(const struct filter *filter)
 {
 	AUTO(fd_close) int pidfd = -1;
 
-	if (filter->pid) {
+	if (filter_only_pid(filter)) {
 		pidfd = filter_open_process(filter->pid);
 		if (pidfd < 0)
 			return pidfd;
@@ -49,10 +49,19 @@ int filter_log_no_process(int64_t pid, const char *cgroup)
 		cgroup ? " in cgroup " : "", cgroup ?: "", pid);
 }
 
+int filter_log_unmatched(const struct filter *filter, const char *place)
+{
+	if (filter_only_pid(filter) && !filter->comm && !filter->user)
+		return filter_log_no_process(filter->pid, filter->cgroup);
+	return log_error(-ESRCH, "no process%s passes%s%s%s%s", place, filter->pid ? " --pid" : "",
+			 filter->comm ? " --comm" : "", filter->user ? " --user" : "",
+			 filter->cgroup ? " --cgroup" : "");
+}
+
 int filter_log_no_cgroup(const char *path, const char *place)
 {
-	return log_error(-ENOENT, "there is no cgroup %s%s; memacct --by cgroup lists the paths",
-			 path, place);
+	return log_error(-ENOENT, "there is no cgroup%s %s%s; memacct --by cgroup lists them",
+			 *path == '/' ? "" : ", container, pod or unit", path, place);
 }
 
 int filter_log_empty_cgroup(const char *path, const char *place)

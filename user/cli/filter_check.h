@@ -14,6 +14,9 @@ int filter_check_cgroup(const char *path);
 /* Logs, and returns -ESRCH. `cgroup` may be NULL. */
 int filter_log_no_process(int64_t pid, const char *cgroup);
 
+/* The same for a filter that picks processes. `place` is as below. */
+int filter_log_unmatched(const struct filter *filter, const char *place);
+
 /* Both log, and return -ENOENT. `place` is "" or where it was sought, as " in either snapshot". */
 int filter_log_no_cgroup(const char *path, const char *place);
 int filter_log_empty_cgroup(const char *path, const char *place);

@@ -4,7 +4,9 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/cleanup.h"
 #include "cli/complete.h"
+#include "cli/filter_names.h"
 #include "cli/help.h"
 #include "cli/hint.h"
 #include "cli/option_rules.h"
@@ -19,6 +21,7 @@ enum exit_status {
 
 static int run_command(const struct command *command, int argc, char **argv)
 {
+	AUTO(names_free) struct names names = { 0 };
 	struct options options;
 	int err = options_parse(command, argc, argv, &options);
 
@@ -30,7 +33,10 @@ static int run_command(const struct command *command, int argc, char **argv)
 		return help_print_version();
 	log_set_debug(options.given & OPTION(DEBUG));
 	options_note_ending(&options);
-	return options_check_source(&options) ?: command->run(&options);
+	err = options_check_source(&options);
+	if (!err && !options.from && command->operand_kind != VALUE_FILE)
+		err = filter_resolve_live(&options.query.filter, &names);
+	return err ?: command->run(&options);
 }
 
 static enum exit_status exit_status(int err, const struct command *command)

@@ -43,7 +43,7 @@ int options_check_table(const struct options *options)
 	if (options->command->tables)
 		return 0;
 	if (table == TABLE_GROUPS && options->query.by == BY_PROCESS)
-		return log_error(ERR_USAGE, "--table groups needs --by comm, user or cgroup");
+		return log_error(ERR_USAGE, "--table groups needs --by, such as --by comm");
 	if (table != TABLE_MAPPINGS && !table_type(table)->order[0] &&
 	    options->given & (OPTION(SORT) | OPTION(TOP)))
 		return log_error(ERR_USAGE, "--sort and --top do not apply to %s",
@@ -96,6 +96,11 @@ int options_check_source(const struct options *options)
 	if (options->trace)
 		return log_error(ERR_USAGE, "--trace needs --source bpf");
 	return 0;
+}
+
+const struct filter *options_cmdlines(const struct options *options)
+{
+	return options->given & OPTION(CMDLINE) ? &options->query.filter : NULL;
 }
 
 struct collector_config options_collector(const struct options *options, unsigned int tracers)

@@ -24,3 +24,6 @@ int options_check_source(const struct options *options);
 
 /* The source and the memory limit that the options choose. */
 struct collector_config options_collector(const struct options *options, unsigned int tracers);
+
+/* Whose command lines are to be read; NULL for nobody's. */
+const struct filter *options_cmdlines(const struct options *options);

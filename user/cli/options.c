@@ -99,9 +99,27 @@ static int parse_terse(struct options *options, const char *option, const char *
 
 static int parse_pid(struct options *options, const char *option, const char *text)
 {
+	struct filter *filter = &options->query.filter;
+	size_t count = 0;
+	int err = 0;
+
 	if (options->given & OPTION(PID))
 		return refuse_repeat(option);
-	return read_count(option, text, &options->query.filter.pid);
+	do {
+		const size_t length = strcspn(text, ", ");
+		char word[64];
+
+		if (count == PIDS_MAX)
+			return log_error(ERR_USAGE, "--%s takes at most %d pids", option, PIDS_MAX);
+		(void)snprintf(word, sizeof(word), "%.*s", (int)length, text);
+		err = read_count(option, word,
+				 count ? &options->more_pids[count - 1] : &filter->pid);
+		count++;
+		/* pidof puts spaces between them, and pgrep -d, commas. */
+		text += length + strspn(text + length, ", ");
+	} while (!err && *text);
+	filter->more_pids = count > 1 ? options->more_pids : NULL;
+	return err;
 }
 
 /* By the text alone, as a stored report may be from a machine with other mounts. */
@@ -258,14 +276,40 @@ const struct option_info option_infos[OPTION_END] = {
 			   parse_terse,
 			   "About one screen (the default)" },
 	[OPTION_VERBOSE] = { .name = "verbose", 'v', NULL, NULL, "Every row, and every mapping" },
-	[OPTION_PID] = { .name = "pid", 0, "N", parse_pid, "Only this process", .kind = VALUE_PID },
+	[OPTION_PID] = { .name = "pid",
+			 0,
+			 "N,...",
+			 parse_pid,
+			 "Only these processes",
+			 .kind = VALUE_PID },
+	[OPTION_COMM] = { .name = "comm",
+			  0,
+			  "NAME,...",
+			  NULL,
+			  "Only processes of these names or patterns",
+			  STORED_IN(query.filter.comm) },
+	[OPTION_USER] = { .name = "user",
+			  0,
+			  "NAME,...",
+			  NULL,
+			  "Only processes of these users or user ids",
+			  STORED_IN(query.filter.user) },
 	[OPTION_CGROUP] = { .name = "cgroup",
 			    0,
-			    "PATH",
+			    "NAME",
 			    parse_cgroup,
-			    "Only this cgroup and those below it",
+			    "Only this cgroup's path, container, NAMESPACE/POD or unit",
 			    .kind = VALUE_CGROUP },
-	[OPTION_BY] = { .name = "by", 0, "KEY", parse_by, "Sum by process, comm, user or cgroup" },
+	[OPTION_CMDLINE] = { .name = "cmdline",
+			     0,
+			     NULL,
+			     NULL,
+			     "Show command lines, which can hold secrets" },
+	[OPTION_BY] = { .name = "by",
+			0,
+			"KEY",
+			parse_by,
+			"Sum by comm, exe, user, cgroup, unit, container, pod or tree" },
 	[OPTION_SORT] = { .name = "sort",
 			  0,
 			  "COLUMN",
@@ -342,7 +386,7 @@ const struct option_info option_infos[OPTION_END] = {
 			    0,
 			    "[ADDR:]PORT",
 			    NULL,
-			    "Serve /metrics, on loopback unless ADDR is given",
+			    "Serve /metrics and /healthz, on loopback unless ADDR is given",
 			    STORED_IN(listen) },
 	[OPTION_STATSD] = { .name = "statsd",
 			    0,

@@ -16,7 +16,10 @@ enum option_id {
 	OPTION_TERSE,
 	OPTION_VERBOSE,
 	OPTION_PID,
+	OPTION_COMM,
+	OPTION_USER,
 	OPTION_CGROUP,
+	OPTION_CMDLINE,
 	OPTION_BY,
 	OPTION_SORT,
 	OPTION_TOP,
@@ -80,6 +83,11 @@ enum method {
 #define OPTION(name) (UINT64_C(1) << OPTION_##name)
 #define FORMAT(name) (1U << FORMAT_##name)
 
+#define PROCESS_FILTERS (OPTION(PID) | OPTION(COMM) | OPTION(USER))
+#define FILTERS (PROCESS_FILTERS | OPTION(CGROUP))
+
+#define PIDS_MAX 1024
+
 /* An option that was not given leaves its field zero. Strings point into the arguments. */
 struct options {
 	const struct command *command;
@@ -111,6 +119,8 @@ struct options {
 	int64_t max_memory_bytes;
 	char **operands;
 	size_t operand_count;
+	int64_t more_pids[PIDS_MAX]; /* which the filter points to, so the whole is not to be copied
+				      */
 };
 
 struct option_info {

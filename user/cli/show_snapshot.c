@@ -11,6 +11,7 @@
 #include "cli/command.h"
 #include "cli/fail_on.h"
 #include "cli/filter_check.h"
+#include "cli/filter_names.h"
 #include "cli/option_rules.h"
 #include "cli/write_result.h"
 #include "kernel/cgroup/headroom.h"
@@ -52,7 +53,8 @@ static int take_snapshot(const struct options *options, const struct collector_r
 	struct collector_request filtered = *request;
 	int err;
 
-	filtered.pid = options->query.filter.pid;
+	filtered.pid = filter_only_pid(&options->query.filter);
+	filtered.cmdlines = options_cmdlines(options);
 	if (!config.trace && !config.max_memory_bytes && headroom_bytes("") >= AMPLE_BYTES &&
 	    get_avphys_pages() >= AMPLE_BYTES / getpagesize())
 		heap_start_with_huge_pages();
@@ -81,7 +83,7 @@ static int check_stored(const struct options *options, const struct show_request
 	if (request->sorts_by_trace && !snapshot->traced)
 		return log_error(-ENODATA, "%s has no tracing stored, which --sort %s needs", from,
 				 options->query.sort);
-	if (options->given & (OPTION(PID) | OPTION(CGROUP)) && !snapshot->processes.count)
+	if (options->given & FILTERS && !snapshot->processes.count)
 		return log_error(-ENODATA, "%s has no processes stored, which the filter needs",
 				 from);
 	return 0;
@@ -126,11 +128,32 @@ int show_read(const struct options *options, const char *source,
 						 .max_memory_bytes = options->max_memory_bytes };
 	AUTO(collector_close) struct collector *collector = NULL;
 	struct collector_request filtered = *request;
+	int err;
 
-	if (!envelope_looks_like_dump(source))
-		return store_read(source, document_for(request), out);
-	filtered.pid = options->query.filter.pid;
-	return collector_open(&config, &collector) ?: collector_snapshot(collector, &filtered, out);
+	filtered.pid = filter_only_pid(&options->query.filter);
+	filtered.cmdlines = options_cmdlines(options);
+	if (envelope_looks_like_dump(source))
+		err = collector_open(&config, &collector) ?:
+			      collector_snapshot(collector, &filtered, out);
+	else
+		err = store_read(source, document_for(request), out);
+	return err ?: show_adopt(options, *out);
+}
+
+int show_adopt(const struct options *options, struct snapshot *snapshot)
+{
+	if (!options_cmdlines(options))
+		ARRAY_FOR_EACH(process, &snapshot->processes)
+			process->cmdline = NULL;
+	return filter_check_unambiguous(&options->query.filter, snapshot);
+}
+
+static bool has_cmdlines(const struct snapshot *snapshot)
+{
+	ARRAY_FOR_EACH(process, &snapshot->processes)
+		if (process->cmdline)
+			return true;
+	return false;
 }
 
 static int load_snapshot(const struct options *options, const struct show_request *request,
@@ -147,6 +170,10 @@ static int load_snapshot(const struct options *options, const struct show_reques
 		return err;
 	if (options->given & OPTION(MAX_MEMORY) && !envelope_looks_like_dump(options->from))
 		log_message("--max-memory limits a census, so it does nothing with --from");
+	if (options_cmdlines(options) && !has_cmdlines(snapshot))
+		log_message(
+			"%s has no command lines; record --cmdline and report --cmdline keep them",
+			options->from);
 	narrow(snapshot, &request->live);
 	if (request->explain)
 		request->explain(options, snapshot);
@@ -161,8 +188,8 @@ static int check_matches(const struct view *view)
 
 	if (view->tables[TABLE_PROCESSES].matched)
 		return 0;
-	if (filter->pid)
-		return filter_log_no_process(filter->pid, filter->cgroup);
+	if (filter_picks_processes(filter))
+		return filter_log_unmatched(filter, "");
 	if (filter->cgroup && view->snapshot->cgroups.count && !view->tables[TABLE_CGROUPS].matched)
 		(void)filter_log_no_cgroup(filter->cgroup, "");
 	else if (filter->cgroup)

@@ -25,7 +25,13 @@ unsigned int show_tracers(const struct options *options);
 /* Returns ERR_USAGE if -o names the file of `source`, which is FILE or FILE@N. */
 int show_check_output(const struct options *options, const char *source);
 
-/* Loads a stored snapshot, or takes the census of a crash dump. Errors are logged. */
+/* Hides the command lines that were not asked for, and checks --cgroup. Errors are logged. */
+int show_adopt(const struct options *options, struct snapshot *snapshot);
+
+/*
+ * Loads a stored snapshot, or takes the census of a crash dump, and adopts it. Errors are logged,
+ * and `out` is to be freed even then.
+ */
 int show_read(const struct options *options, const char *source,
 	      const struct collector_request *request, struct snapshot **out);
 

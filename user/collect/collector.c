@@ -9,6 +9,8 @@
 #include "analysis/findings.h"
 #include "analysis/limits.h"
 #include "base/cleanup.h"
+#include "collect/cmdlines.h"
+#include "collect/confinement.h"
 #include "collect/flight_recorder.h"
 #include "collect/own_memory.h"
 #include "collect/source.h"
@@ -17,6 +19,7 @@
 #include "kernel/proc/footprint.h"
 #include "kernel/trace/tracer.h"
 #include "kernel/types.h"
+#include "runtimes/container_index.h"
 
 /* The program, its libraries, the kernel's types and the snapshot, whatever else is dropped. */
 #define BASE_BYTES ((int64_t)12 << 20)
@@ -32,6 +35,7 @@ struct collector {
 	struct tracer *tracer;
 	struct flight_recorder *flight; /* NULL unless the snapshots are a series */
 	struct census_buffers buffers;
+	struct container_index containers;
 	int64_t tracer_bytes;
 	int64_t aside_bytes;	      /* of --max-memory, for a table of the caller's */
 	int64_t bpf_bytes;	      /* of all maps and programs, which never grow */
@@ -136,6 +140,9 @@ int collector_open(const struct collector_config *config, struct collector **out
 	err = open_source(config, &collector->source);
 	if (err)
 		return err;
+	if (!config->dump)
+		confinement_warn();
+	collector->containers.runtimes.root = "";
 	collector->geometry = &collector->source->geometry;
 	if (config->trace && collector_can_trace(collector))
 		err = start_tracing(collector);
@@ -163,6 +170,7 @@ void collector_close(struct collector **variable)
 	flight_recorder_free(&collector->flight);
 	tracer_stop(&collector->tracer);
 	source_close(&collector->source);
+	container_index_free(&collector->containers);
 	census_buffers_free(&collector->buffers);
 	memory_free(variable);
 }
@@ -296,6 +304,19 @@ static int describe_ourselves(const struct collector *collector,
 	return err ? log_errno(err, "cannot finish the report") : 0;
 }
 
+/* A dump's containers ran elsewhere, so this machine's runtimes do not know them. */
+static int add_names(struct collector *collector, const struct collector_request *request,
+		     struct snapshot *snapshot)
+{
+	int err = collector->config.dump ?
+			  0 :
+			  container_index_name_snapshot(&collector->containers, snapshot);
+
+	if (!err && request->cmdlines)
+		err = cmdlines_add(snapshot, request->cmdlines);
+	return err ? log_errno(err, "cannot name the containers and processes") : 0;
+}
+
 static int take_snapshot(struct collector *collector, const struct collector_request *request,
 			 struct snapshot **out)
 {
@@ -322,6 +343,8 @@ static int take_snapshot(struct collector *collector, const struct collector_req
 		err = collector->flight ?
 			      flight_recorder_complete(collector->flight, &traced, snapshot) :
 			      source->type->list_recent_kills(source, snapshot);
+	if (!err)
+		err = add_names(collector, request, snapshot);
 	if (!err)
 		err = limits_judge(snapshot) ?: findings_add(snapshot);
 	if (err)

@@ -35,8 +35,9 @@ struct collector_request {
 	bool allocators; /* fill in the allocators */
 	int64_t pid;	 /* if not 0, the only process of interest */
 	size_t files;	 /* how many of the largest cached files to list; SIZE_MAX for all */
-	struct touch_survey *survey; /* NULL unless a working set is wanted */
-	int64_t store_bytes;	     /* what the caller's sinks have allocated, for `self` */
+	struct touch_survey *survey;   /* NULL unless a working set is wanted */
+	const struct filter *cmdlines; /* whose command lines to read; NULL for nobody's */
+	int64_t store_bytes;	       /* what the caller's sinks have allocated, for `self` */
 };
 
 /*

@@ -3,10 +3,12 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "collect/running_machine.h"
+#include "kernel/cgroup/cgroup_mount.h"
 #include "kernel/live/calibrate.h"
 #include "kernel/live/privilege.h"
 #include "kernel/live/window.h"
 #include "kernel/proc/counters.h"
+#include "kernel/proc/host.h"
 #include "kernel/proc/ram.h"
 #include "kernel/types.h"
 
@@ -38,6 +40,7 @@ static int account(struct source *source, const struct census_options *options,
 		.pause = clock_pause,
 	};
 	int err = counters_read(&before);
+	struct cgroup_mount mount;
 	struct task self;
 	int64_t pages;
 
@@ -51,6 +54,10 @@ static int account(struct source *source, const struct census_options *options,
 	if (err)
 		return err;
 	machine.roots = roots_of_task(source->kmem, &self);
+	/* Kubernetes cannot give a pod the host's cgroup namespace, only its mount. */
+	if (!host_in_initial_namespace(NAMESPACE_CGROUP) && !cgroup_mount_find("", &mount) &&
+	    mount.above_namespace)
+		machine.roots.cgroup_root = 0;
 	if (!window_list_bpf(window, &bpf))
 		machine.bpf = &bpf;
 	err = census_take(&machine, options, snapshot) ?: counters_read(&after);

@@ -9,12 +9,14 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "collect/census_thread.h"
+#include "collect/cmdlines.h"
 #include "kernel/cgroup/cgroup_history.h"
 #include "kernel/cgroup/headroom.h"
 #include "kernel/proc/report/report.h"
 #include "kernel/trace/process_rss.h"
 #include "kernel/trace/tracer.h"
 #include "model/filter.h"
+#include "runtimes/container_index.h"
 
 /* For BPF, the census and output. */
 #define RESERVED_DESCRIPTORS 256
@@ -45,6 +47,8 @@ struct monitor {
 	struct cgroup_reader *reader; /* NULL while there is nothing to read */
 	struct cgroup_history *history;
 	struct rss_reader *rss_reader; /* NULL unless ticks list processes through BPF */
+	struct container_index containers;
+	struct command_lines command_lines;
 	int timer_fd;
 
 	int64_t ticked_ns; /* CLOCK_MONOTONIC; 0 before the first tick */
@@ -106,6 +110,7 @@ int monitor_open(const struct monitor_config *config, struct monitor **out)
 	if (!monitor)
 		return log_errno(-ENOMEM, "cannot start");
 	monitor->timer_fd = -1;
+	monitor->containers.runtimes.root = "";
 	monitor->config = *config;
 	if (config->collector.trace)
 		monitor->config.collector.trace |= TRACE_EVENTS;
@@ -142,6 +147,7 @@ void monitor_close(struct monitor **variable)
 		return;
 	census_thread_stop(&monitor->census);
 	process_rss_close(&monitor->rss_reader);
+	container_index_free(&monitor->containers);
 	cgroup_history_free(&monitor->history);
 	cgroup_reader_close(&monitor->reader);
 	collector_close(&monitor->collector);
@@ -302,9 +308,13 @@ int monitor_tick(struct monitor *monitor, const struct tick **out)
 		err = read_tracers(monitor);
 	if (err)
 		return err;
-	err = cgroup_history_end(monitor->history, &monitor->traced);
+	err = cgroup_history_end(monitor->history, &monitor->traced) ?:
+		      container_index_name_tick(&monitor->containers, &monitor->tick);
 	if (err)
 		return log_errno(err, "cannot finish a tick");
+	if (monitor->config.cmdlines)
+		cmdlines_add_to_tick(&monitor->command_lines, &monitor->tick,
+				     monitor->config.cmdlines);
 	compare_processes(monitor);
 	census_thread_describe(monitor->census, &monitor->tick);
 	*out = &monitor->tick;

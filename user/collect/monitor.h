@@ -20,9 +20,10 @@ struct census_plan {
 
 struct monitor_config {
 	struct collector_config collector;
-	const char *cgroup;  /* the subtree that ticks cover; NULL for all */
-	bool processes;	     /* ticks list them */
-	int64_t interval_ns; /* between ticks */
+	const char *cgroup;	       /* the subtree that ticks cover; NULL for all */
+	bool processes;		       /* ticks list them */
+	const struct filter *cmdlines; /* whose command lines they have; NULL for nobody's */
+	int64_t interval_ns;	       /* between ticks */
 	struct census_plan census;
 };
 

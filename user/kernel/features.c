@@ -88,9 +88,15 @@ PROBE(probe_pid_namespace)
 	return present_if(host_in_initial_namespace(NAMESPACE_PID));
 }
 
+/* A mount of the host's hierarchy beside our own makes up for it. */
 PROBE(probe_cgroup_namespace)
 {
-	return present_if(host_in_initial_namespace(NAMESPACE_CGROUP));
+	struct cgroup_mount mount;
+	char own[PATH_MAX];
+
+	return present_if(host_in_initial_namespace(NAMESPACE_CGROUP) ||
+			  (!cgroup_mount_find("", &mount) && mount.above_namespace &&
+			   !cgroup_mount_find_own("", &mount, own)));
 }
 
 PROBE(probe_memory_controller)
@@ -165,7 +171,7 @@ static const struct fact facts[] = {
 	  "Processes outside this PID namespace are hidden: their pages count as process.unseen, what they hold has no holder, and pages shared with them weigh too much.",
 	  "Run it on the host, or in a container with --pid=host." },
 	{ "host_cgroup_namespace", probe_cgroup_namespace, NEED_BLIND_SPOT,
-	  "Paths start at the root of this cgroup namespace, and cgroups outside it may not be listed.",
+	  "In this cgroup namespace, paths may start at its root, and cgroups outside it may not be listed.",
 	  "Run it on the host, or in a container with --cgroupns=host." },
 	{ "memory_cgroups", probe_memcg, NEED_BLIND_SPOT,
 	  "This kernel has no memory cgroups, so no page is charged to one.",

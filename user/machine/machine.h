@@ -68,7 +68,7 @@ struct kernel_roots {
 	uint64_t mount_namespace;
 	uint64_t net_namespace;
 	uint64_t ipc_namespace;
-	uint64_t cgroup_root; /* the css_set at the root of the cgroup namespace */
+	uint64_t cgroup_root; /* the css_set at which paths start; 0 for the hierarchy's root */
 };
 
 /* The task must keep them all alive while they are used: it is our own, or it is in a dump. */

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/value.h"
+#include "model/container.h"
 
 struct cgroup {
 	const char *path;
@@ -40,6 +41,7 @@ struct cgroup {
 	int64_t effective_limit;
 	int64_t swap_limit;
 	double stalled_seconds;
+	struct container_names named;
 };
 
 /* Page cache that reclaim can drop, once it is written. */

@@ -2,14 +2,12 @@
 /* Recognises the names that container runtimes, Kubernetes and systemd give to cgroups. */
 #include "model/cgroup_identity.h"
 
-#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/array.h"
 
 #define HEX_DIGITS "0123456789abcdef"
-#define CONTAINER_ID_LENGTH 64
-#define UUID_LENGTH 36
 #define STATIC_POD_UID_LENGTH 32 /* a hash of its manifest */
 
 /* Copies the first component without systemd's escape for a dash, and returns the rest. */
@@ -26,10 +24,10 @@ static const char *take_component(const char *path, char out[NAME_MAX + 1])
 		path += escaped ? strlen(dash) : 1;
 	}
 	out[length] = '\0';
-	return path + strspn(path, "/");
+	return path;
 }
 
-static const char *container_in(const char *component, struct names *names)
+static bool read_container(const char *component, struct cgroup_levels *levels)
 {
 	static const char *const prefixes[] = {
 		"",	   "docker-",	     "cri-containerd-", "crio-",    "crio-conmon-",
@@ -46,29 +44,32 @@ static const char *container_in(const char *component, struct names *names)
 			continue;
 		id = name + strlen(prefixes[i]);
 		rest = id + strspn(id, HEX_DIGITS);
-		if (rest - id == CONTAINER_ID_LENGTH && (!*rest || strcmp(rest, ".scope") == 0))
-			return names_format(names, "%.*s", CONTAINER_ID_LENGTH, id);
+		if (rest - id != CONTAINER_ID_LENGTH || (*rest && strcmp(rest, ".scope") != 0))
+			continue;
+		memcpy(levels->container, id, CONTAINER_ID_LENGTH);
+		levels->conmon = strstr(prefixes[i], "conmon");
+		return true;
 	}
-	return NULL;
+	return false;
 }
 
-static const char *pod_in(const char *component, struct names *names)
+static bool read_pod(const char *component, char uid[UUID_LENGTH + 1])
 {
 	for (const char *mark = component; (mark = strstr(mark, "pod")); mark++) {
 		const char *start = mark + strlen("pod");
 		size_t length = strspn(start, HEX_DIGITS "-_");
-		char uid[UUID_LENGTH + 1] = "";
 
 		if ((mark != component && mark[-1] != '-') ||
 		    (length != UUID_LENGTH && length != STATIC_POD_UID_LENGTH) ||
 		    (start[length] && strncmp(start + length, ".slice", strlen(".slice")) != 0))
 			continue;
 		memcpy(uid, start, length);
+		uid[length] = '\0';
 		for (char *underscore; (underscore = strchr(uid, '_'));)
 			*underscore = '-';
-		return names_add(names, uid);
+		return true;
 	}
-	return NULL;
+	return false;
 }
 
 static bool is_unit(const char *component)
@@ -83,24 +84,39 @@ static bool is_unit(const char *component)
 	return false;
 }
 
+struct cgroup_levels cgroup_levels_of(const char *path)
+{
+	struct cgroup_levels levels = { 0 };
+
+	for (const char *rest = path; rest && *rest; rest += strspn(rest, "/")) {
+		char component[NAME_MAX + 1];
+
+		rest = take_component(rest, component);
+		if (read_pod(component, levels.pod)) {
+			levels.pod_end = rest - path;
+			/* One above a pod is its cluster's node. */
+			levels.container[0] = '\0';
+			levels.container_end = 0;
+			levels.conmon = false;
+		}
+		if (read_container(component, &levels))
+			levels.container_end = rest - path;
+		if (is_unit(component)) {
+			(void)snprintf(levels.unit, sizeof(levels.unit), "%s", component);
+			levels.unit_end = rest - path;
+		}
+	}
+	return levels;
+}
+
 void cgroup_identify(struct cgroup *cgroup, const char *path, struct names *names)
 {
-	cgroup->path = names_add(names, path);
-	cgroup->container = cgroup->pod = cgroup->unit = NULL;
-	while (path && *path) {
-		char component[NAME_MAX + 1];
-		const char *pod;
+	const struct cgroup_levels levels = cgroup_levels_of(path);
 
-		path = take_component(path, component);
-		pod = pod_in(component, names);
-		if (pod) {
-			cgroup->pod = pod;
-			cgroup->container = NULL; /* one above a pod is its cluster's node */
-		}
-		cgroup->container = container_in(component, names) ?: cgroup->container;
-		if (is_unit(component))
-			cgroup->unit = names_add(names, component);
-	}
+	cgroup->path = names_add(names, path);
+	cgroup->container = names_add(names, levels.container_end ? levels.container : NULL);
+	cgroup->pod = names_add(names, levels.pod_end ? levels.pod : NULL);
+	cgroup->unit = names_add(names, levels.unit_end ? levels.unit : NULL);
 }
 
 void cgroup_forget_figures(struct cgroup *cgroup)

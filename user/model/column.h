@@ -28,6 +28,7 @@ enum column_trait {
 	COLUMN_KEY = 1 << 2,	 /* repeated before each child row in a flat table */
 	COLUMN_STAND_IN =
 		1 << 3, /* ranks a row in place of the column before, if that is unknown */
+	COLUMN_ON_REQUEST = 1 << 4, /* a list in which no row has it is written without it */
 };
 
 /* The newest `edition`. The first column that is added after a release starts another. */

@@ -30,14 +30,15 @@ static const struct column columns[] = {
 	ADDED(limit_anon, BYTES, "of that, anonymous, tmpfs and locked memory"),
 	ADDED(limit_cache, BYTES, "of that, page cache"),
 	ADDED(peak, BYTES, "highest usage of a removed cgroup, since the last snapshot"),
+	CONTAINER_COLUMNS(struct memory_event, named),
 };
 
 static bool event_matches(const void *row, const struct filter *filter)
 {
 	const struct memory_event *event = row;
 
-	return filter_matches_pid(filter, event->pid) &&
-	       filter_matches_cgroup(filter, event->cgroup);
+	return filter_matches_task(filter, &(struct filter_task){ event->pid, event->comm, UNKNOWN,
+								  NULL, event->cgroup });
 }
 
 const struct row_type event_rows = {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "model/column.h"
+#include "model/container.h"
 
 #define EVENT_OOM_KILL "oom_kill"
 #define EVENT_CREATED "cgroup_created"
@@ -42,7 +42,8 @@ struct memory_event {
 	int64_t limit_usage; /* of `limit_cgroup`, as are the next two */
 	int64_t limit_anon;
 	int64_t limit_cache;
-	int64_t peak; /* of a removed cgroup */
+	int64_t peak;		      /* of a removed cgroup */
+	struct container_names named; /* of `cgroup` */
 };
 
 extern const struct row_type event_rows;

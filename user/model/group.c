@@ -5,12 +5,17 @@
 #include <inttypes.h>
 
 #include "base/cleanup.h"
+#include "model/cgroup_label.h"
+#include "model/row_types.h"
+#include "model/snapshot.h"
+
+/* Parents are read one after another, so a reused pid can close a circle. */
+#define GENERATIONS_MAX 1024
 
 const char *const grouping_names[BY_COUNT] = {
-	[BY_PROCESS] = "process",
-	[BY_COMM] = "comm",
-	[BY_USER] = "user",
-	[BY_CGROUP] = "cgroup",
+	[BY_PROCESS] = "process",     [BY_COMM] = "comm", [BY_USER] = "user",
+	[BY_CGROUP] = "cgroup",	      [BY_EXE] = "exe",	  [BY_UNIT] = "unit",
+	[BY_CONTAINER] = "container", [BY_POD] = "pod",	  [BY_TREE] = "tree",
 };
 
 struct member {
@@ -18,13 +23,53 @@ struct member {
 	const struct process *process;
 };
 
-static const char *group_name(struct names *names, const struct process *process, enum grouping by)
+/* The process that stands for its group; NULL if it is in none. */
+static const struct process *head_of(const struct process *process, const struct filter *filter,
+				     enum grouping by)
 {
-	if (by != BY_USER)
-		return names_add(names, by == BY_COMM ? process->comm : process->cgroup);
-	if (process->user || process->uid == UNKNOWN)
-		return names_add(names, process->user);
-	return names_format(names, "%" PRId64, process->uid);
+	const struct process *head = NULL;
+
+	if (by != BY_TREE)
+		return process_rows.matches(process, filter) ? process : NULL;
+	if (!filter_matches_cgroup(filter, process->cgroup))
+		return NULL;
+	for (int generation = 0; process && generation < GENERATIONS_MAX; generation++) {
+		if (process_rows.matches(process, filter))
+			head = process;
+		if (process->ppid <= 1 && !filter_picks_processes(filter))
+			break;
+		process = snapshot_process(filter->snapshot, process->ppid);
+	}
+	return head;
+}
+
+static const char *group_name(struct names *names, const struct process *head, enum grouping by)
+{
+	struct cgroup_levels levels;
+
+	switch (by) {
+	case BY_COMM:
+		return names_add(names, head->comm);
+	case BY_USER:
+		if (head->user || head->uid == UNKNOWN)
+			return names_add(names, head->user);
+		return names_format(names, "%" PRId64, head->uid);
+	case BY_EXE:
+		return names_add(names, head->exe);
+	case BY_UNIT:
+		levels = cgroup_levels_of(head->cgroup);
+		return names_add(names, levels.unit_end ? levels.unit : NULL);
+	case BY_CONTAINER:
+		return names_add(names, cgroup_container_label(names, head->cgroup, &head->named));
+	case BY_POD:
+		return cgroup_pod_label(names, head->cgroup, &head->named);
+	case BY_TREE:
+		if (head->ppid == UNKNOWN)
+			return NULL;
+		return names_format(names, "%s (%" PRId64 ")", head->comm ?: "?", head->pid);
+	default:
+		return names_add(names, head->cgroup);
+	}
 }
 
 static int compare_members(const void *a, const void *b)
@@ -62,20 +107,23 @@ static void group_add(struct group *group, const struct process *process)
 	group->processes++;
 }
 
-int groups_fill(struct groups *groups, const struct selection *processes, enum grouping by)
+int groups_fill(struct groups *groups, const struct filter *filter, enum grouping by)
 {
 	AUTO(memory_free) struct member *members = NULL;
-	const size_t count = processes->rows.count;
 	struct group *group = NULL;
+	size_t count = 0;
 
-	if (by == BY_PROCESS || !count)
+	if (by == BY_PROCESS)
 		return 0;
-	members = calloc(count, sizeof(*members));
+	members = calloc(filter->snapshot->processes.count + 1, sizeof(*members));
 	if (!members)
 		return -ENOMEM;
-	for (size_t i = 0; i < count; i++) {
-		members[i].process = processes->rows.items[i];
-		members[i].group = group_name(&groups->names, members[i].process, by);
+	ARRAY_FOR_EACH(process, &filter->snapshot->processes) {
+		const struct process *head = head_of(process, filter, by);
+
+		if (head)
+			members[count++] =
+				(struct member){ group_name(&groups->names, head, by), process };
 	}
 	qsort(members, count, sizeof(*members), compare_members);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Processes summed by command name, user or cgroup. */
+/* Processes summed by what they have in common. */
 #pragma once
 
 #include "base/names.h"
@@ -11,6 +11,11 @@ enum grouping {
 	BY_COMM,
 	BY_USER,
 	BY_CGROUP,
+	BY_EXE,
+	BY_UNIT,
+	BY_CONTAINER,
+	BY_POD,
+	BY_TREE,
 	BY_COUNT,
 };
 
@@ -36,6 +41,10 @@ struct groups {
 	struct names names;
 };
 
-/* Sums the selected processes; BY_PROCESS makes no groups. Returns 0 or -ENOMEM. */
-int groups_fill(struct groups *groups, const struct selection *processes, enum grouping by);
+/*
+ * Sums the processes of the filter's snapshot that pass it; BY_PROCESS makes no groups. A tree is a
+ * child of init, or the topmost process that the filter picks, with its descendants. Returns 0 or
+ * -ENOMEM.
+ */
+int groups_fill(struct groups *groups, const struct filter *filter, enum grouping by);
 void groups_free(struct groups *groups);

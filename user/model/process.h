@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/value.h"
+#include "model/container.h"
 
 struct usage {
 	int64_t virtual;
@@ -61,4 +62,6 @@ struct process {
 	int64_t held;			/* its share of the holdings */
 	struct traced traced;		/* if the snapshot is traced */
 	ARRAY(struct mapping) mappings; /* if the snapshot is verbose */
+	struct container_names named;
+	const char *cmdline; /* only if it was asked for */
 };

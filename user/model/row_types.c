@@ -70,14 +70,18 @@ static const struct column process_columns[] = {
 	COLUMN(struct process, cgroup, "cgroup", TEXT, "path of its memory cgroup"),
 	OWNER_COLUMNS(struct process),
 	COLUMN(struct process, ppid, "ppid", ID, "process id of its parent", .edition = 1),
+	CONTAINER_COLUMNS(struct process, named),
+	COLUMN(struct process, cmdline, "cmdline", TEXT, "its arguments, with --cmdline",
+	       .traits = COLUMN_ON_REQUEST, .edition = 1),
 };
 
 static bool process_matches(const void *row, const struct filter *filter)
 {
 	const struct process *process = row;
 
-	return filter_matches_pid(filter, process->pid) &&
-	       filter_matches_cgroup(filter, process->cgroup);
+	return filter_matches_task(filter,
+				   &(struct filter_task){ process->pid, process->comm, process->uid,
+							  process->user, process->cgroup });
 }
 
 const struct row_type process_rows = {
@@ -90,7 +94,7 @@ const struct row_type process_rows = {
 };
 
 static const struct column group_columns[] = {
-	COLUMN(struct group, name, "name", TEXT, "the command name, user or cgroup"),
+	COLUMN(struct group, name, "name", TEXT, "what its processes have in common"),
 	COLUMN(struct group, processes, "processes", TALLY, "how many processes it has"),
 	OWNER_COLUMNS(struct group),
 };
@@ -224,13 +228,15 @@ static const struct column cgroup_columns[] = {
 	CGROUP_ADDED(stalled_seconds, REAL, "time in which some task waited, so far"),
 	COLUMN(struct cgroup, interval_peak, "interval_peak", BYTES,
 	       "highest usage since the snapshot before", .traits = COLUMN_TRACED, .edition = 1),
+	CONTAINER_COLUMNS(struct cgroup, named),
+	IMAGE_COLUMN(struct cgroup, named),
 };
 
 static bool cgroup_matches(const void *row, const struct filter *filter)
 {
 	const struct cgroup *cgroup = row;
 
-	if (!filter->pid)
+	if (!filter_picks_processes(filter))
 		return filter_matches_cgroup(filter, cgroup->path);
 	return !cgroup->dead && filter_matches_home(filter, cgroup->path);
 }

@@ -78,6 +78,22 @@ void selection_rank(struct selection *selection, const char *sort, size_t top)
 		selection->rows.count = MIN(selection->rows.count, top);
 }
 
+bool selection_knows(const struct selection *selection, const struct column *column)
+{
+	ARRAY_FOR_EACH(row, &selection->rows)
+		if (column_is_known(column, *row))
+			return true;
+	return false;
+}
+
+bool selection_has_requested(const struct selection *selection)
+{
+	ARRAY_FOR_EACH(column, &selection->type->columns)
+		if (column->traits & COLUMN_ON_REQUEST && selection_knows(selection, column))
+			return true;
+	return false;
+}
+
 void selection_free(struct selection *selection)
 {
 	ARRAY_FREE(&selection->rows);

@@ -24,4 +24,10 @@ int selection_fill(struct selection *selection, const struct row_type *type,
  */
 void selection_rank(struct selection *selection, const char *sort, size_t top);
 
+/* Whether any selected row knows the column. */
+bool selection_knows(const struct selection *selection, const struct column *column);
+
+/* Whether a selected row has one of the columns that are COLUMN_ON_REQUEST. */
+bool selection_has_requested(const struct selection *selection);
+
 void selection_free(struct selection *selection);

@@ -86,12 +86,22 @@ const struct cgroup *snapshot_cgroup(const struct snapshot *snapshot, const char
 	return NULL;
 }
 
+const struct memory_event *snapshot_last_kill_in(const struct snapshot *snapshot,
+						 const char *cgroup)
+{
+	for (size_t i = snapshot->events.count; i--;) {
+		const struct memory_event *event = &snapshot->events.items[i];
+
+		if (event_is(event, EVENT_OOM_KILL) &&
+		    filter_matches_cgroup(&(struct filter){ .cgroup = cgroup }, event->cgroup))
+			return event;
+	}
+	return NULL;
+}
+
 const struct memory_event *snapshot_last_kill(const struct snapshot *snapshot)
 {
-	for (size_t i = snapshot->events.count; i--;)
-		if (event_is(&snapshot->events.items[i], EVENT_OOM_KILL))
-			return &snapshot->events.items[i];
-	return NULL;
+	return snapshot_last_kill_in(snapshot, NULL);
 }
 
 static int list_once(struct array *sentences, const char *sentence)

@@ -127,7 +127,7 @@ struct snapshot {
 	ARRAY(struct node) nodes;
 	ARRAY(struct process) processes; /* by ascending pid */
 	ARRAY(struct holding) holdings;
-	ARRAY(struct cgroup) cgroups;
+	ARRAY(struct cgroup) cgroups;	 /* by path */
 	ARRAY(struct cached_file) files; /* as many of the largest as were asked for */
 	struct allocators allocators;	 /* if they were asked for */
 	ARRAY(struct finding) findings;
@@ -171,6 +171,8 @@ const struct cgroup *snapshot_cgroup(const struct snapshot *snapshot, const char
 
 /* NULL if it has none. */
 const struct memory_event *snapshot_last_kill(const struct snapshot *snapshot);
+const struct memory_event *snapshot_last_kill_in(const struct snapshot *snapshot,
+						 const char *cgroup);
 
 /* Each returns 0 or -ENOMEM. A blind spot is a sentence, and is listed once. */
 PRINTF_LIKE(2) int snapshot_add_blind_spot(struct snapshot *snapshot, const char *format, ...);

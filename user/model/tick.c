@@ -3,6 +3,7 @@
 #include "model/tick.h"
 
 #include "base/clock.h"
+#include "model/filter.h"
 
 #define CGROUP(field, type, ...) COLUMN(struct tick_cgroup, row.field, #field, type, __VA_ARGS__)
 
@@ -34,6 +35,8 @@ static const struct column cgroup_columns[] = {
 	COLUMN(struct tick_cgroup, slab, "slab", BYTES, "the same, of slab objects",
 	       .traits = COLUMN_SAMPLED),
 	COLUMN(struct tick_cgroup, estimated, "estimated", FLAG, "slab is from a sample"),
+	CONTAINER_COLUMNS(struct tick_cgroup, row.named),
+	IMAGE_COLUMN(struct tick_cgroup, row.named),
 };
 
 const struct row_type tick_cgroup_rows = {
@@ -69,12 +72,25 @@ static const struct column process_columns[] = {
 	PROCESS_TRACED(pages, BYTES, "allocated since the start, still live"),
 	PROCESS_TRACED(slab, BYTES, "the same, of slab objects", .traits = COLUMN_SAMPLED),
 	PROCESS_TRACED(estimated, FLAG, "slab is from a sample"),
+	CONTAINER_COLUMNS(struct tick_process, named),
+	PROCESS(cmdline, TEXT, "its arguments, with --cmdline", .traits = COLUMN_ON_REQUEST,
+		.edition = 1),
 };
+
+static bool process_matches(const void *row, const struct filter *filter)
+{
+	const struct tick_process *process = row;
+
+	return filter_matches_task(filter,
+				   &(struct filter_task){ process->pid, process->comm, process->uid,
+							  NULL, process->cgroup });
+}
 
 const struct row_type tick_process_rows = {
 	.name = "processes",
 	ROW_LAYOUT(struct tick_process, process_columns),
 	.order = { "resident", "pid" },
+	.matches = process_matches,
 };
 
 static const struct column pace_columns[] = {

@@ -35,6 +35,8 @@ struct tick_process {
 	int64_t peak;	  /* the highest `resident` since the last tick */
 	bool estimated;	  /* always: the sizes above but `virtual` are */
 	struct traced traced;
+	struct container_names named;
+	const char *cmdline; /* only if it was asked for */
 };
 
 struct census_pace {
@@ -51,6 +53,7 @@ struct tick {
 	int64_t unread;	       /* cgroups that could not be read, and count only in ancestors */
 	const char *source;
 	bool traced;
+	bool cmdlines;		    /* they were asked for */
 	struct trace_summary trace; /* if traced; without `kernel` and `exited` */
 	struct census_pace census;
 	ARRAY(struct tick_cgroup) cgroups;    /* parents before their children */

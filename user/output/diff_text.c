@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "analysis/holding_group.h"
+#include "analysis/diff_holdings.h"
 #include "analysis/diff_table.h"
 #include "output/format/change_text.h"
 #include "output/diff.h"
@@ -204,14 +204,6 @@ static const char *heading_of(const struct printout *printout, const struct diff
 						 compared->noun;
 }
 
-static const struct snapshot *snapshot_of(const struct printout *printout,
-					  const struct change *change)
-{
-	return change->presence == PRESENCE_GONE || change->presence == PRESENCE_LEFT ?
-		       printout->diff->before :
-		       printout->diff->after;
-}
-
 static int write_table(struct printout *printout, const struct diff_table *compared)
 {
 	const struct selection *rows = &printout->diff->tables[compared->table].selection;
@@ -244,50 +236,10 @@ static int write_table(struct printout *printout, const struct diff_table *compa
 		for (size_t i = 0; i < extra_count; i++)
 			add_extra(&grid, rows->type, extras[i], *row);
 		text_grid_name(&grid,
-			       compared->describe(&names, snapshot_of(printout, change), *row));
+			       diff_table_label(compared, &names,
+						diff_snapshot_of(printout->diff, change), *row));
 	}
 	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
-}
-
-/* Holdings that changed in the same way, as one row: "256 pipes". Its bytes have no sign. */
-static int keep_group(void *groups, const struct holding_group *group,
-		      const int64_t lines[LINE_COUNT])
-{
-	struct holding_group *kept = ARRAY_PUSH(&((struct holding_groups *)groups)->list);
-
-	(void)lines;
-	if (kept)
-		*kept = *group;
-	return kept ? 0 : -ENOMEM;
-}
-
-/* Starts from all rows again, as --top has cut the small ones that add up. */
-static int gather(const struct printout *printout, enum presence presence, int sign,
-		  struct holding_groups *groups)
-{
-	const struct diff_rows *table = &printout->diff->tables[TABLE_HOLDINGS];
-	AUTO(portions_free) struct portions portions = { 0 };
-	int err = 0;
-
-	for (size_t i = 0; i < table->rows.count && !err; i++) {
-		const struct holding *holding = row_at(&table->type, &table->rows, i);
-		const struct change *change = diff_change(&table->type, holding);
-
-		/* Within its margin, it may not have changed at all. */
-		if (change->presence == presence && holding->bytes != UNKNOWN &&
-		    holding->bytes * sign > MAX(change->margin, 0))
-			err = portions_add(&portions, (struct portion){ holding, NULL,
-									holding->bytes * sign });
-	}
-	return err ? err : holding_groups_visit(&portions, !printout->all, keep_group, groups);
-}
-
-static int compare_groups(const void *a, const void *b)
-{
-	const struct holding_group *first = a, *second = b;
-
-	return COMPARE(second->bytes, first->bytes) ?:
-		       strcmp(first->largest.holding->id, second->largest.holding->id);
 }
 
 static const char *describe_state(struct names *names, const struct style *style,
@@ -313,14 +265,12 @@ static void add_group(const struct printout *printout, struct text_grid *grid, s
 		      const struct holding_group *group)
 {
 	const struct holding *holding = group->largest.holding;
-	const struct change *change =
-		diff_change(&printout->diff->tables[TABLE_HOLDINGS].type, holding);
-	const char *whose = holding_group_whose(names, snapshot_of(printout, change), group);
+	const struct change *change = diff_group_change(printout->diff, group);
+	const char *whose =
+		holding_group_whose(names, diff_snapshot_of(printout->diff, change), group);
 
-	text_grid_cell(grid, change_size(printout->style,
-					 holding->bytes > 0 ? group->bytes : -group->bytes,
-					 group->estimated)
-				     .text);
+	text_grid_cell(
+		grid, change_size(printout->style, diff_group_bytes(group), group->estimated).text);
 	text_grid_cell(grid, describe_state(names, printout->style, group, change));
 	text_grid_name(grid, holding->line);
 	text_grid_name(grid,
@@ -333,14 +283,10 @@ static int write_holdings(struct printout *printout)
 	AUTO(holding_groups_free) struct holding_groups groups = { 0 };
 	AUTO(names_free) struct names names = { 0 };
 	struct text_grid grid;
-	int err = 0;
+	int err = diff_group_holdings(printout->diff, !printout->all, &groups);
 
-	for (enum presence presence = 0; presence < PRESENCE_COUNT && !err; presence++)
-		err = gather(printout, presence, 1, &groups) ?:
-			      gather(printout, presence, -1, &groups);
 	if (err)
 		return err;
-	ARRAY_SORT(&groups.list, compare_groups);
 	printout->cut |= groups.list.count > printout->limit;
 
 	grid = text_grid_begin(printout->out, printout->style);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "analysis/diff_table.h"
 #include "analysis/growth.h"
 #include "output/format/change_text.h"
 #include "output/history.h"
@@ -155,22 +154,11 @@ static int write_snapshots(struct printout *printout)
 	return text_grid_end(&grid) ?: names.exhausted ? -ENOMEM : 0;
 }
 
-static bool is_cgroup(const struct trend *trend)
-{
-	return strcmp(trend->kind, "cgroup") == 0;
-}
-
 /* An overview names the cgroup that grew, and not each of its ancestors as well. */
 static bool is_explained(const struct printout *printout, const struct trend *outer)
 {
-	if (printout->all || printout->history->query.top || !is_cgroup(outer))
-		return false;
-	ARRAY_FOR_EACH(inner, &printout->history->trends)
-		if (is_cgroup(inner) && inner->last == outer->last &&
-		    inner->steady >= outer->steady &&
-		    cgroup_change_explains(inner->name, inner->growth, outer->name, outer->growth))
-			return true;
-	return false;
+	return !printout->all && !printout->history->query.top &&
+	       history_explains(printout->history, outer);
 }
 
 static void add_trend(const struct printout *printout, struct text_grid *grid, struct names *names,
@@ -185,7 +173,7 @@ static void add_trend(const struct printout *printout, struct text_grid *grid, s
 	text_grid_cell(grid,
 		       names_format(names, "%" PRId64 "-%" PRId64, trend->first, trend->last));
 	text_grid_cell(grid, change_sparkline(style, trend->series, samples, TREND_CELLS).text);
-	text_grid_name(grid, names_format(names, "%s %s", trend->kind, trend->name));
+	text_grid_name(grid, names_format(names, "%s %s", trend->kind, trend->label));
 }
 
 static int write_trends(struct printout *printout, bool steady, const char *heading, size_t limit)

@@ -6,6 +6,7 @@
 
 #include "base/calendar.h"
 #include "base/cleanup.h"
+#include "model/cgroup_label.h"
 #include "model/filter.h"
 #include "model/row_types.h"
 #include "output/format/change_text.h"
@@ -47,7 +48,7 @@ static void write_victim(const struct telling *telling)
 	ARRAY_FOR_EACH(event, &telling->story->after->events)
 		kills += event_is(event, EVENT_OOM_KILL);
 	if (kills > 1)
-		paragraph_words(&text, "It is the last of %zu since the snapshot before.", kills);
+		paragraph_words(&text, "It is one of %zu since the snapshot before.", kills);
 	paragraph_end(&text);
 }
 
@@ -188,7 +189,8 @@ static void write_next_step(const struct telling *telling)
 
 	if (telling->kill->limit_cgroup)
 		paragraph_words(&text, "memacct history FILE --cgroup %s suggests a limit.",
-				telling->kill->limit_cgroup);
+				cgroup_label(telling->names, telling->kill->limit_cgroup,
+					     &telling->kill->named));
 	else
 		paragraph_words(&text, "memacct history FILE ranks what grew.");
 	if (story->before)
@@ -202,11 +204,9 @@ static void write_next_step(const struct telling *telling)
 int kill_story_write(FILE *out, const struct style *style, const struct kill_story *story)
 {
 	AUTO(names_free) struct names names = { 0 };
-	struct telling telling = { .out = out,
-				   .style = style,
-				   .story = story,
-				   .kill = snapshot_last_kill(story->after),
-				   .names = &names };
+	struct telling telling = {
+		.out = out, .style = style, .story = story, .kill = story->kill, .names = &names
+	};
 	int err;
 
 	write_victim(&telling);

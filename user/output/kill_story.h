@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The last OOM kill of a recording, on one screen. */
+/* An OOM kill of a recording, on one screen. */
 #pragma once
 
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #include "output/format/style.h"
 
 struct kill_story {
+	const struct memory_event *kill;
 	struct snapshot *after; /* has the kill among its events */
 	int64_t after_number;
 	struct snapshot *before; /* the last of that boot before the kill; NULL if there is none */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "model/cgroup_label.h"
 #include "model/row_types.h"
 #include "output/format/csv.h"
 #include "output/format/json_writer.h"
@@ -30,8 +31,10 @@ static const char *describe_process(struct names *names, const void *row, const 
 
 	(void)context;
 	if (!process->cgroup)
-		return process->comm;
-	return names_format(names, "%s (in %s)", process->comm, process->cgroup);
+		return process->cmdline ?: process->comm;
+	return names_format(names, "%s (in %s)%s%s", process->comm,
+			    cgroup_home(names, process->cgroup, &process->named) ?: process->cgroup,
+			    process->cmdline ? ": " : "", process->cmdline ?: "");
 }
 
 static void write_heading(FILE *out, const struct tick *tick, const struct selection *rows)
@@ -80,7 +83,11 @@ static void write_event(FILE *out, const struct style *style, const struct memor
 	} else {
 		(void)fputs(strcmp(event->kind, EVENT_CREATED) == 0 ? "created" : "removed", out);
 	}
-	(void)fprintf(out, " %s", style_name(style, event->cgroup ?: "an unknown cgroup", name));
+	(void)fprintf(out, " %s",
+		      style_name(style,
+				 cgroup_label(&names, event->cgroup, &event->named) ?:
+					 "an unknown cgroup",
+				 name));
 	if (cause)
 		(void)fprintf(out, ": %s", style_name(style, cause, name));
 	(void)fputc('\n', out);
@@ -149,5 +156,5 @@ void tick_write_csv(FILE *out, const struct tick *tick, const struct selection *
 	};
 	static const struct row_type keys = { ROW_LAYOUT(struct tick, key_columns) };
 
-	csv_write_keyed(out, &keys, tick, rows, isnan(tick->seconds));
+	csv_write_keyed(out, &keys, tick, rows, isnan(tick->seconds), tick->cmdlines);
 }

@@ -37,13 +37,15 @@ const char *why_label(struct names *names, const struct style *style, const stru
 
 	switch (node->type) {
 	case WHY_CGROUP:
-		return names_format(names, "cgroup %s%s", name, node->gone ? " (removed)" : "");
+		return names_format(names, "%s%s", node->note ?: "cgroup ?",
+				    node->gone ? " (removed)" : "");
 	case WHY_PROCESS:
 		if (node->pid == UNKNOWN)
 			return names_format(names, "%" PRId64 " processes named %s", node->count,
 					    name);
-		return names_format(names, "%s (%" PRId64 ")%s%s", name, node->pid,
-				    node->note ? ", with " : "", node->note ?: "");
+		return names_format(names, "%s (%" PRId64 ")%s%s%s%s", name, node->pid,
+				    node->note ? ", with " : "", node->note ?: "",
+				    node->cmdline ? ": " : "", node->cmdline ?: "");
 	case WHY_REST:
 		return names_format(names, "%" PRId64 " more", node->count);
 	case WHY_OBJECT:
@@ -150,7 +152,7 @@ int why_write_text(FILE *out, const struct style *style, const struct snapshot *
 	if (!err)
 		err = add_node(&tree, NULL, &why->root);
 	if (!err)
-		err = tree.names.exhausted ? -ENOMEM : scols_print_table(tree.table);
+		err = tree.names.exhausted ? -ENOMEM : text_table_print(tree.table, style, NULL);
 	if (err)
 		return err;
 	if (tree.folded)
@@ -168,6 +170,8 @@ int why_write_json(FILE *out, const struct snapshot *snapshot, const struct why 
 	struct json_writer writer = { .out = out, .indented_levels = 3 };
 	AUTO(names_free) struct names names = { 0 };
 
+	ARRAY_FOR_EACH(process, &snapshot->processes)
+		writer.requested |= process->cmdline != NULL;
 	report_json_begin(&writer, snapshot);
 	json_write_row(&writer, "tree", &why_rows, &why->root);
 	json_begin_array(&writer, "blind_spots");

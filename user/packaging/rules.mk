@@ -2,6 +2,7 @@
 # make uninstall  remove them again
 # make deb        build/memacct_VERSION_ARCH.deb
 # make portable   build/portable/memacct, which needs only libc and libsmartcols
+# make image      build/memacct-image.tar, an OCI image of that (IMAGE names it)
 
 PREFIX ?= /usr/local
 SBINDIR ?= $(PREFIX)/sbin
@@ -19,7 +20,12 @@ VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"$$/\1/p' user/cli/help.c)
 STATIC_LIBS = -liberty $(filter-out -lm -ldl -lpthread -pthread -lrt, \
 	$(shell $(PKG_CONFIG) --static --libs $(filter-out smartcols,$(LIBRARIES))))
 
-.PHONY: install installables uninstall deb portable portable-program
+.PHONY: install installables uninstall deb portable portable-program image image-archive
+
+IMAGE ?= localhost/memacct:$(VERSION)
+# For top, and for names that are not ASCII.
+IMAGE_FILES = $(wildcard /usr/lib/locale/C.utf8 $(foreach folder,/lib /usr/share, \
+	$(addprefix $(folder)/terminfo/,x/xterm x/xterm-256color)))
 
 install:
 	$(Q)$(PACKAGES) check build manual
@@ -67,3 +73,10 @@ $(BUILD)/portable/memacct: $(OBJECTS) $(PORTABLE_SOURCES:%.c=$(BUILD)/%.o)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -s -static-libgcc -o $@ $^ \
 		-Wl,-Bstatic $(STATIC_LIBS) -Wl,-Bdynamic $(shell $(PKG_CONFIG) --libs smartcols) -lm
+
+image:
+	$(Q)$(PACKAGES) check build portable image
+	+$(Q)$(call build,image-archive)
+
+image-archive: $(BUILD)/portable/memacct
+	$(Q)user/packaging/image/build $(IMAGE) $(BUILD)/memacct-image.tar $< $(IMAGE_FILES)

@@ -12,6 +12,7 @@
 #include <sys/eventfd.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/thread.h"
 #include "sinks/endpoint.h"
 #include "output/metrics/prometheus.h"
@@ -52,6 +53,8 @@ struct metrics_server {
 	struct connection connections[METRICS_SERVER_CONNECTIONS];
 	uint64_t accepted;
 
+	atomic_llong published_ns; /* CLOCK_MONOTONIC; 0 before the first report */
+	atomic_llong patience_ns;
 	atomic_llong response_bytes;
 	pthread_mutex_t lock; /* guards `latest` */
 	struct response *latest;
@@ -108,13 +111,31 @@ static void reply_with_response(struct evhttp_request *request, struct metrics_s
 	}
 }
 
+static void reply_with_health(struct evhttp_request *request, const struct metrics_server *server)
+{
+	const int64_t published_ns = server->published_ns;
+
+	if (!published_ns)
+		reply(request, HTTP_SERVUNAVAIL, "Service Unavailable",
+		      "No report is ready yet.\n");
+	else if (clock_now_ns(CLOCK_MONOTONIC) - published_ns > server->patience_ns)
+		reply(request, HTTP_SERVUNAVAIL, "Service Unavailable",
+		      "The reports have stopped.\n");
+	else
+		reply(request, HTTP_OK, "OK", "ok\n");
+}
+
 static void on_request(struct evhttp_request *request, void *server)
 {
-	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)) ?: "";
+	const bool reads = evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+	const bool health = strcmp(path, "/healthz") == 0;
 
-	if (!path || strcmp(path, "/metrics") != 0) {
+	if (!health && strcmp(path, "/metrics") != 0) {
 		reply(request, HTTP_NOTFOUND, "Not Found", "The metrics are at /metrics.\n");
-	} else if (evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD)) {
+	} else if (reads && health) {
+		reply_with_health(request, server);
+	} else if (reads) {
 		reply_with_response(request, server);
 	} else {
 		evhttp_add_header(evhttp_request_get_output_headers(request), "Allow", "GET, HEAD");
@@ -291,6 +312,7 @@ int metrics_server_open(const char *address, struct metrics_server **out)
 	server = calloc(1, sizeof(*server));
 	if (!server)
 		return log_errno(-ENOMEM, "cannot listen on %s", address);
+	server->patience_ns = INT64_MAX;
 	pthread_mutex_init(&server->lock, NULL);
 	err = create_loop(server);
 	if (!err)
@@ -362,10 +384,16 @@ int metrics_server_publish(struct metrics_server *server, const struct snapshot 
 		pthread_mutex_lock(&server->lock);
 		spare = server->latest;
 		server->latest = response;
+		server->published_ns = clock_now_ns(CLOCK_MONOTONIC);
 		pthread_mutex_unlock(&server->lock);
 	}
 	response_release(spare);
 	return err;
+}
+
+void metrics_server_set_patience(struct metrics_server *server, int64_t patience_ns)
+{
+	server->patience_ns = patience_ns;
 }
 
 int64_t metrics_server_memory_bytes(const struct metrics_server *server)

@@ -18,5 +18,8 @@ void metrics_server_close(struct metrics_server **server);
 /* Keeps nothing of the snapshot. Returns 0, or -ENOMEM, unlogged; the last report then stays. */
 int metrics_server_publish(struct metrics_server *server, const struct snapshot *snapshot);
 
+/* /healthz fails before the first report, and when the latest is older than this. */
+void metrics_server_set_patience(struct metrics_server *server, int64_t patience_ns);
+
 /* The latest report, and older ones that are still being sent. */
 int64_t metrics_server_memory_bytes(const struct metrics_server *server);

@@ -1,14 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* --listen and --statsd as sinks. */
+#include "base/clock.h"
 #include "sinks/metrics_server.h"
 #include "sinks/sink.h"
 #include "sinks/statsd.h"
+
+/* A census is slowest when memory is short, which is the worst time to be restarted. */
+#define MISSED_REPORTS 2
+#define SLOW_REPORT_NS (300 * NS_PER_S)
 
 static int listen_open(const struct sinks_config *config, void **out)
 {
 	struct metrics_server *server = NULL;
 	int err = metrics_server_open(config->listen, &server);
 
+	if (!err && config->interval_ns < INT64_MAX / (MISSED_REPORTS + 2))
+		metrics_server_set_patience(server, (MISSED_REPORTS + 1) * config->interval_ns +
+							    SLOW_REPORT_NS);
 	*out = server;
 	return err;
 }

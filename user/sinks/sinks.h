@@ -13,6 +13,7 @@ struct sinks_config {
 	const char *listen;
 	const char *statsd;
 	enum format dir_format;
+	int64_t interval_ns;	/* between reports */
 	int64_t keep_ns;	/* 0: no limit */
 	int64_t max_size_bytes; /* likewise */
 };

@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/hash.h"
 #include "sinks/endpoint.h"
 #include "output/metrics/metrics.h"
 
 #define ESCAPE_BYTES 3
 #define NAME_AND_VALUE_BYTES 256
-#define GAUGE_MAX_BYTES                                                                            \
-	(NAME_AND_VALUE_BYTES + METRIC_MAX_LABELS * ESCAPE_BYTES * METRIC_LABEL_MAX_BYTES)
+#define GAUGE_MAX_BYTES (NAME_AND_VALUE_BYTES + METRIC_MAX_LABELS * (STATSD_TAG_BYTES + 2))
+#define SEPARATORS ",|#%"
 /* Holds the largest report while the link drains it. Only what is queued takes memory. */
 #define SEND_BUFFER_BYTES (2 << 20)
 
@@ -67,20 +68,44 @@ static void flush(struct statsd *statsd)
 	statsd->used = 0;
 }
 
-/* The protocol has no escapes, so its separators are written as in a URL. */
+static size_t escaped_bytes(const char *text)
+{
+	size_t bytes = 0;
+
+	for (; *text; text++)
+		bytes += strchr(SEPARATORS, *text) ? ESCAPE_BYTES : 1;
+	return bytes;
+}
+
+/*
+ * The agent would cut a long tag's end, where a container's id is. So the start gives way here, to
+ * a hash that keeps tags apart. The protocol has no escapes, so its separators are written as in a
+ * URL.
+ */
+static char *format_tag(const struct metric_label *label, char *tag)
+{
+	const char *from = label->value;
+	char *at = tag + sprintf(tag, "%s:", label->name);
+
+	if (at - tag + escaped_bytes(from) > STATSD_TAG_BYTES)
+		at += sprintf(at, "%08x...", hash_bytes(from, strlen(from)));
+	while (at - tag + escaped_bytes(from) > STATSD_TAG_BYTES || (*from & 0xc0) == 0x80)
+		from++;
+	for (; *from; from++) {
+		if (strchr(SEPARATORS, *from))
+			at += sprintf(at, "%%%02X", *from);
+		else
+			*at++ = *from;
+	}
+	return at;
+}
+
 static size_t format_gauge(const struct metric_sample *sample, char *gauge)
 {
 	char *at = gauge + sprintf(gauge, "%s:%s|g", sample->name, sample->value);
 
-	for (size_t i = 0; i < sample->label_count; i++) {
-		at += sprintf(at, "%s%s:", i ? "," : "|#", sample->labels[i].name);
-		for (const char *from = sample->labels[i].value; *from; from++) {
-			if (strchr(",|#%", *from))
-				at += sprintf(at, "%%%02X", *from);
-			else
-				*at++ = *from;
-		}
-	}
+	for (size_t i = 0; i < sample->label_count + sample->name_count; i++)
+		at = format_tag(&sample->labels[i], stpcpy(at, i ? "," : "|#"));
 	*at++ = '\n';
 	return (size_t)(at - gauge);
 }

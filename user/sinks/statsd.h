@@ -6,6 +6,8 @@
 
 /* Fits one Ethernet frame with room for a tunnel. A longer gauge travels alone. */
 #define STATSD_DATAGRAM_BYTES 1432
+/* Datadog cuts longer ones, name and colon included. */
+#define STATSD_TAG_BYTES 200
 
 struct statsd;
 

@@ -131,6 +131,15 @@ static int order_processes(const char *path, struct snapshot *snapshot)
 	return 0;
 }
 
+static int compare_cgroups(const void *a, const void *b)
+{
+	const struct cgroup *first = a, *second = b;
+
+	return strcmp(first->path ?: "", second->path ?: "") ?:
+		       COMPARE(first->dead, second->dead) ?:
+							    COMPARE(first->id, second->id);
+}
+
 /* Their names become keys and labels as they are. */
 static int check_components(const char *path, const struct snapshot *snapshot)
 {
@@ -165,5 +174,6 @@ int validate_snapshot(const char *path, struct snapshot *snapshot)
 		err = audit_list(path, &lists[id], snapshot);
 	if (!err)
 		err = order_processes(path, snapshot);
+	ARRAY_SORT(&snapshot->cgroups, compare_cgroups);
 	return err ? err : check_components(path, snapshot);
 }

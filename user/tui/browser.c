@@ -2,6 +2,8 @@
 /* Takes in frames, and keeps each view's cursor on its row. */
 #include "tui/browser.h"
 
+#include "model/cgroup_search.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -36,7 +38,7 @@ int browser_new(const struct style *style, const struct query *query, struct bro
 		return -ENOMEM;
 	browser->style = *style;
 	browser->query = *query;
-	browser->current = query->filter.pid ? TAB_PROCESSES : TAB_CGROUPS;
+	browser->current = filter_picks_processes(&query->filter) ? TAB_PROCESSES : TAB_CGROUPS;
 	for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
 		page_start(&browser->panes[tab], tab, query->sort);
 	*out = browser;
@@ -155,7 +157,8 @@ static int fill_page(struct browser *browser, struct pane *pane)
 	listing_free(&pane->listing);
 	if (!live && !frame->census)
 		return 0;
-	filter.snapshot = frame->census;
+	if (frame->census)
+		filter = filter_for_snapshot(&filter, frame->census, &pane->listing.names);
 	err = pane->tab->list(&pane->listing, frame, &filter);
 	if (err)
 		return err;

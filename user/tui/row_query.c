@@ -66,7 +66,9 @@ int row_query_answer(const struct row_query *row_query, const struct snapshot *s
 	const bool narrow = row_query->id || row_query->kind || row_query->name;
 	const struct why_query query = {
 		.subject = row_query->subject,
-		.filter = { row_query->pid, row_query->cgroup, snapshot },
+		.filter = { .pid = row_query->pid,
+			    .cgroup = row_query->cgroup,
+			    .snapshot = snapshot },
 		.top = narrow ? 0 : MAX_CHILDREN,
 		.brief = !narrow,
 		.whole_processes = !narrow && !snapshot->verbose,

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "analysis/holding_group.h"
+#include "model/cgroup_search.h"
 #include "output/report/text_sections.h"
 #include "tui/tab.h"
 
@@ -50,7 +51,8 @@ static int add_group(struct listing *listing, const struct snapshot *census,
 	entry.detail = names_format(names, "%s: %s%s%s", largest->line, entry.label,
 				    group->cgroup ? ", cgroup " : "", group->cgroup ?: "");
 	if (!holders && group->cgroup)
-		entry.label = names_format(names, "%s, in %s", entry.label, group->cgroup);
+		entry.label = names_format(names, "%s, in %s", entry.label,
+					   snapshot_cgroup_title(names, census, group->cgroup));
 	return listing_add(listing, entry);
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/cgroup_label.h"
 #include "output/report/text_sections.h"
 #include "tui/tab.h"
 
@@ -33,16 +34,31 @@ static bool is_new(const char *name, const char *above)
 static const char *label_of(struct names *names, const struct cgroup *cgroup,
 			    const struct cgroup *parent)
 {
+	/* Its pod is the row above. */
+	const struct container_names own = { .container_name = cgroup->named.container_name };
 	const char *name = cgroup->path + (parent ? strlen(parent->path) : 0);
 
 	name += parent && *name == '/';
 	if (parent && is_new(cgroup->container, parent->container))
-		name = names_format(names, "container %.*s", SHORT_CONTAINER_ID, cgroup->container);
+		name = names_format(names, "container %s",
+				    cgroup_container_label(names, cgroup->path, &own));
 	else if (parent && is_new(cgroup->pod, parent->pod))
-		name = names_format(names, "pod %s", cgroup->pod);
+		name = cgroup_title(names, cgroup->path, &cgroup->named);
+	else if (!parent)
+		name = text_describe_cgroup(names, cgroup);
 	else if (is_new(cgroup->unit, parent ? parent->unit : NULL) && !strstr(name, cgroup->unit))
 		name = names_format(names, "%s (%s)", name, cgroup->unit);
 	return cgroup->dead ? names_format(names, "%s (removed)", name) : name;
+}
+
+static const char *detail_of(struct names *names, const struct cgroup *cgroup)
+{
+	const char *text = text_describe_cgroup(names, cgroup);
+
+	if (cgroup->named.image)
+		text = names_format(names, "%s, image %s", text, cgroup->named.image);
+	return strstr(text, cgroup->path) ? text :
+					    names_format(names, "%s, %s", text, cgroup->path);
 }
 
 static bool passes(const struct cgroup *cgroup, const struct frame *frame,
@@ -50,12 +66,12 @@ static bool passes(const struct cgroup *cgroup, const struct frame *frame,
 {
 	if (!cgroup->path)
 		return false;
-	if (!filter->pid || !frame->tick)
+	if (!filter_picks_processes(filter) || !frame->tick)
 		return cgroup_rows.matches(cgroup, filter);
 	ARRAY_FOR_EACH(process, &frame->tick->processes)
-		if (process->pid == filter->pid)
-			return !cgroup->dead && process->cgroup &&
-			       strcmp(process->cgroup, cgroup->path) == 0;
+		if (process->cgroup && strcmp(process->cgroup, cgroup->path) == 0 &&
+		    tick_process_rows.matches(process, filter))
+			return !cgroup->dead;
 	return false;
 }
 
@@ -96,7 +112,7 @@ static int list(struct listing *listing, const struct frame *frame, const struct
 			.row = cgroup,
 			.key = names_format(names, "%" PRId64, cgroup->id),
 			.label = label_of(names, cgroup, parent ? &parent->row : NULL),
-			.detail = text_describe_cgroup(names, cgroup),
+			.detail = detail_of(names, cgroup),
 			.parent = parent ? (size_t)(parent - rows) : NO_ENTRY,
 		};
 
@@ -109,7 +125,7 @@ static struct row_query query_row(struct listing *listing, const struct entry *e
 {
 	const struct cgroup *cgroup = entry->row;
 
-	return (struct row_query){ names_format(&listing->names, "cgroup %s", cgroup->path),
+	return (struct row_query){ cgroup_title(&listing->names, cgroup->path, &cgroup->named),
 				   .cgroup = cgroup->path };
 }
 

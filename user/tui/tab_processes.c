@@ -2,6 +2,7 @@
 /* The list of processes: the tick's if there is one, else those of the census. */
 #include <inttypes.h>
 
+#include "model/cgroup_label.h"
 #include "tui/tab.h"
 
 /* Both types of row have these columns. */
@@ -30,10 +31,17 @@ static int add_process(struct listing *listing, const void *row, const struct fi
 	const char *cgroup = FIELD(const char *, listing, row, "cgroup");
 	const struct process *counted =
 		filter->snapshot ? snapshot_process(filter->snapshot, pid) : NULL;
-	struct entry entry = { .row = row, .label = comm, .parent = NO_ENTRY };
+	const struct container_names named = {
+		.pod_namespace = FIELD(const char *, listing, row, "namespace"),
+		.pod_name = FIELD(const char *, listing, row, "pod_name"),
+		.container_name = FIELD(const char *, listing, row, "container_name"),
+	};
+	const char *cmdline = FIELD(const char *, listing, row, "cmdline");
+	struct entry entry = { .row = row, .parent = NO_ENTRY };
 
-	if (!filter_matches_pid(filter, pid) || !filter_matches_cgroup(filter, cgroup))
+	if (!listing->type->matches(row, filter))
 		return 0;
+	entry.label = process_label(&listing->names, comm, cgroup, &named, cmdline);
 	if (counted && counted->start_time != start_time)
 		counted = NULL;
 	entry.key = names_format(&listing->names, "%" PRId64 " %" PRId64, pid, start_time);
@@ -58,7 +66,8 @@ static struct row_query query_row(struct listing *listing, const struct entry *e
 	const int64_t pid = FIELD(int64_t, listing, entry->row, "pid");
 
 	return (struct row_query){
-		.title = names_format(&listing->names, "%s (%" PRId64 ")", entry->label, pid),
+		.title = names_format(&listing->names, "%s (%" PRId64 ")",
+				      FIELD(const char *, listing, entry->row, "comm") ?: "?", pid),
 		.pid = pid,
 		.start_time = FIELD(int64_t, listing, entry->row, "start_time"),
 	};

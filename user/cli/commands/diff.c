@@ -50,6 +50,8 @@ static int check_matches(const struct diff *diff)
 
 	if (diff->tables[TABLE_PROCESSES].selection.matched)
 		return 0;
+	if (filter_picks_processes(filter) && !filter_only_pid(filter))
+		return filter_log_unmatched(filter, " in either snapshot");
 	if (filter->pid)
 		return log_error(-ESRCH, "neither snapshot has a process with pid %" PRId64 "%s",
 				 filter->pid, filter->cgroup ? " in that cgroup" : "");
@@ -117,7 +119,7 @@ const struct command diff_command = {
 	.min_operands = 2,
 	.max_operands = 2,
 	.operand_kind = VALUE_FILE,
-	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(BY) |
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(CMDLINE) | OPTION(BY) |
 		   OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) |
 		   OPTION(OUTPUT),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(HTML),

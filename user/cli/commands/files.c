@@ -25,7 +25,7 @@ static size_t files_needed(const struct options *options)
 	const char *sort = options->query.sort;
 	const size_t limit = row_limit(options);
 
-	if (limit == SIZE_MAX || options->given & (OPTION(PID) | OPTION(CGROUP)) ||
+	if (limit == SIZE_MAX || options->given & FILTERS ||
 	    (sort && strcmp(sort, file_rows.order[0]) != 0))
 		return SIZE_MAX;
 	return limit + 1;
@@ -63,8 +63,8 @@ static int run(const struct options *options)
 const struct command files_command = {
 	.name = "files",
 	.summary = "List the files that fill the page cache",
-	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) |
-		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(SORT) | OPTION(TOP) |
+		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
 		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
 	.needs_census = true,
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),

@@ -27,7 +27,7 @@ static const char *const tables[] = {
 
 static int write_csv(FILE *out, const struct history *history, const struct options *options)
 {
-	const bool narrowed = options->given & (OPTION(PID) | OPTION(CGROUP) | OPTION(TOP));
+	const bool narrowed = options->given & (FILTERS | OPTION(TOP));
 	AUTO(selection_free) struct selection rows = { 0 };
 	int err;
 
@@ -36,8 +36,7 @@ static int write_csv(FILE *out, const struct history *history, const struct opti
 		return 0;
 	}
 	if (options->own_table == CSV_EVENTS)
-		err = selection_fill(&rows, &event_rows, &history->events.any,
-				     &history->query.filter);
+		err = selection_fill(&rows, &event_rows, &history->events.any, NULL);
 	else
 		err = selection_fill(&rows, &moment_rows, &history->moments.any,
 				     &history->query.filter);
@@ -64,6 +63,8 @@ static int check_matches(const struct history *history)
 
 	if (history->matched)
 		return 0;
+	if (filter_picks_processes(filter) && !filter_only_pid(filter))
+		return filter_log_unmatched(filter, " in the snapshots that were read");
 	if (filter->pid)
 		return log_error(-ESRCH,
 				 "none of the %zu snapshots read has a process with pid %" PRId64
@@ -99,9 +100,8 @@ const struct command history_command = {
 	.min_operands = 1,
 	.max_operands = 1,
 	.operand_kind = VALUE_FILE,
-	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(TOP) |
-		   OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(SINCE) |
-		   OPTION(UNTIL),
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(TOP) | OPTION(FORMAT) |
+		   OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(SINCE) | OPTION(UNTIL),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(HTML),
 	.tables = tables,
 	.option_help = { [OPTION_VERBOSE] = "List every snapshot, and all that grew",

@@ -4,10 +4,13 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "cli/filter_names.h"
+#include "cli/show_snapshot.h"
 #include "kernel/dump/envelope.h"
 #include "store/store.h"
 
 struct reading {
+	const struct options *options;
 	struct history *history;
 	struct store *store;
 	ARRAY(size_t) chosen; /* indexes, in the span of time */
@@ -130,7 +133,8 @@ static int note_incidents(struct reading *reading)
 		if (history->sizer.path || may_have_kills(history, moment, number))
 			err = load_part(reading, *index, &snapshot);
 		if (snapshot)
-			err = history_note(history, number, snapshot);
+			err = filter_check_unambiguous(&history->query.filter, snapshot) ?:
+				      history_note(history, number, snapshot);
 		if (err)
 			return err;
 	}
@@ -140,13 +144,14 @@ static int note_incidents(struct reading *reading)
 static int load_moment(void *context, size_t index, struct snapshot **out)
 {
 	const struct reading *reading = context;
+	const int64_t number = reading->history->moments.items[index].number;
 
-	return store_load(reading->store, reading->history->moments.items[index].number - 1, out);
+	return store_load(reading->store, number - 1, out) ?: show_adopt(reading->options, *out);
 }
 
 int history_read(struct history *history, const char *source, const struct options *options)
 {
-	AUTO(reading_end) struct reading reading = { .history = history };
+	AUTO(reading_end) struct reading reading = { .options = options, .history = history };
 	size_t last;
 	int err;
 
@@ -164,5 +169,9 @@ int history_read(struct history *history, const char *source, const struct optio
 		err = note_incidents(&reading);
 	if (!err && options->format == FORMAT_CSV && history_mixes_sources(history))
 		log_message(HISTORY_MIXES_SOURCES);
-	return err ?: history_rank(history, load_moment, &reading);
+	if (!err)
+		err = history_rank(history, load_moment, &reading);
+	if (!err && options->format == FORMAT_HTML)
+		err = history_take_glimpses(history, load_moment, &reading);
+	return err;
 }

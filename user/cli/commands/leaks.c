@@ -41,6 +41,8 @@ static int choose_kinds(const struct options *options, unsigned int *kinds)
 	*kinds = options->cache ? KIND(SLAB) : KERNEL_KINDS | (has_process ? KIND(USER) : 0);
 	if (options->kinds)
 		*kinds = options->kinds;
+	if (options->query.filter.more_pids)
+		return log_error(ERR_USAGE, "leaks follows one --pid; --cgroup takes in more");
 	if (*kinds & USER_KINDS && !has_process)
 		return log_error(ERR_USAGE, "--kind %s needs --pid or a command",
 				 *kinds & KIND(USER) ? "user" : "heap");

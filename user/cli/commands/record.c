@@ -72,6 +72,7 @@ static int take_report(struct recorder *recorder, enum trigger trigger)
 		.deep = options->given & OPTION(DEEP),
 		.allocators = options->db,
 		.files = options->db ? (verbose ? SIZE_MAX : TRIM_ROWS) : 0,
+		.cmdlines = options_cmdlines(options),
 		.store_bytes = sinks_memory_bytes(recorder->sinks),
 	};
 	const bool last = ++recorder->reports == options->count;
@@ -129,6 +130,7 @@ static struct sinks_config targets_of(const struct options *options)
 		.listen = options->listen,
 		.statsd = options->statsd,
 		.dir_format = options->given & OPTION(FORMAT) ? options->format : FORMAT_JSON,
+		.interval_ns = options->interval_ns ?: DEFAULT_INTERVAL_NS,
 		.keep_ns = options->keep_ns,
 		.max_size_bytes = options->max_size_bytes,
 	};
@@ -149,8 +151,7 @@ static int run(const struct options *options)
 		return err;
 	config.resident = config.series = true;
 	interrupt_hold(&interrupt);
-	err = triggers_open(options->interval_ns ?: DEFAULT_INTERVAL_NS, options->duration_ns,
-			    &recorder.triggers);
+	err = triggers_open(recorder.targets.interval_ns, options->duration_ns, &recorder.triggers);
 	if (!err)
 		err = sinks_open(&recorder.targets, &recorder.sinks);
 	if (!err)
@@ -169,13 +170,14 @@ static int run(const struct options *options)
 const struct command record_command = {
 	.name = "record",
 	.summary = "Write a report each minute, and on pressure, near a limit or after a kill",
-	.options = OPTION(VERBOSE) | OPTION(FORMAT) | OPTION(DB) | OPTION(DIR) | OPTION(TEXTFILE) |
+	.options = OPTION(VERBOSE) | OPTION(CMDLINE) | OPTION(FORMAT) | OPTION(DB) | OPTION(DIR) | OPTION(TEXTFILE) |
 		   OPTION(LISTEN) | OPTION(STATSD) | OPTION(KEEP) | OPTION(MAX_SIZE) |
 		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
 		   OPTION(MAX_MEMORY) | OPTION(SOURCE) | OPTION(DEEP),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.option_help = {
 		[OPTION_VERBOSE] = "Keep every mapping, holding and file",
+		[OPTION_CMDLINE] = "Keep command lines, which can hold secrets",
 		[OPTION_FORMAT] = "For --dir: json (the default), text, csv, prometheus, html",
 		[OPTION_TEXTFILE] = "Keep the latest metrics in this world-readable file",
 		[OPTION_INTERVAL] = "How often to report: 60s by default",

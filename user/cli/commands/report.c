@@ -58,11 +58,10 @@ static int check_options(const struct options *options)
 		return log_error(ERR_USAGE,
 				 "--trace needs a time to trace for; add --duration 10s");
 	if (options->format == FORMAT_PROMETHEUS &&
-	    options->given &
-		    (OPTION(PID) | OPTION(CGROUP) | OPTION(BY) | OPTION(SORT) | OPTION(TOP)))
+	    options->given & (FILTERS | OPTION(BY) | OPTION(SORT) | OPTION(TOP)))
 		return log_error(
 			ERR_USAGE,
-			"metrics are of the whole machine; drop --pid, --cgroup, --by, --sort and --top");
+			"metrics are of the whole machine; drop the filters, --by, --sort and --top");
 	return options_check_table(options) ?: check_sort(options);
 }
 
@@ -89,8 +88,7 @@ static int render(FILE *out, const struct style *style, const struct view *view,
 /* A filter cannot tell whose the summed holdings are. */
 static void explain(const struct options *options, const struct snapshot *snapshot)
 {
-	if (snapshot->trimmed && snapshot->holdings.count > TRIM_ROWS &&
-	    options->given & (OPTION(PID) | OPTION(CGROUP)))
+	if (snapshot->trimmed && snapshot->holdings.count > TRIM_ROWS && options->given & FILTERS)
 		log_message("%s has only the %d largest holdings; record -v keeps all",
 			    options->from, TRIM_ROWS);
 }
@@ -99,7 +97,7 @@ static void explain(const struct options *options, const struct snapshot *snapsh
 static bool wants_story(const struct options *options)
 {
 	const uint64_t plain = OPTION(FROM) | OPTION(FORMAT) | OPTION(TERSE) | OPTION(BYTES) |
-			       OPTION(OUTPUT) | OPTION(DEBUG);
+			       OPTION(OUTPUT) | OPTION(DEBUG) | OPTION(CGROUP);
 
 	return options->from && store_names_kill(options->from) && options->format == FORMAT_TEXT &&
 	       !(options->given & ~plain);
@@ -137,7 +135,7 @@ static void offer(const struct options *options, enum option_id id, struct choic
 const struct command report_command = {
 	.name = "report",
 	.summary = "Account for every page of this machine's memory",
-	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(BY) |
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(CMDLINE) | OPTION(BY) |
 		   OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) |
 		   OPTION(OUTPUT) | OPTION(FROM) | OPTION(DURATION) | OPTION(TRACE) |
 		   OPTION(MAX_MEMORY) | OPTION(FAIL_ON) | OPTION(SOURCE) | OPTION(DEEP),
@@ -147,6 +145,7 @@ const struct command report_command = {
 		"  memacct                              Is memory short, and where is it?\n"
 		"  memacct --by comm --top 20           The 20 largest programs\n"
 		"  memacct --by cgroup                  Cgroups against their limits\n"
+		"  memacct --cgroup shop/web            One pod, container or unit\n"
 		"  memacct -v --pid 812                 Every mapping of one process\n"
 		"  memacct --duration 10s --sort pages  Who is allocating right now?\n"
 		"  memacct --deep                       Which driver has the unaccounted memory?\n"

@@ -69,6 +69,7 @@ static void live_hurry(void *context)
 }
 
 struct replay {
+	const struct options *options;
 	struct store *store; /* NULL for a dump */
 	struct snapshot *census;
 	size_t index;
@@ -104,7 +105,7 @@ static int replay_seek(void *context, size_t number, struct frame *frame)
 	snapshot_free(&replay->census);
 	frame->census = replay->census = census;
 	frame->number = number;
-	return 0;
+	return show_adopt(replay->options, census);
 }
 
 static void offer(const struct options *options, enum option_id id, struct choices *out)
@@ -140,7 +141,7 @@ static int check_options(const struct options *options)
 /* A file that cannot be read is refused before the screen is taken. */
 static int show_recording(const struct options *options, const struct style *style)
 {
-	AUTO(replay_release) struct replay replay = { 0 };
+	AUTO(replay_release) struct replay replay = { .options = options };
 	struct frame_source source = { .context = &replay,
 				       .start = replay_start,
 				       .seek = replay_seek };
@@ -149,8 +150,9 @@ static int show_recording(const struct options *options, const struct style *sty
 	if (envelope_looks_like_dump(options->from))
 		err = show_read(options, options->from, &browsed, &replay.census);
 	else
-		err = store_open(options->from, &replay.store, &replay.index) ?:
-			      store_load(replay.store, replay.index, &replay.census);
+		err = store_open(options->from, &replay.store, &replay.index)	     ?:
+			      store_load(replay.store, replay.index, &replay.census) ?:
+			      show_adopt(options, replay.census);
 	return err ?: tui_run(&source, style, &options->query);
 }
 
@@ -169,6 +171,7 @@ static int show_machine(const struct options *options, const struct style *style
 		.collector = options_collector(options, options_tracers(options)),
 		.cgroup = options->query.filter.cgroup,
 		.processes = true,
+		.cmdlines = options_cmdlines(options),
 		.interval_ns = options->interval_ns ?: NS_PER_S,
 		.census.request = browsed,
 		.census.interval_ns = CENSUS_PAUSE_NS,
@@ -195,7 +198,7 @@ static int run(const struct options *options)
 const struct command top_command = {
 	.name = "top",
 	.summary = "Browse cgroups, processes, holdings and slab on a live screen",
-	.options = OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) | OPTION(BYTES) | OPTION(INTERVAL) |
+	.options = FILTERS | OPTION(CMDLINE) | OPTION(SORT) | OPTION(BYTES) | OPTION(INTERVAL) |
 		   OPTION(TRACE) | OPTION(MAX_MEMORY) | OPTION(FROM) | OPTION(SOURCE),
 	.option_help = { [OPTION_FROM] =
 				 "Step through a recording, or browse a JSON report or crash dump" },

@@ -40,8 +40,8 @@ struct watch {
 	struct style style;
 	int signal_fd;
 	int64_t ticks;
-	int pidfd;	     /* of --pid */
-	bool ended;	     /* that process has */
+	int pidfd;	     /* of --pid, if that names one process */
+	bool ended;	     /* all of its processes have */
 	char home[PATH_MAX]; /* the cgroup that it was last seen in */
 };
 
@@ -51,7 +51,7 @@ static bool by_process(const struct options *options)
 		return options->own_table == STREAM_PROCESSES;
 	if (options->given & OPTION(BY))
 		return options->query.by == BY_PROCESS;
-	return options->given & OPTION(PID);
+	return options->given & (PROCESS_FILTERS | OPTION(CMDLINE));
 }
 
 static const struct row_type *sorted_type(const struct options *options)
@@ -81,34 +81,42 @@ static void view_release(struct tick_view *view)
 	selection_free(&view->events);
 }
 
-static bool is_home(const struct watch *watch, const char *path)
+static bool is_home(const struct watch *watch, const struct tick *tick, const char *path)
 {
-	return path && strcmp(path, watch->home) == 0;
+	if (!path || watch->pidfd >= 0)
+		return path && strcmp(path, watch->home) == 0;
+	ARRAY_FOR_EACH(process, &tick->processes)
+		if (process->cgroup && strcmp(process->cgroup, path) == 0 &&
+		    tick_process_rows.matches(process, &watch->options->query.filter))
+			return true;
+	return false;
 }
 
-/* --pid keeps the process, its cgroup, and the events of either. */
-static bool concerns_pid(const struct watch *watch, const struct row_type *type, const void *row)
+/* A filter keeps the processes that it picks, their cgroups, and the events of either. */
+static bool is_picked(const struct watch *watch, const struct tick *tick,
+		      const struct row_type *type, const void *row)
 {
-	const int64_t pid = watch->options->query.filter.pid;
-	const struct memory_event *event = row;
+	const struct filter *filter = &watch->options->query.filter;
 
 	if (type == &tick_process_rows)
-		return !watch->ended && ((const struct tick_process *)row)->pid == pid;
+		return !watch->ended && type->matches(row, filter);
 	if (type == &tick_cgroup_rows)
-		return is_home(watch, ((const struct tick_cgroup *)row)->row.path);
-	return event->pid == pid || is_home(watch, event->cgroup);
+		return is_home(watch, tick, ((const struct tick_cgroup *)row)->row.path);
+	return type->matches(row, filter) ||
+	       is_home(watch, tick, ((const struct memory_event *)row)->cgroup);
 }
 
-static int select_rows(const struct watch *watch, struct selection *selection,
-		       const struct row_type *type, const struct array *source)
+static int select_rows(const struct watch *watch, const struct tick *tick,
+		       struct selection *selection, const struct row_type *type,
+		       const struct array *source)
 {
 	int err = selection_fill(selection, type, source, NULL);
 
-	if (err || watch->pidfd < 0)
+	if (err || !filter_picks_processes(&watch->options->query.filter))
 		return err;
 	selection->matched = 0;
 	ARRAY_FOR_EACH(row, &selection->rows)
-		if (concerns_pid(watch, type, *row))
+		if (is_picked(watch, tick, type, *row))
 			selection->rows.items[selection->matched++] = *row;
 	selection->rows.count = selection->matched;
 	return 0;
@@ -121,10 +129,10 @@ static int render(FILE *out, const struct watch *watch, const struct tick *tick)
 	AUTO(view_release) struct tick_view view = { .tick = tick, .sort = query->sort };
 	struct selection *rows = by_process(options) ? &view.processes : &view.cgroups;
 
-	if (select_rows(watch, &view.cgroups, &tick_cgroup_rows, &tick->cgroups.any) ||
-	    select_rows(watch, &view.events, &event_rows, &tick->events.any) ||
+	if (select_rows(watch, tick, &view.cgroups, &tick_cgroup_rows, &tick->cgroups.any) ||
+	    select_rows(watch, tick, &view.events, &event_rows, &tick->events.any) ||
 	    (by_process(options) &&
-	     select_rows(watch, rows, &tick_process_rows, &tick->processes.any)))
+	     select_rows(watch, tick, rows, &tick_process_rows, &tick->processes.any)))
 		return -ENOMEM;
 	selection_rank(rows, query->sort, query->top);
 	if (options->format == FORMAT_TEXT)
@@ -151,6 +159,20 @@ static int follow_process(struct watch *watch, const struct tick *tick)
 	return 0;
 }
 
+static int follow_processes(struct watch *watch, const struct tick *tick)
+{
+	const struct filter *filter = &watch->options->query.filter;
+
+	ARRAY_FOR_EACH(process, &tick->processes)
+		if (tick_process_rows.matches(process, filter))
+			return 0;
+	if (!watch->ticks)
+		return filter_log_unmatched(filter, "");
+	watch->ended = true;
+	log_message("the processes have ended");
+	return 0;
+}
+
 static int take_tick(struct watch *watch)
 {
 	const struct tick *tick;
@@ -158,6 +180,8 @@ static int take_tick(struct watch *watch)
 
 	if (!err && watch->pidfd >= 0)
 		err = follow_process(watch, tick);
+	else if (!err && watch->options->query.filter.pid)
+		err = follow_processes(watch, tick);
 	if (err)
 		return err;
 	if (!watch->ticks++ && !tick->cgroups.count && !by_process(watch->options))
@@ -223,7 +247,8 @@ static struct monitor_config config_for(const struct options *options)
 	return (struct monitor_config){
 		.collector = options_collector(options, options_tracers(options)),
 		.cgroup = options->query.filter.cgroup,
-		.processes = by_process(options) || options->given & OPTION(PID),
+		.processes = by_process(options) || options->given & PROCESS_FILTERS,
+		.cmdlines = by_process(options) ? options_cmdlines(options) : NULL,
 		.interval_ns = options->interval_ns ?: NS_PER_S,
 		.census = {
 			/* Processes need it for their weighted sizes; drift takes time. */
@@ -255,7 +280,7 @@ static int run(const struct options *options)
 
 	if (!err)
 		err = filter_check_cgroup(options->query.filter.cgroup);
-	if (!err && options->query.filter.pid) {
+	if (!err && filter_only_pid(&options->query.filter)) {
 		watch.pidfd = filter_open_process(options->query.filter.pid);
 		err = MIN(watch.pidfd, 0);
 	}
@@ -299,14 +324,14 @@ static void offer(const struct options *options, enum option_id id, struct choic
 const struct command watch_command = {
 	.name = "watch",
 	.summary = "Print each cgroup's memory every second, with peaks and OOM kills",
-	.options = OPTION(PID) | OPTION(CGROUP) | OPTION(BY) | OPTION(SORT) | OPTION(TOP) |
+	.options = FILTERS | OPTION(CMDLINE) | OPTION(BY) | OPTION(SORT) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) |
 		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
 		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.tables = table_names,
 	.option_help = {
-		[OPTION_PID] = "Only this process, until it ends",
+		[OPTION_PID] = "Only these processes, until they end",
 		[OPTION_BY] = "List by cgroup (the default) or by process",
 		[OPTION_OUTPUT] = "Write to FILE, tick by tick",
 		[OPTION_DURATION] = "End after this long: 10s, 5m",

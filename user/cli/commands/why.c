@@ -99,7 +99,7 @@ const struct command why_command = {
 	.summary = "Show what keeps memory alive, from cgroup to pages",
 	.operands = "[LINE]",
 	.max_operands = 1,
-	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(TOP) |
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(CMDLINE) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
 		   OPTION(MAX_MEMORY) | OPTION(SOURCE) | OPTION(DEEP),
 	.formats = FORMAT(TEXT) | FORMAT(JSON),

@@ -41,8 +41,8 @@ static void measurement_destroy(struct measurement *measurement)
 
 static int check_options(const struct options *options)
 {
-	if (!(options->given & (OPTION(PID) | OPTION(CGROUP))))
-		return log_error(ERR_USAGE, "wss needs --pid N or --cgroup PATH");
+	if (!(options->given & FILTERS))
+		return log_error(ERR_USAGE, "wss needs --pid, --cgroup, --comm or --user");
 	return options_check_sort(options, &touched_process_rows);
 }
 
@@ -91,8 +91,8 @@ static int begin(struct measurement *measurement)
 
 	if (err)
 		return err;
-	if (!set->processes.count && filter->pid)
-		return filter_log_no_process(filter->pid, filter->cgroup);
+	if (!set->processes.count && filter_picks_processes(filter))
+		return filter_log_unmatched(filter, "");
 	if (!set->processes.count)
 		return filter_check_cgroup(filter->cgroup) ?:
 			       filter_log_empty_cgroup(filter->cgroup, "");
@@ -157,7 +157,9 @@ static void add_charges(struct measurement *measurement)
 {
 	const struct filter *filter = &measurement->options->query.filter;
 	const struct cgroup *cgroup =
-		filter->pid ? NULL : snapshot_cgroup(measurement->snapshot, filter->cgroup);
+		filter_picks_processes(filter) ?
+			NULL :
+			snapshot_cgroup(measurement->snapshot, filter->cgroup);
 	struct working_set *set = &measurement->survey.result;
 
 	set->charged = set->unreclaimable = set->needs = UNKNOWN;
@@ -171,7 +173,7 @@ static void add_charges(struct measurement *measurement)
 static int end(struct measurement *measurement)
 {
 	struct working_set *set = &measurement->survey.result;
-	const int64_t pid = measurement->options->query.filter.pid;
+	const int64_t pid = filter_only_pid(&measurement->options->query.filter);
 	const bool idle = measurement->idle.fd >= 0;
 	int err = survey(measurement, idle_pages_touched,
 			 measurement->options->given & OPTION(VERBOSE));
@@ -248,9 +250,9 @@ static int run(const struct options *options)
 const struct command wss_command = {
 	.name = "wss",
 	.summary = "Measure how much of their memory processes really use",
-	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(PID) | OPTION(CGROUP) | OPTION(SORT) |
-		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) |
-		   OPTION(DURATION) | OPTION(METHOD) | OPTION(MAX_MEMORY) | OPTION(SOURCE),
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(SORT) | OPTION(TOP) |
+		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(DURATION) |
+		   OPTION(METHOD) | OPTION(MAX_MEMORY) | OPTION(SOURCE),
 	.needs_census = true,
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.option_help = { [OPTION_DURATION] = "Watch for this long: 10s by default" },

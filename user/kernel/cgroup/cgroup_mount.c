@@ -3,13 +3,17 @@
 #include "kernel/cgroup/cgroup_mount.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "kernel/proc/mountinfo.h"
 #include "kernel/proc/textfile.h"
 
+#define KERNFS_ROOT_INODE 1
+
 struct search {
 	const char *root;
+	bool within_namespace; /* other mounts are of no use */
 	struct cgroup_mount mount;
 	bool found;
 	char own[PATH_MAX];
@@ -23,26 +27,42 @@ static bool lists_memory(char *options)
 	return false;
 }
 
+static bool is_outside(const char *top)
+{
+	return strncmp(top, "/..", strlen("/..")) == 0 && (!top[3] || top[3] == '/');
+}
+
+/* On a hybrid machine v1 has the controller. Otherwise the widest view wins. */
+static bool is_better(const struct cgroup_mount *mount, const struct cgroup_mount *best)
+{
+	if (mount->unified != best->unified)
+		return !mount->unified;
+	if (mount->above_namespace != best->above_namespace)
+		return mount->above_namespace;
+	return strlen(mount->top) < strlen(best->top);
+}
+
 static int parse_mount(char *line, void *context)
 {
 	struct search *search = context;
-	struct mount_line mount;
-	bool unified;
+	struct cgroup_mount mount;
+	struct mount_line fields;
+	struct stat status;
 
-	if (!mountinfo_parse(line, &mount))
+	if (!mountinfo_parse(line, &fields))
 		return 0;
-	unified = strcmp(mount.type, "cgroup2") == 0;
-	if (!unified && (strcmp(mount.type, "cgroup") != 0 || !lists_memory(mount.options)))
+	mount.unified = strcmp(fields.type, "cgroup2") == 0;
+	if (!mount.unified && (strcmp(fields.type, "cgroup") != 0 || !lists_memory(fields.options)))
 		return 0;
-	/* On a hybrid machine v1 has the controller. Otherwise the widest view wins. */
-	if (search->found &&
-	    (unified == search->mount.unified ? strlen(mount.top) >= strlen(search->mount.top) :
-						unified))
+	if (search->within_namespace && is_outside(fields.top))
 		return 0;
+	(void)snprintf(mount.directory, PATH_MAX, "%s%s", search->root, fields.directory);
+	mount.above_namespace = is_outside(fields.top) && !stat(mount.directory, &status) &&
+				status.st_ino == KERNFS_ROOT_INODE;
+	(void)snprintf(mount.top, PATH_MAX, "%s", mount.above_namespace ? "/" : fields.top);
+	if (!search->found || is_better(&mount, &search->mount))
+		search->mount = mount;
 	search->found = true;
-	search->mount.unified = unified;
-	(void)snprintf(search->mount.top, PATH_MAX, "%s", mount.top);
-	(void)snprintf(search->mount.directory, PATH_MAX, "%s%s", search->root, mount.directory);
 	return 0;
 }
 
@@ -81,19 +101,24 @@ int cgroup_mount_find(const char *root, struct cgroup_mount *out)
 	return err;
 }
 
-int cgroup_mount_own_directory(const char *root, const struct cgroup_mount *mount,
-			       char out[PATH_MAX])
+int cgroup_mount_find_own(const char *root, struct cgroup_mount *mount, char directory[PATH_MAX])
 {
-	struct search search = { .root = root, .mount.unified = mount->unified };
-	size_t hidden = strcmp(mount->top, "/") == 0 ? 0 : strlen(mount->top);
-	int err = search_file(&search, "cgroup", parse_membership);
+	struct search search = { .root = root, .within_namespace = true };
+	int err = search_file(&search, "mountinfo", parse_mount);
+	size_t hidden;
 
+	search.found = false;
+	if (!err)
+		err = search_file(&search, "cgroup", parse_membership);
 	if (err)
 		return err;
+	*mount = search.mount;
+	hidden = strcmp(mount->top, "/") == 0 ? 0 : strlen(mount->top);
 	if (strncmp(search.own, mount->top, hidden) != 0 ||
 	    (search.own[hidden] && search.own[hidden] != '/'))
 		return -ENOENT;
-	if (snprintf(out, PATH_MAX, "%s%s", mount->directory, search.own + hidden) >= PATH_MAX)
+	if (snprintf(directory, PATH_MAX, "%s%s", mount->directory, search.own + hidden) >=
+	    PATH_MAX)
 		return -ENAMETOOLONG;
 	return 0;
 }

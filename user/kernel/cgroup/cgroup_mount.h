@@ -9,9 +9,13 @@ struct cgroup_mount {
 	char directory[PATH_MAX];
 	char top[PATH_MAX]; /* the cgroup that the directory shows; "/" unless it is a subtree */
 	bool unified;	    /* cgroup v2 */
+	/* It shows the whole hierarchy, which our cgroup namespace lies below. `top` is then "/".
+	 */
+	bool above_namespace;
 };
 
 /* Neither logs. Both return -ENOENT if there is nothing to find. */
 int cgroup_mount_find(const char *root, struct cgroup_mount *out);
-int cgroup_mount_own_directory(const char *root, const struct cgroup_mount *mount,
-			       char out[PATH_MAX]);
+
+/* Our own cgroup's directory, and the mount that has it, which may be another. */
+int cgroup_mount_find_own(const char *root, struct cgroup_mount *mount, char directory[PATH_MAX]);

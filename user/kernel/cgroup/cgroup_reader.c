@@ -47,6 +47,7 @@ struct cgroup_reader {
 	char prefix[PATH_MAX]; /* the top's path; "" for "/" */
 	bool top_is_root;
 	bool shares_our_paths;
+	bool above_namespace;
 	const uint32_t *births;
 	struct directory *directories; /* by inode */
 	struct cgroup_node *first, *last;
@@ -87,6 +88,7 @@ static int open_top(struct cgroup_reader *reader, const struct cgroup_mount *mou
 
 	if (mounted < 0 || faccessat(mounted, "memory.stat", F_OK, 0))
 		return -ENODEV;
+	reader->above_namespace = mount->above_namespace;
 	reader->shares_our_paths = !append_path(shown, mount->top);
 	err = append_path(reader->prefix,
 			  subtree && subtree[strspn(subtree, "/")] ? subtree : shown);
@@ -401,9 +403,9 @@ size_t cgroup_reader_refused(const struct cgroup_reader *reader)
 	return reader->ration.refused;
 }
 
-bool cgroup_reader_shares_our_paths(const struct cgroup_reader *reader)
+bool cgroup_reader_shares_our_paths(const struct cgroup_reader *reader, bool by_census)
 {
-	return reader->shares_our_paths;
+	return reader->above_namespace ? by_census : reader->shares_our_paths;
 }
 
 /* The cgroup itself or, once it is removed, its nearest ancestor that is left. */

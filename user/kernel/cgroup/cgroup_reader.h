@@ -55,8 +55,11 @@ size_t cgroup_reader_unread(const struct cgroup_reader *reader);
 /* How many cgroups, with all below them, the last update had no room for. */
 size_t cgroup_reader_refused(const struct cgroup_reader *reader);
 
-/* False if the mount lies above our cgroup namespace, so that /proc/PID/cgroup differs. */
-bool cgroup_reader_shares_our_paths(const struct cgroup_reader *reader);
+/*
+ * Whether processes have the same paths. Those of /proc differ if the mount lies above our cgroup
+ * namespace, and those of a census only if it is not the whole hierarchy either.
+ */
+bool cgroup_reader_shares_our_paths(const struct cgroup_reader *reader, bool by_census);
 
 /* Sets `peak`, and the other traced figures to sums over each subtree, removed cgroups included. */
 void cgroup_reader_add_traced(struct cgroup_reader *reader, const struct trace_summary *summary,

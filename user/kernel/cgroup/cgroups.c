@@ -24,7 +24,7 @@ static int add_rows(const struct cgroup_reader *reader, struct snapshot *snapsho
 		row->unit = names_add(names, row->unit);
 	}
 	cgroup_list_sort(snapshot);
-	if (!cgroup_reader_shares_our_paths(reader))
+	if (!cgroup_reader_shares_our_paths(reader, !snapshot_is_from(snapshot, SOURCE_PROC)))
 		return snapshot_add_blind_spot(
 			snapshot,
 			"The memory controller was mounted outside this cgroup namespace: the paths of cgroups differ from those of processes, and their weighted sizes are unknown.");

@@ -63,7 +63,7 @@ int privilege_check(void)
 	if (!host_grants_admin())
 		return log_error(
 			ERR_UNSUPPORTED,
-			"missing CAP_SYS_ADMIN (which includes CAP_BPF and CAP_PERFMON), needed to read the kernel's pages; run it as root, with sudo");
+			"missing CAP_SYS_ADMIN (which includes CAP_BPF and CAP_PERFMON), needed to read the kernel's pages; run it as root, with sudo, or in a container add --cap-add SYS_ADMIN");
 	if (!host_in_initial_namespace(NAMESPACE_USER))
 		return log_error(
 			ERR_UNSUPPORTED,

@@ -74,6 +74,17 @@ static void name_users(struct snapshot *snapshot)
 				process->user = names_add(&snapshot->names, user->pw_name);
 }
 
+int64_t host_uid_of(const char *name)
+{
+	AUTO(stream_close) FILE *file = fopen("/etc/passwd", "re");
+	const struct passwd *user;
+
+	while (file && (user = fgetpwent(file)))
+		if (strcmp(user->pw_name, name) == 0)
+			return user->pw_uid;
+	return UNKNOWN;
+}
+
 void host_describe(struct snapshot *snapshot)
 {
 	struct utsname system;

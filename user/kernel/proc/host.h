@@ -24,5 +24,8 @@ bool host_is_xen_pv(void);
 
 bool host_page_size_fits(void);
 
+/* By /etc/passwd alone. UNKNOWN if that lacks the user. */
+int64_t host_uid_of(const char *name);
+
 /* Fills in the time, the host's identity and the name of each process's user. */
 void host_describe(struct snapshot *snapshot);

@@ -12,6 +12,7 @@
 struct csv {
 	FILE *out;
 	bool traced;
+	bool requested; /* the columns that are COLUMN_ON_REQUEST are written */
 	bool after_field;
 };
 
@@ -61,6 +62,7 @@ static void write_edition(struct csv *csv, const struct row_type *type, unsigned
 {
 	ARRAY_FOR_EACH(column, &type->columns) {
 		if (column->edition != edition || !column_exists(column, csv->traced) ||
+		    (column->traits & COLUMN_ON_REQUEST && !csv->requested) ||
 		    (column->traits & traits) != traits)
 			continue;
 		if (csv->after_field)
@@ -90,7 +92,7 @@ static void finish_record(struct csv *csv, const struct row_type *type, const vo
 
 void csv_write_rows(FILE *out, const struct selection *selection, bool traced)
 {
-	struct csv csv = { .out = out, .traced = traced };
+	struct csv csv = { out, traced, selection_has_requested(selection), false };
 
 	finish_record(&csv, selection->type, NULL);
 	ARRAY_FOR_EACH(row, &selection->rows)
@@ -115,9 +117,9 @@ void csv_write_children(FILE *out, const struct selection *parents, bool traced)
 }
 
 void csv_write_keyed(FILE *out, const struct row_type *key_type, const void *key,
-		     const struct selection *selection, bool headings)
+		     const struct selection *selection, bool headings, bool requested)
 {
-	struct csv csv = { .out = out };
+	struct csv csv = { .out = out, .requested = requested };
 
 	if (headings) {
 		write_fields(&csv, key_type, 0, NULL);

@@ -16,4 +16,4 @@ void csv_write_children(FILE *out, const struct selection *parents, bool traced)
 
 /* A record for each row, after the columns of `key`. A stream wants its headings only once. */
 void csv_write_keyed(FILE *out, const struct row_type *key_type, const void *key,
-		     const struct selection *selection, bool headings);
+		     const struct selection *selection, bool headings, bool requested);

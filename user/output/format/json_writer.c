@@ -169,7 +169,8 @@ void json_write_columns(struct json_writer *writer, const struct row_type *type,
 		struct column_text storage;
 		const char *value;
 
-		if (!column_exists(column, writer->traced))
+		if (!column_exists(column, writer->traced) ||
+		    (column->traits & COLUMN_ON_REQUEST && !writer->requested))
 			continue;
 		change_section(writer, section, column->section);
 		section = column->section;
@@ -215,6 +216,7 @@ void json_write_row(struct json_writer *writer, const char *key, const struct ro
 
 void json_write_selection(struct json_writer *writer, const struct selection *selection)
 {
+	writer->requested = selection_has_requested(selection);
 	json_begin_array(writer, selection->type->name);
 	ARRAY_FOR_EACH(row, &selection->rows)
 		json_write_row(writer, NULL, selection->type, *row);

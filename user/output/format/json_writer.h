@@ -17,6 +17,7 @@ struct json_writer {
 
 	unsigned int depth;
 	bool after_value;
+	bool requested; /* the present list has its columns that are COLUMN_ON_REQUEST */
 	int err;
 };
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "model/cgroup_label.h"
 
 const char *kill_victim_text(struct names *names, const struct memory_event *kill)
 {
@@ -15,7 +16,10 @@ const char *kill_victim_text(struct names *names, const struct memory_event *kil
 	if (kill->resident != UNKNOWN)
 		text = names_format(names, "%s, %s%s", text, text_size(kill->resident).text,
 				    kill->cgroup ? "," : "");
-	return kill->cgroup ? names_format(names, "%s in cgroup %s", text, kill->cgroup) : text;
+	if (!kill->cgroup)
+		return text;
+	return names_format(names, "%s in %s", text,
+			    cgroup_title(names, kill->cgroup, &kill->named));
 }
 
 const char *kill_cause_text(struct names *names, const struct memory_event *kill)
@@ -25,7 +29,8 @@ const char *kill_cause_text(struct names *names, const struct memory_event *kill
 				       names_format(names, " of %s", text_size(kill->limit).text);
 
 	if (event_has_constraint(kill, CONSTRAINT_CGROUP) && kill->limit_cgroup)
-		return names_format(names, "cgroup %s hit its limit%s", kill->limit_cgroup,
+		return names_format(names, "%s hit its limit%s",
+				    cgroup_title(names, kill->limit_cgroup, &kill->named),
 				    of_limit);
 	if (event_has_constraint(kill, CONSTRAINT_CGROUP))
 		return names_format(names, "a cgroup hit its limit%s", of_limit);

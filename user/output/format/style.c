@@ -30,8 +30,10 @@ struct style style_detect(int fd)
 	};
 	struct winsize window;
 
-	if (ioctl(fd, TIOCGWINSZ, &window) == 0 && window.ws_col)
-		style.width = MIN(MAX(window.ws_col, MIN_WIDTH), STYLE_MAX_WIDTH);
+	if (ioctl(fd, TIOCGWINSZ, &window) == 0 && window.ws_col) {
+		style.columns = MAX(window.ws_col, MIN_WIDTH);
+		style.width = MIN(style.columns, STYLE_MAX_WIDTH);
+	}
 	return style;
 }
 

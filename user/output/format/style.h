@@ -16,6 +16,7 @@ struct style {
 	bool unicode;
 	bool exact_bytes;
 	size_t width;
+	size_t columns; /* of the terminal, which tables are cut to; 0 if there is none */
 };
 
 enum colour {

@@ -53,7 +53,7 @@ int text_grid_end(struct text_grid *grid)
 {
 	if (!grid->err && grid->rows) {
 		(void)fputc('\n', grid->out);
-		grid->err = scols_print_table(grid->table);
+		grid->err = text_table_print(grid->table, grid->style, NULL);
 	}
 	scols_unref_table(grid->table);
 	grid->table = NULL;

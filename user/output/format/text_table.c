@@ -8,17 +8,10 @@
 
 #include "base/cleanup.h"
 #include "model/holding.h"
+#include "output/format/table_fit.h"
 
 /* libsmartcols holds every cell until it prints, so a long table goes out in parts. */
 #define PART_ROWS 2000
-
-static bool any_row_knows(const struct column *column, const struct selection *selection)
-{
-	ARRAY_FOR_EACH(row, &selection->rows)
-		if (column_is_known(column, *row))
-			return true;
-	return false;
-}
 
 static bool layout_has(const struct text_layout *layout, const struct column *column)
 {
@@ -48,7 +41,8 @@ void text_layout_add_known(struct text_layout *layout, const char *names,
 		(void)snprintf(name.text, sizeof(name.text), "%.*s", (int)length, names);
 		names += length + strspn(names + length, " ");
 		column = first_column_of(layout->type, name.text);
-		if (!layout_has(layout, column) && (!selection || any_row_knows(column, selection)))
+		if (!layout_has(layout, column) &&
+		    (!selection || selection_knows(selection, column)))
 			layout->columns[layout->count++] = column;
 	}
 }
@@ -60,6 +54,7 @@ void text_layout_add(struct text_layout *layout, const char *names)
 
 void text_layout_add_sorted(struct text_layout *layout, const char *sort)
 {
+	layout->sort = sort;
 	if (sort && column_find(layout->type, sort) &&
 	    !(layout->last.heading && strcmp(sort, layout->last.heading) == 0))
 		text_layout_add(layout, sort);
@@ -77,6 +72,11 @@ struct libscols_table *text_table_new(FILE *out, const struct style *style)
 	scols_table_enable_ascii(table, !style->unicode);
 	scols_table_enable_noencoding(table, true); /* it would escape our escapes */
 	return table;
+}
+
+int text_table_print(struct libscols_table *table, const struct style *style, const char *kept)
+{
+	return (style->columns ? table_fit(table, style, kept) : 0) ?: scols_print_table(table);
 }
 
 static void table_release(struct libscols_table **table)
@@ -170,7 +170,7 @@ static int write_part(FILE *out, const struct style *style, const struct text_la
 		err = text_table_add_heading(table, style, layout->last.heading, 0);
 	for (size_t i = 0; i < count && !err; i++)
 		err = add_row(table, style, layout, rows[i]);
-	return err ? err : scols_print_table(table);
+	return err ?: text_table_print(table, style, layout->sort);
 }
 
 int text_table_write(FILE *out, const struct style *style, const struct text_layout *layout,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Rows of any type as an aligned table. No cell is ever cut, so put the longest text last. */
+/* Rows of any type as an aligned table. Put the longest text last: see table_fit.h. */
 #pragma once
 
 #include <stdio.h>
@@ -16,6 +16,7 @@ struct text_layout {
 	const struct row_type *type;
 	const struct column *columns[TEXT_TABLE_MAX_COLUMNS];
 	size_t count;
+	const char *sort; /* a column that a narrow terminal keeps */
 	/* A last column of text that is put together from the row, with strings from `names`. */
 	struct {
 		const char *heading;
@@ -48,3 +49,6 @@ const char *text_table_cell(const struct style *style, const struct row_type *ty
 struct libscols_table *text_table_new(FILE *out, const struct style *style);
 int text_table_add_heading(struct libscols_table *table, const struct style *style,
 			   const char *name, int flags);
+
+/* Fits it to the terminal, if there is one, and prints it. `kept` may be NULL. */
+int text_table_print(struct libscols_table *table, const struct style *style, const char *kept);

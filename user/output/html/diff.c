@@ -1,11 +1,49 @@
 // SPDX-License-Identifier: MIT
 /* The page of a diff. */
+#include "analysis/diff_holdings.h"
+#include "base/cleanup.h"
+#include "model/cgroup_label.h"
+#include "output/html/holdings.h"
 #include "output/html/html.h"
+#include "output/html/labels.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
 
-#define OWNER_CHANGES "weighted unique swap page_tables held"
+#define NAMED_FROM_BYTES (1 << 20)
+#define OWNER_CHANGES "weighted held swap unique page_tables"
 #define CGROUP_CHANGES "usage working_set anon file shmem kernel sock swap"
+#define STATES                                                                                     \
+	"The state is both for what each snapshot has, new for what only the second has, and gone for what only the first has."
+
+/* Of a change in the direction of `sign`. */
+static void write_culprit(FILE *out, const struct diff *diff, int sign)
+{
+	const struct diff_rows *table = &diff->tables[TABLE_PROCESSES];
+	AUTO(names_free) struct names names = { 0 };
+	const struct process *most = NULL;
+	int64_t most_bytes = 0;
+
+	for (size_t i = 0; i < table->rows.count; i++) {
+		const struct process *row = row_at(&table->type, &table->rows, i);
+		const int64_t mapped =
+			row->usage.weighted != UNKNOWN ? row->usage.weighted : row->resident;
+		const int64_t bytes = value_add(mapped, row->held == UNKNOWN ? 0 : row->held);
+
+		if (bytes != UNKNOWN && bytes * sign > most_bytes * sign) {
+			most = row;
+			most_bytes = bytes;
+		}
+	}
+	if (!most || labs(most_bytes) < NAMED_FROM_BYTES)
+		return;
+	html_print(out, " Of the processes, <strong>%s</strong> %s most, by %s%s.",
+		   process_label(&names,
+				 names_format(&names, "%s (%ld)", most->comm ?: "?", most->pid),
+				 most->cgroup, &most->named, NULL),
+		   sign > 0 ? "grew" : "shrank", html_size(labs(most_bytes)).text,
+		   diff_change(&table->type, most)->presence == PRESENCE_GONE ? ", as it ended" :
+										"");
+}
 
 static void write_figures(FILE *out, const struct diff *diff)
 {
@@ -37,6 +75,7 @@ static void write_headline(FILE *out, const struct diff *diff)
 	if (diff->sheet.lines[most])
 		html_print(out, " The largest change is in %s, %s.", line_infos[most].name,
 			   html_change(diff->sheet.lines[most]).text);
+	write_culprit(out, diff, used != UNKNOWN && used < 0 ? -1 : 1);
 	html_print(out, "</p>\n");
 }
 
@@ -68,7 +107,37 @@ static int select_changed(struct selection *changed, const struct selection *all
 	return 0;
 }
 
-static void write_tables(FILE *out, const struct selection changed[TABLE_COUNT], const char *sort)
+static int select_holdings(const struct diff *diff, struct html_holdings *rows)
+{
+	AUTO(holding_groups_free) struct holding_groups groups = { 0 };
+	int err = diff_group_holdings(diff, true, &groups);
+
+	for (size_t i = 0; i < MIN(groups.list.count, HTML_MAX_ROWS) && !err; i++) {
+		const struct holding_group *group = &groups.list.items[i];
+		const struct change *change = diff_group_change(diff, group);
+		struct html_holding *row =
+			html_holdings_add(rows, diff_snapshot_of(diff, change), group);
+		const bool alone = group->bytes == group->largest.bytes;
+
+		if (!row)
+			return -ENOMEM;
+		row->bytes = diff_group_bytes(group);
+		row->state = change->state;
+		row->before = alone || change->presence == PRESENCE_NEW ? change->before : UNKNOWN;
+		row->after = alone || change->presence == PRESENCE_GONE ? change->after : UNKNOWN;
+		if (change->presence == PRESENCE_NEW)
+			row->after = group->bytes;
+		if (change->presence == PRESENCE_GONE)
+			row->before = group->bytes;
+	}
+	if (!err)
+		err = html_holdings_select(rows, diff->query.top);
+	rows->selection.matched = groups.list.count;
+	return err;
+}
+
+static void write_tables(FILE *out, const struct selection changed[TABLE_COUNT],
+			 const struct html_holdings *holdings, const char *sort)
 {
 	const struct html_table tables[] = {
 		{ .selection = &changed[TABLE_LINES],
@@ -79,25 +148,30 @@ static void write_tables(FILE *out, const struct selection changed[TABLE_COUNT],
 		  .changes = "bytes" },
 		{ .selection = &changed[TABLE_GROUPS],
 		  .heading = "Groups",
-		  .columns = "name state " OWNER_CHANGES " before after",
+		  .hint = STATES,
+		  .columns = "name weighted state " OWNER_CHANGES " before after",
 		  .bar = "weighted",
 		  .changes = OWNER_CHANGES },
 		{ .selection = &changed[TABLE_PROCESSES],
 		  .heading = "Processes",
-		  .hint = "Before and after are weighted sizes.",
-		  .columns = "pid comm state " OWNER_CHANGES " before after cgroup",
+		  .hint = "Before and after are weighted sizes. " STATES,
+		  .columns = "pid comm weighted held state " OWNER_CHANGES " before after cmdline",
+		  .label = { "in", html_process_home, 2 },
 		  .bar = "weighted",
 		  .changes = OWNER_CHANGES },
-		{ .selection = &changed[TABLE_HOLDINGS],
+		{ .selection = &holdings->selection,
 		  .heading = "Holdings",
-		  .hint = "Memory that no process maps.",
-		  .columns = "name state bytes before after line pids",
+		  .hint = "Memory that no process maps. " STATES
+			  " Entered and left mean that the other snapshot kept only its largest holdings, and not this one.",
+		  .columns = "name bytes holder state before after cgroup line",
 		  .bar = "bytes",
 		  .changes = "bytes" },
 		{ .selection = &changed[TABLE_CGROUPS],
 		  .heading = "Cgroups",
-		  .hint = "Sizes include descendants. Before and after are usage.",
-		  .columns = "path state " CGROUP_CHANGES " oom_kills before after",
+		  .hint = "Sizes include descendants. Before and after are usage. " STATES
+			  " A recreated cgroup was removed, and made again with the same path.",
+		  .columns = "usage state oom_kills " CGROUP_CHANGES " before after",
+		  .label = { "cgroup", html_cgroup_label, 0 },
 		  .bar = "usage",
 		  .changes = CGROUP_CHANGES },
 	};
@@ -108,7 +182,8 @@ static void write_tables(FILE *out, const struct selection changed[TABLE_COUNT],
 int html_write_diff(FILE *out, const struct diff *diff)
 {
 	struct selection changed[TABLE_COUNT] = { 0 };
-	int err = 0;
+	AUTO(html_holdings_free) struct html_holdings holdings = { .type.name = "holdings" };
+	int err = select_holdings(diff, &holdings);
 
 	html_begin_page(out, "diff", diff->after->host);
 	html_print(out, "From %s", html_time(diff->before->time_ns).text);
@@ -123,7 +198,7 @@ int html_write_diff(FILE *out, const struct diff *diff)
 	for (enum table table = 0; table < TABLE_COUNT && !err; table++)
 		err = select_changed(&changed[table], &diff->tables[table].selection);
 	if (!err)
-		write_tables(out, changed, diff->query.sort);
+		write_tables(out, changed, &holdings, diff->query.sort);
 	html_end_page(out);
 	for (enum table table = 0; table < TABLE_COUNT; table++)
 		selection_free(&changed[table]);

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The page of a recording. */
+#include "base/calendar.h"
 #include "base/cleanup.h"
+#include "output/format/kill_text.h"
 #include "output/html/html.h"
+#include "output/html/labels.h"
+#include "output/html/moments.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
 #include "output/html/timeline.h"
@@ -36,28 +40,34 @@ static void draw_trend(FILE *out, const void *row, const void *context)
 	html_print(out, "'/></svg>");
 }
 
-/* A line or a cgroup grows because something in it does, and that is the better answer. */
-static int64_t weight_of(const struct trend *trend)
-{
-	return trend->id || trend->pid != UNKNOWN ? trend->growth : trend->growth / 2;
-}
-
 static void write_headline(FILE *out, const struct history *history)
 {
-	const struct trend *best = NULL;
+	const struct trend *culprit = history_culprit(history);
+	const struct memory_event *kill = NULL;
+	AUTO(names_free) struct names names = { 0 };
+	int64_t kills = 0, kill_ns = 0;
 
-	ARRAY_FOR_EACH(row, &history->ranking.rows) {
-		const struct trend *trend = *row;
-
-		if (trend->steady && (!best || weight_of(trend) > weight_of(best)))
-			best = trend;
+	ARRAY_FOR_EACH(event, &history->events) {
+		kills += event_is(event, EVENT_OOM_KILL);
+		kill = event_is(event, EVENT_OOM_KILL) ? event : kill;
 	}
-	if (best)
-		html_print(out,
-			   "<p id=verdict class=note><strong>%s grew steadily,</strong> "
-			   "by %s%s from snapshot %ld to %ld.</p>\n",
-			   best->name, best->estimated ? "~" : "", html_size(best->growth).text,
-			   best->first, best->last);
+	html_print(out, "<p id=verdict class='note %s'>", kill ? "alarm" : "");
+	if (culprit)
+		html_print(out, "<strong>%s%s grew %sby %s%s</strong> between %s and %s.",
+			   strcmp(culprit->kind, "cgroup") == 0 ? "Cgroup " : "", culprit->label,
+			   culprit->steady ? "steadily " : "", culprit->estimated ? "~" : "",
+			   html_size(culprit->growth).text,
+			   html_time(history_moment(history, culprit->first)->time_ns).text,
+			   html_time(history_moment(history, culprit->last)->time_ns).text);
+	else
+		html_print(out, "<strong>Nothing but page cache grew by 1 MiB or more.</strong>");
+	if (kill && calendar_parse_exact(kill->time, &kill_ns))
+		html_print(out, " %s at %s of %s.",
+			   kills > 1 ?
+				   names_format(&names, "The last of %ld OOM kills was", kills) :
+				   "There was an OOM kill",
+			   html_time(kill_ns).text, kill_text(&names, kill));
+	html_print(out, "</p>\n");
 }
 
 static void write_figures(FILE *out, const struct history *history)
@@ -77,6 +87,12 @@ static void write_figures(FILE *out, const struct history *history)
 	html_print(out, "</dl>\n");
 }
 
+static const char *describe_trend(struct names *names, const void *trend, const void *unused)
+{
+	(void)names, (void)unused;
+	return ((const struct trend *)trend)->label;
+}
+
 static int write_tables(FILE *out, const struct history *history)
 {
 	AUTO(selection_free)
@@ -86,11 +102,13 @@ static int write_tables(FILE *out, const struct history *history)
 		{ .selection = &events,
 		  .heading = "Events",
 		  .hint = "memacct --from FILE@oom explains the last OOM kill.",
-		  .columns = "at kind comm pid resident cgroup constraint limit limit_cgroup" },
+		  .columns = HTML_EVENT_COLUMNS,
+		  .label = { "in", html_event_place, 2 } },
 		{ .selection = &history->ranking,
 		  .heading = "What grows",
 		  .hint = "Steady growth first. Steadiness is 1 for a straight line, and near 0 for a jump.",
-		  .columns = "kind name growth per_hour bytes steadiness first last gone",
+		  .columns = "growth per_hour bytes kind steadiness first last gone",
+		  .label = { "name", describe_trend, 0 },
 		  .bar = "growth",
 		  .draw = draw_trend,
 		  .drawing = "course",
@@ -140,6 +158,7 @@ int html_write_history(FILE *out, const struct history *history)
 			sizing->too_short ? " The recording is too short to be sure." : "");
 	write_figures(out, history);
 	html_write_timeline(out, history);
+	html_write_moments(out, history);
 	err = write_tables(out, history);
 	html_end_page(out);
 	return err;

@@ -4,13 +4,17 @@
 
 #include "base/cleanup.h"
 #include "analysis/verdict.h"
+#include "analysis/crowds.h"
+#include "output/html/holdings.h"
 #include "output/html/html.h"
+#include "output/html/labels.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
 #include "output/html/treemap.h"
 #include "output/report/text_sections.h"
 
-#define OWNER_COLUMNS "weighted unique shared swap page_tables held virtual"
+#define OWNER_COLUMNS "weighted held unique swap shared page_tables virtual"
+#define CGROUP_COLUMNS "usage limit working_set oom_kills anon file shmem kernel sock swap pressure"
 #define TRACED_COLUMNS "faults mmaps mapped pages slab"
 
 /* In the words of the text report, whose first line is a headline and the reasons for it. */
@@ -118,44 +122,119 @@ static void write_sheet(FILE *out, const struct snapshot *snapshot)
 	html_end_section(out);
 }
 
-static void write_tables(FILE *out, const struct view *view)
+/* The rows that a page orders or gathers in its own way. */
+struct own_rows {
+	struct selection processes;
+	struct html_holdings holdings;
+	struct html_holdings each_holding;
+};
+
+static void own_rows_free(struct own_rows *rows)
+{
+	selection_free(&rows->processes);
+	html_holdings_free(&rows->holdings);
+	html_holdings_free(&rows->each_holding);
+}
+
+static int compare_costs(const void *a, const void *b)
+{
+	const struct process *first = *(const void *const *)a, *second = *(const void *const *)b;
+
+	return COMPARE(process_cost(second), process_cost(first)) ?:
+								    COMPARE(first->pid, second->pid);
+}
+
+/* By weighted size alone, the process that holds most could be on the last page. */
+static int select_processes(const struct view *view, struct selection *rows)
+{
+	const struct query *query = &view->query;
+	int err =
+		selection_fill(rows, &process_rows, &view->snapshot->processes.any, &query->filter);
+
+	if (query->sort)
+		selection_rank(rows, query->sort, 0);
+	else
+		ARRAY_SORT(&rows->rows, compare_costs);
+	rows->rows.count = MIN(rows->rows.count, query->top ?: SIZE_MAX);
+	return err;
+}
+
+static int select_holdings(const struct view *view, struct own_rows *rows)
+{
+	const struct selection *each = &view->tables[TABLE_HOLDINGS];
+	AUTO(holding_groups_free) struct holding_groups groups = { 0 };
+	int err = holding_groups_of_view(&groups, view);
+
+	for (size_t i = 0; i < MIN(groups.list.count, HTML_MAX_ROWS) && !err; i++)
+		if (!html_holdings_add(&rows->holdings, view->snapshot, &groups.list.items[i]))
+			err = -ENOMEM;
+	for (size_t i = 0;
+	     groups.list.count < each->matched && i < MIN(each->rows.count, HTML_MAX_ROWS) && !err;
+	     i++) {
+		const struct holding_group alone = holding_group_of(each->rows.items[i]);
+
+		if (!html_holdings_add(&rows->each_holding, view->snapshot, &alone))
+			err = -ENOMEM;
+	}
+	if (!err)
+		err = html_holdings_select(&rows->holdings, view->query.top) ?:
+			      html_holdings_select(&rows->each_holding, 0);
+	rows->holdings.selection.matched = groups.list.count;
+	rows->each_holding.selection.matched = each->matched;
+	return err;
+}
+
+static int write_tables(FILE *out, const struct view *view)
 {
 	const bool traced = view->snapshot->traced;
+	AUTO(own_rows_free)
+	struct own_rows own = { .holdings.type.name = "holdings",
+				.each_holding.type.name = "each_holding" };
 	const struct html_table tables[] = {
+		{ .selection = &view->tables[TABLE_EVENTS],
+		  .heading = "Events",
+		  .columns = HTML_EVENT_COLUMNS,
+		  .label = { "in", html_event_place, 2 } },
 		{ .selection = &view->tables[TABLE_GROUPS],
 		  .heading = "Groups",
 		  .columns = traced ? "name processes " OWNER_COLUMNS " " TRACED_COLUMNS :
 				      "name processes " OWNER_COLUMNS,
 		  .bar = "weighted",
 		  .changes = "mapped" },
-		{ .selection = &view->tables[TABLE_PROCESSES],
+		{ .selection = &own.processes,
 		  .heading = "Processes",
-		  .hint = "Weighted divides each shared page among those that map it, so it adds up.",
-		  .columns = traced ? "pid comm " OWNER_COLUMNS " " TRACED_COLUMNS " user cgroup" :
-				      "pid comm " OWNER_COLUMNS " user cgroup",
+		  .hint = "Weighted is the PSS, and held what a process keeps without mapping it. The largest sum of both is first.",
+		  .columns = traced ? "pid comm " OWNER_COLUMNS " " TRACED_COLUMNS " user cmdline" :
+				      "pid comm " OWNER_COLUMNS " user cmdline",
+		  .label = { "in", html_process_home, 2 },
 		  .bar = "weighted",
 		  .changes = "mapped" },
-		{ .selection = &view->tables[TABLE_HOLDINGS],
+		{ .selection = &own.holdings.selection,
 		  .heading = "Holdings",
-		  .hint = "Memory that no process maps, and what keeps it alive.",
-		  .columns = "name bytes kind line pids deleted cgroup",
+		  .hint = "Memory that no process maps, and what keeps it alive. The small ones of a holder are one row.",
+		  .columns = "name bytes holder cgroup line",
 		  .bar = "bytes" },
 		{ .selection = &view->tables[TABLE_CGROUPS],
 		  .heading = "Cgroups",
 		  .hint = "Sizes include descendants.",
-		  .columns =
-			  traced ? "path usage limit working_set anon file shmem kernel sock swap "
-				   "pressure oom_kills faults mmaps peak dead" :
-				   "path usage limit working_set anon file shmem kernel sock swap "
-				   "pressure oom_kills dead",
+		  .columns = traced ? CGROUP_COLUMNS " faults mmaps peak image" :
+				      CGROUP_COLUMNS " image",
+		  .label = { "cgroup", html_cgroup_label, 0 },
 		  .bar = "usage" },
+		{ .selection = &own.each_holding.selection,
+		  .heading = "Each holding",
+		  .columns = "name bytes holder cgroup line kind",
+		  .bar = "bytes" },
 		{ .selection = &view->tables[TABLE_CHECKS],
 		  .heading = "Checks",
 		  .hint = "Figures of the census beside the kernel's own counters.",
 		  .columns = "name measured kernel tolerance agrees" },
 	};
+	int err = select_processes(view, &own.processes) ?: select_holdings(view, &own);
 
-	html_write_tables(out, tables, ARRAY_SIZE(tables), view->query.sort);
+	if (!err)
+		html_write_tables(out, tables, ARRAY_SIZE(tables), view->query.sort);
+	return err;
 }
 
 static void write_blind_spots(FILE *out, const struct snapshot *snapshot)
@@ -190,8 +269,8 @@ int html_write_report(FILE *out, const struct view *view)
 	if (err)
 		return err;
 	write_sheet(out, snapshot);
-	write_tables(out, view);
+	err = write_tables(out, view);
 	write_blind_spots(out, snapshot);
 	html_end_page(out);
-	return 0;
+	return err;
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/cleanup.h"
 #include "model/holding.h"
 #include "output/html/page.h"
 
@@ -49,13 +50,16 @@ void html_write_bar(FILE *out, int64_t part, int64_t whole, bool centred)
 	if (part == UNKNOWN || whole <= 0)
 		return;
 	length = lround((double)(BAR_STEPS - start) * fmin(fabs((double)part / (double)whole), 1));
-	if (!length)
+	if (!length && !centred)
 		return;
 	html_print(out,
 		   "<svg class='bar %s' viewBox='0 0 %ld 1' preserveAspectRatio=none>"
-		   "<rect x=%ld width=%ld height=1 /></svg>",
+		   "<rect x=%ld width=%ld height=1 />",
 		   centred && part > 0 ? "grew" : "", (int64_t)BAR_STEPS,
 		   part < 0 ? start - length : start, length);
+	if (centred)
+		html_print(out, "<line x1=%ld x2=%ld y1=-1 y2=2 />", start, start);
+	html_print(out, "</svg>");
 }
 
 static bool is_change(const struct plan *plan, const struct column *column)
@@ -157,6 +161,39 @@ static struct plan make_plan(const struct html_table *table, const char *sort)
 	return plan;
 }
 
+static void write_headings(FILE *out, const struct html_table *table, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->shown.count; i++) {
+		const struct column *column = plan->shown.columns[i];
+
+		if (table->label.describe && i == table->label.after)
+			html_print(out, "<th class=text><button>%s</button>", table->label.heading);
+		html_print(out, "<th class=%s title='%s'><button>%s</button>", column_class(column),
+			   column->help, column->name);
+		if (table->draw && column == plan->bar)
+			html_print(out, "<td class=text>%s", table->drawing);
+	}
+}
+
+static void write_row(FILE *out, const struct html_table *table, const struct plan *plan,
+		      const void *row)
+{
+	AUTO(names_free) struct names names = { 0 };
+
+	html_print(out, "<tr>");
+	for (size_t i = 0; i < plan->shown.count; i++) {
+		if (table->label.describe && i == table->label.after)
+			html_print(out, "<td class=text>%s",
+				   table->label.describe(&names, row, table->context) ?: "-");
+		write_cell(out, plan, plan->shown.columns[i], row);
+		if (table->draw && plan->shown.columns[i] == plan->bar) {
+			html_print(out, "<td>");
+			table->draw(out, row, table->context);
+		}
+	}
+	html_print(out, "</tr>\n");
+}
+
 static void write_table(FILE *out, const struct html_table *table, const char *sort)
 {
 	const struct selection *selection = table->selection;
@@ -168,25 +205,10 @@ static void write_table(FILE *out, const struct html_table *table, const char *s
 		html_print(out, "<p class=hint>This page has the first %ld of %ld rows.</p>\n",
 			   (int64_t)listed, (int64_t)selection->matched);
 	html_print(out, "<div class=scroll><table class=rows><thead><tr>");
-	for (size_t i = 0; i < plan.shown.count; i++) {
-		const struct column *column = plan.shown.columns[i];
-
-		html_print(out, "<th class=%s title='%s'><button>%s</button>", column_class(column),
-			   column->help, column->name);
-	}
-	if (table->draw)
-		html_print(out, "<td class=text>%s", table->drawing);
+	write_headings(out, table, &plan);
 	html_print(out, "<tbody>\n");
-	for (size_t row = 0; row < listed; row++) {
-		html_print(out, "<tr>");
-		for (size_t i = 0; i < plan.shown.count; i++)
-			write_cell(out, &plan, plan.shown.columns[i], selection->rows.items[row]);
-		if (table->draw) {
-			html_print(out, "<td class=text>");
-			table->draw(out, selection->rows.items[row], table->context);
-		}
-		html_print(out, "</tr>\n");
-	}
+	for (size_t row = 0; row < listed; row++)
+		write_row(out, table, &plan, selection->rows.items[row]);
 	html_print(out, "</table></div>\n");
 	html_end_section(out);
 }

@@ -15,10 +15,17 @@ struct html_table {
 	const struct selection *selection;
 	const char *heading;
 	const char *hint;
-	const char *columns; /* "pid comm"; those that no row knows are left out */
-	const char *bar;     /* a column of sizes that is also drawn */
+	const char
+		*columns; /* "pid comm", the most telling first; without those that no row knows */
+	const char *bar;  /* a column of sizes that is also drawn */
 	const char *changes; /* the columns that are differences, and get a sign */
-	/* Fills a last cell of each row, under the heading `drawing`. */
+	/* A column of text that is put together from the row, and follows the first `after`. */
+	struct {
+		const char *heading;
+		const char *(*describe)(struct names *names, const void *row, const void *context);
+		size_t after;
+	} label;
+	/* Fills a cell beside the bar of each row, under the heading `drawing`. */
 	void (*draw)(FILE *out, const void *row, const void *context);
 	const char *drawing;
 	const void *context;

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+#include "base/calendar.h"
+#include "base/cleanup.h"
+#include "output/format/kill_text.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
 
@@ -144,7 +147,10 @@ static void write_areas(const struct timeline *chart)
 static const struct marker {
 	const char *name;
 	const char *words;
-} markers[] = { { "pressure", "memory pressure" }, { "oom", "OOM kill" }, { "reboot", "reboot" } };
+} markers[] = { { "pressure", "memory pressure" },
+		{ "limit", "near a limit" },
+		{ "oom", "OOM kill" },
+		{ "reboot", "reboot" } };
 
 static bool happened(const struct marker *marker, const struct moment *moment)
 {
@@ -169,25 +175,77 @@ static void write_markers(const struct timeline *chart, const struct marker *mar
 	}
 }
 
-/* Each point gets the strip that is nearest to it, with its figures. */
-static void write_strips(const struct timeline *chart)
+/* Each snapshot that can be opened gets the strip that is nearest to it, with its figures. */
+static void write_strips(const struct timeline *chart, const struct glimpses *glimpses)
 {
 	int64_t from = 0;
 
-	for (size_t i = 0; i < chart->count; i++) {
-		const struct point *point = &chart->points[i];
-		const int64_t to = i + 1 < chart->count ? (point->x + point[1].x) / 2 : WIDTH;
+	ARRAY_FOR_EACH(glimpse, &glimpses->list) {
+		const struct moment *moment = &chart->moments[glimpse->moment];
+		const bool last = glimpse + 1 == glimpses->list.items + glimpses->list.count;
+		const int64_t x = x_of(chart, glimpse->moment);
+		const int64_t to = last ? WIDTH : (x + x_of(chart, glimpse[1].moment)) / 2;
 
-		html_print(chart->out,
-			   "<rect class=moment x=%ld width=%ld height=%ld><title>@%ld · %s", from,
-			   to - from, HEIGHT, point->moment->number,
-			   html_time(point->moment->time_ns).text);
+		html_print(
+			chart->out,
+			"<rect class=moment data-at=%ld x=%ld width=%ld height=%ld><title>@%ld · %s",
+			x, from, to - from, HEIGHT, moment->number,
+			html_time(moment->time_ns).text);
 		for (enum total total = 0; total < TOTAL_COUNT; total++)
 			html_print(chart->out, " · %s %s", total_names[total],
-				   html_size(point->moment->totals[total]).text);
+				   html_size(moment->totals[total]).text);
 		html_print(chart->out, "</title></rect>\n");
 		from = to;
 	}
+}
+
+static const char *describe_kills(struct names *names, const struct history *history,
+				  const struct moment *moment)
+{
+	const struct memory_event *last = NULL;
+	size_t count = 0;
+
+	ARRAY_FOR_EACH(event, &history->events) {
+		int64_t time_ns;
+
+		if (!event_is(event, EVENT_OOM_KILL) ||
+		    !calendar_parse_exact(event->time, &time_ns) ||
+		    time_ns > moment->time_ns + NS_PER_S ||
+		    (moment > history->moments.items && time_ns < moment[-1].time_ns))
+			continue;
+		last = event;
+		count++;
+	}
+	if (count > 1)
+		return names_format(names, "%zu OOM kills, the last of %s", count,
+				    kill_text(names, last));
+	return last ? names_format(names, "OOM kill of %s", kill_text(names, last)) : "OOM kill";
+}
+
+/* Each opens the snapshot before it, which has what was lost. The script pins a flag on the chart.
+ */
+static void write_incidents(const struct timeline *chart, const struct history *history)
+{
+	size_t first = chart->moment_count;
+
+	for (size_t count = 0; first && count < HISTORY_MAX_INCIDENTS; first--)
+		count += chart->moments[first - 1].kills || chart->moments[first - 1].rebooted;
+	html_print(chart->out, "<ol id=incidents>");
+	for (size_t i = first; i < chart->moment_count; i++) {
+		const struct moment *moment = &chart->moments[i];
+		AUTO(names_free) struct names names = { 0 };
+
+		if (moment->kills || moment->rebooted)
+			html_print(
+				chart->out,
+				"<li class=%s><button data-at=%ld data-number=%ld>%s</button> %s%s%s\n",
+				moment->kills ? "oom" : "reboot", x_of(chart, i),
+				moment[i ? -1 : 0].number, html_time(moment->time_ns).text,
+				moment->rebooted ? "Reboot" : "",
+				moment->rebooted && moment->kills ? "; " : "",
+				moment->kills ? describe_kills(&names, history, moment) : "");
+	}
+	html_print(chart->out, "</ol>\n");
 }
 
 static void write_legend(const struct timeline *chart)
@@ -239,22 +297,25 @@ void html_write_timeline(FILE *out, const struct history *history)
 		out, "timeline", "Timeline",
 		set_back ?
 			"Memory in use. The clock was set back, so the snapshots are evenly spaced." :
-			"Memory in use. Point at a moment for its figures.");
+			"Memory in use. Click a moment to open it, and a second one to compare them; or use the arrow keys and Enter.");
 	write_legend(&chart);
-	html_print(out, "<div class=chart><p class=sizes>");
+	html_print(out, "<div class=chart><p id=flags></p><p class=sizes>");
 	for (int64_t i = 0; i <= GRID_LINES; i++)
 		html_print(out, "<span>%s</span>",
 			   html_size(chart.top_bytes / GRID_LINES * i).text);
-	html_print(out,
-		   "</p>\n<svg viewBox='0 0 %ld %ld' preserveAspectRatio=none role=img "
-		   "aria-label='Memory in use over time'>\n",
-		   WIDTH, HEIGHT);
+	html_print(
+		out,
+		"</p>\n<svg viewBox='0 0 %ld %ld' preserveAspectRatio=none role=application tabindex=0 "
+		"aria-label='Memory in use over time'>\n",
+		WIDTH, HEIGHT);
 	write_areas(&chart);
 	for (size_t kind = 0; kind < ARRAY_SIZE(markers); kind++)
 		write_markers(&chart, &markers[kind]);
-	write_strips(&chart);
+	write_strips(&chart, &history->glimpses);
 	html_print(out, "</svg>");
 	write_times(&chart);
-	html_print(out, "</div><p id=pointed></p>\n");
+	html_print(out, "</div><p id=pointed aria-live=polite></p>\n");
+	write_incidents(&chart, history);
+	html_print(out, "<div id=opened aria-live=polite></div>");
 	html_end_section(out);
 }

@@ -7,7 +7,10 @@
 #include "analysis/crowds.h"
 #include "analysis/holding_group.h"
 #include "base/cleanup.h"
+#include "model/cgroup_label.h"
+#include "model/cgroup_search.h"
 #include "model/trim.h"
+#include "output/html/labels.h"
 #include "output/html/page.h"
 #include "output/html/table.h"
 #include "output/report/text_sections.h"
@@ -94,13 +97,15 @@ static int write_mappings(const struct treemap *map, const struct process *proce
 
 static int write_process(struct treemap *map, const struct process *process)
 {
-	const char *name = names_format(&map->names, "%s (%ld)",
-					process->comm ? process->comm : "?", process->pid);
+	const char *container =
+		cgroup_container_label(&map->names, process->cgroup, &process->named);
+	const char *name = names_format(&map->names, "%s (%ld)%s%s", process->comm ?: "?",
+					process->pid, container ? " in " : "", container ?: "");
 	int err = 0;
 
 	begin_part(map, (struct part){ .name = name,
 				       .bytes = process->usage.weighted,
-				       .note = process->cgroup });
+				       .note = html_process_home(&map->names, process, NULL) });
 	if (process->mappings.count)
 		err = write_mappings(map, process);
 	end_part(map);
@@ -174,7 +179,7 @@ static int64_t write_group(struct treemap *map, const struct holding_group *grou
 		.name = names_format(&map->names, "%s%s", holding_group_name(&map->names, group),
 				     text_deleted_mark(holding->kind, holding->deleted)),
 		.bytes = group->bytes,
-		.note = group->cgroup,
+		.note = snapshot_cgroup_title(&map->names, map->view->snapshot, group->cgroup),
 		.estimated = group->estimated,
 	};
 
@@ -185,7 +190,7 @@ static int64_t write_group(struct treemap *map, const struct holding_group *grou
 	return write_leaf(map, part);
 }
 
-/* Large holdings get a part each, and small ones are gathered as in "256 pipes". */
+/* What a process holds is gathered as in "256 pipes", and so are the small ones of the rest. */
 static int write_holdings(struct treemap *map, enum line line, int64_t *named)
 {
 	const int64_t least = map->view->snapshot->sheet.lines[line] / MAX_HOLDINGS;
@@ -195,17 +200,11 @@ static int write_holdings(struct treemap *map, enum line line, int64_t *named)
 
 	ARRAY_FOR_EACH(row, &map->view->tables[TABLE_HOLDINGS].rows) {
 		const struct holding *holding = *row;
-		const struct holding_group alone = {
-			.largest = { .holding = holding, .bytes = holding->bytes },
-			.things = 1,
-			.bytes = holding->bytes,
-			.cgroup = holding->cgroup,
-			.estimated = holding->estimated,
-		};
+		const struct holding_group alone = holding_group_of(holding);
 
 		if (err || line_by_name(holding->line) != line || kind_is(holding->kind, KIND_REST))
 			continue;
-		if (holding->bytes > least)
+		if (holding->bytes > least && !holding->references.list.count)
 			*named += write_group(map, &alone);
 		else
 			err = portions_add_whole(&small, holding);
@@ -261,11 +260,13 @@ int html_write_treemap(FILE *out, const struct view *view)
 
 	html_begin_section(
 		out, "map", "Map",
-		"Area is memory. Click or Enter zooms in, Escape zooms out, and the arrow keys move.");
-	html_print(out, "<noscript><p>The map needs JavaScript.</p></noscript>\n"
-			"<label id=toggle><input type=checkbox id=used> Hide free memory</label>"
-			"<nav id=path aria-label=Zoom></nav><div id=tiles tabindex=-1></div>"
-			"<p id=pointed aria-live=polite></p>\n<template id=parts>");
+		"Area is memory. Click or Enter zooms in, Escape or Back zooms out, and the arrow keys move.");
+	html_print(
+		out,
+		"<noscript><p>The map needs JavaScript.</p></noscript>\n"
+		"<label id=toggle><input type=checkbox id=used checked> Hide free memory</label>"
+		"<nav id=path aria-label=Zoom></nav><div id=view><p id=pointed aria-live=polite></p>"
+		"<div id=tiles tabindex=-1></div></div>\n<template id=parts>");
 	begin_part(&map, (struct part){ .name = "all RAM", .bytes = sheet->physical });
 	for (enum total total = 0; total < TOTAL_COUNT && !err; total++)
 		if (sheet_total(sheet, total) > 0)

@@ -10,9 +10,11 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/cgroup_identity.h"
 
 /* A cgroup this full is listed however small it is, so that an alert on its limit can fire. */
 #define TIGHT_PART_OF_LIMIT 0.8
+#define LEAST_HOLDER_BYTES (1 << 20)
 
 /* Equal labels share a pointer. NULL if there is no text, or too much. */
 static const char *label_of(struct series_set *set, const char *raw)
@@ -107,14 +109,127 @@ static int compare_cgroups(const void *left, const void *right)
 
 static void add_cgroup(struct series_set *set, const struct cgroup *cgroup)
 {
-	const struct metric_series *series = admit(set, SERIES_CGROUPS, cgroup->path, cgroup);
+	struct metric_series *series = admit(set, SERIES_CGROUPS, cgroup->path, cgroup);
+	const struct container_names *named = series ? &series->named : NULL;
 
-	if (series && (cgroup->container || cgroup->pod || cgroup->unit))
+	if (!series)
+		return;
+	series->named = (struct container_names){
+		label_of(set, cgroup->named.pod_namespace),
+		label_of(set, cgroup->named.pod_name),
+		label_of(set, cgroup->named.container_name),
+		label_of(set, cgroup->named.image),
+	};
+	if (cgroup->container || cgroup->pod || cgroup->unit || named->container_name)
 		add(set, SERIES_IDENTITIES,
 		    (struct metric_series){
 			    .labels = { series->labels[0], label_of(set, cgroup->container),
-					label_of(set, cgroup->pod), label_of(set, cgroup->unit) },
+					label_of(set, cgroup->pod), label_of(set, cgroup->unit),
+					named->pod_namespace, named->pod_name,
+					named->container_name, named->image },
 			    .sum.amount = 1 });
+}
+
+static int compare_labels(const void *left, const void *right)
+{
+	const struct metric_series *a = left, *b = right;
+
+	return strcmp(a->labels[0], b->labels[0]) ?: strcmp(a->labels[1], b->labels[1]);
+}
+
+static int compare_amounts(const void *left, const void *right)
+{
+	const struct metric_series *a = left, *b = right;
+
+	return COMPARE(b->sum.amount, a->sum.amount) ?: compare_labels(a, b);
+}
+
+/* Makes one series of those with the same two labels. */
+static void merge(struct series_set *set, enum series_list list)
+{
+	struct metric_series *all = set->lists[list].series.items;
+	size_t kept = 0;
+
+	ARRAY_SORT(&set->lists[list].series, compare_labels);
+	ARRAY_FOR_EACH(series, &set->lists[list].series) {
+		if (kept && !compare_labels(series, &all[kept - 1]))
+			all[kept - 1].sum.amount =
+				value_add(all[kept - 1].sum.amount, series->sum.amount);
+		else
+			all[kept++] = *series;
+	}
+	set->lists[list].series.count = kept;
+}
+
+/* Merges now and then, so that a million holdings do not become as many series first. */
+static void add_term(struct series_set *set, enum series_list list, struct metric_series term)
+{
+	const size_t count = set->lists[list].series.count;
+
+	if (!term.labels[0] || !term.labels[1])
+		return;
+	if (count >= METRICS_MAX_CGROUP_HOLDINGS && count == set->lists[list].series.any.capacity)
+		merge(set, list);
+	add(set, list, term);
+}
+
+static void keep_largest(struct series_set *set, enum series_list list, size_t most)
+{
+	size_t count;
+
+	merge(set, list);
+	ARRAY_SORT(&set->lists[list].series, compare_amounts);
+	count = set->lists[list].series.count;
+	while (count && set->lists[list].series.items[count - 1].sum.amount < LEAST_HOLDER_BYTES)
+		count--;
+	set->lists[list].omitted = (int64_t)(count - MIN(count, most));
+	set->lists[list].series.count = MIN(count, most);
+}
+
+/* Names that the kernel's own code gives are few, where those of files and processes are not. */
+static void add_kernel_holder(struct series_set *set, const struct holding *holding)
+{
+	const enum line line = line_by_name(holding->line);
+	const char *holder = kind_is(holding->kind, KIND_SLAB) ? holding->name : holding->kind;
+
+	if (line != LINE_COUNT &&
+	    (line_infos[line].total == TOTAL_KERNEL || line_infos[line].total == TOTAL_UNACCOUNTED))
+		add_term(set, SERIES_KERNEL_HOLDERS,
+			 (struct metric_series){
+				 .labels = { line_infos[line].name,
+					     label_of(set, holding->module ?: holder) },
+				 .sum.amount = holding->bytes });
+}
+
+/* Under its pod, or outside a pod under its container. */
+static void add_cgroup_holding(struct series_set *set, const struct holding *holding)
+{
+	const struct cgroup_levels levels = cgroup_levels_of(holding->cgroup);
+	const size_t length = levels.pod_end ?: levels.container_end;
+	const char *id = length ? label_of(set, names_format(&set->names, "%.*s", (int)length,
+							     holding->cgroup)) :
+				  NULL;
+
+	ARRAY_FOR_EACH(series, &set->lists[SERIES_CGROUPS].series) {
+		if (!id)
+			return;
+		if (series->labels[0] == id)
+			add_term(set, SERIES_CGROUP_HOLDINGS,
+				 (struct metric_series){
+					 .labels = { id, label_of(set, holding->kind) },
+					 .sum.amount = holding->bytes,
+					 .named = series->named });
+	}
+}
+
+static void add_holders(struct series_set *set, const struct snapshot *snapshot)
+{
+	ARRAY_FOR_EACH(holding, &snapshot->holdings) {
+		add_kernel_holder(set, holding);
+		add_cgroup_holding(set, holding);
+	}
+	keep_largest(set, SERIES_KERNEL_HOLDERS, METRICS_MAX_NAMES);
+	keep_largest(set, SERIES_CGROUP_HOLDINGS, METRICS_MAX_CGROUP_HOLDINGS);
 }
 
 /* A dead cgroup shares its path with its successors, so the dead are only counted. */
@@ -183,12 +298,21 @@ static void add_limit(struct series_set *set, const struct limit *limit)
 int series_set_fill(struct series_set *set, const struct snapshot *snapshot)
 {
 	static const char *const bounded[SERIES_LIST_COUNT] = {
-		[SERIES_NODES] = "nodes",	[SERIES_HOLDINGS] = "holdings",
-		[SERIES_FINDINGS] = "findings", [SERIES_CHECKS] = "checks",
-		[SERIES_CGROUPS] = "cgroups",	[SERIES_SELF] = "self",
+		[SERIES_NODES] = "nodes",
+		[SERIES_HOLDINGS] = "holdings",
+		[SERIES_FINDINGS] = "findings",
+		[SERIES_CHECKS] = "checks",
+		[SERIES_CGROUPS] = "cgroups",
+		[SERIES_SELF] = "self",
+		[SERIES_KERNEL_HOLDERS] = "kernel_holders",
+		[SERIES_CGROUP_HOLDINGS] = "cgroup_holdings",
 	};
 
 	add(set, SERIES_REPORT, (struct metric_series){ .row = snapshot });
+	add(set, SERIES_HOST,
+	    (struct metric_series){ .labels = { label_of(set, snapshot->kernel_release),
+						label_of(set, snapshot->source) },
+				    .sum.amount = 1 });
 	add_summary(set, snapshot);
 	for (enum total total = 0; total < TOTAL_COUNT; total++)
 		add_amount(set, SERIES_TOTALS, total_names[total],
@@ -204,6 +328,7 @@ int series_set_fill(struct series_set *set, const struct snapshot *snapshot)
 	ARRAY_FOR_EACH(check, &snapshot->checks)
 		admit(set, SERIES_CHECKS, check->name, check);
 	add_cgroups(set, snapshot);
+	add_holders(set, snapshot);
 	add_verdict(set, snapshot);
 	ARRAY_FOR_EACH(limit, &snapshot->limits)
 		add_limit(set, limit);

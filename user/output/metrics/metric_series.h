@@ -6,16 +6,19 @@
 
 enum series_list {
 	SERIES_REPORT,
+	SERIES_HOST,
 	SERIES_SUMMARY,
 	SERIES_TOTALS,
 	SERIES_LINES,
 	SERIES_NODES,
 	SERIES_NODE_TOTALS,
 	SERIES_HOLDINGS,
+	SERIES_KERNEL_HOLDERS,
 	SERIES_FINDINGS,
 	SERIES_CHECKS,
 	SERIES_CGROUPS,
 	SERIES_IDENTITIES,
+	SERIES_CGROUP_HOLDINGS,
 	SERIES_VERDICT,
 	SERIES_CAUSES,
 	SERIES_LIMITS,
@@ -43,6 +46,7 @@ struct metric_series {
 	const char *labels[METRIC_MAX_LABELS]; /* the values; NULL for one that it lacks */
 	const void *row;		       /* NULL if `sum` stands for it */
 	struct metric_sum sum;
+	struct container_names named; /* of its cgroup, as labels */
 };
 
 /* Empty when zeroed. It points into the snapshot and into itself. */

@@ -37,6 +37,10 @@ static const struct column report_metrics[] = {
 	REPORT(trace.repaired, "trace_repaired_total", TALLY, "Records found stale.", TRACED),
 };
 
+static const struct column host_metrics[] = {
+	SUM(amount, "host_info", TALLY, "Always 1: the kernel's release, and the report's source."),
+};
+
 static const struct column summary_metrics[] = {
 	SUMMARY(time_seconds, "report_timestamp_seconds", ID, "When the report was taken."),
 	SUMMARY(blind_spots, "blind_spots", TALLY, "How many things the report could not see."),
@@ -72,6 +76,11 @@ static const struct column holding_metrics[] = {
 	    "The part of the holdings that is known by a count or a sample."),
 };
 
+static const struct column kernel_holder_metrics[] = {
+	SUM(amount, "kernel_holder_bytes", BYTES,
+	    "The largest kernel memory, by module, slab cache or kind of holding."),
+};
+
 static const struct column finding_metrics[] = {
 	SUM(amount, "findings", TALLY, "What stands out in the report, by rule."),
 };
@@ -104,6 +113,11 @@ static const struct column cgroup_metrics[] = {
 
 static const struct column identity_metrics[] = {
 	SUM(amount, "cgroup_info", TALLY, "Always 1: the cgroup's container, pod and unit."),
+};
+
+static const struct column cgroup_holding_metrics[] = {
+	SUM(amount, "cgroup_holding_bytes", BYTES,
+	    "What a pod or container keeps without mapping it, by kind."),
 };
 
 static const struct column verdict_metrics[] = {
@@ -144,16 +158,20 @@ static const struct family {
 	const char *labels[METRIC_MAX_LABELS];
 } families[SERIES_LIST_COUNT] = {
 	[SERIES_REPORT] = FAMILY(report_metrics, NULL),
+	[SERIES_HOST] = FAMILY(host_metrics, "kernel_release", "source"),
 	[SERIES_SUMMARY] = FAMILY(summary_metrics, NULL),
 	[SERIES_TOTALS] = FAMILY(total_metrics, "kind"),
 	[SERIES_LINES] = FAMILY(line_metrics, "line"),
 	[SERIES_NODES] = FAMILY(node_metrics, "numa_node"),
 	[SERIES_NODE_TOTALS] = FAMILY(node_total_metrics, "numa_node", "kind"),
 	[SERIES_HOLDINGS] = FAMILY(holding_metrics, "kind"),
+	[SERIES_KERNEL_HOLDERS] = FAMILY(kernel_holder_metrics, "line", "holder"),
 	[SERIES_FINDINGS] = FAMILY(finding_metrics, "finding"),
 	[SERIES_CHECKS] = FAMILY(check_metrics, "check"),
 	[SERIES_CGROUPS] = FAMILY(cgroup_metrics, "id"),
-	[SERIES_IDENTITIES] = FAMILY(identity_metrics, "id", "container_id", "pod_uid", "unit"),
+	[SERIES_IDENTITIES] = FAMILY(identity_metrics, "id", "container_id", "pod_uid", "unit",
+				     "namespace", "pod_name", "container_name", "image"),
+	[SERIES_CGROUP_HOLDINGS] = FAMILY(cgroup_holding_metrics, "id", "kind"),
 	[SERIES_VERDICT] = FAMILY(verdict_metrics, "state"),
 	[SERIES_CAUSES] = FAMILY(cause_metrics, "cause"),
 	[SERIES_LIMITS] = FAMILY(limit_metrics, "kind"),
@@ -180,6 +198,13 @@ static const char *format_value(const struct column *metric, const void *row,
 	return storage->text;
 }
 
+static void add_name(struct metric_sample *sample, const char *label, const char *value)
+{
+	if (value)
+		sample->labels[sample->label_count + sample->name_count++] =
+			(struct metric_label){ label, value };
+}
+
 static struct metric_sample sample_of(const struct family *family, const struct column *metric,
 				      const struct metric_series *series,
 				      struct column_text *storage)
@@ -195,6 +220,9 @@ static struct metric_sample sample_of(const struct family *family, const struct 
 		if (series->labels[i])
 			sample.labels[sample.label_count++] =
 				(struct metric_label){ family->labels[i], series->labels[i] };
+	add_name(&sample, "namespace", series->named.pod_namespace);
+	add_name(&sample, "pod_name", series->named.pod_name);
+	add_name(&sample, "container_name", series->named.container_name);
 	return sample;
 }
 

@@ -6,7 +6,8 @@
 
 #define METRICS_MAX_CGROUPS 500
 #define METRICS_MAX_NAMES 64 /* of holding kinds, findings, checks, nodes or components */
-#define METRIC_MAX_LABELS 4
+#define METRICS_MAX_CGROUP_HOLDINGS 1000
+#define METRIC_MAX_LABELS 8
 #define METRIC_LABEL_MAX_BYTES 1024
 
 struct metric_sample {
@@ -19,6 +20,9 @@ struct metric_sample {
 		const char *name;
 		const char *value; /* UTF-8 without control characters, and not empty */
 	} labels[METRIC_MAX_LABELS];
+	/* After those come the names of a cgroup, for a system that cannot join them from its info.
+	 */
+	size_t name_count;
 };
 
 /*

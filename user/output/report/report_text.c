@@ -151,6 +151,7 @@ int report_write_text(FILE *out, const struct style *style, const struct view *v
 	text_write_verdict(out, style, view->snapshot);
 	(void)fputc('\n', out);
 	text_write_sheet(out, style, view->snapshot);
+	text_write_chosen_cgroup(out, style, view);
 	/* Where no cgroup could be read, the sums of their processes are the next best. */
 	if (view->query.by == BY_CGROUP && view->snapshot->cgroups.count)
 		err = text_write_cgroups(out, style, view);

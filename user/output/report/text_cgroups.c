@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The table of cgroups, by the kernel's own figures. */
+/* Cgroups by the kernel's own figures: their table, and the one that --cgroup names. */
 #include <string.h>
 
 #include "base/cleanup.h"
 #include "analysis/dead_cgroups.h"
+#include "model/cgroup_label.h"
+#include "output/format/kill_text.h"
+#include "output/format/paragraph.h"
 #include "output/report/text_sections.h"
 #include "output/format/text_table.h"
 
@@ -25,14 +28,9 @@ const char *text_describe_cgroup(struct names *names, const struct cgroup *cgrou
 {
 	const char *path = cgroup->path ? cgroup->path : "?";
 
-	if (cgroup->container && cgroup->pod)
-		return names_format(names, "%s (container %.*s, pod %s)", path, SHORT_CONTAINER_ID,
-				    cgroup->container, cgroup->pod);
-	if (cgroup->container)
-		return names_format(names, "%s (container %.*s)", path, SHORT_CONTAINER_ID,
-				    cgroup->container);
-	if (cgroup->pod)
-		return names_format(names, "%s (pod %s)", path, cgroup->pod);
+	/* The ids in such a path say nothing, and fill several screens' width. */
+	if (cgroup->container || cgroup->pod || cgroup->named.container_name)
+		return cgroup_title(names, path, &cgroup->named);
 	if (cgroup->unit && !strstr(path, cgroup->unit))
 		return names_format(names, "%s (unit %s)", path, cgroup->unit);
 	return path;
@@ -44,7 +42,7 @@ static const char *describe(struct names *names, const void *row, const void *de
 
 	if (!cgroup->dead)
 		return text_describe_cgroup(names, cgroup);
-	return describe_dead(names, cgroup->path ?: "?",
+	return describe_dead(names, text_describe_cgroup(names, cgroup),
 			     dead_cgroups_find(dead_cgroups, cgroup->id));
 }
 
@@ -84,4 +82,46 @@ int text_write_cgroups(FILE *out, const struct style *style, const struct view *
 	if (!err)
 		write_footer(out, view, shown, dead_cgroups.list.count);
 	return err;
+}
+
+static void write_charges(struct paragraph *text, const struct cgroup *cgroup)
+{
+	const struct style *style = text->style;
+
+	paragraph_words(text, "uses %s", style_size(style, cgroup->usage).text);
+	if (cgroup->effective_limit != UNKNOWN || cgroup->limited)
+		paragraph_words(text, "of a limit of %s",
+				style_size(style, cgroup->effective_limit != UNKNOWN ?
+							  cgroup->effective_limit :
+							  cgroup->limit)
+					.text);
+	paragraph_phrase(text, "(anon %s,", style_size(style, cgroup->anon).text);
+	paragraph_phrase(text, "shmem %s,", style_size(style, cgroup->shmem).text);
+	paragraph_phrase(text, "cache %s,", style_size(style, cgroup_cache(cgroup)).text);
+	paragraph_phrase(text, "kernel %s).", style_size(style, cgroup->kernel).text);
+	if (cgroup->named.image)
+		paragraph_words(text, "Its image is %s.", cgroup->named.image);
+	if (cgroup->oom_kills > 0)
+		paragraph_words(text, "It has had %s OOM kill%s.",
+				style_count(cgroup->oom_kills).text,
+				cgroup->oom_kills == 1 ? "" : "s");
+}
+
+void text_write_chosen_cgroup(FILE *out, const struct style *style, const struct view *view)
+{
+	const char *path = view->query.filter.cgroup;
+	const struct cgroup *cgroup = path ? snapshot_cgroup(view->snapshot, path) : NULL;
+	const struct memory_event *kill = snapshot_last_kill_in(view->snapshot, path);
+	struct paragraph text = { .out = out, .style = style, .indent = 2 };
+	AUTO(names_free) struct names names = { 0 };
+
+	if (!cgroup)
+		return;
+	(void)fputc('\n', out);
+	paragraph_words(&text, "%s", cgroup_capital_title(&names, cgroup->path, &cgroup->named));
+	write_charges(&text, cgroup);
+	if (kill)
+		paragraph_words(&text, "The last, at %s, was of %s.", kill->time,
+				kill_text(&names, kill));
+	paragraph_end(&text);
 }

@@ -5,6 +5,7 @@
 #include "analysis/crowds.h"
 #include "analysis/holding_group.h"
 #include "base/cleanup.h"
+#include "model/cgroup_search.h"
 #include "model/trim.h"
 #include "output/format/text_table.h"
 #include "output/report/text_sections.h"
@@ -51,7 +52,8 @@ static const char *describe(struct names *names, const void *row, const void *sn
 				    holding_group_outlives_holder(group) ? "created" : "held",
 				    holders);
 	if (group->cgroup && strcmp(group->cgroup, "/") != 0)
-		return names_format(names, "%s, in cgroup %s", name, group->cgroup);
+		return names_format(names, "%s, in %s", name,
+				    snapshot_cgroup_title(names, snapshot, group->cgroup));
 	return name;
 }
 
@@ -59,8 +61,7 @@ static bool is_overview(const struct view *view)
 {
 	const struct query *query = &view->query;
 
-	return !query->top && !query->filter.pid && !query->filter.cgroup &&
-	       !view->snapshot->verbose;
+	return !query->top && !filter_is_set(&query->filter) && !view->snapshot->verbose;
 }
 
 /* A heap of ordinary cached files says no more than the line cache.file does. */
@@ -74,20 +75,11 @@ static bool is_plain_cache(const struct holding_group *group)
 		kind_is(holding->kind, KIND_REST));
 }
 
-/* Starts from all holdings again, as --top has cut the small ones that add up. */
 static int gather(const struct view *view, struct holding_groups *groups)
 {
-	AUTO(portions_free) struct portions portions = { 0 };
+	const int err = holding_groups_of_view(groups, view);
 	size_t kept = 0;
-	int err = 0;
 
-	ARRAY_FOR_EACH(holding, &view->snapshot->holdings)
-		if (!err && holding_rows.matches(holding, &view->query.filter))
-			err = portions_add_whole(&portions, holding);
-	if (!err)
-		err = holding_groups_fill(groups, &portions);
-	if (!view->snapshot->verbose)
-		holding_groups_join_crowds(groups, view->snapshot);
 	ARRAY_FOR_EACH(group, &groups->list)
 		if (!is_overview(view) || !is_plain_cache(group))
 			groups->list.items[kept++] = *group;

@@ -5,6 +5,7 @@
 #include "analysis/crowds.h"
 #include "analysis/process_note.h"
 #include "base/cleanup.h"
+#include "model/cgroup_label.h"
 #include "output/format/paragraph.h"
 #include "output/format/text_table.h"
 #include "output/report/text_sections.h"
@@ -25,28 +26,49 @@ size_t text_row_limit(const struct view *view)
 		return query->top;
 	if (view->snapshot->verbose)
 		return SIZE_MAX;
-	return query->by != BY_PROCESS || query->sort || query->filter.cgroup ? ASKED_FOR_ROWS :
-										TEXT_OVERVIEW_ROWS;
+	return query->by != BY_PROCESS || query->sort || filter_is_set(&query->filter) ?
+		       ASKED_FOR_ROWS :
+		       TEXT_OVERVIEW_ROWS;
+}
+
+static const char *with_home(struct names *names, const char *name, const struct process *process)
+{
+	return process_label(names, name, process->cgroup, &process->named, process->cmdline);
+}
+
+static const char *describe_process(struct names *names, const void *row, const void *unused)
+{
+	const struct process *process = row;
+
+	(void)unused;
+	return with_home(names, process->comm ?: "-", process);
 }
 
 /* Ends a layout with the name of the row, which alone has no bound on its width. */
 static void add_name(struct text_layout *layout, const struct style *style)
 {
-	if (style->width >= WIDTH_FOR_USER && layout->type == &process_rows)
+	if (layout->type != &process_rows) {
+		text_layout_add(layout, "name");
+		return;
+	}
+	if (style->width >= WIDTH_FOR_USER)
 		text_layout_add(layout, "user");
-	text_layout_add(layout, "comm|name");
+	layout->last.heading = "comm";
+	layout->last.describe = describe_process;
 }
 
 static const char *describe_owner(struct names *names, const void *row, const void *unused)
 {
 	const struct owner *owner = row;
-	const char *comm = owner->process.comm ?: "-";
+	const char *name = owner->process.comm ?: "-";
 	const char *note = process_note(names, &owner->process);
 
 	(void)unused;
 	if (owner->members > 1)
-		return names_format(names, "%s (%" PRId64 " processes)", comm, owner->members);
-	return note ? names_format(names, "%s (%s)", comm, note) : comm;
+		name = names_format(names, "%s (%" PRId64 " processes)", name, owner->members);
+	else if (note)
+		name = names_format(names, "%s (%s)", name, note);
+	return owner->spread ? name : with_home(names, name, &owner->process);
 }
 
 /* Starts from all processes again, as --top has cut them by their weighted size alone. */
@@ -55,7 +77,10 @@ static int rank_by_cost(const struct view *view, struct owners *ranked, struct s
 	AUTO(selection_free) struct selection all = { 0 };
 	int err =
 		selection_fill(&all, &process_rows, &view->snapshot->processes.any, &view->query.filter) ?:
-			owners_fill(ranked, &all, !view->query.top && !view->snapshot->verbose);
+			owners_fill(ranked, &all,
+				    !view->query.top && !view->snapshot->verbose &&
+					    !filter_picks_processes(&view->query.filter) &&
+					    !selection_has_requested(&all));
 
 	rows->type = &process_rows;
 	ARRAY_FOR_EACH(owner, &ranked->list)
@@ -121,10 +146,9 @@ int text_write_owners(FILE *out, const struct style *style, const struct view *v
 	text_layout_add_known(&layout, "held", rows);
 	text_layout_add(&layout, "page_tables virtual");
 	if (sort && sort->type != COLUMN_TEXT)
-		text_layout_add(&layout, sort->name);
+		text_layout_add_sorted(&layout, sort->name);
 	add_name(&layout, style);
-	if (sort)
-		text_layout_add(&layout, sort->name);
+	text_layout_add_sorted(&layout, view->query.sort);
 
 	(void)fputc('\n', out);
 	err = text_table_write(out, style, &layout, rows, shown);
@@ -285,6 +309,8 @@ static int write_process_mappings(FILE *out, const struct style *style,
 	paragraph_phrase(&text, "user %s,",
 			 process->user ? process->user : style_count(process->uid).text);
 	paragraph_phrase(&text, "cgroup %s", process->cgroup ? process->cgroup : "?");
+	if (process->cmdline)
+		paragraph_words(&text, "with the command line %s", process->cmdline);
 	paragraph_end(&text);
 	write_parts(out, style, process);
 

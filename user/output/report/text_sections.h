@@ -7,7 +7,6 @@
 #include "analysis/view.h"
 #include "output/format/style.h"
 
-#define SHORT_CONTAINER_ID 12 /* as docker ps and crictl print it */
 #define TEXT_OVERVIEW_ROWS 5
 #define TEXT_MORE_ROWS "(--top N or -v lists more)\n"
 
@@ -29,11 +28,12 @@ char *text_verdict_sentences(const struct snapshot *snapshot);
 void text_write_sheet(FILE *out, const struct style *style, const struct snapshot *snapshot);
 
 /* Each begins with a blank line, and writes nothing if it has nothing to say. */
+void text_write_chosen_cgroup(FILE *out, const struct style *style, const struct view *view);
 int text_write_owners(FILE *out, const struct style *style, const struct view *view);
 int text_write_cgroups(FILE *out, const struct style *style, const struct view *view);
 int text_write_holdings(FILE *out, const struct style *style, const struct view *view);
 int text_write_trace(FILE *out, const struct style *style, const struct view *view);
 int text_write_mappings(FILE *out, const struct style *style, const struct view *view);
 
-/* Its path, with the container, pod or unit that it belongs to. */
+/* Its container or pod, or else its path. */
 const char *text_describe_cgroup(struct names *names, const struct cgroup *cgroup);

@@ -6,6 +6,7 @@
 #include "analysis/verdict.h"
 #include "base/calendar.h"
 #include "base/cleanup.h"
+#include "model/cgroup_label.h"
 #include "output/format/change_text.h"
 #include "output/format/kill_text.h"
 #include "output/format/paragraph.h"
@@ -59,6 +60,7 @@ static void write_limits(struct paragraph *text, const struct snapshot *snapshot
 /* Where no limit explains the waiting, only a fact is given. */
 static void write_waiting_cgroup(struct paragraph *text, const struct snapshot *snapshot)
 {
+	AUTO(names_free) struct names names = { 0 };
 	const struct cgroup *worst = NULL;
 
 	ARRAY_FOR_EACH(cgroup, &snapshot->cgroups)
@@ -67,7 +69,8 @@ static void write_waiting_cgroup(struct paragraph *text, const struct snapshot *
 			worst = cgroup;
 	paragraph_words(text, "The machine has room now, and no limit binds.");
 	if (worst)
-		paragraph_words(text, "Cgroup %s has waited most.", worst->path);
+		paragraph_words(text, "%s has waited most.",
+				cgroup_capital_title(&names, worst->path, &worst->named));
 }
 
 static void write_last_kill(struct paragraph *text, const struct snapshot *snapshot,

@@ -1,33 +1,19 @@
 // SPDX-License-Identifier: MIT
-// Draws the treemap, and sorts and filters tables. Names only ever become text nodes.
+// Draws the map, and zooms it.
+/// <reference path="elements.js" />
+/* global make, sum, byId, sizeText */
+/* exported Treemap */
 'use strict';
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 
-const PAGE_ROWS = 15;
-const MORE_ROWS = 500;
 const HEADING_PIXELS = 22;
+const NAME_PIXELS = 60; // less would show only a few letters
 const SIZE_PIXELS = 74;
 const FRAME_PIXELS = 3;
-const SMALLEST_TILE_AREA = 16;
+const SMALLEST_TILE_AREA = 900;
+const FEWEST_TILES = 12;
 const NESTED_LEVELS = 2;
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {string} [text]
- */
-function make(tag, text = '') {
-	const element = document.createElement(tag);
-	element.textContent = text;
-	return element;
-}
-
-/** @param {number[]} numbers */
-const sum = numbers => numbers.reduce((a, b) => a + b, 0);
-
-/** @param {string} id */
-const byId = id => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @param {HTMLElement} part */
 const bytesOf = part => Number(part.dataset.bytes);
@@ -85,6 +71,14 @@ class Treemap {
 		this.usedOnly = /** @type {HTMLInputElement} */ (byId('used'));
 		/** @type {Map<HTMLElement, HTMLElement>} the outermost tiles, by their parts */
 		this.tiles = new Map();
+		/** @type {WeakMap<HTMLElement, HTMLElement>} of the parts that gather small ones */
+		this.wholes = new WeakMap();
+		this.visited = [root]; // by the numbers in the browser's history
+		history.replaceState({zoom: 0}, '');
+		addEventListener('popstate', ({state}) => {
+			if (state)
+				this.show(this.visited[state.zoom] || root);
+		});
 		this.area.addEventListener('mouseleave', () => this.describe(this.shown));
 		byId('map').addEventListener('keydown', event => this.press(event));
 		this.usedOnly.addEventListener('change', () => this.draw());
@@ -95,8 +89,8 @@ class Treemap {
 	/** @param {HTMLElement} part */
 	ancestry(part) {
 		const parts = [part];
-		while (parts[0].parentElement)
-			parts.unshift(parts[0].parentElement);
+		for (let whole; (whole = this.wholes.get(parts[0]) || parts[0].parentElement);)
+			parts.unshift(whole);
 		return parts;
 	}
 
@@ -126,13 +120,14 @@ class Treemap {
 			width: box.width - 2 * FRAME_PIXELS,
 			height: box.height - HEADING_PIXELS - FRAME_PIXELS,
 		};
-		const opened = part.firstElementChild && level < NESTED_LEVELS &&
+		const opened = part.firstElementChild && !this.wholes.has(part) &&
+			level < NESTED_LEVELS &&
 			Math.min(inner.width / 2, inner.height) > HEADING_PIXELS;
 
 		tile.className = `tile level${level} ${part.className} ${opened ? 'opened' : ''}`;
 		Object.assign(tile.style, {left: `${box.x}px`, top: `${box.y}px`,
 			width: `${box.width}px`, height: `${box.height}px`});
-		if (box.width > 2 * HEADING_PIXELS && box.height > HEADING_PIXELS - 4) {
+		if (box.width > NAME_PIXELS && box.height > HEADING_PIXELS - 4) {
 			const label = tile.appendChild(make('p'));
 			label.append(make('span', part.dataset.name));
 			if (box.width > SIZE_PIXELS && (opened || box.height > 2 * HEADING_PIXELS))
@@ -158,26 +153,35 @@ class Treemap {
 		const parts = partsOf(whole)
 			.filter(part => !this.usedOnly.checked || part.className !== 'free');
 		const least = sum(parts.map(bytesOf)) * SMALLEST_TILE_AREA / box.width / box.height;
-		const sizes = parts.map(bytesOf).filter(bytes => bytes >= least);
+		const sizes = parts.map(bytesOf)
+			.filter((bytes, i) => bytes >= least || (!level && i < FEWEST_TILES));
 		const small = sum(parts.slice(sizes.length).map(bytesOf));
 
 		squarify(small ? [...sizes, small] : sizes, box).forEach((place, i) => {
-			const part = i < sizes.length ? parts[i] : this.gather(parts.slice(i));
+			const part = i < sizes.length ? parts[i] :
+				this.gather(parts.slice(i), whole);
 			const tile = parent.appendChild(this.makeTile(part, place, level));
 			if (!level)
 				this.activate(tile, part);
 		});
 	}
 
-	/** @param {HTMLElement[]} parts */
-	gather(parts) {
+	/**
+	 * @param {HTMLElement[]} parts
+	 * @param {HTMLElement} whole
+	 */
+	gather(parts, whole) {
 		const part = make('div');
 		const bytes = sum(parts.map(bytesOf));
 
 		if (parts.length === 1)
 			return parts[0];
 		part.className = 'rest';
-		Object.assign(part.dataset, {name: `${parts.length} smaller`, bytes});
+		Object.assign(part.dataset, {name: `${parts.length} smaller`, bytes,
+			size: sizeText(bytes)});
+		for (const small of parts)
+			part.append(small.cloneNode(true));
+		this.wholes.set(part, whole);
 		return part;
 	}
 
@@ -190,7 +194,11 @@ class Treemap {
 		tile.tabIndex = this.tiles.size === 1 ? 0 : -1;
 		tile.setAttribute('role', 'button');
 		tile.setAttribute('aria-label', [part.dataset.name, part.dataset.size].join(' '));
-		tile.addEventListener('focus', () => this.describe(part));
+		tile.addEventListener('focus', () => {
+			this.describe(part);
+			if (tile.matches(':focus-visible'))
+				byId('view').scrollIntoView({block: 'nearest'});
+		});
 		if (part.firstElementChild) {
 			tile.classList.add('zooms');
 			tile.addEventListener('click', () => this.zoom(part));
@@ -215,7 +223,15 @@ class Treemap {
 
 	/** @param {HTMLElement} part */
 	zoom(part) {
-		const left = this.ancestry(this.shown).find(step => step.parentElement === part);
+		if (part !== this.shown)
+			history.pushState({zoom: this.visited.push(part) - 1}, '');
+		this.show(part);
+	}
+
+	/** @param {HTMLElement} part */
+	show(part) {
+		const path = this.ancestry(this.shown);
+		const left = path[path.indexOf(part) + 1];
 		this.shown = part;
 		this.draw();
 		const [first] = this.tiles.values();
@@ -228,8 +244,8 @@ class Treemap {
 		const at = tiles.findIndex(tile => tile === event.target);
 		const forward = ['ArrowRight', 'ArrowDown'].includes(event.key);
 
-		if (['Escape', 'Backspace'].includes(event.key) && this.shown.parentElement)
-			this.zoom(this.shown.parentElement);
+		if (['Escape', 'Backspace'].includes(event.key) && this.shown !== this.root)
+			this.zoom(this.ancestry(this.shown).slice(-2)[0]);
 		else if (at < 0 || event.altKey)
 			return;
 		else if (['Enter', ' '].includes(event.key))
@@ -241,89 +257,3 @@ class Treemap {
 		event.preventDefault();
 	}
 }
-
-/** Only the rows in sight are in the document, which keeps a table of thousands quick. */
-class Table {
-	/** @param {HTMLTableElement} table */
-	constructor(table) {
-		this.body = table.tBodies[0];
-		this.rows = [...this.body.rows];
-		this.headings = [...table.querySelectorAll('th')];
-		this.limit = PAGE_ROWS;
-		this.filter = Object.assign(make('input'), {type: 'search', placeholder: 'Filter'});
-		this.count = make('span');
-		this.more = make('button', 'Show more');
-
-		this.filter.setAttribute('aria-label', 'Filter');
-		this.filter.addEventListener('input', () => this.show());
-		this.more.addEventListener('click', () => {
-			this.limit += MORE_ROWS;
-			this.show();
-		});
-		for (const heading of this.headings)
-			heading.addEventListener('click', () => this.sort(heading));
-		if (this.rows.length > PAGE_ROWS) {
-			const section = /** @type {HTMLElement} */ (table.closest('section'));
-			const foot = section.appendChild(make('p'));
-			foot.className = 'foot';
-			foot.append(this.count, this.more);
-			section.prepend(this.filter);
-		}
-		this.show();
-		table.classList.add('ready');
-	}
-
-	show() {
-		const wanted = this.filter.value.toLowerCase();
-		const rows = this.rows.filter(row => !wanted || [...row.cells]
-			.some(cell => String(cell.textContent).toLowerCase().includes(wanted)));
-
-		this.body.replaceChildren(...rows.slice(0, this.limit));
-		this.count.textContent = `${this.body.rows.length} of ${rows.length} rows`;
-		this.more.hidden = rows.length <= this.limit;
-	}
-
-	/**
-	 * Amounts descend at first, and the rest ascend. What is unknown is last either way.
-	 * @param {HTMLTableCellElement} heading
-	 */
-	sort(heading) {
-		const before = heading.getAttribute('aria-sort');
-		const descend = before ? before === 'ascending' : heading.className === 'amount';
-		const {compare} = new Intl.Collator('en', {numeric: true});
-		const keyed = this.rows.map(row => {
-			const cell = row.cells[heading.cellIndex];
-			const text = cell.title || String(cell.textContent);
-			const number = heading.className === 'text' ? 0 : parseFloat(text);
-			return {row, text, number, unknown: Number(text === '-' || isNaN(number))};
-		});
-
-		keyed.sort((a, b) => a.unknown - b.unknown ||
-			(descend ? -1 : 1) * (a.number - b.number || compare(a.text, b.text)));
-		this.rows = keyed.map(({row}) => row);
-		for (const other of this.headings)
-			other.removeAttribute('aria-sort');
-		heading.setAttribute('aria-sort', descend ? 'descending' : 'ascending');
-		this.show();
-	}
-}
-
-document.documentElement.className = 'scripted';
-document.addEventListener('DOMContentLoaded', () => {
-	const parts = document.querySelector('template');
-
-	for (const section of document.querySelectorAll('section')) {
-		const link = make('a', String(section.children[0].textContent));
-		link.href = `#${section.id}`;
-		byId('contents').append(link);
-	}
-	for (const table of document.querySelectorAll('table'))
-		if (table.className === 'rows')
-			new Table(table);
-	for (const moment of document.querySelectorAll('.moment'))
-		moment.addEventListener('mouseover', () => {
-			byId('pointed').textContent = moment.textContent;
-		});
-	if (parts)
-		new Treemap(/** @type {HTMLElement} */ (parts.content.firstElementChild));
-});
