@@ -34,25 +34,25 @@ follow its description.
 	Is memory short, and where is all of it? With *--duration*, who is
 	allocating? The default command.
 
-	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--by*, *--sort*,
-	*--top*, *--format*, *--table*, *--bytes*, *--output*, *--from*,
-	*--source*, *--deep*, *--fail-on*, *--duration*, *--trace*, *--max-memory*.
-	Formats: text, json, csv, prometheus, html.
+	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
+	*--cmdline*, *--by*, *--sort*, *--top*, *--format*, *--table*, *--bytes*,
+	*--output*, *--from*, *--source*, *--deep*, *--fail-on*, *--duration*,
+	*--trace*, *--max-memory*. Formats: text, json, csv, prometheus, html.
 
 *why* [_LINE_]
 	What keeps memory alive, as a tree from cgroup to pages. _LINE_ is a line of
 	the report, such as cache.shmem, or a total, such as kernel.
 
-	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--top*, *--format*,
-	*--bytes*, *--output*, *--from*, *--source*, *--deep*, *--max-memory*.
-	Formats: text, json.
+	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
+	*--cmdline*, *--top*, *--format*, *--bytes*, *--output*, *--from*,
+	*--source*, *--deep*, *--max-memory*. Formats: text, json.
 
 *files*
 	The files that fill the page cache.
 
-	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--sort*, *--top*,
-	*--format*, *--bytes*, *--output*, *--from*, *--source*, *--max-memory*.
-	Formats: text, json, csv.
+	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
+	*--sort*, *--top*, *--format*, *--bytes*, *--output*, *--from*, *--source*,
+	*--max-memory*. Formats: text, json, csv.
 
 *allocators*
 	How full each zone, slab cache and pool of the kernel is.
@@ -68,45 +68,46 @@ follow its description.
 *watch*
 	Each cgroup or process every second, with the peaks and OOM kills in between.
 
-	Options: *--pid*, *--cgroup*, *--by*, *--sort*, *--top*, *--format*,
-	*--table*, *--bytes*, *--output*, *--source*, *--interval*, *--count*,
-	*--duration*, *--trace*, *--max-memory*. Formats: text, json, csv.
+	Options: *--pid*, *--comm*, *--user*, *--cgroup*, *--cmdline*, *--by*,
+	*--sort*, *--top*, *--format*, *--table*, *--bytes*, *--output*, *--source*,
+	*--interval*, *--count*, *--duration*, *--trace*, *--max-memory*. Formats:
+	text, json, csv.
 
 *top*
 	Cgroups, processes, holdings and slab on a live screen. ? lists the keys.
 
-	Options: *--pid*, *--cgroup*, *--sort*, *--bytes*, *--from*, *--source*,
-	*--interval*, *--trace*, *--max-memory*.
+	Options: *--pid*, *--comm*, *--user*, *--cgroup*, *--cmdline*, *--sort*,
+	*--bytes*, *--from*, *--source*, *--interval*, *--trace*, *--max-memory*.
 
 *record*
 	A report every minute, and on memory pressure or an OOM kill. It needs at
 	least one place to write to.
 
-	Options: *--verbose*, *--format*, *--source*, *--deep*, *--db*, *--dir*,
-	*--textfile*, *--listen*, *--statsd*, *--keep*, *--max-size*, *--interval*, *--count*,
-	*--duration*, *--trace*, *--max-memory*. Formats: text, json, csv,
-	prometheus, html.
+	Options: *--verbose*, *--cmdline*, *--format*, *--source*, *--deep*, *--db*,
+	*--dir*, *--textfile*, *--listen*, *--statsd*, *--keep*, *--max-size*,
+	*--interval*, *--count*, *--duration*, *--trace*, *--max-memory*. Formats:
+	text, json, csv, prometheus, html.
 
 *history* _FILE_
 	What grows across a recording, or across a folder of JSON reports.
 
-	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--top*, *--format*,
-	*--table*, *--bytes*, *--output*, *--since*, *--until*. Formats: text,
-	json, csv, html.
+	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
+	*--top*, *--format*, *--table*, *--bytes*, *--output*, *--since*, *--until*.
+	Formats: text, json, csv, html.
 
 *diff* _A_ _B_
 	What grew and shrank from _A_ to _B_, each given as for *--from*.
 
-	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--by*, *--sort*,
-	*--top*, *--format*, *--table*, *--bytes*, *--output*. Formats: text, json,
-	csv, html.
+	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
+	*--cmdline*, *--by*, *--sort*, *--top*, *--format*, *--table*, *--bytes*,
+	*--output*. Formats: text, json, csv, html.
 
 *wss*
 	How much of their memory a process or a cgroup's processes touch.
 
-	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--sort*, *--top*,
-	*--format*, *--bytes*, *--output*, *--source*, *--duration*, *--method*,
-	*--max-memory*. Formats: text, json, csv.
+	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
+	*--sort*, *--top*, *--format*, *--bytes*, *--output*, *--source*,
+	*--duration*, *--method*, *--max-memory*. Formats: text, json, csv.
 
 *leaks* [-- _COMMAND_...]
 	The kernel and user code that allocated what is still there; with a
@@ -114,8 +115,8 @@ follow its description.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--cgroup*, *--sort*, *--top*,
 	*--format*, *--bytes*, *--output*, *--source*, *--interval*, *--duration*,
-	*--kind*, *--cache*, *--exact*, *--all-pages*, *--max-memory*. Formats: text,
-	json, folded, pprof, svg.
+	*--kind*, *--cache*, *--exact*, *--all-pages*, *--max-memory*. Formats:
+	text, json, folded, pprof, svg.
 
 # OPTIONS
 
@@ -129,18 +130,30 @@ narrow the rows, never the totals.
 *-v*, *--verbose*
 	Every row, and every mapping. *record* then keeps them all.
 
-*--pid* _N_
-	Only this process. It is an error if there is none.
+*--pid* _N_,...
+	Only these processes. It is an error if there is none. *leaks* takes one.
 
-*--cgroup* _PATH_
-	Only this cgroup and those below it. _PATH_ starts at /sys/fs/cgroup, or at
-	the root of the memory controller, as in /system.slice. If there is no such cgroup, *watch*, *top*,
-	*leaks* and *wss* fail. The commands that show a snapshot say so and end with
-	status 0, as the totals still hold.
+*--comm* _NAME_,...
+	Only processes with one of these command names, which may be shell patterns.
+
+*--user* _NAME_,...
+	Only processes of these users, by name or id.
+
+*--cgroup* _NAME_
+	Only this cgroup and those below it. _NAME_ is a path that starts at
+	/sys/fs/cgroup, or at the root of the memory controller, as in /system.slice.
+	If there is no such path, it is a container's name or id, a pod as
+	NAMESPACE/POD or by its name alone, or a systemd unit. If nothing has that
+	name, *watch*, *top*, *leaks* and *wss* fail. The commands that show a
+	snapshot say so and end with status 0, as the totals still hold.
+
+*--cmdline*
+	Read and show command lines, which can hold secrets. *record* keeps them.
 
 *--by* _KEY_
-	Sum the rows by *process*, *comm*, *user* or *cgroup*. *watch* lists by cgroup
-	or by process.
+	Sum the rows by *comm*, *exe*, *user*, *cgroup*, *unit*, *container*, *pod*
+	or *tree*, which is a child of init with its descendants; or list each
+	*process*. *watch* lists by cgroup or by process.
 
 *--sort* _COLUMN_
 	Order the rows. Amounts descend, names ascend, and unknown comes last.
@@ -206,7 +219,7 @@ narrow the rows, never the totals.
 	Keep the latest metrics in this file, for node_exporter. Everyone can read it.
 
 *--listen* [_ADDR_:]_PORT_
-	Serve /metrics, on loopback unless _ADDR_ is given.
+	Serve /metrics and /healthz, on loopback unless _ADDR_ is given.
 
 *--statsd* _ADDR_:_PORT_
 	Send the gauges there, with DogStatsD tags.
@@ -308,6 +321,12 @@ the other commands.
 
 *threads*, *map_count*, *ppid*
 	How many threads and mappings it has, and its parent.
+
+*namespace*, *pod_name*, *container_name*
+	The pod and the container that it is in.
+
+*cmdline*
+	Its arguments, with *--cmdline*.
 
 # PRIVILEGES
 

@@ -6,6 +6,7 @@
 # make test-kernels  every general test on each kernel from 5.10 to the newest, and real-time ones
 # make test-idle   what needs options that Debian's kernels lack, on a kernel that it first builds
 # make test-zfs   ZFS's ARC, in a guest for which it first builds Debian's zfs-dkms
+# make test-kubernetes  the manifests against kube-apiserver, and in a guest under a kubelet
 # make bench       memacct beside its peers
 
 PYTHON ?= /usr/bin/python3
@@ -69,6 +70,12 @@ test-zfs: $(BUILD)/zfs/modules
 $(BUILD)/zfs/modules:
 	$(Q)$(PACKAGES) install guest kernel
 	$(Q)tests/guest/build-zfs $(@D)
+
+.PHONY: test-kubernetes
+test-kubernetes:
+	$(Q)$(PACKAGES) install build portable live guest
+	+$(Q)$(call build,live-programs portable-program)
+	$(Q)$(RUN_TESTS) guest cluster --guest=kubernetes
 
 bench:
 	$(Q)$(PACKAGES) install build run guest bench

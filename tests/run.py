@@ -13,7 +13,8 @@ from tests.unit import suite as unit
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="+", choices=["unit", "live", "guest", "stress"])
+    parser.add_argument("suites", nargs="+",
+                        choices=["unit", "live", "guest", "stress", "cluster"])
     parser.add_argument("--only", action="append", default=[], metavar="WORD",
                         help="keep the tests whose name holds WORD")
     parser.add_argument("--guest", action="append", default=[], choices=MACHINES)
@@ -29,6 +30,8 @@ def main() -> int:
         total = total.plus(guest.run(options.only, options.guest))
     if "stress" in options.suites:
         total = total.plus(stress.run(options.only, options.guest))
+    if "cluster" in options.suites:
+        total = total.plus(live.run(options.only, "cluster"))
     print(total)
     return int(total.failed > 0 or total == Tally())
 

@@ -6,6 +6,9 @@ Its types are made of the field paths that user/kernel/dump names, with a word f
 import re
 import struct
 from pathlib import Path
+from typing import Any
+
+Tree = dict[str, Any]  # members by name, each a tree again
 
 PAGE, PAGES = 4096, 10
 DIRECT, IMAGE = 0xffff888000000000, 0xffffffff80000000
@@ -18,8 +21,10 @@ WORDS = {"vm_stat": 4, "_watermark": 4, "comm": 2, "tasks": 2, "thread_head": 2,
 
 
 class Types:
-    def __init__(self):
-        self.structs, self.enums, self.offsets = {}, {}, {}
+    def __init__(self) -> None:
+        self.structs: Tree = {}
+        self.enums: Tree = {}
+        self.offsets: dict[str, int] = {}
         self.strings, self.data, self.count = b"\0", b"", 0
         text = "".join(source.read_text() for source in sorted(SOURCES) if source.stem != "pages")
         for path in [*re.findall(r'[":|]([a-z]\w*(?:\.\w+)+)(?<!\.h)"', text), "page.flags"]:
@@ -35,17 +40,17 @@ class Types:
             self.add(name, ENUM, len(items), 4, b"".join(
                 struct.pack("<2I", self.name(item), index % 2) for index, item in enumerate(items)))
 
-    def name(self, text):
+    def name(self, text: str) -> int:
         if text.encode() + b"\0" not in self.strings:
             self.strings += text.encode() + b"\0"
         return self.strings.index(text.encode() + b"\0")
 
-    def add(self, name, kind, length, size, rest):
+    def add(self, name: str, kind: int, length: int, size: int, rest: bytes) -> int:
         self.data += struct.pack("<3I", self.name(name), kind << 24 | length, size) + rest
         self.count += 1
         return self.count
 
-    def add_struct(self, name, path, tree, start=0):
+    def add_struct(self, name: str, path: str, tree: Tree, start: int = 0) -> tuple[int, int]:
         members, size = b"", 0
         for member, below in tree.items():
             self.offsets[f"{path}.{member}"] = start + size
@@ -58,46 +63,46 @@ class Types:
             size += length
         return self.add(name, STRUCT, len(tree), size, members), size
 
-    def btf(self):
+    def btf(self) -> bytes:
         return struct.pack("<HBB5I", 0xeb9f, 1, 0, 24, 0, len(self.data), len(self.data),
                            len(self.strings)) + self.data + self.strings
 
 
 class Kernel:
-    def __init__(self):
+    def __init__(self) -> None:
         self.types, self.symbols = Types(), {"_stext": DIRECT}
         self.memory = bytearray(2 * PAGE)  # the root table, and one that maps a GiB
         self.set(DIRECT + (DIRECT >> 39) % 512 * 8, PAGE | PRESENT)
         self.set(DIRECT + PAGE, HUGE | PRESENT)
 
-    def set(self, address, value):
+    def set(self, address: int, value: int) -> None:
         struct.pack_into("<Q", self.memory, address - DIRECT, value)
 
-    def put(self, data, symbol=None):
+    def put(self, data: bytes, symbol: str = "") -> int:
         address = DIRECT + len(self.memory)
         self.memory += data + bytes(8 - len(data) % 8)
         if symbol:
             self.symbols[symbol] = address
         return address
 
-    def word(self, value, symbol=None):
+    def word(self, value: int, symbol: str = "") -> int:
         return self.put(struct.pack("<Q", value), symbol)
 
-    def at(self, address, path):
+    def at(self, address: int, path: str) -> int:
         return address + self.types.offsets[path]
 
-    def new(self, kind, symbol=None, **fields):
+    def new(self, kind: str, symbol: str = "", /, **fields: int) -> int:
         """Two underscores in the name of a field stand for a dot."""
         address = self.put(bytes(self.types.sizes[kind]), symbol)
         for field, value in fields.items():
             self.set(self.at(address, f"{kind}.{field.replace('__', '.')}"), value)
         return address
 
-    def ring(self, *nodes):
+    def ring(self, *nodes: int) -> None:
         for node, after in zip(nodes, nodes[1:] + nodes[:1]):
             self.set(node, after)
 
-    def add_ram(self):
+    def add_ram(self) -> int:
         node = self.new("pglist_data", node_zones__present_pages=PAGES,
                         node_zones__spanned_pages=PAGES, node_zones__managed_pages=PAGES)
         self.set(self.at(node, "pglist_data.node_zones.zone_pgdat"), node)
@@ -108,7 +113,7 @@ class Kernel:
             "resource", end=PAGES * PAGE - 1, name=self.put(b"System RAM")))
         return self.word(self.new("mem_section", section_mem_map=DIRECT | 4))
 
-    def add_objects(self):
+    def add_objects(self) -> int:
         task = self.new("task_struct", pid=1, tgid=1, signal=self.new("signal_struct"))
         signal = struct.unpack_from("<Q", self.memory, self.at(task, "task_struct.signal") - DIRECT)
         self.set(self.at(task, "task_struct.group_leader"), task)
@@ -121,8 +126,10 @@ class Kernel:
             "cgroup", kn=self.new("kernfs_node", name=self.put(b"child"))))
         self.ring(self.at(root, "cgroup_subsys_state.children"),
                   self.at(child, "cgroup_subsys_state.sibling"))
-        for head, kind, fields in (("modules", "module", {}), ("vmap_area_list", "vmap_area", {}),
-                                   ("slab_caches", "kmem_cache", {"oo": 8, "size": 512})):
+        lists: list[tuple[str, str, dict[str, int]]] = [
+            ("modules", "module", {}), ("vmap_area_list", "vmap_area", {}),
+            ("slab_caches", "kmem_cache", {"oo": 8, "size": 512})]
+        for head, kind, fields in lists:
             self.ring(self.word(0, head), self.at(self.new(kind, **fields), f"{kind}.list"))
         panic = b"Kernel panic - not syncing: Out of memory"
         return self.word(self.new(
@@ -131,10 +138,10 @@ class Kernel:
             desc_ring__descs=self.new("prb_desc", text_blk_lpos__next=64),
             desc_ring__infos=self.new("printk_info", text_len=len(panic))))
 
-    def add_symbols(self):
+    def add_symbols(self) -> dict[str, int]:
         """Each letter is its own token."""
         self.put(self.types.btf(), "__start_BTF")
-        ordered = sorted(self.symbols, key=self.symbols.get)
+        ordered = sorted(self.symbols, key=self.symbols.__getitem__)
         tables = {
             "num_syms": struct.pack("<I", len(ordered)),
             "relative_base": struct.pack("<Q", DIRECT),
@@ -144,7 +151,7 @@ class Kernel:
             "token_table": struct.pack("<256H", *range(256))}
         return {f"kallsyms_{name}": self.put(data) for name, data in tables.items()}
 
-    def elf(self):
+    def elf(self) -> bytes:
         symbols = {"_stext": DIRECT, "init_top_pgt": IMAGE, "mem_section": self.add_ram(),
                    "prb": self.add_objects(), **self.add_symbols()}
         info = (f"OSRELEASE=6.1.0\nPAGESIZE={PAGE}\nNUMBER(phys_base)=0\nCRASHTIME=1\n"
@@ -160,7 +167,7 @@ class Kernel:
         return (header + note).ljust(PAGE, b"\0") + self.memory.ljust(PAGES * PAGE, b"\0")
 
 
-def flatten(data):
+def flatten(data: bytes) -> bytes:
     records = b"".join(struct.pack(">2Q", at, PAGE) + data[at:at + PAGE]
                        for at in reversed(range(0, len(data), PAGE)))
     return b"makedumpfile".ljust(16, b"\0") + struct.pack(">2Q", 1, 1).ljust(PAGE - 16, b"\0") \

@@ -68,6 +68,8 @@ MACHINES = {
     "drivers-newest": Machine(f"-k newest {DRIVERS}", sample=NEWEST_DRIVERS_SAMPLE),
     "leaky-6.12": Machine("-k 6.12 -d 512 -t 1800"),
     "leaky-6.1": Machine("-k 6.1 -d 512 -t 1800", sample=()),
+    "containers": Machine("-k 6.12 -m 2048 -d 1024 -t 1800"),
+    "kubernetes": Machine("-k 6.12 -m 3072 -d 2048 -t 1800", sample=()),
     "iommu": Machine(f"-k 6.1 {IOMMU}"),
     "zfs": Machine("-k 6.1 -d 1024", sample=()),
     "crashkernel": Machine("-k 6.12 -m 1024 -a crashkernel=256M"),

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tests import tally
 from tests.guest.machines import FALLBACK, MACHINES
+from tests.live import containers
 from tests.live import suite as live
 from tests.paths import BUILD, ROOT
 from tests.tally import Tally
@@ -114,6 +115,8 @@ def run(only: list[str], chosen: list[str], folder: str = "live") -> Tally:
     if not all(build_test_module(name.split("-")[1]) for name in planned if "leaky" in name):
         print("FAIL  the test module did not build", flush=True)
         return Tally(failed=1)
+    for name in containers.PACKAGES.keys() & planned.keys():
+        containers.prepare(name)
     # A guest keeps about one core busy.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = dict(zip(planned, pool.map(run_machine, planned, planned.values(),

@@ -1,109 +1,50 @@
-"""Steers headless Chromium through its DevTools pipe, so that no port is opened."""
+"""What the tests ask of a browser."""
 
+import abc
 import json
-import os
-import select
-import signal
-import subprocess
-import tempfile
 from pathlib import Path
 from typing import Any
 
 TIME_LIMIT_SECONDS = 60
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-         "--disable-background-networking", "--disable-component-update", "--disable-sync",
-         "--remote-debugging-pipe", "--window-size=1300,1000"]
 
 
-class Browser:
-    def __init__(self) -> None:
-        self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        flags = [*FLAGS, f"--user-data-dir={self.profile.name}"]
-        if os.geteuid() == 0:
-            flags.append("--no-sandbox")
-        # Chromium reads commands from descriptor 3, and answers on 4.
-        self.process = subprocess.Popen(
-            ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", *flags,
-             "about:blank"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
-        self.unread = b""
-        self.events: list[Any] = []
-        self.session: dict[str, str] = {}
-        try:
-            target = self.call("Target.createTarget", url="about:blank")
-            self.session = self.call("Target.attachToTarget", flatten=True, **target)
-            for domain in ("Page", "Runtime", "Log", "Network"):
-                self.call(domain + ".enable")
-        except BaseException:
-            self.close()
-            raise
+class Browser(abc.ABC):
+    @abc.abstractmethod
+    def close(self) -> None: ...
 
-    def close(self) -> None:
-        os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.communicate()
-        self.profile.cleanup()
+    @abc.abstractmethod
+    def open(self, page: Path) -> None: ...
 
-    def receive(self) -> Any:
-        assert self.process.stdout
-        while b"\0" not in self.unread:
-            if not select.select([self.process.stdout], [], [], TIME_LIMIT_SECONDS)[0]:
-                raise TimeoutError("Chromium does not answer")
-            more = os.read(self.process.stdout.fileno(), 1 << 20)
-            if not more:
-                raise RuntimeError("Chromium has ended")
-            self.unread += more
-        text, _, self.unread = self.unread.partition(b"\0")
-        message = json.loads(text)
-        if "method" in message:
-            self.events.append(message)
-        return message
+    @abc.abstractmethod
+    def evaluate(self, expression: str) -> Any: ...
 
-    def call(self, method: str, **parameters: object) -> Any:
-        assert self.process.stdin
-        command = {"id": 1, "method": method, "params": parameters, **self.session}
-        self.process.stdin.write(json.dumps(command).encode() + b"\0")
-        self.process.stdin.flush()
-        while "id" not in (answer := self.receive()):
-            pass
-        if "error" in answer:
-            raise RuntimeError(f"{method}: {answer['error']}")
-        return answer["result"]
+    @abc.abstractmethod
+    def resize(self, width: int, height: int) -> None: ...
 
-    def seen(self, *methods: str) -> list[Any]:
-        """The events of these kinds since the page was opened."""
-        return [event["params"] for event in self.events if event["method"] in methods]
+    @abc.abstractmethod
+    def click_at(self, x: float, y: float) -> None: ...
 
-    def open(self, page: Path) -> None:
-        self.call("Log.clear")
-        self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self.receive()
+    @abc.abstractmethod
+    def press(self, key: str) -> None: ...
 
-    def evaluate(self, expression: str) -> Any:
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
-        if "exceptionDetails" in answer:
-            raise AssertionError(f"{expression}: {answer['result']['description']}")
-        return answer["result"].get("value")
+    @abc.abstractmethod
+    def insert(self, text: str) -> None: ...
 
     def each(self, selector: str, expression: str = "e.textContent") -> list[Any]:
         """The expression, for every element `e` that the selector finds."""
         return list(self.evaluate(
             f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})"))
 
+    def boxes(self, selector: str) -> list[dict[str, float]]:
+        return self.each(selector, "e.getBoundingClientRect().toJSON()")
+
     def click(self, selector: str) -> None:
         """With the mouse, in the middle of the first such element."""
         self.evaluate(f"document.querySelector({json.dumps(selector)})"
                       ".scrollIntoView({block: 'center'})")
-        box = self.each(selector, "e.getBoundingClientRect().toJSON()")[0]
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1,
-                      x=box["x"] + box["width"] / 2, y=box["y"] + box["height"] / 2)
-
-    def press(self, key: str) -> None:
-        for kind in ("keyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=kind, key=key)
+        box = self.boxes(selector)[0]
+        self.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
     def type(self, selector: str, text: str) -> None:
         self.click(selector)
-        self.call("Input.insertText", text=text)
+        self.insert(text)

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tests.live import memacct
-from tests.live.browser import Browser
+from tests.live.chromium import Chromium
 from tests.live.case import LiveTest
 from tests.live.kernel import MIB
 from tests.live.places import host_only
@@ -22,9 +22,9 @@ ODD_FILE_AS_TEXT = "</template><img src=x onerror=\"document.title='x'\">'&amp;\
 
 
 @functools.cache
-def shared_browser() -> Browser:
+def shared_browser() -> Chromium:
     """Starting one takes longer than a test does."""
-    browser = Browser()
+    browser = Chromium()
     atexit.register(browser.close)
     return browser
 
@@ -69,9 +69,10 @@ class Pages(LiveTest):
     def test_the_map_is_to_scale_and_zooms(self):
         small, large = (self.start("named", size * MIB, "mapped") for size in (64, 192))
         self.show()
+        self.assertNotIn("free", self.areas())
+        self.browser.click("#used")
         self.assertLessEqual({"process", "kernel", "free"}, set(self.areas()))
         self.browser.click("#used")
-        self.assertNotIn("free", self.areas())
 
         self.browser.click(TILES + ".process")
         self.browser.click(TILES + "[aria-label^='mapped ×2']")

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.live import kernel, memacct
-from tests.live.browser import Browser
+from tests.live.chromium import Chromium
 from tests.live.culprits import unwrapped
 from tests.live.kernel import MIB
 from tests.live.places import host_only
@@ -235,7 +235,7 @@ class FlameGraph(StacksTest):
         page = self.scratch() / "flame.svg"
         memacct.output("leaks", "--kind", "user", "--format", "svg", "-o", page,
                        "--", FAULTER, "two")
-        browser = Browser()
+        browser = Chromium()
         self.addCleanup(browser.close)
         browser.open(page)
 

@@ -1,7 +1,5 @@
 """The metrics of `record`, as the real Prometheus, promtool and a StatsD socket receive them."""
 
-import contextlib
-import http.client
 import json
 import os
 import re
@@ -14,21 +12,11 @@ from pathlib import Path
 from tests.live import kernel, memacct, prometheus
 from tests.live.case import SIZE, LiveTest
 from tests.live.places import host_only
+from tests.live.prometheus import get
 from tests.paths import MEMACCT, ROOT
 
 LOOPBACK = "127.0.0.1"
 STAMP = "memacct_report_timestamp_seconds"
-
-
-def get(port, path):
-    """The body; empty until the server is ready."""
-    with contextlib.closing(http.client.HTTPConnection(LOOPBACK, port, timeout=10)) as connection:
-        try:
-            connection.request("GET", path)
-        except ConnectionRefusedError:
-            return ""
-        response = connection.getresponse()
-        return response.read().decode() if response.status == 200 else ""
 
 
 def samples(text):

@@ -113,10 +113,63 @@ static int add_table(struct glimpse *glimpse, struct looking *looking)
 	return 0;
 }
 
+static bool has_no_telling_name(const struct holding *holding)
+{
+	return holding->references.list.count &&
+	       (kind_is(holding->kind, KIND_PIPE) || kind_is(holding->kind, KIND_SOCKET));
+}
+
+static int compare_holders(const void *a, const void *b)
+{
+	const struct holding *first = *(const void *const *)a, *second = *(const void *const *)b;
+	const int order = COMPARE(has_no_telling_name(first), has_no_telling_name(second));
+
+	if (order || !has_no_telling_name(first))
+		return order ?: COMPARE(first, second);
+	return strcmp(first->kind, second->kind) ?:
+						   COMPARE(first->references.list.items[0].pid,
+							   second->references.list.items[0].pid);
+}
+
+/* A holder's pipes are one row in every glimpse, however many it has, and so are its sockets. */
+static int sum_by_holder(struct selection *holdings, struct holding **sums, struct names *names)
+{
+	const void **rows = holdings->rows.items, *first = NULL;
+	struct holding *sum = NULL;
+	size_t kept = 0;
+
+	ARRAY_SORT(&holdings->rows, compare_holders);
+	ARRAY_FOR_EACH(row, &holdings->rows) {
+		const struct holding *holding = *row;
+
+		if (!has_no_telling_name(holding)) {
+			rows[kept++] = holding;
+		} else if (sum && !compare_holders(&first, row)) {
+			sum->bytes = value_add(sum->bytes, holding->bytes);
+			sum->estimated |= holding->estimated;
+		} else {
+			sum = sum ? sum + 1 :
+				    (*sums = calloc(holdings->rows.count - kept, sizeof(*sum)));
+			if (!sum)
+				return -ENOMEM;
+			*sum = *holding;
+			sum->name = kind_infos[kind_by_name(holding->kind)].plural;
+			sum->id = names_format(names, "%s of %lld", sum->name,
+					       (long long)holding->references.list.items[0].pid);
+			sum->line = "";
+			first = holding;
+			rows[kept++] = sum;
+		}
+	}
+	holdings->rows.count = kept;
+	return 0;
+}
+
 int glimpses_add(struct glimpses *glimpses, size_t moment, const struct snapshot *snapshot,
 		 const struct filter *filter)
 {
 	struct glimpse *glimpse = ARRAY_PUSH(&glimpses->list);
+	AUTO(memory_free) struct holding *sums = NULL;
 	AUTO(view_free) struct view *view = NULL;
 	int err =
 		glimpse ? view_new(snapshot, &(struct query){ .filter = *filter }, &view) : -ENOMEM;
@@ -124,6 +177,7 @@ int glimpses_add(struct glimpses *glimpses, size_t moment, const struct snapshot
 	if (err)
 		return err;
 	*glimpse = (struct glimpse){ .moment = moment };
+	err = sum_by_holder(&view->tables[TABLE_HOLDINGS], &sums, &glimpses->names);
 	ARRAY_FOR_EACH(compared, &diff_tables)
 		if (!err && compared->noun &&
 		    (!filter_is_set(filter) || table_type(compared->table)->matches))

@@ -47,9 +47,14 @@ const struct trend *history_culprit(const struct history *history)
 	return best;
 }
 
-static int64_t free_bytes(const struct moment *moment)
+static int64_t used_bytes(const struct moment *moment)
 {
-	return moment->available != UNKNOWN ? moment->available : moment->totals[TOTAL_FREE];
+	int64_t bytes = 0;
+
+	for (enum total total = 0; total < TOTAL_COUNT; total++)
+		if (total != TOTAL_FREE)
+			bytes = value_add(bytes, moment->totals[total]);
+	return bytes;
 }
 
 /* Of each stretch the fullest, and both sides of an incident. */
@@ -63,7 +68,7 @@ static void choose_glimpsed(const struct history *history, bool *chosen)
 		size_t fullest = stretch * count / stretches;
 
 		for (size_t i = fullest; i < (stretch + 1) * count / stretches; i++)
-			if (free_bytes(&moments[i]) < free_bytes(&moments[fullest]))
+			if (used_bytes(&moments[i]) > used_bytes(&moments[fullest]))
 				fullest = i;
 		chosen[fullest] = true;
 	}

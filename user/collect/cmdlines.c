@@ -7,7 +7,8 @@
 
 int cmdlines_add(struct snapshot *snapshot, const struct filter *filter)
 {
-	const size_t room = snapshot->names.bytes + (size_t)(snapshot->output_bytes ?: INT64_MAX) / 2;
+	const size_t room =
+		snapshot->names.bytes + (size_t)(snapshot->output_bytes ?: INT64_MAX) / 2;
 	AUTO(command_lines_rest) struct command_lines reader = { 0 };
 
 	if (snapshot_is_from(snapshot, SOURCE_DUMP))

@@ -40,8 +40,10 @@ static const char *label_of(struct names *names, const struct cgroup *cgroup,
 
 	name += parent && *name == '/';
 	if (parent && is_new(cgroup->container, parent->container))
-		name = names_format(names, "container %s",
-				    cgroup_container_label(names, cgroup->path, &own));
+		name = names_format(
+			names, "container %s",
+			cgroup_container_label(names, cgroup->path, &own) ?:
+				names_format(names, "%.*s", SHORT_CONTAINER_ID, cgroup->container));
 	else if (parent && is_new(cgroup->pod, parent->pod))
 		name = cgroup_title(names, cgroup->path, &cgroup->named);
 	else if (!parent)
@@ -55,6 +57,9 @@ static const char *detail_of(struct names *names, const struct cgroup *cgroup)
 {
 	const char *text = text_describe_cgroup(names, cgroup);
 
+	/* systemd spells it with underscores in the path. */
+	if (cgroup->pod && !strstr(cgroup->path, cgroup->pod))
+		text = names_format(names, "%s, pod %s", text, cgroup->pod);
 	if (cgroup->named.image)
 		text = names_format(names, "%s, image %s", text, cgroup->named.image);
 	return strstr(text, cgroup->path) ? text :

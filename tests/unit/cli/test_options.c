@@ -102,7 +102,7 @@ static void test_bad_values_are_named(UNUSED void **state)
 	assert_refused(ARGUMENTS("--pid=x"), "--pid: 'x' is not a whole number");
 	assert_refused(ARGUMENTS("--pid=1", "--pid=2"), "--pid can be given only once");
 	assert_refused(ARGUMENTS("--top=0"), "--top must be more than 0");
-	assert_refused(ARGUMENTS("--cgroup="), "--cgroup: the PATH is empty");
+	assert_refused(ARGUMENTS("--cgroup="), "--cgroup: the NAME is empty");
 	assert_refused(ARGUMENTS("--duration=1y"), "'1y' is not a time such as 500ms");
 	assert_refused(ARGUMENTS("--max-memory=99999999T"), "'99999999T' is too large");
 	assert_refused(ARGUMENTS("--trace=slab,"), "'' is not one of faults, mmap");

@@ -9,6 +9,7 @@
 #include "cli/options.h"
 #include "sinks/statsd.h"
 #include "output/metrics/metrics.h"
+#include "model/cgroup_identity.h"
 #include "sample.h"
 #include "testing.h"
 
@@ -222,6 +223,51 @@ static void test_a_sink_that_refuses_is_tried_again(void **state)
 	assert_int_equal(recv(other, &byte, 1, MSG_DONTWAIT), -1);
 }
 
+static void test_health_follows_the_reports(void **state)
+{
+	static const char ask[] = "GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n";
+	struct place place;
+	AUTO(metrics_server_close) struct metrics_server *server = serve(&place);
+
+	assert_answer(&place, ask, "HTTP/1.1 503");
+	assert_int_equal(metrics_server_publish(server, ((struct sample *)*state)->snapshot), 0);
+	assert_answer(&place, ask, "HTTP/1.1 200");
+	metrics_server_set_patience(server, 0);
+	assert_answer(&place, ask, "The reports have stopped");
+	assert_answer(&place, GET, "HTTP/1.1 200");
+}
+
+static void test_long_tags_keep_their_ends_and_stay_apart(void **state)
+{
+	struct snapshot *snapshot = ((struct sample *)*state)->snapshot;
+	struct place place;
+	AUTO(fd_close) int fd = bind_any(SOCK_DGRAM, &place);
+	AUTO(statsd_close) struct statsd *statsd = NULL;
+	char datagram[STATSD_DATAGRAM_BYTES + 1];
+	const char *tags[2] = { "", "" };
+	size_t count = 0;
+	ssize_t bytes;
+
+	snapshot->cgroups.count = 0;
+	for (int i = 0; i < 2; i++) {
+		struct cgroup *row = ARRAY_PUSH(&snapshot->cgroups);
+
+		cgroup_forget_figures(row);
+		row->path = names_format(&snapshot->names, "/%d/%0300d,end", i, 0);
+		row->usage = MIB;
+	}
+	assert_int_equal(statsd_open(place.text, &statsd) ?: statsd_send(statsd, snapshot), 0);
+	while ((bytes = recv(fd, datagram, sizeof(datagram) - 1, MSG_DONTWAIT)) > 0) {
+		datagram[bytes] = '\0';
+		for (const char *tag = datagram; (tag = strstr(tag, "|#id:")) && count < 2; tag++)
+			tags[count++] = names_format(&snapshot->names, "%.*s",
+						     (int)strcspn(tag + 2, "\n"), tag + 2);
+	}
+	assert_int_equal(strlen(tags[0]), 200);
+	assert_contains(tags[1], "00%2Cend");
+	assert_string_not_equal(tags[0], tags[1]);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, sample_setup, sample_teardown)
 
 int main(void)
@@ -229,6 +275,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_addresses),
 		TEST(test_the_latest_report_is_served),
+		TEST(test_health_follows_the_reports),
+		TEST(test_long_tags_keep_their_ends_and_stay_apart),
 		TEST(test_requests_are_bounded),
 		TEST(test_endless_input_ends_the_connection),
 		TEST(test_a_busy_port_is_named),

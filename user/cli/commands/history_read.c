@@ -84,12 +84,13 @@ static int append(struct reading *reading, size_t index)
 						});
 }
 
-/* A folder's reports have no summaries, so only those that the ranking will read are listed. */
+/* A folder's reports have no summaries, so only those that will be read anyway are listed. */
 static int list_moments(struct reading *reading, const char *source)
 {
 	const size_t count = reading->chosen.count;
-	const size_t steps =
-		store_summary(reading->store, 0) ? count : MIN(count, HISTORY_MAX_SAMPLED);
+	const size_t most = reading->options->format == FORMAT_HTML ? HISTORY_MAX_GLIMPSES :
+								      HISTORY_MAX_SAMPLED;
+	const size_t steps = store_summary(reading->store, 0) ? count : MIN(count, most);
 	int err = 0;
 
 	if (steps < count)

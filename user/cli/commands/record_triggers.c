@@ -2,9 +2,7 @@
 /* Waits for the interval, a signal, memory pressure, a cgroup near its limit or an OOM kill. */
 #include "cli/commands/record_triggers.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
 
@@ -16,10 +14,10 @@
 #include "kernel/proc/pressure.h"
 #include "base/value.h"
 
-#define PRESSURE_PATH "/proc/pressure/memory"
-/* A tenth of the time. Without CAP_SYS_RESOURCE the kernel takes no shorter window. */
-#define PRESSURE_STALL_US 200000
-#define PRESSURE_WINDOW_US 2000000
+/* Read and not registered for, as the AppArmor profiles of containers forbid writing there. */
+#define PRESSURE_CHECK_NS NS_PER_S
+#define PRESSURE_WINDOW_NS (2 * PRESSURE_CHECK_NS)
+#define STALLED_ONE_IN 10
 
 /* A census must not add much to the trouble that it records. */
 #define PRESSURE_GAP_NS (30 * NS_PER_S)
@@ -34,8 +32,12 @@
 enum source {
 	SOURCE_INTERRUPT,
 	SOURCE_REQUEST,
-	SOURCE_PRESSURE,
 	SOURCES
+};
+
+struct stall {
+	int64_t time_ns;
+	int64_t total_us;
 };
 
 /* Times are on CLOCK_MONOTONIC. */
@@ -46,9 +48,10 @@ struct triggers {
 	int64_t end_ns; /* 0 before the first wait */
 	int64_t interval_due_ns;
 	int64_t pressure_allowed_ns;
+	int64_t pressure_check_due_ns;
+	struct stall stalls[2]; /* of the last two checks, the older first */
 	int64_t oom_check_due_ns;
 	int64_t oom_kills;
-	int64_t stalled_at_start_us;
 	const uint32_t *limits_neared;
 	uint32_t limits_seen;
 	bool ending;
@@ -76,29 +79,15 @@ static bool saw_oom_kill(struct triggers *triggers)
 	return true;
 }
 
-static int64_t stalled_us(void)
+static void watch_pressure(struct triggers *triggers, int64_t now_ns)
 {
-	const int64_t total_us = pressure_read("/proc").some_total_us;
+	const struct stall now = { now_ns, pressure_read("/proc").some_total_us };
 
-	return total_us == UNKNOWN ? 0 : total_us;
-}
-
-static void watch_pressure(struct triggers *triggers)
-{
-	struct pollfd *source = &triggers->fds[SOURCE_PRESSURE];
-	char request[32];
-	const int length = snprintf(request, sizeof(request), "some %d %d", PRESSURE_STALL_US,
-				    PRESSURE_WINDOW_US);
-
-	*source = (struct pollfd){ open(PRESSURE_PATH, O_RDWR | O_CLOEXEC), POLLPRI, 0 };
-	/* The kernel overwrites the last byte. */
-	if (source->fd < 0 || write(source->fd, request, length + 1) < 0) {
-		log_message("memory pressure will start no report (%s: %s)%s", PRESSURE_PATH,
-			    strerror(errno),
-			    errno == ENOENT || errno == EOPNOTSUPP ? "; boot with psi=1" : "");
-		fd_close(&source->fd);
-	}
-	triggers->stalled_at_start_us = stalled_us();
+	triggers->stalls[0] = triggers->stalls[1] = now;
+	triggers->pressure_check_due_ns = now.total_us == UNKNOWN ? INT64_MAX : 0;
+	if (now.total_us == UNKNOWN)
+		log_message(
+			"memory pressure will start no report, as /proc/pressure/memory cannot be read; boot with psi=1");
 }
 
 int triggers_open(int64_t interval_ns, int64_t duration_ns, struct triggers **out)
@@ -114,7 +103,6 @@ int triggers_open(int64_t interval_ns, int64_t duration_ns, struct triggers **ou
 	sigemptyset(&request);
 	sigaddset(&request, SIGUSR1);
 	(void)sigprocmask(SIG_BLOCK, &request, NULL);
-	triggers->fds[SOURCE_PRESSURE].fd = -1;
 	triggers->fds[SOURCE_INTERRUPT] = (struct pollfd){ interrupt_open_fd(), POLLIN, 0 };
 	triggers->fds[SOURCE_REQUEST] =
 		(struct pollfd){ signalfd(-1, &request, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN, 0 };
@@ -149,7 +137,7 @@ static void start(struct triggers *triggers)
 	triggers->end_ns = later(now_ns, triggers->duration_ns ?: INT64_MAX);
 	triggers->interval_due_ns = later(now_ns, triggers->interval_ns);
 	(void)saw_oom_kill(triggers);
-	watch_pressure(triggers);
+	watch_pressure(triggers, now_ns);
 }
 
 static bool oom_is_due(struct triggers *triggers, int64_t now_ns)
@@ -186,13 +174,20 @@ static enum trigger end_by(struct triggers *triggers, enum trigger reason)
 
 static bool pressure_is_due(struct triggers *triggers, int64_t now_ns)
 {
-	struct pollfd *source = &triggers->fds[SOURCE_PRESSURE];
+	const struct stall before = triggers->stalls[0];
+	struct stall now = { .time_ns = now_ns };
 
-	if (source->revents & POLLERR)
-		fd_close(&source->fd);
-	/* Without CAP_SYS_RESOURCE, the first window counts every stall since boot. */
-	if (source->revents != POLLPRI || now_ns < triggers->pressure_allowed_ns ||
-	    stalled_us() - triggers->stalled_at_start_us < PRESSURE_STALL_US)
+	if (now_ns < triggers->pressure_check_due_ns)
+		return false;
+	now.total_us = pressure_read("/proc").some_total_us;
+	triggers->pressure_check_due_ns = now_ns + PRESSURE_CHECK_NS;
+	if (now.total_us == UNKNOWN)
+		return false;
+	triggers->stalls[0] = triggers->stalls[1];
+	triggers->stalls[1] = now;
+	if (now_ns < triggers->pressure_allowed_ns ||
+	    now.total_us - before.total_us <
+		    MAX(now_ns - before.time_ns, PRESSURE_WINDOW_NS) / NS_PER_US / STALLED_ONE_IN)
 		return false;
 	triggers->pressure_allowed_ns = now_ns + PRESSURE_GAP_NS;
 	return true;
@@ -217,7 +212,8 @@ int triggers_wait(struct triggers *triggers)
 	}
 	for (;;) {
 		const int64_t due_ns =
-			MIN(MIN(triggers->interval_due_ns, triggers->end_ns),
+			MIN(MIN(MIN(triggers->interval_due_ns, triggers->end_ns),
+				triggers->pressure_check_due_ns),
 			    MIN(triggers->oom_check_due_ns, triggers->limit_check_due_ns));
 		int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
 		const struct timespec timeout = clock_timespec(MAX(due_ns - now_ns, 0));
@@ -230,7 +226,6 @@ int triggers_wait(struct triggers *triggers)
 			return end_by(triggers, TRIGGER_INTERRUPT);
 		if (now_ns >= triggers->end_ns)
 			return end_by(triggers, TRIGGER_TIME_IS_UP);
-		/* First, since polling has used its event up; the others keep. */
 		if (pressure_is_due(triggers, now_ns))
 			return TRIGGER_PRESSURE;
 		if (oom_is_due(triggers, now_ns))

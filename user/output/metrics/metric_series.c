@@ -189,7 +189,7 @@ static void keep_largest(struct series_set *set, enum series_list list, size_t m
 /* Names that the kernel's own code gives are few, where those of files and processes are not. */
 static void add_kernel_holder(struct series_set *set, const struct holding *holding)
 {
-	const enum line line = line_by_name(holding->line);
+	const enum line line = holding->line ? line_by_name(holding->line) : LINE_COUNT;
 	const char *holder = kind_is(holding->kind, KIND_SLAB) ? holding->name : holding->kind;
 
 	if (line != LINE_COUNT &&

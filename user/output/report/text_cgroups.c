@@ -29,7 +29,7 @@ const char *text_describe_cgroup(struct names *names, const struct cgroup *cgrou
 	const char *path = cgroup->path ? cgroup->path : "?";
 
 	/* The ids in such a path say nothing, and fill several screens' width. */
-	if (cgroup->container || cgroup->pod || cgroup->named.container_name)
+	if (cgroup_label(names, path, &cgroup->named) != path)
 		return cgroup_title(names, path, &cgroup->named);
 	if (cgroup->unit && !strstr(path, cgroup->unit))
 		return names_format(names, "%s (unit %s)", path, cgroup->unit);

@@ -83,6 +83,12 @@ static const char *timeline(struct capture *out, struct history *history)
 	return capture_text(out);
 }
 
+static int load_empty(UNUSED void *context, UNUSED size_t index, struct snapshot **out)
+{
+	*out = snapshot_new();
+	return 0;
+}
+
 static void test_a_long_timeline_keeps_its_peak(UNUSED void **state)
 {
 	AUTO(capture_close) struct capture out;
@@ -93,7 +99,9 @@ static void test_a_long_timeline_keeps_its_peak(UNUSED void **state)
 	peak = &history.moments.items[12345];
 	peak->sheet.lines[LINE_PROCESS_ANON] = peak->totals[TOTAL_PROCESS] = 7 * GIB;
 	peak->trigger = "oom";
+	assert_int_equal(history_take_glimpses(&history, load_empty, NULL), 0);
 	assert_contains(timeline(&out, &history), "process 7.0 GiB");
+	glimpses_free(&history.glimpses);
 	assert_contains(out.text, "<line class=oom x1=6173 ");
 	assert_true(out.bytes < 200 * KIB);
 }

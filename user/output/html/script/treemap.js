@@ -5,10 +5,11 @@
 /* exported Treemap */
 'use strict';
 
-/** @typedef {{x: number, y: number, width: number, height: number}} Box */
+/** @typedef {{x: number, y: number, width: number, height: number}} Place */
 
 const HEADING_PIXELS = 22;
 const NAME_PIXELS = 60; // less would show only a few letters
+const LETTER_PIXELS = 7;
 const SIZE_PIXELS = 74;
 const FRAME_PIXELS = 3;
 const SMALLEST_TILE_AREA = 900;
@@ -25,12 +26,12 @@ const partsOf = part => /** @type {HTMLElement[]} */ ([...part.children])
 /**
  * Divides a box among sizes, largest first, in strips that keep each piece near to a square.
  * @param {number[]} sizes
- * @param {Box} box
+ * @param {Place} box
  */
 function squarify(sizes, {x, y, width, height}) {
 	const scale = width * height / sum(sizes);
 	const areas = sizes.map(size => size * scale);
-	/** @type {Box[]} */
+	/** @type {Place[]} */
 	const boxes = [];
 
 	for (let first = 0, end = 0; first < areas.length; first = end) {
@@ -109,7 +110,7 @@ class Treemap {
 
 	/**
 	 * @param {HTMLElement} part
-	 * @param {Box} box
+	 * @param {Place} box
 	 * @param {number} level
 	 */
 	makeTile(part, box, level) {
@@ -129,7 +130,10 @@ class Treemap {
 			width: `${box.width}px`, height: `${box.height}px`});
 		if (box.width > NAME_PIXELS && box.height > HEADING_PIXELS - 4) {
 			const label = tile.appendChild(make('p'));
-			label.append(make('span', part.dataset.name));
+			const name = String(part.dataset.name);
+			// The start of a path is the same on many tiles.
+			const short = name.length * LETTER_PIXELS > box.width && name[0] === '/';
+			label.append(make('span', short ? name.replace(/.*\//, '') : name));
 			if (box.width > SIZE_PIXELS && (opened || box.height > 2 * HEADING_PIXELS))
 				label.append(make('small', part.dataset.size));
 		}
@@ -146,7 +150,7 @@ class Treemap {
 	 * What is too small to see shares one tile.
 	 * @param {HTMLElement} parent
 	 * @param {HTMLElement} whole
-	 * @param {Box} box
+	 * @param {Place} box
 	 * @param {number} level
 	 */
 	fill(parent, whole, box, level) {
