@@ -37,7 +37,8 @@ follow its description.
 	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
 	*--cmdline*, *--by*, *--sort*, *--top*, *--format*, *--table*, *--bytes*,
 	*--output*, *--from*, *--source*, *--deep*, *--fail-on*, *--duration*,
-	*--trace*, *--max-memory*. Formats: text, json, csv, prometheus, html.
+	*--trace*, *--max-memory*,
+	*--threads*. Formats: text, json, csv, prometheus, html.
 
 *why* [_LINE_]
 	What keeps memory alive, as a tree from cgroup to pages. _LINE_ is a line of
@@ -45,20 +46,23 @@ follow its description.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
 	*--cmdline*, *--top*, *--format*, *--bytes*, *--output*, *--from*,
-	*--source*, *--deep*, *--max-memory*. Formats: text, json.
+	*--source*, *--deep*, *--max-memory*,
+	*--threads*. Formats: text, json.
 
 *files*
 	The files that fill the page cache.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
 	*--sort*, *--top*, *--format*, *--bytes*, *--output*, *--from*, *--source*,
-	*--max-memory*. Formats: text, json, csv.
+	*--max-memory*,
+	*--threads*. Formats: text, json, csv.
 
 *allocators*
 	How full each zone, slab cache and pool of the kernel is.
 
 	Options: *--terse*, *--verbose*, *--sort*, *--top*, *--format*, *--bytes*,
-	*--output*, *--from*, *--source*, *--max-memory*. Formats: text, json, csv.
+	*--output*, *--from*, *--source*, *--max-memory*,
+	*--threads*. Formats: text, json, csv.
 
 *doctor*
 	What can and cannot be seen on this kernel, and how to change that.
@@ -70,14 +74,16 @@ follow its description.
 
 	Options: *--pid*, *--comm*, *--user*, *--cgroup*, *--cmdline*, *--by*,
 	*--sort*, *--top*, *--format*, *--table*, *--bytes*, *--output*, *--source*,
-	*--interval*, *--count*, *--duration*, *--trace*, *--max-memory*. Formats:
+	*--interval*, *--count*, *--duration*, *--trace*, *--max-memory*,
+	*--threads*. Formats:
 	text, json, csv.
 
 *top*
 	Cgroups, processes, holdings and slab on a live screen. ? lists the keys.
 
 	Options: *--pid*, *--comm*, *--user*, *--cgroup*, *--cmdline*, *--sort*,
-	*--bytes*, *--from*, *--source*, *--interval*, *--trace*, *--max-memory*.
+	*--bytes*, *--from*, *--source*, *--interval*, *--trace*, *--max-memory*,
+	*--threads*.
 
 *record*
 	A report every minute, and on memory pressure or an OOM kill. It needs at
@@ -85,7 +91,8 @@ follow its description.
 
 	Options: *--verbose*, *--cmdline*, *--format*, *--source*, *--deep*, *--db*,
 	*--dir*, *--textfile*, *--listen*, *--statsd*, *--keep*, *--max-size*,
-	*--interval*, *--count*, *--duration*, *--trace*, *--max-memory*. Formats:
+	*--interval*, *--count*, *--duration*, *--trace*, *--max-memory*,
+	*--threads*. Formats:
 	text, json, csv, prometheus, html.
 
 *history* _FILE_
@@ -107,7 +114,8 @@ follow its description.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
 	*--sort*, *--top*, *--format*, *--bytes*, *--output*, *--source*,
-	*--duration*, *--method*, *--max-memory*. Formats: text, json, csv.
+	*--duration*, *--method*, *--max-memory*,
+	*--threads*. Formats: text, json, csv.
 
 *leaks* [-- _COMMAND_...]
 	The kernel and user code that allocated what is still there; with a
@@ -266,6 +274,11 @@ narrow the rows, never the totals.
 *--max-memory* _SIZE_
 	Limit memacct's own memory. To fit, it drops tracing and then detail, and
 	says so.
+
+*--threads* _N_
+	Take the census on _N_ threads, at most 64. By default their number follows
+	the memory in use, the NUMA nodes and the CPUs that memacct may use. Where
+	memory is short there are fewer. The result does not depend on it.
 
 *--debug*
 	Show libbpf's and the verifier's messages.

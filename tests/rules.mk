@@ -25,8 +25,15 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 
 # These run a second time, on made-up arm64 machines. Only what knows the architecture is rebuilt.
 ARM64_UNIT_PROGRAMS := $(patsubst %,$(BUILD)/sanitized-arm64/tests/unit/account/test_%, \
-	distributions proof random_machines spaces sweep)
+	distributions proof random_machines spaces sweep threads)
 ARM64_UNIT_SHARED := $(shell grep -lE 'machine/arch.h|madeup_entries.h' $(UNIT_SHARED))
+
+# This runs under ThreadSanitizer too, which cannot be combined with the other sanitizers.
+THREADS_UNIT_PROGRAM := $(BUILD)/sanitized-threads/tests/unit/account/test_threads
+THREADS_UNIT_SHARED := $(filter tests/unit/testing.c tests/unit/account/madeup% \
+	$(addsuffix /%,$(addprefix user/,account base machine model survey)),$(UNIT_SHARED))
+# No warnings, which the other builds give: gcc has one about a fence against BPF programs.
+$(BUILD)/sanitized-threads/%: SANITIZE := -O1 -g -fsanitize=thread -w
 
 WORKLOAD_SOURCES := $(wildcard tests/live/workload/*.c)
 
@@ -82,7 +89,7 @@ bench:
 	+$(Q)$(call build,live-programs)
 	$(Q)$(RUN_PYTHON) -m tests.bench $(ONLY)
 
-unit-programs: $(UNIT_PROGRAMS) $(ARM64_UNIT_PROGRAMS)
+unit-programs: $(UNIT_PROGRAMS) $(ARM64_UNIT_PROGRAMS) $(THREADS_UNIT_PROGRAM)
 	@:
 
 live-programs: $(BUILD)/memacct $(BUILD)/workload $(BUILD)/faulter $(BUILD)/absent-paths
@@ -114,6 +121,13 @@ $(BUILD)/sanitized-arm64/%.o: %.c | need-unit $(SKELETONS)
 
 $(ARM64_UNIT_PROGRAMS): %: %.o $(ARM64_UNIT_SHARED:%.c=$(BUILD)/sanitized-arm64/%.o) \
 		$(BUILD)/sanitized/shared.a
+	$(Q)$(LINK_UNIT)
+
+$(BUILD)/sanitized-threads/%.o: %.c | need-unit $(SKELETONS)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(UNIT_FLAGS) $(CPPFLAGS) $(SANITIZE) -MD -MP -c -o $@ $<
+
+$(THREADS_UNIT_PROGRAM): %: %.o $(THREADS_UNIT_SHARED:%.c=$(BUILD)/sanitized-threads/%.o)
 	$(Q)$(LINK_UNIT)
 
 $(BUILD)/tests/live/%.o: tests/live/%.c | need-build

@@ -1,7 +1,6 @@
 """What a census costs on a crowded machine."""
 
 import os
-import re
 import signal
 import subprocess
 import tempfile
@@ -9,7 +8,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from tests.bench.measure import Row, cpu_seconds, need_memory, take_turns
+from tests.bench.measure import Row, cpu_seconds, logged_seconds, need_memory, take_turns
 from tests.live import kernel
 from tests.live.workloads import Workload
 from tests.paths import MEMACCT
@@ -29,8 +28,8 @@ def step_seconds(peer: Workload) -> float:
 def whole_run() -> list[Row]:
     seconds = take_turns({command: partial(cpu_seconds, [command])
                           for command in (MEMACCT, "smemstat", "smem")})
-    work = f"Whole run, {PROCESSES} processes mapping {GIB} GiB"
-    return [Row(work, "smemstat", seconds[MEMACCT], seconds["smemstat"], target=0.6),
+    work = f"Whole run, {PROCESSES} processes with {GIB} GiB of their own"
+    return [Row(work, "smemstat", seconds[MEMACCT], seconds["smemstat"], target=0.5),
             Row(work, "smem", seconds[MEMACCT], seconds["smem"])]
 
 
@@ -57,11 +56,6 @@ def further_snapshot() -> Row:
                 recorder.terminate()
     return Row("A further snapshot in `record`", "every `smaps_rollup`", seconds["ours"],
                seconds["theirs"], target=0.6)
-
-
-def logged_seconds(what: str) -> float:
-    log = subprocess.run([MEMACCT, "--debug"], check=True, capture_output=True, text=True).stderr
-    return float(re.findall(rf"{what}: ([\d.]+) ms", log)[-1]) / 1e3
 
 
 def sweep_seconds_a_page() -> float:

@@ -1,11 +1,13 @@
 """Times contenders in turn, and compares them round by round."""
 
 import os
+import re
 import statistics
 import subprocess
 from typing import Callable, Mapping, NamedTuple, Sequence
 
 from tests.live import kernel
+from tests.paths import MEMACCT
 
 ROUNDS = 11
 
@@ -56,6 +58,13 @@ def cpu_seconds(command: Sequence[str]) -> float:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return float(usage.ru_utime + usage.ru_stime)
+
+
+def logged_seconds(what: str, *options: str) -> float:
+    """The last time that a report's debug log gives for `what`, which is a pattern."""
+    log = subprocess.run([MEMACCT, "--debug", *options], check=True, capture_output=True,
+                         text=True).stderr
+    return float(re.findall(rf"{what}: ([\d.]+) ms", log)[-1]) / 1e3
 
 
 def take_turns(contenders: Mapping[str, Callable[[], float]],

@@ -123,7 +123,7 @@ static bool stays_within(const char *root)
 
 	return cgroup_mount_find(root, &mount) ||
 	       (!strstr(mount.directory, "..") &&
-		(cgroup_mount_find_own(root, &mount, own) || !strstr(own, "..")));
+		(cgroup_mount_find_own(root, "memory", &mount, own) || !strstr(own, "..")));
 }
 
 static bool run_cgroups(const struct input *input)

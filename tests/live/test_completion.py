@@ -10,6 +10,7 @@ from tests.live.case import LiveTest
 from tests.live.places import host_only
 from tests.paths import BUILD, ROOT
 
+CASES_AT_ONCE = 50
 COMMON = {"--debug", "--help", "--version"}
 CHOSEN = ("--by", "--sort", "--format", "--table", "--trace", "--kind", "--method")
 
@@ -55,12 +56,15 @@ class Shells(LiveTest):
         (folder / "night.db").touch()
         (folder / "nine").mkdir()
         cases = list(self.cases())
-        # Ctrl-A goes to the start of the line, which then prints itself.
-        keys = "".join(f"memacct {typed}\t\x01echo >>lines \n" for typed, _ in cases)
-        subprocess.run(["script", "-qec", shell, "/dev/null"],
-                       input=f"{setup}\n{keys}exit\n".encode(),
-                       env={"PATH": f"{BUILD}:{os.defpath}", "HOME": str(folder), "TERM": "vt100"},
-                       cwd=folder, stdout=subprocess.DEVNULL, timeout=120, check=True)
+        # `script` does not read the screen while it types, so it must not fill the terminal's queue.
+        for first in range(0, len(cases), CASES_AT_ONCE):
+            # Ctrl-A goes to the start of the line, which then prints itself.
+            keys = "".join(f"memacct {typed}\t\x01echo >>lines \n"
+                           for typed, _ in cases[first:first + CASES_AT_ONCE])
+            subprocess.run(["script", "-qec", shell, "/dev/null"],
+                           input=f"{setup}\n{keys}exit\n".encode(), cwd=folder, check=True,
+                           env={"PATH": f"{BUILD}:{os.defpath}", "HOME": str(folder),
+                                "TERM": "vt100"}, stdout=subprocess.DEVNULL, timeout=120)
         self.assertEqual([line.rstrip("/") for line in (folder / "lines").read_text().splitlines()],
                          [f"memacct {line}".rstrip("/") for _, line in cases])
 

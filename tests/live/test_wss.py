@@ -110,7 +110,7 @@ class WorkingSet(LiveTest):
 
     @host_only
     def test_refusals(self):
-        for arguments, status, words in ((["wss"], 2, b"--pid N or --cgroup"),
+        for arguments, status, words in ((["wss"], 2, b"needs --pid, --cgroup"),
                                          (["wss", "--pid", 2 ** 22 + 1], 1, b"no process"),
                                          (["wss", "--cgroup", "/no/such"], 1, b"/no/such"),
                                          (["wss", "--pid", 1, "--method", "x"], 2, b"idle")):

@@ -11,12 +11,16 @@ from tests.paths import BUILD, ROOT
 from tests.tally import Tally
 
 TIME_LIMIT_SECONDS = 120
+BUILDS = ("sanitized", "sanitized-arm64", "sanitized-threads")
 
 
 def run_program(source: Path, build: str) -> Tally:
     program = BUILD / build / source.with_suffix("")
     label = build.replace("sanitized", "unit")
     command = ["timeout", str(TIME_LIMIT_SECONDS), str(program)]
+    if build == "sanitized-threads":
+        # Older releases of ThreadSanitizer cannot cope with all of the kernel's random layouts.
+        command = ["setarch", "--addr-no-randomize", *command]
     done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                           text=True, errors="backslashreplace")
     started = len(re.findall(r"\[ RUN +\]", done.stdout))
@@ -34,8 +38,7 @@ def run_program(source: Path, build: str) -> Tally:
 def run(only: list[str]) -> Tally:
     sources = [path.relative_to(ROOT) for path in sorted(ROOT.glob("tests/unit/**/test_*.c"))]
     chosen = [path for path in sources if not only or any(word in str(path) for word in only)]
-    on_arm64 = [path for path in chosen
-                if (BUILD / "sanitized-arm64" / path.with_suffix("")).exists()]
-    builds = ["sanitized"] * len(chosen) + ["sanitized-arm64"] * len(on_arm64)
+    jobs = [(path, build) for build in BUILDS for path in chosen
+            if build == BUILDS[0] or (BUILD / build / path.with_suffix("")).exists()]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return reduce(Tally.plus, pool.map(run_program, chosen + on_arm64, builds), Tally())
+        return reduce(Tally.plus, pool.map(lambda job: run_program(*job), jobs), Tally())

@@ -21,7 +21,7 @@ int64_t budget_used_bytes(const struct census *census)
 			      ARRAY_BYTES(&census->memory_mappings) +
 			      census->mapping_count * sizeof(struct mapping);
 
-	return (int64_t)(census->first_mappers.used + census->later_mappers.used) +
+	return crew_memory_bytes(&census->crew).total +
 	       2 * ((int64_t)arrays + budget_rows_bytes(census) +
 		    file_table_memory_bytes(&census->files));
 }
@@ -45,8 +45,8 @@ void budget_limit_containers(struct census *census)
 /* Undoes the division among the logs and the table of files, and leaves room for them to double. */
 static int64_t tables_need(const struct census *census)
 {
-	const int64_t logs = MAX(4 * (int64_t)census->first_mappers.used,
-				 2 * (int64_t)census->later_mappers.used);
+	const struct crew_bytes used = crew_memory_bytes(&census->crew);
+	const int64_t logs = MAX(4 * used.first_mappers, 2 * used.later_mappers);
 
 	return 2 * MAX(MAX(logs, 4 * file_table_memory_bytes(&census->files)),
 		       budget_used_bytes(census));

@@ -45,8 +45,7 @@ static void census_destroy(struct census *census)
 	ARRAY_FREE(&census->memory_mappings);
 	ARRAY_FREE(&census->deferred);
 	ARRAY_FREE(&census->traced);
-	share_log_free(&census->first_mappers);
-	share_log_free(&census->later_mappers);
+	crew_close(&census->crew);
 	file_table_free(&census->files);
 	cgroup_names_free(census);
 	counters_free(&census->before);
@@ -129,7 +128,9 @@ static int prepare(struct census *census)
 	if (err)
 		return err;
 	census->tables_bytes = MAX(spare, TABLES_MIN_BYTES);
-	return ledger_init(&census->ledger, machine->geometry, census->snapshot, &buffers->marks);
+	return crew_open(&census->crew, census->options->threads, census->tables_bytes / 4, &census->reader, census->walker, &census->layout) ?:
+		       ledger_init(&census->ledger, machine->geometry, census->snapshot,
+				   &buffers->marks);
 }
 
 static int count_before(struct census *census)
@@ -179,8 +180,8 @@ static int report_own_memory(struct census *census)
 		census->snapshot, "census",
 		ledger_memory_bytes(&census->ledger) + file_table_memory_bytes(&census->files) +
 			reader_memory_bytes() + table_walker_memory_bytes() +
-			(int64_t)(census->first_mappers.used + census->later_mappers.used +
-				  census->accounts.count * sizeof(struct account)));
+			crew_memory_bytes(&census->crew).total +
+			(int64_t)(census->accounts.count * sizeof(struct account)));
 }
 
 int census_take(const struct machine *machine, const struct census_options *options,
@@ -210,6 +211,7 @@ int census_take(const struct machine *machine, const struct census_options *opti
 		{ "measuring ourselves", report_own_memory },
 	};
 	struct stopwatch watch = stopwatch_start();
+	const int64_t start_ns = clock_now_ns(CLOCK_MONOTONIC);
 	AUTO(census_buffers_free) struct census_buffers own_buffers = { 0 };
 	struct census_options with_buffers = *options;
 	AUTO(census_destroy)
@@ -235,5 +237,8 @@ int census_take(const struct machine *machine, const struct census_options *opti
 		if (err)
 			return log_errno(err, "cannot take the census");
 	}
+	log_debug("elapsed time of the census, on %zu thread%s: %.3f ms", census.crew.count,
+		  census.crew.count == 1 ? "" : "s",
+		  (double)(clock_now_ns(CLOCK_MONOTONIC) - start_ns) / NS_PER_MS);
 	return 0;
 }

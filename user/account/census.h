@@ -23,9 +23,10 @@ struct census_options {
 	bool verbose;
 	bool every_file; /* gets a holding of its own */
 	bool allocators;
-	bool deep;    /* search kernel memory for the owners of what nothing else names */
-	int64_t pid;  /* if not 0, it is always listed, and only its mappings are */
-	size_t files; /* how many of the largest cached files to list */
+	bool deep;	/* search kernel memory for the owners of what nothing else names */
+	int64_t pid;	/* if not 0, it is always listed, and only its mappings are */
+	size_t threads; /* at most; a small budget, or a source that has no twins, allows fewer */
+	size_t files;	/* how many of the largest cached files to list */
 	/* What the marks and the tables may take. With too little, less is known or listed. */
 	int64_t budget_bytes;
 	const char *shortage;	     /* what bounds it, as the start of a sentence; may be NULL */

@@ -96,3 +96,11 @@ int deferred_find(struct census *census)
 	}
 	return 0;
 }
+
+uint64_t deferred_start(const struct census *census, const struct ram_range *range)
+{
+	ARRAY_FOR_EACH(deferred, &census->deferred)
+		if (deferred->end == range->end)
+			return deferred->start;
+	return range->end;
+}

@@ -2,26 +2,13 @@
 /* What the steps of one census share. */
 #pragma once
 
+#include "account/account.h"
 #include "account/census.h"
+#include "account/crew.h"
 #include "account/decode/table_walk.h"
 #include "account/file_table.h"
 #include "account/huge_blocks.h"
 #include "account/ledger.h"
-#include "account/page_parts.h"
-#include "account/share_log.h"
-
-_Static_assert(MARK_SHARERS_BITS + PARTS_BITS <= MARK_VALUE_BITS, "a mark has room for both");
-
-/* Weighted sizes are summed in fractions of a byte, so that no rounding is lost. */
-#define WEIGHT_SHIFT 40
-
-/* The pages of an address space, or of one of its mappings when those are listed. */
-struct account {
-	uint64_t pages[PART_COUNT]; /* unique and shared */
-	uint64_t shared_pages;
-	unsigned __int128 shared_weight;
-	uint64_t swap_pages;
-};
 
 /* An address space. Its first account is for pages outside its listed mappings. */
 struct space {
@@ -84,6 +71,7 @@ struct census {
 	struct reader reader;
 	struct page_layout layout;
 	struct table_walker *walker;
+	struct crew crew;
 	struct ledger ledger;
 	int64_t tables_bytes;	/* the budget beside the marks */
 	struct counters before; /* the sweep */
@@ -95,9 +83,7 @@ struct census {
 	ARRAY(struct account) accounts;
 	size_t mapping_count; /* of all spaces */
 	ARRAY(struct memory_mapping) memory_mappings;
-	entry_id unlisted_tables;	/* the page tables of processes that are not listed */
-	struct share_log first_mappers; /* of pages that then turned out to be shared */
-	struct share_log later_mappers;
+	entry_id unlisted_tables; /* the page tables of processes that are not listed */
 
 	ARRAY(struct ram_range) deferred; /* RAM whose struct pages are not initialised */
 	ARRAY(struct traced_entry) traced;
@@ -138,6 +124,9 @@ bool space_exists(struct reader *reader, const struct space *space);
 
 /* How much of what the sweep took for lazily freed has not been written since. */
 int64_t lazy_free_bytes(struct census *census, const struct space *space);
+
+/* Where the struct pages of a range stop being initialised; its end if they all are. */
+uint64_t deferred_start(const struct census *census, const struct ram_range *range);
 
 /* The address of a node's pglist_data, or 0. */
 uint64_t census_find_node(struct census *census, int64_t id);

@@ -4,6 +4,7 @@
 
 #include "account/budget.h"
 #include "account/reconcile.h"
+#include "account/scan_ahead.h"
 #include "base/cleanup.h"
 
 /* After a failed read, so many pages are given up. */
@@ -268,6 +269,9 @@ static void sweep_range(struct sweep *sweep, uint64_t start, uint64_t end)
 			head = find_head(sweep, start, pfn, &page);
 		pages = comes_in_runs(&page) ? memmap_count_alike(sweep->memmap, pfn, &page) :
 					       MIN(end, head + (1ULL << page.order)) - pfn;
+		/* Only if pages have changed since a helper saw them. */
+		if (sweep->memmap->take_scan)
+			pages = MIN(pages, memmap_room(sweep->memmap, pfn));
 		memmap_expect(sweep->memmap, page.order);
 		if (!can_make_way(&page))
 			huge_blocks_spoil(&sweep->census->huge_blocks, pfn, pages);
@@ -275,8 +279,47 @@ static void sweep_range(struct sweep *sweep, uint64_t start, uint64_t end)
 	}
 }
 
+struct sweeping {
+	struct census *census;
+	struct reconciler *reconciler;
+	struct memmap_cursor *memmap;
+	struct scan_ahead *ahead;
+};
+
+static void sweep_ranges(const struct sweeping *sweeping)
+{
+	struct census *census = sweeping->census;
+
+	ARRAY_FOR_EACH(range, &census->machine->geometry->ram) {
+		struct sweep sweep = {
+			.census = census,
+			.reconciler = sweeping->reconciler,
+			.sheet = ledger_sheet(&census->ledger, range->node),
+			.node = range->node,
+			.memmap = sweeping->memmap,
+		};
+
+		sweep_range(&sweep, range->start, deferred_start(census, range));
+	}
+}
+
+static void sweep_or_help(struct lane *lane, void *context)
+{
+	const struct sweeping *sweeping = context;
+
+	if (lane != sweeping->census->crew.items) {
+		scan_ahead_help(sweeping->ahead, lane);
+		return;
+	}
+	sweeping->memmap->take_scan = scan_ahead_take;
+	sweeping->memmap->context = sweeping->ahead;
+	sweep_ranges(sweeping);
+	scan_ahead_stop(sweeping->ahead);
+}
+
 int sweep_pages(struct census *census)
 {
+	AUTO(scan_ahead_free) struct scan_ahead *ahead = NULL;
 	AUTO(reconciler_free) struct reconciler *reconciler = NULL;
 	AUTO(memmap_destroy) struct memmap_cursor memmap = { 0 };
 
@@ -286,21 +329,12 @@ int sweep_pages(struct census *census)
 	file_table_init(&census->files, budget_spare_bytes(census) / 4);
 	census->ledger.pools_max = budget_spare_bytes(census) / 4 / POOL_ENTRY_BYTES;
 
-	ARRAY_FOR_EACH(range, &census->machine->geometry->ram) {
-		struct sweep sweep = {
-			.census = census,
-			.reconciler = reconciler,
-			.sheet = ledger_sheet(&census->ledger, range->node),
-			.node = range->node,
-			.memmap = &memmap,
-		};
-		uint64_t end = range->end;
-
-		ARRAY_FOR_EACH(deferred, &census->deferred)
-			if (deferred->end == range->end)
-				end = deferred->start;
-		sweep_range(&sweep, range->start, end);
-	}
+	ahead = scan_ahead_new(census, &memmap);
+	if (ahead)
+		crew_run(&census->crew, sweep_or_help,
+			 &(struct sweeping){ census, reconciler, &memmap, ahead });
+	else
+		sweep_ranges(&(struct sweeping){ census, reconciler, &memmap, NULL });
 	if (reconciler)
 		reconcile_finish(reconciler);
 	if (!census->ledger.pools_merged && !census->files.lost_cgroups)

@@ -49,38 +49,6 @@ static enum fate fate_of(struct sweep *sweep, const struct folio *folio, uint64_
 	return is_walked(mark) || !mark ? FATE_WALKED : FATE_UNSEEN;
 }
 
-/* Goes up to the first page that the walk did not mark, and returns how many came before. */
-static uint64_t credit_mappers(struct census *census, uint32_t *marks, uint64_t most,
-			       unsigned int parts)
-{
-	struct account *accounts = census->accounts.items;
-	/* The walk that confirms such pages looks for this in their marks. */
-	const bool lazy_free = parts & PART_BIT(PART_LAZY_FREE);
-
-	for (uint64_t i = 0; i < most;) {
-		const uint64_t end = MIN(i + MARKS_AT_ONCE, most);
-
-		/* Pages of one process tend to lie together. */
-		if (end - i == MARKS_AT_ONCE && mark_tag(marks[i]) == MARK_UNIQUE && !lazy_free &&
-		    marks_all_equal(marks + i, marks[i])) {
-			parts_count(accounts[mark_value(marks[i])].pages, parts, MARKS_AT_ONCE);
-			i = end;
-		}
-		for (; i < end; i++) {
-			if (mark_tag(marks[i]) == MARK_UNIQUE) {
-				parts_count(accounts[mark_value(marks[i])].pages, parts, 1);
-				if (lazy_free)
-					marks[i] = mark_confirmed(1, parts);
-			} else if (mark_tag(marks[i]) == MARK_SHARED) {
-				marks[i] = mark_confirmed(mark_value(marks[i]), parts);
-			} else {
-				return i;
-			}
-		}
-	}
-	return most;
-}
-
 static enum line mapped_line(enum page_kind kind)
 {
 	switch (kind) {
@@ -124,14 +92,17 @@ static void post_runs(struct sweep *sweep, struct folio *folio, uint64_t pfn, ui
 		page_parts(folio->page,
 			   folio->page->order >= PMD_ORDER && folio->mapping == FOLIO_MAPPED_WHOLE);
 
-	for (uint64_t i = 0, run; i < pages; i += run) {
+	folio->mapped_pages = sweep->memmap->confirmed;
+	if (folio->mapped_pages)
+		sweep_post_line(sweep, mapped_line(folio->page->kind), pfn, folio->mapped_pages);
+	for (uint64_t i = folio->mapped_pages, run; i < pages; i += run) {
 		uint32_t *mark = marks ? marks + i : NULL;
 		enum fate fate = fate_of(sweep, folio, pfn + i, mark);
 
 		if (fate == FATE_WALKED && mark) {
-			run = credit_mappers(sweep->census, mark,
-					     is_user_kind(folio->page->kind) ? pages - i : 1,
-					     parts);
+			run = accounts_confirm(sweep->census->accounts.items, mark,
+					       is_user_kind(folio->page->kind) ? pages - i : 1,
+					       parts);
 		} else {
 			for (run = 1; i + run < pages; run++)
 				if (fate_of(sweep, folio, pfn + i + run,

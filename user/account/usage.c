@@ -12,21 +12,9 @@ struct settling {
 static void credit_run(void *context, const struct share_run *run)
 {
 	struct census *census = context;
-	struct account *account = &census->accounts.items[run->account];
-	const uint32_t *marks = marks_at(&census->ledger.marks, run->pfn);
 
-	for (uint64_t i = 0, alike; i < run->pages; i += alike) {
-		for (alike = 1; i + alike < run->pages && marks[i + alike] == marks[i];)
-			alike++;
-		if (mark_tag(marks[i]) != MARK_CONFIRMED)
-			continue;
-		account->shared_pages += alike;
-		/* Rounded up, so that the shares of a page never fall short of it. */
-		account->shared_weight +=
-			(unsigned __int128)alike *
-			howmany(PAGE_BYTES << WEIGHT_SHIFT, mark_sharers(marks[i]));
-		parts_count(account->pages, mark_parts(marks[i]), alike);
-	}
+	account_add_shares(&census->accounts.items[run->account],
+			   marks_at(&census->ledger.marks, run->pfn), run->pages);
 }
 
 static void settle_account(struct settling *settling, uint32_t index, struct usage *usage)
@@ -164,16 +152,18 @@ static void drop_unwalked(struct snapshot *snapshot)
 
 int usage_settle(struct census *census)
 {
-	struct settling settling = {
-		.census = census,
-		.sharing_known = census_has_marks(census) && !census->first_mappers.overflowed &&
-				 !census->later_mappers.overflowed,
-	};
+	struct settling settling = { .census = census, .sharing_known = census_has_marks(census) };
 	int err = 0;
 
+	ARRAY_FOR_EACH(lane, &census->crew)
+		settling.sharing_known &=
+			!lane->first_mappers.overflowed && !lane->later_mappers.overflowed;
 	if (settling.sharing_known) {
-		share_log_replay(&census->first_mappers, credit_run, census);
-		share_log_replay(&census->later_mappers, credit_run, census);
+		ARRAY_FOR_EACH(lane, &census->crew) {
+			share_log_replay(&lane->first_mappers, credit_run, census);
+			share_log_replay(&lane->later_mappers, credit_run, census);
+			shared_tables_credit(&lane->shared, census->accounts.items);
+		}
 	} else {
 		err = snapshot_add_shortage(
 			census->snapshot,

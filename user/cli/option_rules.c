@@ -109,6 +109,7 @@ struct collector_config options_collector(const struct options *options, unsigne
 		.source = options->source,
 		.offers_proc = !options->command->needs_census,
 		.trace = tracers,
+		.threads = options->threads,
 		.max_memory_bytes = options->max_memory_bytes,
 	};
 }

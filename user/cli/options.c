@@ -9,6 +9,7 @@
 #include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/option_words.h"
+#include "machine/machine.h"
 
 #define SHORTEST_INTERVAL_MS 100
 
@@ -267,6 +268,16 @@ static int parse_max_memory(struct options *options, const char *option, const c
 	return read_size(option, text, &options->max_memory_bytes);
 }
 
+static int parse_threads(struct options *options, const char *option, const char *text)
+{
+	int err = read_count(option, text, &options->threads);
+
+	if (!err && options->threads > CENSUS_THREADS_MAX)
+		return log_error(ERR_USAGE, "--%s: a census has at most %d", option,
+				 CENSUS_THREADS_MAX);
+	return err;
+}
+
 #define STORED_IN(member) offsetof(struct options, member)
 
 const struct option_info option_infos[OPTION_END] = {
@@ -454,6 +465,11 @@ const struct option_info option_infos[OPTION_END] = {
 				"SIZE",
 				parse_max_memory,
 				"Limit memacct's own memory: 64M, 1G" },
+	[OPTION_THREADS] = { .name = "threads",
+			     0,
+			     "N",
+			     parse_threads,
+			     "Take the census on N threads; by default as suits the machine" },
 	[OPTION_DEBUG] = { .name = "debug",
 			   0,
 			   NULL,

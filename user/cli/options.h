@@ -50,6 +50,7 @@ enum option_id {
 	OPTION_ALL_PAGES,
 	OPTION_METHOD,
 	OPTION_MAX_MEMORY,
+	OPTION_THREADS,
 	/* Every command takes the rest. */
 	OPTION_DEBUG,
 	OPTION_HELP,
@@ -117,6 +118,7 @@ struct options {
 	int64_t duration_ns;
 	unsigned int trace; /* a set of enum trace_kind */
 	int64_t max_memory_bytes;
+	int64_t threads;
 	char **operands;
 	size_t operand_count;
 	int64_t more_pids[PIDS_MAX]; /* which the filter points to, so the whole is not to be copied

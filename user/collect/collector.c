@@ -38,7 +38,7 @@ struct collector {
 	struct container_index containers;
 	int64_t tracer_bytes;
 	int64_t aside_bytes;	      /* of --max-memory, for a table of the caller's */
-	int64_t bpf_bytes;	      /* of all maps and programs, which never grow */
+	int64_t bpf_bytes;	      /* of all maps and programs */
 	const char *tracing_shortage; /* why tracing was dropped, if it was */
 };
 
@@ -244,6 +244,7 @@ static int take_census(void *context, struct snapshot *snapshot, bool *split)
 		.allocators = request->allocators,
 		.deep = request->deep,
 		.pid = request->pid,
+		.threads = collector->config.threads,
 		.files = request->files,
 		.sites = collector->tracer ? tracer_page_sites(collector->tracer) : NULL,
 		.survey = request->survey,
@@ -322,6 +323,7 @@ static int take_snapshot(struct collector *collector, const struct collector_req
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
 	AUTO(traced_cgroups_free) struct traced_cgroups traced = { 0 };
+	const int64_t window_bytes = collector->source->window_bytes;
 	/* A survey of working sets adds up as it goes, so it is not repeated. */
 	int err = retake_until_steady(take_census, &(struct census_job){ collector, request },
 				      request->survey ? 1 : RETAKE_ATTEMPTS_MAX, &snapshot);
@@ -330,6 +332,9 @@ static int take_snapshot(struct collector *collector, const struct collector_req
 
 	if (err)
 		return err;
+	/* Each further thread has brought its own programs. */
+	if (source->window_bytes != window_bytes)
+		collector->bpf_bytes = footprint_bpf_bytes("/proc/self");
 	census_bytes = own_memory_total(snapshot);
 	if (collector->tracer)
 		err = tracer_report(collector->tracer, snapshot);

@@ -21,6 +21,7 @@ struct collector_config {
 	const char *dump;	  /* a file to read instead */
 	bool offers_proc;	  /* a refusal of BPF may name --source proc */
 	unsigned int trace;	  /* a set of enum trace_kind */
+	size_t threads;		  /* 0: as many as suit the machine */
 	int64_t max_memory_bytes; /* 0: no limit but what the machine can spare */
 	/* Takes the census's memory now and never gives it back, so that a shortage cannot cut a
 	 * report. */

@@ -3,7 +3,9 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "collect/running_machine.h"
+#include "collect/thread_count.h"
 #include "kernel/cgroup/cgroup_mount.h"
+#include "kernel/cgroup/cpu_allowance.h"
 #include "kernel/live/calibrate.h"
 #include "kernel/live/privilege.h"
 #include "kernel/live/window.h"
@@ -40,6 +42,7 @@ static int account(struct source *source, const struct census_options *options,
 		.pause = clock_pause,
 	};
 	int err = counters_read(&before);
+	struct census_options threaded = *options;
 	struct cgroup_mount mount;
 	struct task self;
 	int64_t pages;
@@ -60,7 +63,11 @@ static int account(struct source *source, const struct census_options *options,
 		machine.roots.cgroup_root = 0;
 	if (!window_list_bpf(window, &bpf))
 		machine.bpf = &bpf;
-	err = census_take(&machine, options, snapshot) ?: counters_read(&after);
+	threaded.threads = options->threads ?: threads_for(&before, &source->geometry);
+	if (!options->threads && threaded.threads > 1)
+		threaded.threads = MIN(threaded.threads, cpu_allowance());
+	err = census_take(&machine, &threaded, snapshot) ?: counters_read(&after);
+	source->window_bytes = window_memory_bytes(window);
 	pages = snapshot->sheet.physical / (int64_t)PAGE_BYTES;
 	snapshot->replugged |=
 		counters_present_pages(&before) != pages || counters_present_pages(&after) != pages;
@@ -132,7 +139,7 @@ int live_source_open(struct source **out)
 		return err;
 	source->kmem = window_kmem(live->window);
 	source->types = live->types;
-	source->window_bytes = window_memory_bytes();
+	source->window_bytes = window_memory_bytes(live->window);
 	*out = MOVE(source);
 	return 0;
 }

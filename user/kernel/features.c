@@ -96,7 +96,7 @@ PROBE(probe_cgroup_namespace)
 
 	return present_if(host_in_initial_namespace(NAMESPACE_CGROUP) ||
 			  (!cgroup_mount_find("", &mount) && mount.above_namespace &&
-			   !cgroup_mount_find_own("", &mount, own)));
+			   !cgroup_mount_find_own("", "memory", &mount, own)));
 }
 
 PROBE(probe_memory_controller)

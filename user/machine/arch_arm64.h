@@ -29,9 +29,12 @@
 #define ENTRY_NOT_BLOCK (1ULL << 1)
 #define ENTRY_READ_ONLY (1ULL << 7)
 #define ENTRY_ACCESSED (1ULL << 10)
+#define ENTRY_WRITABLE (1ULL << 51)
 #define ENTRY_CONTIGUOUS (1ULL << 52)
 #define ENTRY_DIRTY (1ULL << 55)
 #define ENTRY_SPECIAL (1ULL << 56) /* the zero page, or a PFN that no process is charged for */
+/* Two entries that differ only in these map the same page. */
+#define ENTRY_USE_BITS (ENTRY_READ_ONLY | ENTRY_ACCESSED | ENTRY_WRITABLE | ENTRY_DIRTY)
 
 #define SWAP_TYPE_MASK 31
 #define CONTIGUOUS_ENTRIES 16

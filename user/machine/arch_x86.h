@@ -25,11 +25,15 @@
 
 #define ENTRY_ADDRESS_MASK 0x000ffffffffff000ULL
 #define ENTRY_PRESENT (1ULL << 0)
+#define ENTRY_WRITABLE (1ULL << 1)
 #define ENTRY_ACCESSED (1ULL << 5)
 #define ENTRY_DIRTY (1ULL << 6)
 #define ENTRY_HUGE (1ULL << 7)
 #define ENTRY_PROT_NONE (1ULL << 8) /* resident but inaccessible; only while not present */
 #define ENTRY_SPECIAL (1ULL << 9)   /* the zero page, or a PFN that no process is charged for */
+#define ENTRY_SOFT_DIRTY (1ULL << 11)
+/* Two entries that differ only in these map the same page. */
+#define ENTRY_USE_BITS (ENTRY_WRITABLE | ENTRY_ACCESSED | ENTRY_DIRTY | ENTRY_SOFT_DIRTY)
 
 #define SWAP_TYPE_SHIFT 59
 #define CPU_ENTRY_AREA_BASE 0xfffffe0000000000ULL

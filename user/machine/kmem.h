@@ -47,6 +47,11 @@ struct kmem {
 	bool (*symbol)(void *context, uint64_t address, char *name, size_t name_bytes);
 	/* Of a symbol of the kernel's image; 0 if the kernel does not tell. May be absent. */
 	uint64_t (*address)(void *context, const char *name);
+	/*
+	 * May be absent. The same memory and types for one more thread, numbered from 0, with a
+	 * landing and scans of its own. It lasts as long as this one. NULL if it cannot be had.
+	 */
+	const struct kmem *(*twin)(void *context, size_t index);
 };
 
 /* Takes the first of several paths, parted by "|", that the kernel has. */

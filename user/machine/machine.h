@@ -74,6 +74,8 @@ struct kernel_roots {
 /* The task must keep them all alive while they are used: it is our own, or it is in a dump. */
 struct kernel_roots roots_of_task(const struct kmem *kmem, const struct task *task);
 
+#define CENSUS_THREADS_MAX 64
+
 struct machine {
 	const struct kmem *kmem;
 	const struct geometry *geometry;

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -17,10 +18,12 @@
 #include "store/field.h"
 #include "store/insert.h"
 #include "store/schema.h"
+#include "store/select.h"
 
 /* Small, since each of some twenty tables takes a page at least. */
 #define PAGE_BYTES 1024
 #define CACHE_KIB 1024
+#define WHOLLY_CHECKED_BYTES (4 << 20)
 
 /* Snapshots removed in one transaction, which bounds the journal and the wait of readers. */
 #define PRUNE_BATCH 32
@@ -78,19 +81,38 @@ static int check_file(const struct recording *recording, const char *file)
 	return 0;
 }
 
-/* Writing into a damaged file would spread the damage. */
-static void check_integrity(struct database *db)
+static int check_snapshot(struct database *db, const char *which)
 {
-	AUTO(statement_close) sqlite3_stmt *check = database_prepare(db, "PRAGMA quick_check(1)");
+	const int64_t id = database_integer(db, "SELECT %s(snapshot) FROM stored_snapshots", which);
+	AUTO(snapshot_free) struct snapshot *snapshot = snapshot_new();
 
+	if (!snapshot)
+		database_no_memory(db);
+	return snapshot && id && !db->err ? select_snapshot(db, id, UINT_MAX, snapshot) : 0;
+}
+
+/*
+ * Writing into a damaged file would spread the damage. Of a large file, only the two ends are read:
+ * snapshots are added at one, and removed at the other.
+ */
+static int check_integrity(struct database *db)
+{
+	AUTO(statement_close) sqlite3_stmt *check = NULL;
+
+	database_run(db, "PRAGMA cell_size_check = ON");
+	if (database_bytes(db) > WHOLLY_CHECKED_BYTES)
+		return check_snapshot(db, "min") ?: check_snapshot(db, "max");
+	check = database_prepare(db, "PRAGMA quick_check(1)");
 	if (database_step(db, check) &&
 	    sqlite3_stricmp((const char *)sqlite3_column_text(check, 0), "ok") != 0)
 		database_damaged(db, "it fails SQLite's integrity check");
+	return 0;
 }
 
 static int prepare_tables(struct database *db)
 {
 	const bool is_new = !database_bytes(db);
+	int err = 0;
 
 	database_run(db, "PRAGMA cache_size = -%d", CACHE_KIB);
 	database_run(db, "PRAGMA secure_delete = OFF");
@@ -98,7 +120,9 @@ static int prepare_tables(struct database *db)
 	if (is_new)
 		database_run(db, "PRAGMA page_size = %d", PAGE_BYTES);
 	else
-		check_integrity(db);
+		err = check_integrity(db);
+	if (err)
+		return err;
 	database_run(db, "PRAGMA journal_mode = DELETE");
 	/* Not IMMEDIATE, which would make the first page before auto_vacuum can be set in it. */
 	database_run(db, "BEGIN");

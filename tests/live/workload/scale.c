@@ -6,12 +6,14 @@
 #include <glob.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #define PROBE_PAUSE_US 100
+#define FAMILY 4
 
 static char discarded[1 << 20];
 
@@ -113,4 +115,46 @@ WORKLOAD(spread)
 
 	for (size_t i = 0; i < count; i++)
 		workload_touch(region + i * (bytes / count), PAGE_BYTES);
+}
+
+static void start_family(char *region, size_t bytes)
+{
+	workload_touch(region, bytes);
+	for (int i = 1; i < FAMILY; i++)
+		workload_fork(NULL, NULL, 0);
+}
+
+/* families COUNT BYTES: so many processes in fours, each of which shares its part of the bytes. */
+WORKLOAD(families)
+{
+	const size_t families = workload_number(argv[0]) / FAMILY;
+	const size_t bytes = workload_number(argv[1]) / families / PAGE_BYTES * PAGE_BYTES;
+	char *region = workload_map(bytes, MAP_PRIVATE, -1);
+
+	for (size_t i = 0; i < families; i++)
+		workload_fork(start_family, region, bytes);
+}
+
+static void map_all(char *region, size_t bytes)
+{
+	workload_read(region, bytes);
+}
+
+/* segment WORKERS BYTES PAGES: all of them map one file of tmpfs, with "huge" or "small" pages. */
+WORKLOAD(segment)
+{
+	const size_t workers = workload_number(argv[0]), bytes = workload_number(argv[1]);
+	const bool huge = strcmp(argv[2], "huge") == 0;
+	char *region;
+	int fd;
+
+	workload_mount("tmpfs", "/tmp", huge ? "huge=always" : "");
+	fd = open("segment", O_RDWR | O_CREAT, 0600);
+	workload_check(fd >= 0 && !ftruncate(fd, (off_t)bytes), "segment");
+	region = workload_map(bytes, MAP_SHARED, fd);
+	if (huge && madvise(region, bytes, MADV_HUGEPAGE))
+		workload_unsupported("transparent huge pages");
+	workload_touch(region, bytes);
+	for (size_t i = 0; i < workers; i++)
+		workload_fork(map_all, region, bytes);
 }

@@ -11,7 +11,7 @@
 
 #define OBJECT_ALIGN 64
 
-static uint64_t landing[KMEM_READ_MAX_BYTES / sizeof(uint64_t)];
+static uint64_t landings[MADEUP_THREADS][KMEM_READ_MAX_BYTES / sizeof(uint64_t)];
 
 static uint64_t described_pages(const struct geometry *geometry)
 {
@@ -61,7 +61,10 @@ static void read_frame(struct madeup *machine, struct kmem_read *read)
 		fail_msg("frame %" PRIu64 " was read, and is poisoned or forbidden", pfn);
 	if (read->bytes == PAGE_BYTES && !madeup_may_be_table(machine, pfn))
 		fail_msg("frame %" PRIu64 " was copied, and is not a page table", pfn);
-	memcpy(read->to, madeup_at(machine, read->address), read->bytes);
+	if (machine->frames[pfn])
+		memcpy(read->to, madeup_at(machine, read->address), read->bytes);
+	else
+		memset(read->to, 0, read->bytes);
 	read->failed = false;
 }
 
@@ -83,7 +86,7 @@ static void read_memory(void *context, struct kmem_read *reads, size_t count)
 }
 
 /* The steps of the real scan, on the struct pages of `scanned`. */
-static struct madeup *scanned;
+static _Thread_local struct madeup *scanned;
 
 #define scan_view(address) ((const volatile __u64 *)madeup_at(scanned, address))
 #define scan_strides(scan, times)                                                                  \
@@ -92,7 +95,7 @@ static struct madeup *scanned;
 
 static const struct page_scan *scan_struct_pages(void *context, const struct scan_request *request)
 {
-	static struct page_scan scan;
+	static _Thread_local struct page_scan scan;
 	const uint64_t last = request->pfn + request->pages - 1;
 
 	scanned = context;
@@ -117,6 +120,18 @@ static bool no_symbol(UNUSED void *context, UNUSED uint64_t address, UNUSED char
 		      UNUSED size_t name_bytes)
 {
 	return false;
+}
+
+static const struct kmem *find_twin(void *context, size_t index)
+{
+	struct madeup *machine = context;
+
+	if (index >= ARRAY_SIZE(machine->twins))
+		return NULL;
+	machine->twins[index] = machine->kmem;
+	if (machine->kmem.landing)
+		machine->twins[index].landing = (uint8_t *)landings[1 + index];
+	return &machine->twins[index];
 }
 
 uint64_t madeup_object(struct madeup *machine, size_t bytes)
@@ -179,7 +194,7 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 	assert_non_null(machine);
 	*machine = (struct madeup){
 		.dialect = dialect,
-		.kmem = { .context = machine, .read = read_memory, .field = madeup_field, .constant = madeup_constant, .symbol = no_symbol, },
+		.kmem = { .context = machine, .read = read_memory, .field = madeup_field, .constant = madeup_constant, .symbol = no_symbol, .twin = find_twin, },
 		.geometry = {
 			.struct_page_bytes = MADEUP_STRUCT_PAGE_BYTES,
 			.table_levels = MIN(levels, TABLE_LEVELS_MAX),
@@ -189,7 +204,7 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 	};
 	madeup_place_kernel(machine);
 	machine->kmem.scan = dialect == LINUX_6_1 ? NULL : scan_struct_pages;
-	machine->kmem.landing = dialect == LINUX_6_1 ? NULL : (uint8_t *)landing;
+	machine->kmem.landing = dialect == LINUX_6_1 ? NULL : (uint8_t *)landings[0];
 	add_ram(machine, ram);
 
 	slab = madeup_block(machine, USE_SLAB, MADEUP_SLAB_ORDER);

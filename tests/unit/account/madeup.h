@@ -14,6 +14,7 @@
 #define MADEUP_PAGES 8192
 #define MADEUP_SLAB_ORDER 4 /* the slab that holds every kernel object */
 #define MADEUP_STRUCT_PAGE_BYTES 64
+#define MADEUP_THREADS 8
 #define HUGE_ORDER 9
 #define HUGE_PAGES 512
 #define USER_BASE 0x7f0000000000ULL
@@ -64,6 +65,7 @@ enum use {
 struct madeup {
 	enum dialect dialect;
 	struct kmem kmem;
+	struct kmem twins[MADEUP_THREADS - 1];
 	struct geometry geometry;
 	struct counters counters;
 	struct census_options options;

@@ -155,6 +155,8 @@ static void test_corrupt_machines_still_add_up(void **state)
 		corrupt(machine, &model);
 		machine->options.verbose = seed % 2;
 		assert_weights_add_up(madeup_census(machine));
+		machine->options.threads = 3;
+		assert_weights_add_up(madeup_census(machine));
 		machine->options.budget_bytes = 0;
 		madeup_census(machine);
 	}

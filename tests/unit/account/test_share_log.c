@@ -2,7 +2,7 @@
 /* The share log gives back what it was given, or says that it could not keep it. */
 #include "testing.h"
 
-#include "account/share_log.h"
+#include "account/walk/share_log.h"
 #include "base/cleanup.h"
 
 #define PAGES 50000

@@ -78,6 +78,33 @@ static void test_overwritten_pages(void **state)
 	assert_refused(FILE_PATH, "is damaged");
 }
 
+/* The padding makes it too large to be checked whole. */
+static void make_large_recording(const char *path)
+{
+	make_recording(path);
+	stored_sql(path, "INSERT INTO names (text) VALUES (hex(zeroblob(3 << 20)))");
+}
+
+static void test_the_ends_of_a_large_recording_are_checked(void **state)
+{
+	AUTO(snapshot_free) struct snapshot *sample = stored_sample();
+
+	make_large_recording(FILE_PATH);
+	stored_append(FILE_PATH, sample, true);
+	assert_int_equal(
+		stored_sql(FILE_PATH, "SELECT count(*) FROM snapshots"),
+		stored_sql(FIXTURES "/store/format-1.db", "SELECT count(*) FROM snapshots") + 1);
+	stored_sql(
+		FILE_PATH,
+		"UPDATE stored_lines SET bytes = -1 WHERE snapshot = (SELECT max(snapshot) FROM stored_lines)");
+	assert_refused(FILE_PATH, "impossible size");
+	make_large_recording(FILE_PATH);
+	stored_sql(
+		FILE_PATH,
+		"UPDATE stored_lines SET bytes = -1 WHERE snapshot = (SELECT min(snapshot) FROM stored_lines)");
+	assert_unwritable(FILE_PATH, "impossible size");
+}
+
 static void test_impossible_contents(void **state)
 {
 	static const char *const cases[][2] = {
@@ -185,6 +212,7 @@ int main(void)
 		IN_FAKE_ROOT(test_truncated),
 		IN_FAKE_ROOT(test_foreign_and_newer),
 		IN_FAKE_ROOT(test_overwritten_pages),
+		IN_FAKE_ROOT(test_the_ends_of_a_large_recording_are_checked),
 		IN_FAKE_ROOT(test_impossible_contents),
 		IN_FAKE_ROOT(test_a_trillion_rows_in_six_pages),
 		IN_FAKE_ROOT(test_a_computed_column),

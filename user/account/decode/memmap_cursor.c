@@ -88,11 +88,22 @@ static void scan_from(struct memmap_cursor *cursor, uint64_t pfn)
 	cursor->scanned_to = pfn + (scan ? scan->done_pages : request->pages);
 }
 
+static void take_from(struct memmap_cursor *cursor, uint64_t pfn)
+{
+	cursor->taken = cursor->take_scan(cursor->context, pfn);
+	cursor->request.pfn = cursor->taken.pfn;
+	cursor->next_run = cursor->taken.runs;
+	cursor->no_run =
+		cursor->taken.count ? cursor->taken.runs + cursor->taken.count : cursor->taken.runs;
+	cursor->scanned_to = cursor->taken.end;
+	cursor->next_confirmed = 0;
+}
+
 /* NULL if the scan took the page to be part of something else, or failed. */
 static const struct scan_run *run_at(struct memmap_cursor *cursor, uint64_t pfn)
 {
 	if (pfn >= cursor->scanned_to)
-		scan_from(cursor, pfn);
+		(cursor->take_scan ? take_from : scan_from)(cursor, pfn);
 	for (; cursor->next_run != cursor->no_run; cursor->next_run++) {
 		uint64_t first = cursor->request.pfn + cursor->next_run->first;
 
@@ -106,6 +117,8 @@ const uint8_t *memmap_advance(struct memmap_cursor *cursor, uint64_t pfn)
 {
 	const struct scan_run *run = cursor->can_scan ? run_at(cursor, pfn) : NULL;
 
+	cursor->confirmed =
+		run && cursor->take_scan ? cursor->taken.confirmed[run - cursor->taken.runs] : 0;
 	if (!run)
 		return memmap_at(cursor, pfn);
 	cursor->at_hand = (const uint8_t *)run->words;
@@ -113,6 +126,16 @@ const uint8_t *memmap_advance(struct memmap_cursor *cursor, uint64_t pfn)
 	cursor->beyond = pfn + 1;
 	cursor->alike = run->alike;
 	return cursor->at_hand;
+}
+
+uint64_t memmap_room(struct memmap_cursor *cursor, uint64_t pfn)
+{
+	const struct scanned *taken = &cursor->taken;
+
+	for (size_t *next = &cursor->next_confirmed; *next < taken->count; ++*next)
+		if (taken->confirmed[*next] && taken->pfn + taken->runs[*next].first > pfn)
+			return taken->pfn + taken->runs[*next].first - pfn;
+	return UINT64_MAX;
 }
 
 void memmap_expect(struct memmap_cursor *cursor, unsigned int order)

@@ -4,6 +4,15 @@
 
 #include "account/decode/page.h"
 
+/* A scan that another thread has made. */
+struct scanned {
+	uint64_t pfn, end;
+	const struct scan_run *runs;
+	const uint32_t
+		*confirmed; /* for each run: how many of its first pages have been credited */
+	size_t count;
+};
+
 struct memmap_cursor {
 	const struct kmem *kmem;
 	const struct geometry *geometry;
@@ -24,6 +33,13 @@ struct memmap_cursor {
 	struct scan_request request;
 	const struct scan_run *next_run, *no_run;
 	uint64_t scanned_to;
+
+	/* If set, it gives the scan that has a PFN, which is valid until the next call. */
+	struct scanned (*take_scan)(void *context, uint64_t pfn);
+	void *context;
+	struct scanned taken;
+	uint64_t confirmed;    /* of the run that was advanced to */
+	size_t next_confirmed; /* an index into the taken runs */
 };
 
 int memmap_init(struct memmap_cursor *cursor, const struct reader *reader,
@@ -35,6 +51,9 @@ void memmap_limit(struct memmap_cursor *cursor, uint64_t end);
 
 /* For each block in turn. Like descriptors_at(), but looks ahead. */
 const uint8_t *memmap_advance(struct memmap_cursor *cursor, uint64_t pfn);
+
+/* How many pages follow `pfn` up to the next run with confirmed ones, which no block may cover. */
+uint64_t memmap_room(struct memmap_cursor *cursor, uint64_t pfn);
 
 /* Says that the block just met was of this size, and so may the next be. */
 void memmap_expect(struct memmap_cursor *cursor, unsigned int order);

@@ -12,6 +12,7 @@
 #define TABLE_BYTES (TABLE_ENTRIES * sizeof(uint64_t))
 #define RUN_PAGES_MIN 16
 #define EMPTY_STRIDE 8
+#define STRIPE_SHIFT 26
 
 _Static_assert(BATCH_TABLES <= KMEM_READ_MAX_BYTES / TABLE_BYTES, "a batch fits the landing");
 
@@ -230,6 +231,9 @@ static void walk_last_level(struct table_walker *walker, const struct child *tab
 	const uint64_t *entries = table->entries;
 	uint64_t pfns[TABLE_ENTRIES];
 
+	if (visitor->last_level &&
+	    visitor->last_level(visitor->context, table->address, table->entries))
+		return;
 	for (uint64_t i = 0; (i = next_entry(entries, i, TABLE_ENTRIES)) < TABLE_ENTRIES;) {
 		const uint64_t address = table->address + i * PAGE_BYTES;
 		uint64_t count = decode_run(walker, entries + i, TABLE_ENTRIES - i, pfns);
@@ -250,6 +254,11 @@ static void walk_last_level(struct table_walker *walker, const struct child *tab
 
 static void walk_entries(struct table_walker *walker, const struct child *table, unsigned int level,
 			 uint64_t first, uint64_t end);
+
+static bool is_in_part(const struct table_visitor *visitor, uint64_t address)
+{
+	return visitor->parts <= 1 || (address >> STRIPE_SHIFT) % visitor->parts == visitor->part;
+}
 
 static void drop_dirty(uint64_t entries[TABLE_ENTRIES])
 {
@@ -319,6 +328,9 @@ static void walk_entries(struct table_walker *walker, const struct child *table,
 		enum entry_kind kind;
 
 		kind = decode(walker, table->entries[i], level, &pfn);
+		if ((level == 2 || kind == ENTRY_KIND_PAGE) &&
+		    !is_in_part(walker->visitor, address))
+			continue;
 		if (kind == ENTRY_KIND_TABLE && geometry_range(geometry, pfn)) {
 			walker->children[level - 2][*waiting].address = address;
 			walker->children[level - 2][(*waiting)++].pfn = pfn;

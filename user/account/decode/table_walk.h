@@ -6,6 +6,7 @@
 #pragma once
 
 #include "account/decode/page.h"
+#include "machine/page_table.h"
 
 enum table_choice {
 	TABLE_SKIP,
@@ -24,6 +25,12 @@ struct table_visitor {
 	/* May be NULL. Takes scattered small pages instead: up to a table of adjacent addresses. */
 	void (*scattered)(void *context, uint64_t address, const uint64_t *pfns, uint64_t count);
 	void (*swapped)(void *context, uint64_t address); /* may be NULL */
+	/* May be NULL. Sees a last-level table first, and may clear entries, or return true to skip
+	 * it. */
+	bool (*last_level)(void *context, uint64_t address, uint64_t entries[TABLE_ENTRIES]);
+	/* If `parts` is over 1, it gets only every so many stripes of addresses, and all higher
+	 * tables. */
+	unsigned int part, parts;
 	bool only_accessed; /* leaves out the pages whose accessed bit is clear */
 	bool only_clean;    /* leaves out the pages that were written through their entry */
 };

@@ -31,7 +31,7 @@ const struct command allocators_command = {
 	.summary = "Show how full each of the kernel's allocators is",
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | OPTION(SORT) | OPTION(TOP) | OPTION(FORMAT) |
 		   OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) | OPTION(MAX_MEMORY) |
-		   OPTION(SOURCE),
+		   OPTION(THREADS) | OPTION(SOURCE),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.option_help = { [OPTION_VERBOSE] = "List every row",
 			 [OPTION_TOP] = "List the first N rows of each kind" },

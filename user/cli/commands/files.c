@@ -65,7 +65,7 @@ const struct command files_command = {
 	.summary = "List the files that fill the page cache",
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(SORT) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
-		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
+		   OPTION(MAX_MEMORY) | OPTION(THREADS) | OPTION(SOURCE),
 	.needs_census = true,
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.option_help = { [OPTION_VERBOSE] = "List every file" },

@@ -199,7 +199,8 @@ const struct command top_command = {
 	.name = "top",
 	.summary = "Browse cgroups, processes, holdings and slab on a live screen",
 	.options = FILTERS | OPTION(CMDLINE) | OPTION(SORT) | OPTION(BYTES) | OPTION(INTERVAL) |
-		   OPTION(TRACE) | OPTION(MAX_MEMORY) | OPTION(FROM) | OPTION(SOURCE),
+		   OPTION(TRACE) | OPTION(MAX_MEMORY) | OPTION(THREADS) | OPTION(FROM) |
+		   OPTION(SOURCE),
 	.option_help = { [OPTION_FROM] =
 				 "Step through a recording, or browse a JSON report or crash dump" },
 	.columns = &tick_cgroup_rows,

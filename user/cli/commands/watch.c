@@ -327,7 +327,7 @@ const struct command watch_command = {
 	.options = FILTERS | OPTION(CMDLINE) | OPTION(BY) | OPTION(SORT) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) |
 		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
-		   OPTION(MAX_MEMORY) | OPTION(SOURCE),
+		   OPTION(MAX_MEMORY) | OPTION(THREADS) | OPTION(SOURCE),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.tables = table_names,
 	.option_help = {

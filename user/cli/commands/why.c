@@ -101,7 +101,7 @@ const struct command why_command = {
 	.max_operands = 1,
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(CMDLINE) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(FROM) |
-		   OPTION(MAX_MEMORY) | OPTION(SOURCE) | OPTION(DEEP),
+		   OPTION(MAX_MEMORY) | OPTION(THREADS) | OPTION(SOURCE) | OPTION(DEEP),
 	.formats = FORMAT(TEXT) | FORMAT(JSON),
 	.option_help = { [OPTION_TOP] = "List only the first N rows under each" },
 	.examples = "  memacct why                   All memory that is in use\n"

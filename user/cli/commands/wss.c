@@ -227,7 +227,8 @@ static int show(const struct measurement *measurement)
 
 static int run(const struct options *options)
 {
-	const struct collector_config config = { .max_memory_bytes = options->max_memory_bytes };
+	const struct collector_config config = { .threads = options->threads,
+						 .max_memory_bytes = options->max_memory_bytes };
 	AUTO(interrupt_release) struct interrupt interrupt = { 0 };
 	AUTO(measurement_destroy)
 	struct measurement measurement = { .options = options, .idle.fd = -1 };
@@ -252,7 +253,7 @@ const struct command wss_command = {
 	.summary = "Measure how much of their memory processes really use",
 	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(SORT) | OPTION(TOP) |
 		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(DURATION) |
-		   OPTION(METHOD) | OPTION(MAX_MEMORY) | OPTION(SOURCE),
+		   OPTION(METHOD) | OPTION(MAX_MEMORY) | OPTION(THREADS) | OPTION(SOURCE),
 	.needs_census = true,
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.option_help = { [OPTION_DURATION] = "Watch for this long: 10s by default" },

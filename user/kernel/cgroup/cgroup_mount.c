@@ -13,16 +13,17 @@
 
 struct search {
 	const char *root;
+	const char *controller;
 	bool within_namespace; /* other mounts are of no use */
 	struct cgroup_mount mount;
 	bool found;
 	char own[PATH_MAX];
 };
 
-static bool lists_memory(char *options)
+static bool lists(char *options, const char *controller)
 {
 	for (const char *option; (option = strsep(&options, ","));)
-		if (strcmp(option, "memory") == 0)
+		if (strcmp(option, controller) == 0)
 			return true;
 	return false;
 }
@@ -52,7 +53,8 @@ static int parse_mount(char *line, void *context)
 	if (!mountinfo_parse(line, &fields))
 		return 0;
 	mount.unified = strcmp(fields.type, "cgroup2") == 0;
-	if (!mount.unified && (strcmp(fields.type, "cgroup") != 0 || !lists_memory(fields.options)))
+	if (!mount.unified &&
+	    (strcmp(fields.type, "cgroup") != 0 || !lists(fields.options, search->controller)))
 		return 0;
 	if (search->within_namespace && is_outside(fields.top))
 		return 0;
@@ -74,7 +76,8 @@ static int parse_membership(char *line, void *context)
 
 	strsep(&line, ":");
 	controllers = strsep(&line, ":");
-	if (!line || !(search->mount.unified ? !controllers[0] : lists_memory(controllers)))
+	if (!line ||
+	    !(search->mount.unified ? !controllers[0] : lists(controllers, search->controller)))
 		return 0;
 	search->found = true;
 	(void)snprintf(search->own, sizeof(search->own), "%s", line);
@@ -93,7 +96,7 @@ static int search_file(struct search *search, const char *name, line_visitor par
 
 int cgroup_mount_find(const char *root, struct cgroup_mount *out)
 {
-	struct search search = { .root = root };
+	struct search search = { .root = root, .controller = "memory" };
 	int err = search_file(&search, "mountinfo", parse_mount);
 
 	if (!err)
@@ -101,12 +104,18 @@ int cgroup_mount_find(const char *root, struct cgroup_mount *out)
 	return err;
 }
 
-int cgroup_mount_find_own(const char *root, struct cgroup_mount *mount, char directory[PATH_MAX])
+int cgroup_mount_find_own(const char *root, const char *controller, struct cgroup_mount *mount,
+			  char directory[PATH_MAX])
 {
-	struct search search = { .root = root, .within_namespace = true };
-	int err = search_file(&search, "mountinfo", parse_mount);
+	struct search any = { .root = root, .controller = controller };
+	struct search search = { .root = root, .controller = controller, .within_namespace = true };
+	int err = search_file(&any, "mountinfo", parse_mount) ?:
+			  search_file(&search, "mountinfo", parse_mount);
 	size_t hidden;
 
+	/* A controller that is mounted as v1 is not in the v2 hierarchy. */
+	if (!err && search.mount.unified != any.mount.unified)
+		return -ENOENT;
 	search.found = false;
 	if (!err)
 		err = search_file(&search, "cgroup", parse_membership);

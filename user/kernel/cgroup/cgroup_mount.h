@@ -17,5 +17,7 @@ struct cgroup_mount {
 /* Neither logs. Both return -ENOENT if there is nothing to find. */
 int cgroup_mount_find(const char *root, struct cgroup_mount *out);
 
-/* Our own cgroup's directory, and the mount that has it, which may be another. */
-int cgroup_mount_find_own(const char *root, struct cgroup_mount *mount, char directory[PATH_MAX]);
+/* Our own cgroup's directory for any controller, and the mount that has it, which may be another.
+ */
+int cgroup_mount_find_own(const char *root, const char *controller, struct cgroup_mount *mount,
+			  char directory[PATH_MAX]);

@@ -45,7 +45,7 @@ int64_t headroom_bytes(const char *root)
 	struct cgroup_mount mount;
 	char directory[PATH_MAX];
 
-	if (cgroup_mount_find_own(root, &mount, directory))
+	if (cgroup_mount_find_own(root, "memory", &mount, directory))
 		return least;
 	for (;;) {
 		int64_t room = room_in(directory, mount.unified ? &v2 : &v1);

@@ -22,7 +22,8 @@ struct window {
 	struct window_bpf *bpf;
 	const struct bpf_program *copy;
 	struct function_names functions; /* only for a kernel without bpf_loop() */
-	int64_t longest_call_ns;	 /* only with --debug */
+	ARRAY(struct window *) twins;
+	int64_t longest_call_ns; /* only with --debug */
 };
 
 static int64_t call_starts(void)
@@ -143,7 +144,25 @@ static uint64_t find_listed_address(void *context, const char *name)
 	return function_names_address(&((struct window *)context)->functions, name);
 }
 
-int window_open(const struct types *types, struct window **out)
+static int open_window(const struct types *types, bool is_twin, struct window **out);
+
+static const struct kmem *find_twin(void *context, size_t index)
+{
+	struct window *window = context, **twin;
+
+	while (index >= window->twins.count) {
+		twin = ARRAY_PUSH(&window->twins);
+		if (!twin)
+			return NULL;
+		if (open_window(window->types, true, twin)) {
+			window->twins.count--;
+			return NULL;
+		}
+	}
+	return &window->twins.items[index]->kmem;
+}
+
+static int open_window(const struct types *types, bool is_twin, struct window **out)
 {
 	AUTO(window_close) struct window *window = calloc(1, sizeof(*window));
 	int err;
@@ -158,8 +177,9 @@ int window_open(const struct types *types, struct window **out)
 		.constant = find_constant,
 		.symbol = find_symbol,
 		.address = find_address,
+		.twin = find_twin,
 	};
-	err = window_load(types, &window->bpf);
+	err = window_load(types, is_twin, &window->bpf);
 	if (err)
 		return err;
 	window->copy = window->bpf->progs.memacct_copy;
@@ -174,10 +194,21 @@ int window_open(const struct types *types, struct window **out)
 	return 0;
 }
 
+int window_open(const struct types *types, struct window **out)
+{
+	return open_window(types, false, out);
+}
+
 void window_close(struct window **window)
 {
 	if (!*window)
 		return;
+	ARRAY_FOR_EACH(twin, &(*window)->twins) {
+		(*window)->longest_call_ns =
+			MAX((*window)->longest_call_ns, (*twin)->longest_call_ns);
+		window_close(twin);
+	}
+	ARRAY_FREE(&(*window)->twins);
 	log_debug("longest call into BPF: %.3f ms", (double)(*window)->longest_call_ns / NS_PER_MS);
 	function_names_free(&(*window)->functions);
 	window_bpf__destroy((*window)->bpf);
@@ -189,9 +220,9 @@ const struct kmem *window_kmem(const struct window *window)
 	return &window->kmem;
 }
 
-int64_t window_memory_bytes(void)
+int64_t window_memory_bytes(const struct window *window)
 {
-	return sizeof(struct window_bpf__bss);
+	return (int64_t)((1 + window->twins.count) * sizeof(struct window_bpf__bss));
 }
 
 static int add_task(void *tasks, const void *record)

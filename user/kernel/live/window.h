@@ -12,7 +12,7 @@ int window_open(const struct types *types, struct window **out);
 void window_close(struct window **window);
 
 const struct kmem *window_kmem(const struct window *window);
-int64_t window_memory_bytes(void);
+int64_t window_memory_bytes(const struct window *window);
 
 /* Every thread in our PID namespace. */
 int window_list_tasks(struct window *window, struct tasks *out);

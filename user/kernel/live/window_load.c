@@ -19,6 +19,7 @@ struct targets {
 	const struct types *types;
 	struct window_bpf *bpf;
 	int cast; /* the id of bpf_rdonly_cast, or 0 to do without */
+	bool only_reads;
 };
 
 static int aim_iterator(struct bpf_program *program, struct bpf_prog_load_opts *options,
@@ -100,6 +101,12 @@ static void choose_programs(struct window_bpf *bpf, bool plain)
 	bpf_program__set_autoload(bpf->progs.memacct_address, !plain);
 }
 
+static bool reads_memory(const struct window_bpf *bpf, const struct bpf_program *program)
+{
+	return program == bpf->progs.memacct_copy || program == bpf->progs.memacct_scan ||
+	       program == bpf->progs.memacct_copy_plainly;
+}
+
 static int open_and_load(struct targets *targets)
 {
 	struct bpf_program *program;
@@ -112,6 +119,9 @@ static int open_and_load(struct targets *targets)
 	if (err)
 		return err;
 	choose_programs(targets->bpf, types_lack_bpf_loop(targets->types));
+	bpf_object__for_each_program(program, targets->bpf->obj)
+		if (targets->only_reads && !reads_memory(targets->bpf, program))
+			bpf_program__set_autoload(program, false);
 	if (targets->cast)
 		targets->bpf->rodata->view_type =
 			types_plain_struct(targets->types, SCAN_VIEW_BYTES);
@@ -147,10 +157,11 @@ static int add_handler(const char *section, enum bpf_prog_type type, enum bpf_at
 	return libbpf_register_prog_handler(section, type, attach, &options);
 }
 
-int window_load(const struct types *types, struct window_bpf **out)
+int window_load(const struct types *types, bool only_reads, struct window_bpf **out)
 {
 	struct targets targets = { .types = types,
-				   .cast = types_function(types, "bpf_rdonly_cast") };
+				   .cast = types_function(types, "bpf_rdonly_cast"),
+				   .only_reads = only_reads };
 	const int kept = keep_a_handler();
 	const int listing = add_handler(WINDOW_LISTING, BPF_PROG_TYPE_TRACING, BPF_TRACE_ITER,
 					aim_iterator, &targets);

@@ -9,4 +9,4 @@
 #include "window.skel.h"
 
 /* Errors are logged. */
-int window_load(const struct types *types, struct window_bpf **out);
+int window_load(const struct types *types, bool only_reads, struct window_bpf **out);

@@ -6,6 +6,7 @@
 
 #define V2 "30 24 0:26 / /cg rw,nosuid shared:4 - cgroup2 cgroup2 rw,memory_recursiveprot\n"
 #define V1 "33 24 0:29 / /v1 rw shared:9 master:2 - cgroup cgroup rw,cpu,memory\n"
+#define V1_OUTSIDE "33 24 0:29 /.. /v1 rw - cgroup cgroup rw,cpu,memory\n"
 #define V1_OTHER "32 24 0:28 / /named rw - cgroup memory rw,name=memory\n"
 #define SUBTREE "31 24 0:26 /pod /my\\040cg rw - cgroup2 cgroup2 rw\n"
 
@@ -51,6 +52,7 @@ static void test_v1_has_the_controller_on_a_hybrid_machine(void **state)
 					     "4:cpu,memory:/a\n1:name=memory:/c\n0::/b\n"),
 				 320);
 	assert_int_equal(headroom_in(*state, V1, "4:cpu,memory:/\n"), INT64_MAX);
+	assert_int_equal(headroom_in(*state, V2 V1_OUTSIDE, "4:cpu,memory:/\n0::/b\n"), INT64_MAX);
 }
 
 static void test_a_mounted_subtree(void **state)

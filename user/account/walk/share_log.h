@@ -36,6 +36,13 @@ static inline void share_log_add(struct share_log *log, uint32_t account, uint64
 		share_log_start_run(log, account, pfn);
 }
 
+static inline void share_log_add_run(struct share_log *log, uint32_t account, uint64_t pfn,
+				     uint64_t pages)
+{
+	share_log_add(log, account, pfn);
+	log->open.pages += pages - 1;
+}
+
 typedef void (*share_visitor)(void *context, const struct share_run *run);
 void share_log_replay(const struct share_log *log, share_visitor visit, void *context);
 void share_log_free(struct share_log *log);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Runs of shared pages, stored as differences in variable-length integers. */
-#include "account/share_log.h"
+#include "account/walk/share_log.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
