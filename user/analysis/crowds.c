@@ -91,53 +91,51 @@ void owners_free(struct owners *owners)
 }
 
 /* What the groups of one crowd have in common; NULL for one that joins none. */
-static const char *bond_of(const struct holding_group *group, const struct snapshot *snapshot)
+static const char *bond_of(const struct holding_group *group)
 {
 	const struct holding *holding = group->largest.holding;
-	const struct process *holder = holding_group_process(snapshot, group);
 
 	if (kind_is(holding->kind, KIND_SLAB))
 		return holding->name;
-	return holder && !holding_group_outlives_holder(group) ? holder->comm : NULL;
+	return group->holder && !holding_group_outlives_holder(group) ? group->holder->comm : NULL;
 }
 
-static int compare_bonds(const struct holding_group *first, const struct holding_group *second,
-			 const struct snapshot *snapshot)
+static int compare_bonds(const struct holding_group *first, const struct holding_group *second)
 {
 	const struct holding *left = first->largest.holding, *right = second->largest.holding;
 
 	return strcmp(left->kind, right->kind)		      ?:
 		       COMPARE(left->deleted, right->deleted) ?:
-		       strcmp(bond_of(first, snapshot) ?: "", bond_of(second, snapshot) ?: "");
+		       strcmp(bond_of(first) ?: "", bond_of(second) ?: "");
 }
 
-static int compare_kin(const void *a, const void *b, void *snapshot)
+static int compare_kin(const void *a, const void *b)
 {
 	const struct holding_group *first = a, *second = b;
 
-	return compare_bonds(first, second, snapshot)	    ?:
+	return compare_bonds(first, second)	    ?:
 		       COMPARE(second->bytes, first->bytes) ?:
 		       strcmp(first->largest.holding->id, second->largest.holding->id);
 }
 
-static int compare_holders(const void *a, const void *b, void *snapshot)
+static int compare_holders(const void *a, const void *b)
 {
-	return COMPARE((uintptr_t)holding_group_process(snapshot, a),
-		       (uintptr_t)holding_group_process(snapshot, b));
+	const struct holding_group *first = a, *second = b;
+
+	return COMPARE((uintptr_t)first->holder, (uintptr_t)second->holder);
 }
 
 /* Reorders all but the first, which is the largest. One process can have several groups. */
-static int64_t count_holders(struct holding_group *groups, size_t count,
-			     const struct snapshot *snapshot)
+static int64_t count_holders(struct holding_group *groups, size_t count)
 {
 	int64_t holders = 1;
 
-	if (!holding_group_process(snapshot, groups))
+	if (!groups->holder)
 		return (int64_t)count;
-	qsort_r(groups + 1, count - 1, sizeof(*groups), compare_holders, (void *)snapshot);
+	qsort(groups + 1, count - 1, sizeof(*groups), compare_holders);
 	for (size_t i = 1; i < count; i++)
-		holders += compare_holders(&groups[i], &groups[0], (void *)snapshot) &&
-			   compare_holders(&groups[i], &groups[i - 1], (void *)snapshot);
+		holders += compare_holders(&groups[i], &groups[0]) &&
+			   compare_holders(&groups[i], &groups[i - 1]);
 	return holders;
 }
 
@@ -148,21 +146,23 @@ void holding_groups_join_crowds(struct holding_groups *groups, const struct snap
 
 	if (!groups->list.count)
 		return;
-	qsort_r(all, groups->list.count, sizeof(*all), compare_kin, (void *)snapshot);
+	ARRAY_FOR_EACH(group, &groups->list)
+		group->holder = holding_group_process(snapshot, group);
+	qsort(all, groups->list.count, sizeof(*all), compare_kin);
 	for (size_t first = 0, end = 0; first < groups->list.count; first = end) {
-		const bool joins = bond_of(&all[first], snapshot);
+		const bool joins = bond_of(&all[first]);
 		int64_t bytes = 0, holders = 0;
 
-		while (end < groups->list.count && !compare_bonds(&all[first], &all[end], snapshot))
+		while (end < groups->list.count && !compare_bonds(&all[first], &all[end]))
 			bytes += all[end++].bytes;
 		while (first < end && !crowd_takes(all[first].bytes, bytes))
 			all[kept++] = all[first++];
 		if (joins && end - first >= CROWD_MIN)
-			holders = count_holders(all + first, end - first, snapshot);
+			holders = count_holders(all + first, end - first);
 		if (holders >= CROWD_MIN) {
 			all[kept] = all[first++];
 			all[kept].processes =
-				holding_group_process(snapshot, &all[kept]) ? holders : 0;
+				all[kept].holder ? holders : 0;
 			while (first < end)
 				holding_group_absorb(&all[kept], &all[first++]);
 			kept++;

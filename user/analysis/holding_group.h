@@ -30,6 +30,7 @@ struct holding_group {
 	int64_t bytes;
 	int64_t whole_bytes; /* with the shares of other holders */
 	const char *cgroup;  /* NULL unless all have the same */
+	const struct process *holder; /* the first, or NULL; set when crowds are joined */
 	bool estimated;
 	bool names_differ;
 };
