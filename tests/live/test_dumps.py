@@ -60,6 +60,12 @@ class SameMoment(LiveTest):
         for key in "host", "boot_id", "kernel_release", "page_size":
             self.assertEqual(dump[key], live[key])
         with self.subTest("lines"):
+            # The heaps of the recorder and of this test gain whole huge pages meanwhile.
+            for report in live, dump:
+                own = sum(row["anon"] for row in report["processes"]
+                          if row["pid"] == os.getpid() or row["comm"] == "memacct")
+                report["lines"]["process.anon"] -= own
+                report["lines"]["free.buddy"] += own
             # Free pages move between the lists at any time.
             self.assert_close(dump.lines(*FREE_LISTS), live.lines(*FREE_LISTS), "free")
             for line in set(live["lines"]) - set(FREE_LISTS):

@@ -168,6 +168,8 @@ class Constraints(KillTest):
     @runs_on("6.12", "cgroup-v1")
     def test_a_cpuset_a_policy_and_the_machine(self):
         first_choice = ["choom", "-n", "1000", "--"]
+        # On a full node that is emulated, kcompactd would keep a CPU until the watchdog complains.
+        machine.change(self, "/proc/sys/vm/compaction_proactiveness", 0, afterwards=20)
         with self.recording():
             bound = self.kill([*machine.confined_to_node(self, 1), *first_choice], "glutton", 0)
             self.assertIn("a cpuset allowed only NUMA node 1", memacct.report()["verdict"]["text"])

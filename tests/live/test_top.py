@@ -269,4 +269,4 @@ class TopOfCgroups(InTerminal):
             self.assertEqual(victim.wait(), -signal.SIGKILL)
         self.see(rf"^OOM kill at [\d:]+: oom-victim \({victim.pid}\)")
         self.keys("n")
-        self.see(rf"OOM kill: .*\s+{re.escape('/' + cgroup.name)}")
+        self.see(r"OOM kill: .*\s+container\s+0123456789ab")

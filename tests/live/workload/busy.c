@@ -1,21 +1,36 @@
 // SPDX-License-Identifier: MIT
 /* A process that keeps using a part of its memory. */
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "workload.h"
+
+/* For more than 33 pages x86 flushes the whole address space. */
+#define SCRATCH_BYTES (40 * PAGE_BYTES)
 
 static struct {
 	char *region;
 	size_t bytes;
 	size_t stride;
+	char *scratch; /* NULL with huge pages */
 } hot;
+
+/* An emulator's TLB can hold every hot page, as no real one can, and then sets no accessed bit. */
+static void flush_tlb(void)
+{
+	workload_touch(hot.scratch, SCRATCH_BYTES);
+	workload_check(!madvise(hot.scratch, SCRATCH_BYTES, MADV_DONTNEED), "madvise");
+}
 
 static void *keep_reading(void *unused)
 {
-	for (;;)
+	for (;;) {
 		for (size_t offset = 0; offset < hot.bytes; offset += hot.stride)
 			workload_read(hot.region + offset, 1);
+		if (hot.scratch)
+			flush_tlb();
+	}
 	return unused;
 }
 
@@ -40,6 +55,7 @@ WORKLOAD(busy)
 	if (workload_number(argv[1]) && madvise(region, bytes, MADV_HUGEPAGE))
 		workload_unsupported("transparent huge pages");
 	workload_touch(region, bytes);
+	hot.scratch = workload_number(argv[1]) ? NULL : aligned_alloc(PAGE_BYTES, SCRATCH_BYTES);
 	hot.stride = argv[3] ? workload_number(argv[3]) : PAGE_BYTES;
 	for (size_t i = 0; i < workload_number(argv[2]); i++)
 		workload_fork(start_reading, region, bytes);
