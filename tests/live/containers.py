@@ -96,7 +96,10 @@ def install(guest: str) -> None:
         shutil.copy(program, "/usr/sbin")
     for folder in ("lib", "log", "tmp"):
         (LOGS / folder).mkdir()
-        run("mount", "--bind", LOGS / folder, f"/var/{folder}")
+        for kept in (ROOT, BUILD, CACHE):
+            if kept.is_relative_to(f"/var/{folder}"):
+                run("mount", "--mkdir", "--rbind", kept, LOGS / kept.relative_to("/var"))
+        run("mount", "--rbind", LOGS / folder, f"/var/{folder}")
     run("mount", "--make-rshared", "/")
     Path("/sys/fs/cgroup/cgroup.subtree_control").write_text("+cpu +cpuset +pids +io")
 

@@ -94,11 +94,12 @@ class Drivers(LiveTest):
 
     def raid10(self):
         load("raid10")
-        members = " ".join(loop_disk(f"mirror{number}", 64) for number in range(4))
         for bound in ("min", "max"):  # so that it keeps the buffers of its check
             machine.write(f"/proc/sys/dev/raid/speed_limit_{bound}", 1)
-        shell(f"mdadm -q --create /dev/md1 --run --level=10 --assume-clean --bitmap=none -n4 "
-              f"{members}")
+        # Each copy has 1 MiB of them. With less in all, one stale pointer would take a tenth.
+        members = " ".join(loop_disk(f"mirror{number}", 32) for number in range(12))
+        shell("mdadm -q --create /dev/md1 --run --level=10 --layout=n12 --assume-clean "
+              f"--bitmap=none -n12 {members}")
         yield ("raid10",), "md1"
         shell("echo check >/sys/block/md1/md/sync_action; sleep 2")
 

@@ -100,8 +100,9 @@ class Sandbox(LiveTest):
         self.boot(root)
         db, log = root / "state/memacct/memacct.db", root / "state/log"
         kernel.wait_until(lambda: db.exists() and not memacct.run("history", db).returncode
-                          or log.exists() and log.read_text(), "a report", 300)
-        self.assertEqual(log.read_text(), "")
+                          or log.exists() and log.read_text().count("\n") > 1, "a report", 300)
+        # This systemd has a PID namespace of its own.
+        self.assertRegex(log.read_text(), r"\Amemacct: the host's PID namespace is missing.*\n\Z")
         pid = int(kernel.read("/sys/fs/cgroup/system.slice/memacct.service/cgroup.procs"))
         status = dict(re.findall(r"(\w+):\s*(.*)", kernel.read(f"/proc/{pid}/status")))
         self.assertEqual((f"{int(status['CapEff'], 16):b}".count("1"), status["Seccomp"]),

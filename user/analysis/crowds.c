@@ -113,7 +113,7 @@ static int compare_kin(const void *a, const void *b)
 {
 	const struct holding_group *first = a, *second = b;
 
-	return compare_bonds(first, second)	    ?:
+	return compare_bonds(first, second)		    ?:
 		       COMPARE(second->bytes, first->bytes) ?:
 		       strcmp(first->largest.holding->id, second->largest.holding->id);
 }
@@ -161,8 +161,7 @@ void holding_groups_join_crowds(struct holding_groups *groups, const struct snap
 			holders = count_holders(all + first, end - first);
 		if (holders >= CROWD_MIN) {
 			all[kept] = all[first++];
-			all[kept].processes =
-				all[kept].holder ? holders : 0;
+			all[kept].processes = all[kept].holder ? holders : 0;
 			while (first < end)
 				holding_group_absorb(&all[kept], &all[first++]);
 			kept++;

@@ -28,8 +28,8 @@ struct holding_group {
 	int64_t objects;   /* the sum of their counts; 0 if none has one */
 	int64_t processes; /* of a crowd: how many of one name have these; otherwise 0 */
 	int64_t bytes;
-	int64_t whole_bytes; /* with the shares of other holders */
-	const char *cgroup;  /* NULL unless all have the same */
+	int64_t whole_bytes;	      /* with the shares of other holders */
+	const char *cgroup;	      /* NULL unless all have the same */
 	const struct process *holder; /* the first, or NULL; set when crowds are joined */
 	bool estimated;
 	bool names_differ;
