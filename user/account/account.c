@@ -41,6 +41,15 @@ uint64_t accounts_confirm(struct account *accounts, uint32_t *marks, uint64_t mo
 	return most;
 }
 
+void account_add_alike(struct account *account, uint32_t mark, uint64_t pages)
+{
+	if (mark_tag(mark) != MARK_CONFIRMED)
+		return;
+	account->shared_pages += pages;
+	account->shared_weight += (unsigned __int128)pages * share_weight(mark);
+	parts_count(account->pages, mark_parts(mark), pages);
+}
+
 void account_add_shares(struct account *account, const uint32_t *marks, uint64_t pages)
 {
 	for (uint64_t i = 0, alike; i < pages; i += alike) {
@@ -49,10 +58,6 @@ void account_add_shares(struct account *account, const uint32_t *marks, uint64_t
 			alike += MARKS_AT_ONCE;
 		while (i + alike < pages && marks[i + alike] == marks[i])
 			alike++;
-		if (mark_tag(marks[i]) != MARK_CONFIRMED)
-			continue;
-		account->shared_pages += alike;
-		account->shared_weight += (unsigned __int128)alike * share_weight(marks[i]);
-		parts_count(account->pages, mark_parts(marks[i]), alike);
+		account_add_alike(account, marks[i], alike);
 	}
 }

@@ -32,3 +32,6 @@ uint64_t accounts_confirm(struct account *accounts, uint32_t *marks, uint64_t mo
 
 /* After it: adds one mapping of each of these pages that it has confirmed as shared. */
 void account_add_shares(struct account *account, const uint32_t *marks, uint64_t pages);
+
+/* The same for pages that all have one mark. */
+void account_add_alike(struct account *account, uint32_t mark, uint64_t pages);

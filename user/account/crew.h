@@ -17,6 +17,7 @@ struct lane {
 	struct share_log first_mappers; /* of pages that then turned out to be shared */
 	struct share_log later_mappers;
 	struct shared_tables shared;
+	struct mark_guard guard;
 	struct reader own_reader;
 } __attribute__((aligned(64)));
 

@@ -55,12 +55,6 @@ static inline bool marks_all_equal(const uint32_t marks[MARKS_AT_ONCE], uint32_t
 	return !difference;
 }
 
-/* For while other threads may be marking. */
-static inline uint32_t mark_peek(const uint32_t *mark)
-{
-	return __atomic_load_n(mark, __ATOMIC_RELAXED);
-}
-
 static inline uint32_t mark_make(enum mark_tag tag, uint32_t value)
 {
 	return (uint32_t)tag << MARK_VALUE_BITS | value;

@@ -9,12 +9,48 @@ struct settling {
 	unsigned __int128 carry; /* the fraction of a byte left over from earlier accounts */
 };
 
+/* Scattered pages mostly follow others of the same account and mark, and are added with those. */
+struct replay {
+	struct census *census;
+	uint32_t account, mark;
+	uint64_t pages;
+};
+
+static void credit_waiting(struct replay *replay)
+{
+	if (replay->pages)
+		account_add_alike(&replay->census->accounts.items[replay->account], replay->mark,
+				  replay->pages);
+	replay->pages = 0;
+}
+
 static void credit_run(void *context, const struct share_run *run)
 {
-	struct census *census = context;
+	struct replay *replay = context;
+	const uint32_t *marks = marks_at(&replay->census->ledger.marks, run->pfn);
 
-	account_add_shares(&census->accounts.items[run->account],
-			   marks_at(&census->ledger.marks, run->pfn), run->pages);
+	if (run->pages >= MARKS_AT_ONCE) {
+		account_add_shares(&replay->census->accounts.items[run->account], marks,
+				   run->pages);
+		return;
+	}
+	for (uint64_t i = 0; i < run->pages; i++) {
+		if (marks[i] != replay->mark || run->account != replay->account)
+			credit_waiting(replay);
+		replay->account = run->account;
+		replay->mark = marks[i];
+		replay->pages++;
+	}
+}
+
+static void credit_lane(struct census *census, const struct lane *lane)
+{
+	struct replay replay = { .census = census };
+
+	share_log_replay(&lane->first_mappers, credit_run, &replay);
+	share_log_replay(&lane->later_mappers, credit_run, &replay);
+	credit_waiting(&replay);
+	shared_tables_credit(&lane->shared, census->accounts.items);
 }
 
 static void settle_account(struct settling *settling, uint32_t index, struct usage *usage)
@@ -159,11 +195,8 @@ int usage_settle(struct census *census)
 		settling.sharing_known &=
 			!lane->first_mappers.overflowed && !lane->later_mappers.overflowed;
 	if (settling.sharing_known) {
-		ARRAY_FOR_EACH(lane, &census->crew) {
-			share_log_replay(&lane->first_mappers, credit_run, census);
-			share_log_replay(&lane->later_mappers, credit_run, census);
-			shared_tables_credit(&lane->shared, census->accounts.items);
-		}
+		ARRAY_FOR_EACH(lane, &census->crew)
+			credit_lane(census, lane);
 	} else {
 		err = snapshot_add_shortage(
 			census->snapshot,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The visitor of the walk. A lone thread writes marks plainly, and several exchange them. */
+/* The visitor of the walk. It leaves its guard before it returns to the walker. */
 #include "account/walk/marking.h"
 
 #include "machine/arch.h"
@@ -25,11 +25,6 @@ static uint32_t account_at(struct marking *marking, uint64_t address, uint64_t *
 	return space->first_account + 1 + marking->next_vma;
 }
 
-static bool has_company(const struct marking *marking)
-{
-	return marking->census->crew.count > 1;
-}
-
 /* What a mark becomes with one more mapping. */
 static inline uint32_t mark_after(uint32_t before, uint32_t account)
 {
@@ -50,16 +45,11 @@ static inline void log_mappers(struct lane *lane, uint32_t before, uint32_t acco
 		share_log_add_run(&lane->later_mappers, account, pfn, pages);
 }
 
-static inline void mark_page(struct lane *lane, bool company, uint32_t account, uint64_t pfn,
-			     uint32_t *mark)
+static inline void mark_page(struct lane *lane, uint32_t account, uint64_t pfn, uint32_t *mark)
 {
-	uint32_t before = company ? 0 : *mark;
+	const uint32_t before = *mark;
 
-	if (!company)
-		*mark = before ? mark_after(before, account) : mark_make(MARK_UNIQUE, account);
-	while (company && !__atomic_compare_exchange_n(mark, &before, mark_after(before, account),
-						       false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-		;
+	*mark = before ? mark_after(before, account) : mark_make(MARK_UNIQUE, account);
 	if (before)
 		log_mappers(lane, before, account, pfn, 1);
 }
@@ -80,36 +70,18 @@ static uint64_t mark_alike(struct lane *lane, uint32_t account, uint64_t pfn, ui
 	return done;
 }
 
-/* The same in company, two in each exchange. */
-static uint64_t mark_pairs(struct lane *lane, uint32_t account, uint64_t pfn, uint32_t *marks,
-			   uint64_t pages)
-{
-	typedef uint64_t __attribute__((may_alias)) pair;
-	const uint64_t both = 1 + (1ULL << 32);
-	const uint32_t before = mark_peek(marks), after = mark_after(before, account);
-	uint64_t done = 0;
-
-	while (pfn % 2 == 0 && done + 2 <= pages &&
-	       __sync_bool_compare_and_swap((pair *)(marks + done), before * both, after * both))
-		done += 2;
-	if (done)
-		log_mappers(lane, before, account, pfn, done);
-	return done;
-}
-
-static void mark_run(struct marking *marking, uint32_t account, uint64_t pfn, uint32_t *marks,
+static void mark_run(struct lane *lane, uint32_t account, uint64_t pfn, uint32_t *marks,
 		     uint64_t pages)
 {
-	const bool company = has_company(marking);
-	struct lane *lane = marking->lane;
-
 	if (pages >= HUGE_PAGE_PAGES && shared_tables_take_run(&lane->shared, account, pfn, pages))
 		return;
 	for (uint64_t i = 0, done; i < pages; i += done) {
-		done = (company ? mark_pairs : mark_alike)(lane, account, pfn + i, marks + i,
-							   pages - i);
+		const uint64_t in_block = MARK_BLOCK_PAGES - (pfn + i) % MARK_BLOCK_PAGES;
+
+		mark_guard_enter(&lane->guard, pfn + i);
+		done = mark_alike(lane, account, pfn + i, marks + i, MIN(pages - i, in_block));
 		if (!done)
-			mark_page(lane, company, account, pfn + i, marks + i);
+			mark_page(lane, account, pfn + i, marks + i);
 		done = MAX(done, 1);
 	}
 }
@@ -124,9 +96,10 @@ static void visit_pages(void *context, uint64_t address, uint64_t pfn, uint64_t 
 		uint64_t pages = count - i;
 		const uint32_t account = account_at(marking, address + i * PAGE_BYTES, &pages);
 
-		mark_run(marking, account, pfn + i, marks + i, pages);
+		mark_run(marking->lane, account, pfn + i, marks + i, pages);
 		i += pages;
 	}
+	mark_guard_leave(&marking->lane->guard);
 }
 
 static void visit_pfns(void *context, uint64_t address, const uint64_t *pfns, uint64_t count)
@@ -149,12 +122,12 @@ static void visit_pfns(void *context, uint64_t address, const uint64_t *pfns, ui
 		const uint32_t account = account_at(marking, address + i * PAGE_BYTES, &pages);
 		const uint64_t end = MIN(i + pages, count);
 
-		if (has_company(marking))
-			for (; i < end; i++)
-				mark_page(lane, true, account, pfns[i], places[i]);
-		for (; i < end; i++)
-			mark_page(lane, false, account, pfns[i], places[i]);
+		for (; i < end; i++) {
+			mark_guard_enter(&lane->guard, pfns[i]);
+			mark_page(lane, account, pfns[i], places[i]);
+		}
 	}
+	mark_guard_leave(&lane->guard);
 }
 
 static bool visit_last_level(void *context, uint64_t address, uint64_t entries[TABLE_ENTRIES])
@@ -167,6 +140,7 @@ static bool visit_last_level(void *context, uint64_t address, uint64_t entries[T
 	if (pages == TABLE_ENTRIES && census_has_marks(marking->census))
 		marking->pages +=
 			shared_tables_take(&marking->lane->shared, account, address, entries, &all);
+	mark_guard_leave(&marking->lane->guard);
 	return all;
 }
 
@@ -197,16 +171,14 @@ static enum table_choice visit_table(void *context, uint64_t address, unsigned i
 {
 	struct marking *marking = context;
 	uint32_t *mark = marks_at(&marking->census->ledger.marks, pfn);
-	const uint32_t head = mark_make(MARK_HEAD, marking->space->tables);
-	const uint32_t before = mark ? mark_peek(mark) : 0;
 
 	(void)address;
 	(void)level;
+	mark_guard_enter(&marking->lane->guard, pfn);
 	/* A shared mark must stay: the log refers to it. */
-	if (mark && mark_tag(before) != MARK_SHARED && has_company(marking))
-		__sync_bool_compare_and_swap(mark, before, head);
-	else if (mark && mark_tag(before) != MARK_SHARED)
-		*mark = head;
+	if (mark && mark_tag(*mark) != MARK_SHARED)
+		*mark = mark_make(MARK_HEAD, marking->space->tables);
+	mark_guard_leave(&marking->lane->guard);
 	return marking->tables_left-- > 0 ? TABLE_ENTER : TABLE_STOP;
 }
 

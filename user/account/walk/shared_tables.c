@@ -67,22 +67,34 @@ static void *allocate(struct shared_tables *shared, size_t bytes)
 	return memory;
 }
 
-/* NULL unless the entry maps a page of RAM. */
+static bool page_of(const struct shared_tables *shared, uint64_t entry, uint64_t *pfn)
+{
+	return entry_decode(entry, 1, shared->geometry->entries, pfn) == ENTRY_KIND_PAGE &&
+	       geometry_range(shared->geometry, *pfn);
+}
+
+/* Of an entry that a table has kept. */
 static uint32_t *mark_of(const struct shared_tables *shared, uint64_t entry)
 {
-	uint64_t pfn;
+	uint64_t pfn = 0;
 
-	if (entry_decode(entry, 1, shared->geometry->entries, &pfn) != ENTRY_KIND_PAGE ||
-	    !geometry_range(shared->geometry, pfn))
-		return NULL;
+	entry_decode(entry, 1, shared->geometry->entries, &pfn);
 	return marks_at(shared->marks, pfn);
 }
 
-static uint32_t sharers_of(const uint32_t *mark)
+static uint32_t sharers_at(const struct shared_tables *shared, uint64_t pfn)
 {
-	const uint32_t now = mark ? mark_peek(mark) : 0;
+	const uint32_t *mark = marks_at(shared->marks, pfn);
 
-	return mark_tag(now) == MARK_SHARED ? mark_value(now) : 0;
+	mark_guard_enter(shared->guard, pfn);
+	return mark_tag(*mark) == MARK_SHARED ? mark_value(*mark) : 0;
+}
+
+static uint32_t sharers_of(const struct shared_tables *shared, uint64_t entry)
+{
+	uint64_t pfn;
+
+	return page_of(shared, entry, &pfn) ? sharers_at(shared, pfn) : 0;
 }
 
 /* Most tables are private, so this looks at few of their entries, and at one mark. */
@@ -92,7 +104,7 @@ static bool is_worth_keeping(const struct shared_tables *shared, const uint64_t 
 
 	while (first < TABLE_ENTRIES && !entries[first])
 		first += TABLE_ENTRIES / ENTRIES_MIN;
-	if (first == TABLE_ENTRIES || sharers_of(mark_of(shared, entries[first])) < SHARERS_MIN)
+	if (first == TABLE_ENTRIES || sharers_of(shared, entries[first]) < SHARERS_MIN)
 		return false;
 	for (size_t i = 0; i < TABLE_ENTRIES; i++)
 		count += entries[i] != 0;
@@ -148,7 +160,7 @@ static bool sift(const struct shared_tables *shared, struct shared_table *table,
 	{
 		const uint64_t entry = entries[i] & ~ENTRY_USE_BITS, bit = 1ULL << i % WORD_BITS;
 
-		if (!sharers_of(mark_of(shared, entry)))
+		if (!sharers_of(shared, entry))
 			continue;
 		table->entries[i] = entry;
 		table->known.bits[word] |= bit;
@@ -195,16 +207,15 @@ uint64_t shared_tables_take(struct shared_tables *shared, uint32_t account, uint
 
 static struct shared_run *run_at(struct shared_tables *shared, uint64_t pfn, uint64_t pages)
 {
-	const uint32_t *marks = marks_at(shared->marks, pfn);
 	struct shared_run *run;
 
-	if (!sharers_of(marks))
+	if (!sharers_at(shared, pfn))
 		return NULL;
 	HASH_FIND(hh, shared->runs, &pfn, sizeof(pfn), run);
 	if (run)
 		return run->pages == pages ? run : NULL;
 	for (uint64_t i = 0; i < pages; i++)
-		if (!sharers_of(marks + i))
+		if (!sharers_at(shared, pfn + i))
 			return NULL;
 	run = allocate(shared, sizeof(*run));
 	if (!run)

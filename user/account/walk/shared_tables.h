@@ -7,9 +7,11 @@
 #pragma once
 
 #include "account/account.h"
+#include "account/walk/mark_guard.h"
 
-/* Empty when zeroed but for the first three. */
+/* Empty when zeroed but for the first four. */
 struct shared_tables {
+	struct mark_guard *guard; /* taking enters it, and the caller leaves it */
 	const struct marks *marks;
 	const struct geometry *geometry;
 	size_t limit_bytes; /* past it, nothing more is taken */

@@ -2,6 +2,7 @@
 /* The mark step: hands out the address spaces to the threads, each with its accounts and mappings.
  */
 #include <inttypes.h>
+#include <string.h>
 
 #include "account/budget.h"
 #include "account/decode/path.h"
@@ -304,7 +305,7 @@ static void mark_spaces(struct lane *lane, void *context)
 	pthread_mutex_unlock(&queue->lock);
 }
 
-static void equip_lanes(struct census *census, int64_t spare_bytes)
+static void equip_lanes(struct census *census, int64_t spare_bytes, struct mark_lock *locks)
 {
 	const size_t each = spare_bytes / census->crew.count;
 
@@ -312,7 +313,9 @@ static void equip_lanes(struct census *census, int64_t spare_bytes)
 	ARRAY_FOR_EACH(lane, &census->crew) {
 		lane->first_mappers.limit_bytes = each / 4;
 		lane->later_mappers.limit_bytes = each / 2;
+		lane->guard.locks = locks;
 		lane->shared = (struct shared_tables){
+			.guard = &lane->guard,
 			.marks = &census->ledger.marks,
 			.geometry = census->machine->geometry,
 			.limit_bytes =
@@ -326,6 +329,7 @@ int spaces_mark(struct census *census)
 {
 	const int64_t spare = budget_spare_bytes(census);
 	const int64_t mappings_bytes = census->options->verbose ? spare / 6 : 0;
+	AUTO(memory_free) struct mark_lock *locks = NULL;
 	struct queue queue = {
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.census = census,
@@ -333,7 +337,13 @@ int spaces_mark(struct census *census)
 					mappings_bytes + (int64_t)census->snapshot->names.bytes),
 	};
 
-	equip_lanes(census, spare - 2 * mappings_bytes);
+	if (census->crew.count > 1) {
+		locks = aligned_alloc(sizeof(*locks), MARK_LOCKS * sizeof(*locks));
+		if (!locks)
+			return -ENOMEM;
+		memset(locks, 0, MARK_LOCKS * sizeof(*locks));
+	}
+	equip_lanes(census, spare - 2 * mappings_bytes, locks);
 	crew_run(&census->crew, mark_spaces, &queue);
 	ARRAY_FOR_EACH(lane, &census->crew)
 		shared_tables_count(&lane->shared);
