@@ -60,5 +60,7 @@ def rows() -> list[Row]:
     allowed = [(32 << 20) + kernel.meminfo()["MemTotal"] * 0.0025] * ROUNDS
     return [*(Row(f"Memory of {name}", ALLOWANCE, taken[name], allowed, 1, "MiB")
               for name in ("`top`", *COMMANDS)),
+            Row("Memory of `watch`", "16 MiB + 0.1% of RAM", taken["`watch`"],
+                [(16 << 20) + kernel.meminfo()["MemTotal"] * 0.001] * ROUNDS, 1, "MiB"),
             Row("Memory of `watch`", "bpftrace's maps alone", taken["`watch`"], taken["bpftrace"],
                 unit="MiB")]

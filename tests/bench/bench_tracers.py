@@ -10,7 +10,7 @@ from tests.live.watcher import Watcher
 from tests.live.workloads import Workload
 
 LOOPS = {
-    "fault": ("Page fault + free", 1.3),
+    "fault": ("Page fault + free", 1.15),
     "open": ("open + close", 1.4),
     "message": ("A Unix-socket message", 1.4),
     "getppid": ("A system call that allocates nothing", 1.05),

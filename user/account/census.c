@@ -16,7 +16,7 @@ int64_t census_memory_need(const struct geometry *geometry)
 int census_buffers_reserve(struct census_buffers *buffers, const struct geometry *geometry)
 {
 	AUTO(memory_free) void *tables = malloc(TABLES_MIN_BYTES);
-	int err = tables ? marks_init(&buffers->marks, geometry) : -ENOMEM;
+	int err = tables ? marks_init(&buffers->marks, geometry, true) : -ENOMEM;
 
 	if (err)
 		return err;
@@ -121,7 +121,8 @@ static int prepare(struct census *census)
 
 	if (with_marks) {
 		spare -= marks_memory_need(machine->geometry);
-		err = marks_init(&buffers->marks, machine->geometry);
+		/* Beside the page tracer, memory counts for more than a census's speed. */
+		err = marks_init(&buffers->marks, machine->geometry, !census->options->owners);
 	} else {
 		census_buffers_free(buffers);
 	}

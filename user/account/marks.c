@@ -14,7 +14,7 @@ int64_t marks_memory_need(const struct geometry *geometry)
 			 sizeof(uint32_t));
 }
 
-int marks_init(struct marks *marks, const struct geometry *geometry)
+int marks_init(struct marks *marks, const struct geometry *geometry, bool huge)
 {
 	AUTO(memory_free)
 	__u64 *slots = calloc(geometry_end_pfn(geometry) / SECTION_PAGES + 1, sizeof(*slots));
@@ -36,7 +36,7 @@ int marks_init(struct marks *marks, const struct geometry *geometry)
 	if (words == MAP_FAILED)
 		return -errno;
 	/* The budget covers all of it, and one huge fault is cheaper than many small ones. */
-	madvise(words, bytes, MADV_HUGEPAGE);
+	madvise(words, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 	*marks = (struct marks){ .words = words, .bytes = bytes, .slots = MOVE(slots) };
 	return 0;
 }

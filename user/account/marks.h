@@ -26,8 +26,11 @@ struct marks {
 };
 
 int64_t marks_memory_need(const struct geometry *geometry);
-/* Empties marks that are zeroed or were used before, keeping their memory if it still fits. */
-int marks_init(struct marks *marks, const struct geometry *geometry);
+/*
+ * Empties marks that are zeroed or were used before, keeping their memory if it still fits. In
+ * `huge` pages they are quicker, and in small ones free RAM costs nothing.
+ */
+int marks_init(struct marks *marks, const struct geometry *geometry, bool huge);
 void marks_destroy(struct marks *marks);
 /* Makes all of them resident, and empty. */
 void marks_touch(struct marks *marks);
