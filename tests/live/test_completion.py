@@ -56,7 +56,7 @@ class Shells(LiveTest):
         (folder / "night.db").touch()
         (folder / "nine").mkdir()
         cases = list(self.cases())
-        # `script` does not read the screen while it types, so it must not fill the terminal's queue.
+        # `script` reads no output while it types, so it must not fill the terminal's queue.
         for first in range(0, len(cases), CASES_AT_ONCE):
             # Ctrl-A goes to the start of the line, which then prints itself.
             keys = "".join(f"memacct {typed}\t\x01echo >>lines \n"

@@ -14,7 +14,8 @@ SEGMENT = 32 * MIB
 
 
 def rollup(pid, key):
-    return int(re.search(rf"^{key}: +(\d+)", kernel.read(f"/proc/{pid}/smaps_rollup"), re.M)[1]) << 10
+    text = kernel.read(f"/proc/{pid}/smaps_rollup")
+    return int(re.search(rf"^{key}: +(\d+)", text, re.M)[1]) << 10
 
 
 def threads_used(*options, prefix=()):
