@@ -76,8 +76,10 @@ def load_crash_kernel() -> None:
 
 def oom_panic(folder: Path) -> None:
     if VMCORE.exists():
-        subprocess.run(["/usr/bin/makedumpfile", "-l", "-d", "31", "--message-level", "4",
-                        VMCORE, folder / "vmcore"], check=True)
+        # Level 23 keeps users' pages, for which makedumpfile 1.7.2 takes some slabs at random.
+        for level in "23", "31":
+            subprocess.run(["/usr/bin/makedumpfile", "-l", "-d", level, "--message-level", "4",
+                            VMCORE, folder / f"level-{level}"], check=True)
         return
     load_crash_kernel()
     machine.write("/proc/sys/vm/panic_on_oom", 1)

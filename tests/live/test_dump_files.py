@@ -230,7 +230,7 @@ class Panic(WithDump):
         cls.take("oom_panic", "-k 6.12 -m 768 -z -a crashkernel=256M")
 
     def test_an_oom_panic_names_the_process_that_filled_the_machine(self):
-        report = memacct.report("--from", self.dumps / "vmcore")
+        report = memacct.report("--from", self.dumps / "level-23")
         largest = report["processes"][0]
         self.assertEqual((report["panic"], report["verdict"]["state"]), ("oom", "short"))
         self.assertEqual(largest["comm"], "glutton")
@@ -238,3 +238,16 @@ class Panic(WithDump):
         self.assertEqual(report["system"]["crash_kernel"], 256 * MIB)
         self.assertRegex(report["verdict"]["text"],
                          rf"panicked in the OOM killer.* was glutton \({largest['pid']}\)")
+
+    def test_no_other_process_is_blamed_where_the_dump_lacks_it(self):
+        text = memacct.report("--from", self.dumps / "level-31")["verdict"]["text"]
+        self.assertRegex(text, "The largest process (was glutton|is unknown)")
+
+        report, path = memacct.report("--from", self.dumps / "level-23"), self.scratch() / "a.json"
+        lines, glutton = report["lines"], report["processes"][0]
+        lines["process.anon"] -= glutton["anon"]
+        lines["process.unseen"] += glutton["anon"]
+        glutton["weighted"] = glutton["unique"] = 0
+        path.write_text(json.dumps(report))
+        self.assertIn("The largest process is unknown",
+                      memacct.report("--from", path)["verdict"]["text"])

@@ -86,6 +86,7 @@ static void write_last_kill(struct paragraph *text, const struct snapshot *snaps
 
 static void write_panic(struct paragraph *text, const struct snapshot *snapshot)
 {
+	const int64_t unseen = snapshot->sheet.lines[LINE_PROCESS_UNSEEN];
 	const struct process *largest = NULL;
 
 	if (!snapshot_panicked_for_memory(snapshot)) {
@@ -98,7 +99,12 @@ static void write_panic(struct paragraph *text, const struct snapshot *snapshot)
 	ARRAY_FOR_EACH(process, &snapshot->processes)
 		if (!largest || process_cost(process) > process_cost(largest))
 			largest = process;
-	if (largest)
+	if (largest && unseen > process_cost(largest))
+		paragraph_words(
+			text,
+			"The largest process is unknown: %s belongs to processes that the dump lacks.",
+			style_size(text->style, unseen).text);
+	else if (largest)
 		paragraph_words(text, "The largest process was %s (%" PRId64 "), with %s.",
 				largest->comm ?: "?", largest->pid,
 				style_size(text->style, process_cost(largest)).text);
