@@ -73,8 +73,9 @@ static void make_veth_pair(void)
 	workload_check(send(fd, &request, sizeof(request), 0) > 0, "RTM_NEWLINK");
 	if (!if_nametoindex("veth1"))
 		workload_unsupported("veth");
-	network_bring_up("veth0");
+	/* The sender comes last: the first drops what it is to send until linkwatch has run. */
 	network_bring_up("veth1");
+	network_bring_up("veth0");
 }
 
 static void attach_xdp_pass(const char *interface)
