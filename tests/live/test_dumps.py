@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -15,6 +16,7 @@ from tests.live.test_pins import ARRAY
 from tests.paths import MEMACCT
 
 PART = SIZE // 4
+HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage/enabled")
 FREE_LISTS = ("free.buddy", "free.percpu", "free.isolated")
 
 
@@ -40,6 +42,10 @@ class SameMoment(LiveTest):
         self.assert_near(dumped, live, max(live * 0.02, 2 * MIB), what)
 
     def test_a_dump_reads_as_the_running_machine_did(self):
+        if HUGE_PAGES.exists():
+            # Or the heaps of the recorder and of this test gain whole huge pages meanwhile.
+            machine.change(self, str(HUGE_PAGES), "madvise",
+                           afterwards=re.search(r"\[(\w+)\]", HUGE_PAGES.read_text())[1])
         limited = machine.limited_cgroup(self, 4 * SIZE)
         machine.reserve_hugetlb(self, PART)
         machine.swap_on_zram(self, SIZE)
@@ -60,12 +66,6 @@ class SameMoment(LiveTest):
         for key in "host", "boot_id", "kernel_release", "page_size":
             self.assertEqual(dump[key], live[key])
         with self.subTest("lines"):
-            # The heaps of the recorder and of this test gain whole huge pages meanwhile.
-            for report in live, dump:
-                own = sum(row["anon"] for row in report["processes"]
-                          if row["pid"] == os.getpid() or row["comm"] == "memacct")
-                report["lines"]["process.anon"] -= own
-                report["lines"]["free.buddy"] += own
             # Free pages move between the lists at any time.
             self.assert_close(dump.lines(*FREE_LISTS), live.lines(*FREE_LISTS), "free")
             for line in set(live["lines"]) - set(FREE_LISTS):
