@@ -36,6 +36,13 @@ def change(test: LiveTest, path: str, value: object, afterwards: object) -> None
     test.addCleanup(write, path, afterwards)
 
 
+def steady_heaps(test: LiveTest) -> None:
+    """In a guest, keeps the heaps of memacct and of the tests from gaining whole huge pages."""
+    path = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+    if IN_GUEST and path.exists() and "[always]" in path.read_text():
+        change(test, str(path), "madvise", afterwards="always")
+
+
 def limited_cgroup(test: LiveTest, limit: int) -> list[str]:
     """Makes a memory cgroup, and returns a prefix that starts a command in it."""
     require_guest()

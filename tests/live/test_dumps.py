@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import subprocess
 from pathlib import Path
@@ -16,7 +15,6 @@ from tests.live.test_pins import ARRAY
 from tests.paths import MEMACCT
 
 PART = SIZE // 4
-HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage/enabled")
 FREE_LISTS = ("free.buddy", "free.percpu", "free.isolated")
 
 
@@ -42,10 +40,7 @@ class SameMoment(LiveTest):
         self.assert_near(dumped, live, max(live * 0.02, 2 * MIB), what)
 
     def test_a_dump_reads_as_the_running_machine_did(self):
-        if HUGE_PAGES.exists():
-            # Or the heaps of the recorder and of this test gain whole huge pages meanwhile.
-            machine.change(self, str(HUGE_PAGES), "madvise",
-                           afterwards=re.search(r"\[(\w+)\]", HUGE_PAGES.read_text())[1])
+        machine.steady_heaps(self)
         limited = machine.limited_cgroup(self, 4 * SIZE)
         machine.reserve_hugetlb(self, PART)
         machine.swap_on_zram(self, SIZE)

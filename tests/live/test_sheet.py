@@ -129,6 +129,7 @@ class Sheet(LiveTest):
         cpus = os.sched_getaffinity(0)
         self.addCleanup(os.sched_setaffinity, 0, cpus)
         os.sched_setaffinity(0, {max(cpus)})
+        machine.steady_heaps(self)
         before = self.report()
         workload = self.start("anon", SIZE)
         after = self.report()
