@@ -67,6 +67,7 @@ static int account(struct source *source, const struct census_options *options,
 	if (!options->threads && threaded.threads > 1)
 		threaded.threads = MIN(threaded.threads, cpu_allowance());
 	err = census_take(&machine, &threaded, snapshot) ?: counters_read(&after);
+	window_wipe(window);
 	source->window_bytes = window_memory_bytes(window);
 	pages = snapshot->sheet.physical / (int64_t)PAGE_BYTES;
 	snapshot->replugged |=

@@ -199,10 +199,24 @@ int window_open(const struct types *types, struct window **out)
 	return open_window(types, false, out);
 }
 
+void window_wipe(struct window *window)
+{
+	struct window_bpf__bss *shared = window->bpf ? window->bpf->bss : NULL;
+
+	ARRAY_FOR_EACH(twin, &window->twins)
+		window_wipe(*twin);
+	if (!shared)
+		return;
+	memset(shared->window, 0, (size_t)2 * WINDOW_BYTES);
+	memset(shared->copies, 0, sizeof(shared->copies));
+	memset(&shared->scan, 0, sizeof(shared->scan));
+}
+
 void window_close(struct window **window)
 {
 	if (!*window)
 		return;
+	window_wipe(*window);
 	ARRAY_FOR_EACH(twin, &(*window)->twins) {
 		(*window)->longest_call_ns =
 			MAX((*window)->longest_call_ns, (*twin)->longest_call_ns);

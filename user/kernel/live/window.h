@@ -11,6 +11,9 @@ struct window;
 int window_open(const struct types *types, struct window **out);
 void window_close(struct window **window);
 
+/* The window is kernel memory, where its last copies would hide leaks from a later deep search. */
+void window_wipe(struct window *window);
+
 const struct kmem *window_kmem(const struct window *window);
 int64_t window_memory_bytes(const struct window *window);
 
