@@ -26,7 +26,6 @@ struct shared_table {
 	/* Without ENTRY_USE_BITS. Each maps a page whose mark is MARK_SHARED, or is 0. */
 	uint64_t entries[TABLE_ENTRIES];
 	struct subset known; /* those that are not 0 */
-	uint64_t known_count;
 	ARRAY(struct subset) subsets;
 	ARRAY(uint32_t) accounts; /* the users of each subset in turn */
 };
@@ -164,7 +163,6 @@ static bool sift(const struct shared_tables *shared, struct shared_table *table,
 			continue;
 		table->entries[i] = entry;
 		table->known.bits[word] |= bit;
-		table->known_count++;
 		bits[word] |= bit;
 	}
 	if (any)
@@ -185,14 +183,12 @@ uint64_t shared_tables_take(struct shared_tables *shared, uint32_t account, uint
 	    !reserve(shared, &table->subsets.any, sizeof(subset)))
 		return 0;
 	*all = is_whole(table, entries);
-	if (*all) {
+	if (*all)
 		subset = table->known;
-		count = table->known_count;
-	} else {
+	else
 		*all = !sift(shared, table, entries, subset.bits);
-		for (size_t word = 0; word < BITMAP_WORDS; word++)
-			count += __builtin_popcountll(subset.bits[word]);
-	}
+	for (size_t word = 0; word < BITMAP_WORDS; word++)
+		count += __builtin_popcountll(subset.bits[word]);
 	if (!count)
 		return 0;
 	last = table->subsets.items + table->subsets.count;

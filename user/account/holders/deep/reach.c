@@ -160,14 +160,8 @@ static int mark_from_ram(struct graph *graph)
 
 	if (!memmap)
 		return -ENOMEM;
-	ARRAY_FOR_EACH(range, &census->machine->geometry->ram) {
-		uint64_t end = range->end;
-
-		ARRAY_FOR_EACH(deferred, &census->deferred)
-			if (deferred->end == range->end)
-				end = deferred->start;
-		mark_from_range(graph, range->start, end, memmap);
-	}
+	ARRAY_FOR_EACH(range, &census->machine->geometry->ram)
+		mark_from_range(graph, range->start, deferred_start(census, range), memmap);
 	return 0;
 }
 
