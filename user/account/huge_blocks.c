@@ -2,7 +2,7 @@
 /* Counts the spoiled blocks, and keeps an even sample of the pages that spoil them. */
 #include "account/huge_blocks.h"
 
-#include <sys/param.h>
+#include "base/minmax.h"
 
 static void sample(struct huge_blocks *blocks, uint64_t pfn)
 {

@@ -4,7 +4,8 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/param.h>
+
+#include "base/minmax.h"
 
 #define MAX_PARTS 9
 #define FLAT_WITHIN_ONE_IN 20

@@ -4,7 +4,8 @@
 
 #include <stddef.h>
 #include <stdlib.h>
-#include <sys/param.h>
+
+#include "base/minmax.h"
 
 #define ARRAY_SIZE(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
 

@@ -6,7 +6,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
+
+#include "base/minmax.h"
 
 #define HASH_NONFATAL_OOM 1
 #define HASH_FUNCTION(key, bytes, hash) ((hash) = hash_bytes(key, bytes))

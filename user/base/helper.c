@@ -6,13 +6,13 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/minmax.h"
 
 #define STANDSTILL_MS 2000
 #define LOOK_MS 250

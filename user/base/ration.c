@@ -2,7 +2,7 @@
 /* A threshold that rises as a table fills. */
 #include "base/ration.h"
 
-#include <sys/param.h>
+#include "base/minmax.h"
 
 /* The first step refuses only what has no size; the second, what is smaller than this. */
 #define FIRST_SIZE 4096

@@ -5,10 +5,10 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/minmax.h"
 
 /* Bounds the time that one read() spends in the kernel: this is about 128 tasks. */
 #define BATCH_BYTES 10240

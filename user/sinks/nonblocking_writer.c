@@ -5,12 +5,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "base/minmax.h"
 
 /* A pipe tells when it has room for a page, but not when it has room for a block. */
 #define PIPE_RETRY_MS 20

@@ -4,10 +4,10 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "base/minmax.h"
 #include "store/json_text.h"
 
 #define DEPTH_MAX 32

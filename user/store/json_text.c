@@ -5,11 +5,11 @@
 #include <iconv.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "base/minmax.h"
 #include "store/database.h"
 #include "store/unpack.h"
 

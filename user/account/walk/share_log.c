@@ -3,7 +3,8 @@
 #include "account/walk/share_log.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
+
+#include "base/minmax.h"
 
 #define RECORD_BYTES_MAX 30
 #define FIRST_CAPACITY_BYTES ((size_t)64 * 1024)

@@ -3,13 +3,13 @@
 #include "cli/commands/record_triggers.h"
 
 #include <poll.h>
-#include <sys/param.h>
 #include <sys/signalfd.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/interrupt.h"
+#include "base/minmax.h"
 #include "kernel/proc/counters.h"
 #include "kernel/proc/pressure.h"
 #include "base/value.h"

@@ -7,11 +7,11 @@
 #include <gelf.h>
 #include <linux/magic.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "base/cleanup.h"
+#include "base/minmax.h"
 #include "base/progress.h"
 #include "base/text.h"
 

@@ -5,9 +5,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/cleanup.h"
+#include "base/minmax.h"
 #include "kernel/proc/textfile.h"
 #include "base/value.h"
 

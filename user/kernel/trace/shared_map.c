@@ -5,7 +5,8 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/param.h>
+
+#include "base/minmax.h"
 
 #define SLICE_BYTES ((size_t)2 << 20)
 

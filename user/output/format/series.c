@@ -2,8 +2,7 @@
 /* Scales the sizes of a sparkline. */
 #include "output/format/series.h"
 
-#include <sys/param.h>
-
+#include "base/minmax.h"
 #include "base/value.h"
 
 #define FLAT_FRACTION 100

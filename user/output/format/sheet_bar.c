@@ -3,7 +3,8 @@
 #include "output/format/sheet_bar.h"
 
 #include <math.h>
-#include <sys/param.h>
+
+#include "base/minmax.h"
 
 static const struct look {
 	const char *unicode;
