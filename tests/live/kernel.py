@@ -13,6 +13,8 @@ KIB = 1 << 10
 MIB = 1 << 20
 PAGE = os.sysconf("SC_PAGE_SIZE")
 HUGE_PAGE = 2 * MIB
+NOBODY = 65534
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 
 def sizes(text: str) -> dict[str, int]:

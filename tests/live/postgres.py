@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Iterator
 
 from tests.live import kernel
+from tests.live.kernel import NOBODY
 from tests.live.redis import free_port
 from tests.live.unpacked import unpacked
 
-NOBODY = 65534
 SCALE = 50  # about 750 MiB of table and index
 LOOKUPS = 20000
 # Prints once it has looked up rows all over the table, and then stays connected.

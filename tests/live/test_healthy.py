@@ -8,12 +8,10 @@ from pathlib import Path
 
 from tests.live import kernel, memacct
 from tests.live.case import LiveTest
-from tests.live.kernel import MIB
+from tests.live.kernel import MIB, NOBODY
 from tests.live.places import host_only
 from tests.live.redis import free_port, is_listening
 from tests.live.unpacked import unpacked
-
-NOBODY = 65534
 
 
 @host_only

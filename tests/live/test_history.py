@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.live import memacct
 from tests.live.case import LiveTest
-from tests.live.kernel import MIB
+from tests.live.kernel import AS_NOBODY, MIB
 from tests.live.memacct import TOTALS, Row
 from tests.live.places import host_only
 from tests.live.workloads import Workload
@@ -23,7 +23,6 @@ LEAKED = (SNAPSHOTS - 1) * STEP
 JUMP = 256 * MIB
 ODD_NAME = "=a\",<)\n\x1b[2J"
 ODD_NAME_AS_TEXT = "=a\",<)\\x0a\\x1b[2J"
-AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 def document(*arguments: object) -> Row:

@@ -8,14 +8,13 @@ import sqlite3
 
 from tests.live import kernel, machine, memacct
 from tests.live.case import SIZE, LiveTest
-from tests.live.kernel import MIB
+from tests.live.kernel import AS_NOBODY, MIB
 from tests.live.places import EVERYWHERE, guest_only, host_only, runs_on
 from tests.live.test_refusals import with_mount
 from tests.live.test_top import InTerminal
 from tests.live.watcher import Watcher
 
 PROC = ("--source", "proc")
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 OWN = 2 * MIB
 
 
@@ -94,8 +93,8 @@ class Figures(ProcTest):
 @host_only
 class Unprivileged(ProcTest):
     def test_an_ordinary_user_sees_the_rss_of_others_and_the_pss_of_its_own(self):
-        other, own = self.start("anon", 4 * SIZE), self.start("anon", SIZE, prefix=NOBODY)
-        report = self.proc_report(prefix=NOBODY)
+        other, own = self.start("anon", 4 * SIZE), self.start("anon", SIZE, prefix=AS_NOBODY)
+        report = self.proc_report(prefix=AS_NOBODY)
         self.assertIsNone(report.process(other.pid)["weighted"])
         self.assert_near(report.process(other.pid)["resident"], 4 * SIZE, OWN, "resident")
         self.assert_near(report.process(own.pid)["weighted"], SIZE, OWN, "weighted")
@@ -104,11 +103,11 @@ class Unprivileged(ProcTest):
         self.assertRegex(" ".join(report["blind_spots"]), r"--source bpf.*root would see")
 
     def test_the_default_stays_bpf_and_offers_proc(self):
-        done = memacct.run(prefix=NOBODY)
+        done = memacct.run(prefix=AS_NOBODY)
         self.assertEqual((done.returncode, done.stdout), (3, b""))
         self.assertIn(b"--source proc", done.stderr)
         self.assertEqual(memacct.report("--source", "auto")["source"], "bpf")
-        self.assertEqual(memacct.report("--source", "auto", prefix=NOBODY)["source"], "proc")
+        self.assertEqual(memacct.report("--source", "auto", prefix=AS_NOBODY)["source"], "proc")
 
     def test_an_unprivileged_container(self):
         report = self.proc_report(prefix=["unshare", "--map-root-user", "--pid", "--fork",
@@ -175,7 +174,7 @@ class Commands(ProcTest, InTerminal):
 
     def test_top_as_an_ordinary_user(self):
         workload = self.start("anon", SIZE)
-        self.launch(*PROC, prefix=" ".join(NOBODY))
+        self.launch(*PROC, prefix=" ".join(AS_NOBODY))
         self.see("unaccounted")
         self.keys("2")
         self.see(rf"^PROCESS.*\nworkload +{workload.pid} .*~25\dM")

@@ -17,14 +17,13 @@ from pathlib import Path
 
 from tests.live import kernel, machine, memacct
 from tests.live.case import SIZE, LiveTest
-from tests.live.kernel import MIB
+from tests.live.kernel import MIB, NOBODY
 from tests.live.places import HOST, host_only, runs_on
 from tests.paths import MEMACCT, WORKLOAD
 
 NAME = r"memacct-\d{8}T\d{6}\.\d{3}Z\."
 UNTRACED = ("--trace", "none")
 QUICK = (*UNTRACED, "--interval", "100ms")
-NOBODY = 65534
 
 
 def names(folder):

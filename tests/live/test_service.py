@@ -8,14 +8,13 @@ import subprocess
 
 from tests.live import kernel, machine, memacct
 from tests.live.case import SIZE, LiveTest
-from tests.live.kernel import MIB
+from tests.live.kernel import MIB, NOBODY
 from tests.live.memacct import Report
 from tests.live.places import host_only, runs_on
 from tests.paths import MEMACCT, ROOT
 
 UNIT = (ROOT / "user/packaging/memacct.service.in").read_text()
 CAPABILITIES = re.search(r"^CapabilityBoundingSet=(.*)", UNIT, re.M)[1].split()
-NOBODY = 65534
 
 
 def holding(capabilities):

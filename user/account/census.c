@@ -129,9 +129,11 @@ static int prepare(struct census *census)
 	if (err)
 		return err;
 	census->tables_bytes = MAX(spare, TABLES_MIN_BYTES);
-	return crew_open(&census->crew, census->options->threads, census->tables_bytes / 4, &census->reader, census->walker, &census->layout) ?:
-		       ledger_init(&census->ledger, machine->geometry, census->snapshot,
-				   &buffers->marks);
+	err = crew_open(&census->crew, census->options->threads, census->tables_bytes / 4,
+			&census->reader, census->walker, &census->layout);
+	if (err)
+		return err;
+	return ledger_init(&census->ledger, machine->geometry, census->snapshot, &buffers->marks);
 }
 
 static int count_before(struct census *census)

@@ -194,7 +194,14 @@ struct madeup *madeup_new_with(enum dialect dialect, unsigned int levels,
 	assert_non_null(machine);
 	*machine = (struct madeup){
 		.dialect = dialect,
-		.kmem = { .context = machine, .read = read_memory, .field = madeup_field, .constant = madeup_constant, .symbol = no_symbol, .twin = find_twin, },
+		.kmem = {
+			.context = machine,
+			.read = read_memory,
+			.field = madeup_field,
+			.constant = madeup_constant,
+			.symbol = no_symbol,
+			.twin = find_twin,
+		},
 		.geometry = {
 			.struct_page_bytes = MADEUP_STRUCT_PAGE_BYTES,
 			.table_levels = MIN(levels, TABLE_LEVELS_MAX),

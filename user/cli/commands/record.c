@@ -170,10 +170,11 @@ static int run(const struct options *options)
 const struct command record_command = {
 	.name = "record",
 	.summary = "Write a report each minute, and on pressure, near a limit or after a kill",
-	.options = OPTION(VERBOSE) | OPTION(CMDLINE) | OPTION(FORMAT) | OPTION(DB) | OPTION(DIR) | OPTION(TEXTFILE) |
-		   OPTION(LISTEN) | OPTION(STATSD) | OPTION(KEEP) | OPTION(MAX_SIZE) |
-		   OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) | OPTION(TRACE) |
-		   OPTION(MAX_MEMORY) | OPTION(THREADS) | OPTION(SOURCE) | OPTION(DEEP),
+	.options = OPTION(VERBOSE) | OPTION(CMDLINE) | OPTION(FORMAT) | OPTION(DB) | OPTION(DIR) |
+		   OPTION(TEXTFILE) | OPTION(LISTEN) | OPTION(STATSD) | OPTION(KEEP) |
+		   OPTION(MAX_SIZE) | OPTION(INTERVAL) | OPTION(COUNT) | OPTION(DURATION) |
+		   OPTION(TRACE) | OPTION(MAX_MEMORY) | OPTION(THREADS) | OPTION(SOURCE) |
+		   OPTION(DEEP),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(PROMETHEUS) | FORMAT(HTML),
 	.option_help = {
 		[OPTION_VERBOSE] = "Keep every mapping, holding and file",

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/minmax.h"
 #include "kernel/proc/mountinfo.h"
 #include "kernel/proc/textfile.h"
 
@@ -130,4 +131,22 @@ int cgroup_mount_find_own(const char *root, const char *controller, struct cgrou
 	    PATH_MAX)
 		return -ENAMETOOLONG;
 	return 0;
+}
+
+int64_t cgroup_least_above_us(const char *root, const char *controller, cgroup_figure *figure)
+{
+	struct cgroup_mount mount;
+	char directory[PATH_MAX];
+	int64_t least = INT64_MAX;
+
+	if (cgroup_mount_find_own(root, controller, &mount, directory))
+		return least;
+	for (;;) {
+		const int64_t here = figure(directory, mount.unified);
+
+		least = MIN(least, here);
+		if (strlen(directory) <= strlen(mount.directory))
+			return least;
+		*strrchr(directory, '/') = '\0';
+	}
 }

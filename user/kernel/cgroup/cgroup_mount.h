@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 struct cgroup_mount {
 	char directory[PATH_MAX];
@@ -21,3 +22,8 @@ int cgroup_mount_find(const char *root, struct cgroup_mount *out);
  */
 int cgroup_mount_find_own(const char *root, const char *controller, struct cgroup_mount *mount,
 			  char directory[PATH_MAX]);
+
+typedef int64_t cgroup_figure(const char *directory, bool unified);
+
+/* The least figure of our own cgroup and its ancestors; INT64_MAX if they cannot be found. */
+int64_t cgroup_least_above_us(const char *root, const char *controller, cgroup_figure *figure);

@@ -3,45 +3,33 @@
 #include "kernel/cgroup/cpu_allowance.h"
 
 #include <sched.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/sysinfo.h>
 
 #include "base/cleanup.h"
+#include "base/minmax.h"
 #include "kernel/cgroup/cgroup_mount.h"
 #include "kernel/proc/textfile.h"
 
 static int64_t limit_in(const char *directory, bool unified)
 {
-	int64_t quota = textfile_number("%s/cpu.cfs_quota_us", directory);
-	int64_t period = textfile_number("%s/cpu.cfs_period_us", directory);
 	char path[PATH_MAX + sizeof("/cpu.max")], line[64], *end;
+	int64_t quota = 0, period = 0;
 
 	(void)snprintf(path, sizeof(path), "%s/cpu.max", directory);
-	if (unified && !textfile_first_line(path, line, sizeof(line))) {
+	if (!unified) {
+		quota = textfile_number("%s/cpu.cfs_quota_us", directory);
+		period = textfile_number("%s/cpu.cfs_period_us", directory);
+	} else if (!textfile_first_line(path, line, sizeof(line))) {
 		quota = strtoll(line, &end, 10);
 		period = strtoll(end, NULL, 10);
 	}
 	/* A thread that only has part of a processor would be throttled with the others. */
-	return quota > 0 && period > 0 ? quota / period : INT64_MAX;
+	return quota > 0 && period > 0 ? MAX(quota / period, 1) : INT64_MAX;
 }
 
 int64_t cpu_quota(const char *root)
 {
-	struct cgroup_mount mount;
-	char directory[PATH_MAX];
-	int64_t least = INT64_MAX;
-
-	if (cgroup_mount_find_own(root, "cpu", &mount, directory))
-		return least;
-	for (;;) {
-		const int64_t limit = limit_in(directory, mount.unified);
-
-		least = MIN(least, limit);
-		if (strlen(directory) <= strlen(mount.directory))
-			return MAX(least, 1);
-		*strrchr(directory, '/') = '\0';
-	}
+	return cgroup_least_above_us(root, "cpu", limit_in);
 }
 
 size_t cpu_allowance(void)

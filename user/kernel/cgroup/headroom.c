@@ -3,7 +3,6 @@
 #include "kernel/cgroup/headroom.h"
 
 #include <limits.h>
-#include <string.h>
 
 #include "base/array.h"
 #include "base/cleanup.h"
@@ -17,8 +16,12 @@ struct limit_files {
 	const char *inactive_key;
 };
 
-static int64_t room_in(const char *directory, const struct limit_files *files)
+static int64_t room_in(const char *directory, bool unified)
 {
+	static const struct limit_files v1 = { "memory.limit_in_bytes", "memory.usage_in_bytes",
+					       "total_inactive_file" };
+	static const struct limit_files v2 = { "memory.max", "memory.current", "inactive_file" };
+	const struct limit_files *files = unified ? &v2 : &v1;
 	int64_t limit = textfile_number("%s/%s", directory, files->limit);
 	int64_t usage = textfile_number("%s/%s", directory, files->usage);
 	int64_t high = textfile_number("%s/memory.high", directory);
@@ -38,21 +41,5 @@ static int64_t room_in(const char *directory, const struct limit_files *files)
 
 int64_t headroom_bytes(const char *root)
 {
-	static const struct limit_files v1 = { "memory.limit_in_bytes", "memory.usage_in_bytes",
-					       "total_inactive_file" };
-	static const struct limit_files v2 = { "memory.max", "memory.current", "inactive_file" };
-	int64_t least = INT64_MAX;
-	struct cgroup_mount mount;
-	char directory[PATH_MAX];
-
-	if (cgroup_mount_find_own(root, "memory", &mount, directory))
-		return least;
-	for (;;) {
-		int64_t room = room_in(directory, mount.unified ? &v2 : &v1);
-
-		least = MIN(least, room);
-		if (strlen(directory) <= strlen(mount.directory))
-			return least;
-		*strrchr(directory, '/') = '\0';
-	}
+	return cgroup_least_above_us(root, "memory", room_in);
 }

@@ -143,6 +143,25 @@ static int hold_segment(char *line, void *context)
 				    .via = "creator", .fd = UNKNOWN });
 }
 
+static struct limit tmpfs_bytes(const struct statfs *system)
+{
+	return (struct limit){
+		.kind = LIMIT_TMPFS,
+		.used = value_product((int64_t)(system->f_blocks - system->f_bfree),
+				      system->f_bsize),
+		.limit = value_product((int64_t)system->f_blocks, system->f_bsize),
+	};
+}
+
+static struct limit tmpfs_inodes(const struct statfs *system)
+{
+	return (struct limit){
+		.kind = LIMIT_TMPFS_INODES,
+		.used = value_product((int64_t)(system->f_files - system->f_ffree), 1),
+		.limit = value_product((int64_t)system->f_files, 1),
+	};
+}
+
 static int add_tmpfs_limit(struct search *search, const char *directory, struct limit limit)
 {
 	if (!tmpfs_limit_is_notable(search->survey->snapshot, &limit))
@@ -179,14 +198,8 @@ static int note_tmpfs(char *line, void *context)
 	    makedev(status.stx_dev_major, status.stx_dev_minor) != mount.device ||
 	    statfs(mount.directory, &system) || strncmp(mount.options, "ro", strlen("ro")) == 0)
 		return 0;
-	return add_tmpfs_limit(search, mount.directory,
-			       (struct limit){ .kind = LIMIT_TMPFS,
-					       .used = value_product((int64_t)(system.f_blocks - system.f_bfree), system.f_bsize),
-					       .limit = value_product((int64_t)system.f_blocks, system.f_bsize) }) ?:
-		       add_tmpfs_limit(search, mount.directory,
-				       (struct limit){ .kind = LIMIT_TMPFS_INODES,
-						       .used = value_product((int64_t)(system.f_files - system.f_ffree), 1),
-						       .limit = value_product((int64_t)system.f_files, 1) });
+	return add_tmpfs_limit(search, mount.directory, tmpfs_bytes(&system)) ?:
+		       add_tmpfs_limit(search, mount.directory, tmpfs_inodes(&system));
 }
 
 static int compare_inodes(const void *inode, const void *file)

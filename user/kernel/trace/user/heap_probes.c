@@ -247,9 +247,12 @@ int heap_probes_start(const struct heap_probes_config *config, struct heap_probe
 	err = probes->missed == MAP_FAILED ?
 		      -ENOMEM :
 		      helper_start(&probes->helper, serve, probes, kept, ARRAY_SIZE(kept));
-	if (!err)
-		err = (int)MIN(helper_ask(&probes->helper, &answer, sizeof(answer), &answer, sizeof(answer)), 0) ?:
-			      answer;
+	if (!err) {
+		const ssize_t got = helper_ask(&probes->helper, &answer, sizeof(answer), &answer,
+					       sizeof(answer));
+
+		err = got < 0 ? (int)got : answer;
+	}
 	if (err == -ENOEXEC)
 		return log_error(
 			err,
