@@ -89,6 +89,8 @@ class Moves(StacksTest):
                 ctypes.c_long(source)), ctypes.byref(ctypes.c_long(target)))
             return self.moved_bytes(before)
 
+        # NUMA balancing write-protects pages, and khugepaged passes over those for good.
+        machine.change(self, "/proc/sys/kernel/numa_balancing", 0, afterwards=1)
         self.follow()
         self.touch()
         self.assertGreaterEqual(migrate(1, 2) + migrate(2, 1), DENSE)
