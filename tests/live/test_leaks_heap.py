@@ -50,6 +50,36 @@ class Heap(StacksTest):
                             options="--kind heap")
         self.assert_near(report["sites"][0]["bytes"], 4000 * 5033, MIB, "the child's blocks")
         self.assertEqual(report["sites"][0]["owners"][0]["comm"], "python3")
+        self.assertIn("their first blocks are missing", " ".join(report["blind_spots"]))
+
+    @host_only
+    def test_what_came_before_the_probes_is_not_called_fragmentation(self):
+        text = unwrapped(memacct.output("leaks", "--kind", "heap", "--", "sh", "-c",
+                                        '"$0" holes; true', FAULTER))
+        self.assertIn("in blocks that the probes did not see allocated, or is fragmentation", text)
+
+    @host_only
+    def test_it_warns_of_an_allocator_with_its_own_operator_new(self):
+        for library, warns in ("", False), *((library, True) for library in ALLOCATORS):
+            process = self.waiting("env", f"LD_PRELOAD={library}", FAULTER, "held")
+            done = memacct.run("leaks", "--kind", "heap", "--pid", process.pid, "--duration", "1ms")
+            self.assertEqual((done.returncode, b"std::bad_alloc" in done.stderr), (0, warns))
+
+    @host_only
+    def test_it_says_that_the_process_ended(self):
+        for ends in False, True:
+            process = self.waiting(FAULTER, "held")
+            finish = self.trace("leaks", "--kind", "heap", "--pid", process.pid)
+            if ends:
+                process.kill()
+                process.wait()
+            self.assertEqual(finish()["process_ended"], ends)
+
+    @host_only
+    def test_a_process_whose_main_thread_has_ended(self):
+        process = self.start("deadleader", MIB)
+        done = memacct.run("leaks", "--kind", "heap", "--pid", process.pid)
+        self.assertIn(b"main thread", done.stderr)
 
     @host_only
     def test_an_exec_ends_the_blocks_before_it(self):

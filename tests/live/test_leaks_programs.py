@@ -65,9 +65,9 @@ def line_of(comment):
 
 @host_only
 class Cxx(StacksTest):
-    def build(self, *flags):
-        program = self.scratch() / "archive"
-        subprocess.run(["g++", "-O2", "-fomit-frame-pointer", *flags, ARCHIVE, "-o", program],
+    def build(self, *flags, source=ARCHIVE):
+        program = self.scratch() / source.stem
+        subprocess.run(["g++", "-O2", "-fomit-frame-pointer", *flags, source, "-o", program],
                        check=True)
         return program
 
@@ -80,6 +80,12 @@ class Cxx(StacksTest):
         self.assertIn("_ZN7archive4fileERNS_5ShelfEi", site["stack"])
         self.assertEqual(site["stack"], [frame["symbol"] for frame in site["frames"]
                                          if not frame["inlined"]])
+
+    def test_bad_alloc_passes_in_a_static_program(self):
+        report = of_command(self.build("-static", source=ARCHIVE.with_name("thrower.cc")),
+                            options="--kind heap")
+        self.assertEqual(report["command"]["exit_status"], 0)
+        self.assertEqual(through(report, "^operator new.* < main"), 8 * MIB)
 
     def test_the_first_toucher_is_not_the_owner(self):
         report = of_command(self.build(), options="--kind heap,user")

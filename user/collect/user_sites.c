@@ -115,6 +115,10 @@ static int add_heap_blind_spots(const struct user_counts *counts, struct site_li
 			out,
 			"The heap of %u processes is missing: at most %d at a time can be probed.",
 			counts->unprobed_processes, HEAP_PROCESSES_MAX);
+	if (!err && counts->late_processes)
+		err = site_list_add_blind_spot(
+			out,
+			"Child processes get their probes some milliseconds after they start, so their first blocks are missing. Trace the program itself to see those.");
 	if (!err && counts->lost_heap_bytes)
 		err = site_list_add_blind_spot(
 			out,
@@ -181,6 +185,7 @@ int user_sites_collect(struct user_sites *sites, bool is_last, struct site_list 
 		err = err ?: add_count(sites, &counts, count, out);
 	out->lost_bytes += counts.lost_page_bytes + counts.lost_heap_bytes;
 	out->trace.lost += counts.lost_events;
+	out->process_ended = counts.ended;
 	err = err ?: add_blind_spots(sites, &counts, out);
 	return err ? log_errno(err, "cannot list the user stacks") : 0;
 }

@@ -81,6 +81,7 @@ struct site_list {
 	int64_t lost_bytes;	    /* allocated, but without room for their record or stack */
 	int64_t resident_bytes; /* with SITE_HEAP: what those processes faulted in, and still map */
 	int64_t intervals;	/* between the collections that `growth` spans */
+	bool process_ended;	/* the one whose user stacks were followed */
 	ARRAY(struct site) sites;
 	ARRAY(const char *) blind_spots;
 	struct site_key *index;

@@ -24,12 +24,15 @@ static const struct {
 	{ PLAIN("realloc|rallocx"), HEAP_RESIZE },
 	{ PLAIN("posix_memalign"), HEAP_INTO_POINTER },
 	{ "_Zd[la]Pv?(m)" OPERATOR_OPTIONS, HEAP_FREE },
-	{ "_Zn[wa]m" OPERATOR_OPTIONS, HEAP_SIZE },
+	{ "_Zn[wa]m" OPERATOR_OPTIONS, HEAP_SIZE }, /* last */
 };
+
+#define ROW_OF_NEW (ARRAY_SIZE(functions) - 1)
 
 struct search {
 	struct allocator_functions *found;
-	unsigned int rows; /* a bit for each of the table's that was met */
+	size_t rows_wanted; /* from the start of the table */
+	unsigned int rows;  /* a bit for each of them that was met */
 };
 
 /* Spares most symbols the patterns. */
@@ -44,7 +47,7 @@ static void consider(void *context, const char *name, uint64_t offset)
 {
 	struct search *search = context;
 
-	for (size_t row = 0; may_match(name) && row < ARRAY_SIZE(functions); row++) {
+	for (size_t row = 0; may_match(name) && row < search->rows_wanted; row++) {
 		const size_t count = search->found->list.count;
 		struct allocator_function *added;
 
@@ -59,6 +62,16 @@ static void consider(void *context, const char *name, uint64_t offset)
 	}
 }
 
+/* In glibc's case operator new calls malloc(), and needs no probe for exceptions to run into. */
+static void note_own_new(void *context, const char *name, uint64_t offset)
+{
+	struct search *search = context;
+
+	(void)offset;
+	if (strcmp(name, "mallocx") == 0 || strcmp(name, "tc_malloc") == 0)
+		search->rows_wanted = ARRAY_SIZE(functions);
+}
+
 static int compare_calls(const void *a, const void *b)
 {
 	return COMPARE(((const struct allocator_function *)a)->call,
@@ -68,10 +81,13 @@ static int compare_calls(const void *a, const void *b)
 void allocator_functions_read(int fd, struct allocator_functions *out)
 {
 	AUTO(elf_symbols_free) struct elf_symbols *symbols = NULL;
-	struct search search = { .found = out };
+	struct search search = { .found = out, .rows_wanted = ROW_OF_NEW };
 
-	if (!elf_symbols_read(fd, &symbols))
+	if (!elf_symbols_read(fd, &symbols)) {
+		elf_symbols_each(symbols, note_own_new, &search);
 		elf_symbols_each(symbols, consider, &search);
+	}
+	out->has_new = search.rows >> ROW_OF_NEW;
 	/* libstdc++'s operators only pass the call on. */
 	if ((search.rows & 3) != 3)
 		ARRAY_FREE(&out->list);

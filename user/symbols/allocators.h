@@ -3,6 +3,7 @@
 #pragma once
 
 #include <linux/types.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/array.h"
@@ -16,6 +17,7 @@ struct allocator_function {
 /* Empty when zeroed. */
 struct allocator_functions {
 	ARRAY(struct allocator_function) list;
+	bool has_new; /* an exception cannot be thrown through the probe on its return */
 };
 
 /* Those that free come first. It finds none unless the file has both a malloc() and a free(). */

@@ -60,6 +60,12 @@ static void write_command(struct json_writer *writer, const struct command_outco
 	json_end_object(writer);
 }
 
+static const struct column ending_columns[] = {
+	COLUMN(struct site_list, process_ended, "process_ended", FLAG, "during the trace"),
+};
+
+static const struct row_type ending_row = { ROW_LAYOUT(struct site_list, ending_columns) };
+
 int leaks_write_json(FILE *out, const struct leaks_view *view)
 {
 	struct json_writer writer = { .out = out, .indented_levels = 2 };
@@ -67,6 +73,7 @@ int leaks_write_json(FILE *out, const struct leaks_view *view)
 
 	json_begin_document(&writer, list->time_ns);
 	write_command(&writer, view->command);
+	json_write_columns(&writer, &ending_row, list);
 	json_write_integer(&writer, "intervals", list->intervals);
 
 	json_begin_object(&writer, "trace");

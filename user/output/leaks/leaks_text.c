@@ -48,6 +48,8 @@ static void write_heap(FILE *out, const struct leaks_view *view)
 {
 	const struct site_total live = site_list_total(view->list, SITE_HEAP);
 	const int64_t resident = view->list->resident_bytes, gap = resident - live.bytes;
+	const bool saw_all =
+		view->command && !view->list->blind_spots.count && !view->list->trace.lost;
 	struct paragraph text = paragraph_begin(out, view->style, COLOUR_BOLD, "Heap:");
 
 	paragraph_words(&text, "%s%s is in live blocks, and %s became resident.",
@@ -56,10 +58,11 @@ static void write_heap(FILE *out, const struct leaks_view *view)
 	if (gap > MAX(live.bytes / 2, HEAP_GAP_BYTES_MIN) && !view->list->lost_bytes)
 		paragraph_words(
 			&text,
-			"The other %s%s is no leak of malloc's blocks: it is fragmentation, freed "
-			"memory that the allocator keeps, or not from malloc. --kind user shows who "
-			"touched it.",
-			mark(live.estimated), style_size(view->style, gap).text);
+			"The other %s%s is %s fragmentation, freed memory that the allocator keeps, "
+			"or not from malloc. --kind user shows who touched it.",
+			mark(live.estimated), style_size(view->style, gap).text,
+			saw_all ? "no leak of malloc's blocks: it is" :
+				  "in blocks that the probes did not see allocated, or is");
 	paragraph_end(&text);
 }
 
@@ -87,11 +90,12 @@ static void write_losses(FILE *out, const struct leaks_view *view)
 	if (!list->lost_bytes && !list->trace.lost)
 		return;
 	text = paragraph_begin(out, view->style, COLOUR_WARNING, "Lost:");
-	paragraph_words(&text,
-			"%s event%s and %s could not be recorded, and count for no site. "
-			"A filter or a larger --max-memory leaves more room.",
+	paragraph_words(&text, "%s event%s and %s could not be recorded, and count for no site.",
 			style_count(list->trace.lost).text, plural(list->trace.lost),
 			style_size(view->style, list->lost_bytes).text);
+	/* Only a full table loses bytes. */
+	if (list->lost_bytes)
+		paragraph_words(&text, "A filter or a larger --max-memory leaves more room.");
 	paragraph_end(&text);
 }
 
@@ -254,6 +258,10 @@ int leaks_write_text(FILE *out, const struct leaks_view *view)
 		write_heap(out, view);
 	if (view->command)
 		write_command(out, view);
+	else if (view->list->process_ended)
+		(void)fputs(
+			"The process ended during the trace, and counts with what it held last.\n",
+			out);
 	write_losses(out, view);
 	if (!view->sites->rows.count)
 		(void)fputs("\nNo allocation that was traced is still live.\n", out);

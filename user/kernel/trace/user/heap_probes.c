@@ -26,7 +26,7 @@
 struct heap_probes {
 	struct heap_probes_config config;
 	struct helper helper;
-	unsigned int *missed; /* shared with the helper */
+	struct heap_coverage *coverage; /* shared with the helper */
 };
 
 struct library {
@@ -38,6 +38,7 @@ struct library {
 struct probed_process {
 	struct user_process process;
 	bool lives, failed;
+	bool has_mappings; /* /proc lists none once the main thread has ended */
 	ARRAY(size_t) libraries;
 	struct uprobe_links links;
 };
@@ -84,6 +85,7 @@ static int probe_file(struct prober *prober, struct probed_process *probed, cons
 	if (!noted)
 		return -ENOMEM;
 	*noted = library - prober->libraries.items;
+	prober->probes->coverage->probes_new |= library->functions.has_new;
 	return uprobes_attach(&prober->probes->config.programs, (pid_t)probed->process.pid, fd,
 			      &library->functions, &probed->links);
 }
@@ -102,6 +104,7 @@ static int probe_mappings(struct prober *prober, struct probed_process *probed)
 		const unsigned long start = strtoul(line, &rest, 16),
 				    end = strtoul(rest + 1, &rest, 16);
 
+		probed->has_mappings = true;
 		if (strncmp(rest, " r-x", 4) != 0)
 			continue;
 		(void)snprintf(path, sizeof(path), "/proc/%u/map_files/%lx-%lx",
@@ -148,12 +151,13 @@ static struct probed_process *find_process(struct prober *prober, __u32 pid)
 							       NULL;
 	if (added) {
 		added->process.pid = pid;
+		prober->probes->coverage->late += pid != (__u32)prober->probes->config.pid;
 		return added;
 	}
 	refused = ARRAY_PUSH(&prober->refused);
 	if (refused)
 		*refused = pid;
-	++*prober->probes->missed;
+	prober->probes->coverage->missed++;
 	return NULL;
 }
 
@@ -201,7 +205,7 @@ static void look(struct prober *prober)
 		probed->process = process;
 		err = probe_mappings(prober, probed);
 		probed->failed = err;
-		*prober->probes->missed += err && err != -ESRCH;
+		prober->probes->coverage->missed += err && err != -ESRCH;
 	}
 	release_ended(prober);
 }
@@ -226,7 +230,7 @@ static void serve(int socket, void *context)
 	if (!err && config->command)
 		err = probe_likely_files(&prober, first, config->command);
 	if (!err && !config->command && !first->links.list.count)
-		err = -ENOEXEC;
+		err = first->has_mappings ? -ENOEXEC : -EOWNERDEAD;
 	send(socket, &err, sizeof(err), MSG_NOSIGNAL);
 	while (!err && poll(&end, 1, config->command ? LOOK_MS : 50 * LOOK_MS) <= 0)
 		look(&prober);
@@ -242,9 +246,9 @@ int heap_probes_start(const struct heap_probes_config *config, struct heap_probe
 	if (!probes)
 		return log_errno(-ENOMEM, "cannot probe the allocator");
 	probes->config = *config;
-	probes->missed = mmap(NULL, sizeof(*probes->missed), PROT_READ | PROT_WRITE,
-			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	err = probes->missed == MAP_FAILED ?
+	probes->coverage = mmap(NULL, sizeof(*probes->coverage), PROT_READ | PROT_WRITE,
+				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	err = probes->coverage == MAP_FAILED ?
 		      -ENOMEM :
 		      helper_start(&probes->helper, serve, probes, kept, ARRAY_SIZE(kept));
 	if (!err) {
@@ -258,12 +262,21 @@ int heap_probes_start(const struct heap_probes_config *config, struct heap_probe
 			err,
 			"process %d has no malloc of glibc, jemalloc or tcmalloc with symbols; --kind user needs none",
 			config->pid);
+	if (err == -EOWNERDEAD)
+		return log_error(
+			err,
+			"the main thread of process %d has ended, and the kernel then takes no uprobes for it; --kind user needs none",
+			config->pid);
 	if (err == -ETIMEDOUT)
 		return log_error(err,
 				 "cannot probe the allocator: process %d or one of its files hangs",
 				 config->pid);
 	if (err)
 		return log_errno(err, "cannot put uprobes on the allocator");
+	if (!config->command && probes->coverage->probes_new)
+		log_message(
+			"if process %d throws std::bad_alloc during the trace, the probe on its allocator's operator new makes it abort",
+			config->pid);
 	*out = MOVE(probes);
 	return 0;
 }
@@ -273,12 +286,12 @@ void heap_probes_stop(struct heap_probes **probes)
 	if (!*probes)
 		return;
 	helper_stop(&(*probes)->helper);
-	if ((*probes)->missed != MAP_FAILED)
-		munmap((*probes)->missed, sizeof(*(*probes)->missed));
+	if ((*probes)->coverage != MAP_FAILED)
+		munmap((*probes)->coverage, sizeof(*(*probes)->coverage));
 	memory_free(probes);
 }
 
-unsigned int heap_probes_missed(const struct heap_probes *probes)
+struct heap_coverage heap_probes_coverage(const struct heap_probes *probes)
 {
-	return __atomic_load_n(probes->missed, __ATOMIC_RELAXED);
+	return *(const volatile struct heap_coverage *)probes->coverage;
 }

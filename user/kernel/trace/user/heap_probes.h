@@ -22,5 +22,10 @@ struct heap_probes_config {
 int heap_probes_start(const struct heap_probes_config *config, struct heap_probes **out);
 void heap_probes_stop(struct heap_probes **probes);
 
-/* How many processes got none, or not all. */
-unsigned int heap_probes_missed(const struct heap_probes *probes);
+struct heap_coverage {
+	unsigned int missed; /* processes that have no probes */
+	unsigned int late;   /* those that had begun to run before theirs came */
+	bool probes_new;
+};
+
+struct heap_coverage heap_probes_coverage(const struct heap_probes *probes);

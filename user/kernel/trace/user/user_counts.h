@@ -28,7 +28,9 @@ struct user_counts {
 	int64_t lost_heap_bytes;
 	int64_t lost_events;
 	unsigned int unprobed_processes;
+	unsigned int late_processes; /* descendants, which run a moment before they are probed */
 	bool heap_was_called;
+	bool ended;
 	bool exit_missed;    /* the process is gone, and what it held is unknown */
 	bool exit_cut_short; /* one held more than the walk at its exit covers */
 };

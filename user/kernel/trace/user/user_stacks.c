@@ -21,6 +21,7 @@ struct user_stacks {
 	bool running;
 	pthread_t thread;
 	pthread_mutex_t lock; /* for the ring */
+	bool closed;
 	struct ring_buffer *ring;
 	struct finished_stack *by_id[UINT16_MAX + 1];
 };
@@ -99,7 +100,8 @@ static int receive(void *context, void *message, __attribute__((unused)) size_t 
 void user_stacks_catch_up(struct user_stacks *stacks)
 {
 	pthread_mutex_lock(&stacks->lock);
-	ring_buffer__consume(stacks->ring);
+	if (!stacks->closed)
+		ring_buffer__consume(stacks->ring);
 	pthread_mutex_unlock(&stacks->lock);
 }
 
@@ -111,8 +113,11 @@ static void *listen_to_ring(void *context)
 
 	/* Preempting the program that woke us would make the kernel skip that CPU's next events. */
 	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
-	while ((poll(waits, ARRAY_SIZE(waits), -1) >= 0 || errno == EINTR) && !waits[0].revents)
+	while ((poll(waits, ARRAY_SIZE(waits), -1) >= 0 || errno == EINTR) && !waits[0].revents) {
 		user_stacks_catch_up(stacks);
+		if (__atomic_load_n(&stacks->closed, __ATOMIC_RELAXED))
+			waits[1].fd = -1;
+	}
 	return NULL;
 }
 
@@ -140,13 +145,12 @@ int user_stacks_start(int messages, int rules, struct code_files *files, struct 
 	return 0;
 }
 
+/* The thread stays: a helper that it restarted would die with it, before the frames are named. */
 void user_stacks_close(struct user_stacks *stacks)
 {
-	if (!stacks->running)
-		return;
-	eventfd_write(stacks->stop, 1);
-	pthread_join(stacks->thread, NULL);
-	stacks->running = false;
+	pthread_mutex_lock(&stacks->lock);
+	__atomic_store_n(&stacks->closed, true, __ATOMIC_RELAXED);
+	pthread_mutex_unlock(&stacks->lock);
 }
 
 void user_stacks_stop(struct user_stacks **variable)
@@ -155,7 +159,10 @@ void user_stacks_stop(struct user_stacks **variable)
 
 	if (!stacks)
 		return;
-	user_stacks_close(stacks);
+	if (stacks->running) {
+		eventfd_write(stacks->stop, 1);
+		pthread_join(stacks->thread, NULL);
+	}
 	for (size_t id = 0; id < ARRAY_SIZE(stacks->by_id); id++)
 		free(stacks->by_id[id]);
 	ring_buffer__free(stacks->ring);

@@ -250,11 +250,13 @@ static int count_round(struct user_tracer *tracer, struct user_counts *out)
 
 static int count_heap(const struct user_tracer *tracer, struct user_counts *out)
 {
+	const struct heap_coverage coverage = heap_probes_coverage(tracer->probes);
 	const struct user_leaks_bpf *bpf = tracer->bpf;
 	__u32 thread;
 
 	out->lost_heap_bytes = (int64_t)bpf->bss->shared.heap_lost_bytes;
-	out->unprobed_processes = heap_probes_missed(tracer->probes);
+	out->unprobed_processes = coverage.missed;
+	out->late_processes = coverage.late;
 	out->heap_was_called =
 		!bpf_map_get_next_key(bpf_map__fd(bpf->maps.heap_requests), NULL, &thread);
 	return user_counts_add_heap(out, bpf_map__fd(bpf->maps.heap_blocks),
@@ -286,6 +288,7 @@ int user_tracer_count(struct user_tracer *tracer, struct user_counts *out)
 		err = count_round(tracer, out);
 	}
 	out->exit_missed = tracer->exit_missed && exit_state(tracer) != USER_EXIT_COUNTED;
+	out->ended = tracer->exit_missed || exit_state(tracer) == USER_EXIT_COUNTED;
 	out->exit_cut_short = shared->exit_cut_short;
 	out->lost_events = (int64_t)shared->lost_events + out->exit_cut_short;
 	if (!err && tracer->probes)
