@@ -14,7 +14,15 @@ tests:
       - {series: 'memacct_oom_kills_total{instance="good"}', values: 3x15 0x15} # a reboot
       - {series: 'memacct_node_exhausted{instance="bad",numa_node="0"}', values: 0x30}
       - {series: 'memacct_node_exhausted{instance="bad",numa_node="1"}', values: 1x30}
+      - {series: 'memacct_verdict_cause{instance="bad",cause="tmpfs_inodes"}', values: 1x30}
+      - {series: 'memacct_verdict_cause{instance="good",cause="fragmentation"}', values: 1x30}
     alert_rule_test:
+      - alertname: MemacctLimitBinds
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: bad, cause: tmpfs_inodes, severity: warning}
+            exp_annotations:
+              summary: The limit tmpfs_inodes binds. Run memacct for whose it is, and the remedy.
       - alertname: MemacctMemoryShort
         eval_time: 20m
         exp_alerts:
@@ -29,7 +37,7 @@ tests:
         eval_time: 20m
         exp_alerts:
           - exp_labels: {instance: bad, severity: warning}
-            exp_annotations: {summary: A process was killed for lack of memory. See memacct history.}
+            exp_annotations: {summary: A process was killed for lack of memory. See memacct --from FILE@oom.}
       - {alertname: MemacctOOMKill, eval_time: 30m, exp_alerts: []}
       - alertname: MemacctNodeExhausted
         eval_time: 20m
@@ -45,12 +53,19 @@ tests:
       - {series: 'memacct_cgroup_working_set_bytes{id="/roomy"}', values: 89x15}
       - {series: 'memacct_cgroup_limit_bytes{id="/roomy"}', values: 100x15}
       - {series: 'memacct_cgroup_working_set_bytes{id="/unlimited"}', values: 95x15}
+      - {series: 'memacct_cgroup_working_set_bytes{id="/pod/a"}', values: 99x15}
+      - {series: 'memacct_cgroup_limit_bytes{id="/pod/a"}', values: 100x15}
+      - series: 'memacct_cgroup_info{id="/pod/a",namespace="shop",pod_name="web",container_name="app"}'
+        values: 1x15
     alert_rule_test:
       - alertname: MemacctCgroupNearLimit
         eval_time: 15m
         exp_alerts:
           - exp_labels: {id: /full, severity: warning}
             exp_annotations: {summary: Cgroup /full needs 95% of its limit.}
+          - exp_labels:
+              {id: /pod/a, namespace: shop, pod_name: web, container_name: app, severity: warning}
+            exp_annotations: {summary: Container app of pod shop/web needs 99% of its limit.}
 
   - name: the kernel
     interval: 1m
@@ -74,7 +89,7 @@ tests:
         eval_time: 90m
         exp_alerts:
           - exp_labels: {instance: bad, severity: warning}
-            exp_annotations: {summary: Nothing names 8% of RAM. Run memacct --duration 1m.}
+            exp_annotations: {summary: Nothing names 8% of RAM. Run memacct --deep.}
 
   - name: the report
     interval: 1m

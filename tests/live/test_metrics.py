@@ -59,6 +59,17 @@ class Metrics(LiveTest):
         self.promtool("check", "rules", ROOT / "user/packaging/alerts.yml")
         self.promtool("test", "rules", ROOT / "tests/live/alerts_test.yml")
 
+    def test_the_board_counts_only_what_happened_in_its_range(self):
+        board = json.loads((ROOT / "user/packaging/grafana.json").read_text())
+        cases = (ROOT / "tests/live/board_test.yml").read_text()
+        for panel in board["panels"]:
+            for target in panel.get("targets", ()):
+                cases = cases.replace(f"PANEL({panel['title']})",
+                                      json.dumps(target["expr"].replace("$__range", "1h")))
+        path = self.scratch() / "cases.yml"
+        path.write_text(cases)
+        self.promtool("test", "rules", path)
+
     def test_prometheus_scrapes_a_known_holding(self):
         server, folder, web = prometheus.program("prometheus"), self.scratch(), self.reserve_port()
         recorder, port = self.serve()

@@ -20,7 +20,15 @@ groups:
         expr: increase(memacct_oom_kills_total[10m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: A process was killed for lack of memory. See memacct history.
+          summary: A process was killed for lack of memory. See memacct --from FILE@oom.
+
+      # Each of these makes an allocation fail or stall while RAM is free.
+      - alert: MemacctLimitBinds
+        expr: memacct_verdict_cause{cause=~"commit|map_count|(tcp|udp)_memory|tmpfs.*|cpuset|cgroup_(high|swap)"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The limit {{ $labels.cause }} binds. Run memacct for whose it is, and the remedy.
 
       - alert: MemacctNodeExhausted
         expr: memacct_node_exhausted == 1
@@ -31,11 +39,19 @@ groups:
 
       # By working set, since a cgroup that reads files always fills its limit with cache.
       - alert: MemacctCgroupNearLimit
-        expr: memacct_cgroup_working_set_bytes / (memacct_cgroup_limit_bytes > 0) > 0.9
+        expr: |
+          (memacct_cgroup_working_set_bytes / (memacct_cgroup_limit_bytes > 0) > 0.9)
+            * on (instance, id) group_left (namespace, pod_name, container_name)
+            max by (instance, id, namespace, pod_name, container_name) (memacct_cgroup_info)
+          or on (instance, id) memacct_cgroup_working_set_bytes / (memacct_cgroup_limit_bytes > 0) > 0.9
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Cgroup {{ $labels.id }} needs {{ $value | humanizePercentage }} of its limit.
+          summary: >-
+            {{ if $labels.container_name }}Container {{ $labels.container_name }}
+            {{- if $labels.pod_name }} of pod {{ $labels.namespace }}/{{ $labels.pod_name }}{{ end }}
+            {{- else if $labels.pod_name }}Pod {{ $labels.namespace }}/{{ $labels.pod_name }}
+            {{- else }}Cgroup {{ $labels.id }}{{ end }} needs {{ $value | humanizePercentage }} of its limit.
 
       # Caches in slab grow on a healthy machine too, but leave memory available.
       - alert: MemacctKernelMemoryGrowing
@@ -52,7 +68,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: Nothing names {{ $value | humanizePercentage }} of RAM. Run memacct --duration 1m.
+          summary: Nothing names {{ $value | humanizePercentage }} of RAM. Run memacct --deep.
 
       - alert: MemacctFinding
         expr: memacct_findings{finding!~"cgroup_near_limit|unaccounted"} > 0
