@@ -67,7 +67,14 @@ struct owner_slot {
 
 	__u64 id; /* a cgroup's id, or a number that all slots of one process share */
 	__u64 start_boottime_ns;
-	char comm[16];
+	union {
+		char comm[16];
+		/* A cgroup's bounds on the peak of what cannot be reclaimed, since the last tick.
+		 */
+		struct {
+			__s64 least_pages, most_pages;
+		} needed;
+	};
 	__u32 pid;	 /* in the reader's PID namespace, else 0 */
 	__u32 vm_writer; /* the thread that holds the mmap lock for writing */
 	__u32 heir;	 /* a process's cgroup, or the parent of a removed cgroup */
@@ -164,6 +171,8 @@ struct kill_details {
 	__u64 limit_cgroup_id;
 	__s64 usage; /* of that cgroup, as are its LRU lists, whose counters can be stale */
 	__s64 anon_lru, file_lru;
+	__u32 with_group; /* the kernel chose another, and memory.oom.group took this one along */
+	__u32 uid;	  /* the victim's real one, in the initial namespace */
 };
 
 /* In the ring it ends with its name, which is not terminated there. */

@@ -47,6 +47,20 @@ static __always_inline void compat_read_rss(struct mm_struct *mm, __s64 counts[M
 	counts[MM_SHMEMPAGES] = BPF_CORE_READ(mm, rss_stat[MM_SHMEMPAGES].count);
 }
 
+/* Likewise; 0 if there is no address space. */
+static __always_inline __s64 compat_anon_pages(struct mm_struct *mm)
+{
+	struct mm_struct___atomic *old = (void *)mm;
+	__s64 counts[MM_COUNTERS];
+
+	if (!mm)
+		return 0;
+	if (!bpf_core_field_exists(old->rss_stat.count))
+		return BPF_CORE_READ(mm, rss_stat[MM_ANONPAGES].count);
+	compat_read_rss(mm, counts);
+	return counts[MM_ANONPAGES];
+}
+
 /* Without what threads or CPUs have not yet folded in. */
 static __always_inline __s64 compat_resident_pages(struct mm_struct *mm)
 {

@@ -48,30 +48,36 @@ __noinline int sample_machine(__u64 root)
 	return 0;
 }
 
-/*
- * Since Linux 6.10 a table gives each item its place in memcg_vmstats. The LRU lists come first in
- * it, in the order of enum node_stat_item, so they have the same places as before.
- */
-#define LRU_PAGES(memcg, item)                                                                     \
-	read_counter((void *)BPF_CORE_READ(memcg, vmstats) +                                       \
-		     bpf_core_field_offset(struct memcg_vmstats, state) +                          \
-		     bpf_core_enum_value(enum node_stat_item, item) * sizeof(long))
+struct lru_pages {
+	__s64 anon; /* with tmpfs, and all that is locked */
+	__s64 file;
+};
 
-static __always_inline __s64 file_lru_pages(struct mem_cgroup *memcg)
+/*
+ * The kernel adds up these counters every two seconds, so they can be that stale. Since Linux 6.10
+ * a table gives each item its place in memcg_vmstats. The LRU lists come first in it, in the order
+ * of enum lru_list, so they have the same places as before.
+ */
+static __always_inline struct lru_pages read_lru(struct mem_cgroup *memcg)
 {
-	return LRU_PAGES(memcg, NR_INACTIVE_FILE) + LRU_PAGES(memcg, NR_ACTIVE_FILE);
+	struct {
+		__s64 inactive_anon, active_anon, inactive_file, active_file, unevictable;
+	} lists;
+
+	bpf_probe_read_kernel(&lists, sizeof(lists),
+			      (void *)BPF_CORE_READ(memcg, vmstats) +
+				      bpf_core_field_offset(struct memcg_vmstats, state));
+	return (struct lru_pages){ lists.inactive_anon + lists.active_anon + lists.unevictable,
+				   lists.inactive_file + lists.active_file };
 }
 
 /* Page cache fills any limit, and does not count. The two bounds keep a steady cgroup quiet. */
 static __always_inline void watch_limit(struct mem_cgroup *memcg, struct owner_slot *slot,
-					__u64 usage)
+					__s64 needed)
 {
 	__u64 limit = BPF_CORE_READ(memcg, memory.max), high = BPF_CORE_READ(memcg, memory.high);
-	__s64 needed = (__s64)usage;
 
 	limit = high && high < limit ? high : limit;
-	if (usage >= limit - limit / 3)
-		needed -= file_lru_pages(memcg);
 	if (needed < (__s64)(limit - limit / 3)) {
 		if (slot->near_limit)
 			slot->near_limit = 0;
@@ -81,9 +87,30 @@ static __always_inline void watch_limit(struct mem_cgroup *memcg, struct owner_s
 	}
 }
 
-static long sample_level(__u32 level, struct mem_cgroup **cursor)
+struct climb {
+	struct mem_cgroup *memcg;
+	__s64 own_anon; /* of the running process; unlike the LRU counters, it is up to date */
+};
+
+/* Stale counters take new page cache for needed memory, and miss new anonymous memory. */
+static __always_inline void sample_needed(const struct climb *climb, struct owner_slot *slot,
+					  __s64 usage)
 {
-	struct mem_cgroup *memcg = *cursor, *parent = (void *)BPF_CORE_READ(memcg, css.parent);
+	const struct lru_pages lru = read_lru(climb->memcg);
+	const __s64 most = usage - lru.file;
+	__s64 least = lru.anon > climb->own_anon ? lru.anon : climb->own_anon;
+
+	least = least < usage ? least : usage;
+	if (least > slot->needed.least_pages)
+		slot->needed.least_pages = least;
+	if (most > slot->needed.most_pages)
+		slot->needed.most_pages = most;
+	watch_limit(climb->memcg, slot, most);
+}
+
+static long sample_level(__u32 level, struct climb *climb)
+{
+	struct mem_cgroup *memcg = climb->memcg, *parent = (void *)BPF_CORE_READ(memcg, css.parent);
 	struct cgroup *cgroup = BPF_CORE_READ(memcg, css.cgroup);
 
 	(void)level;
@@ -94,20 +121,23 @@ static long sample_level(__u32 level, struct mem_cgroup **cursor)
 		if (slot && usage > slot->peak_pages)
 			slot->peak_pages = usage;
 		if (slot && parent && settings.events)
-			watch_limit(memcg, slot, usage);
+			sample_needed(climb, slot, usage);
 	}
 	if (!parent)
 		sample_machine((__u64)memcg);
-	*cursor = parent;
+	climb->memcg = parent;
 	return !parent;
 }
 
 /* Notes the usage of the running task's cgroup and of each one above it. */
 static __always_inline void sample_peaks(void)
 {
-	struct mem_cgroup *memcg = (void *)read_memory_css((void *)bpf_get_current_task());
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct climb climb = { (void *)read_memory_css(task), 0 };
 
-	bpf_loop(PEAK_LEVELS_MAX, sample_level, &memcg, 0);
+	if (settings.events)
+		climb.own_anon = compat_anon_pages(BPF_CORE_READ(task, mm));
+	bpf_loop(PEAK_LEVELS_MAX, sample_level, &climb, 0);
 }
 
 /* Cgroup events leave the last part of the ring to OOM kills. Userspace polls, so none wakes it. */

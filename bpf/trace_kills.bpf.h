@@ -78,6 +78,7 @@ static __always_inline void describe_limit(struct trace_event *event, struct oom
 	struct task_struct *asker = (void *)bpf_get_current_task();
 	struct mem_cgroup *memcg = BPF_CORE_READ(control, memcg);
 	struct kill_details *kill = &event->kill;
+	struct lru_pages lru;
 	__u64 max;
 
 	kill->constraint = constraint_of(control);
@@ -93,9 +94,9 @@ static __always_inline void describe_limit(struct trace_event *event, struct oom
 	event->limit_pages = max < event->limit_pages ? max : event->limit_pages;
 	kill->limit_cgroup_id = BPF_CORE_READ(memcg, css.cgroup, kn, id);
 	kill->usage = read_counter(&memcg->memory.usage);
-	kill->file_lru = file_lru_pages(memcg);
-	kill->anon_lru = LRU_PAGES(memcg, NR_INACTIVE_ANON) + LRU_PAGES(memcg, NR_ACTIVE_ANON) +
-			 LRU_PAGES(memcg, NR_UNEVICTABLE);
+	lru = read_lru(memcg);
+	kill->file_lru = lru.file;
+	kill->anon_lru = lru.anon;
 }
 
 static __always_inline void victim_event(void *arguments, struct task_struct *task)
@@ -122,12 +123,15 @@ static __always_inline void victim_event(void *arguments, struct task_struct *ta
 	event.kill.file = counts[MM_FILEPAGES] > 0 ? counts[MM_FILEPAGES] : 0;
 	event.kill.shmem = counts[MM_SHMEMPAGES] > 0 ? counts[MM_SHMEMPAGES] : 0;
 	event.pages = event.kill.anon + event.kill.file + event.kill.shmem;
+	event.kill.uid = BPF_CORE_READ(task, real_cred, uid.val);
 	BPF_CORE_READ_STR_INTO(&event.kill.victim_comm, leader, comm);
 	BPF_CORE_READ_STR_INTO(&event.kill.asker_comm, asker, group_leader, comm);
 	event.kill.asker_pid =
 		pid_as_we_see_it((__u64)BPF_CORE_READ(asker, group_leader, thread_pid));
 	control = find_control(arguments, task, leader);
-	if (control)
+	if (control) {
 		describe_limit(&event, control);
+		event.kill.with_group = last_chosen != (__u64)task && last_chosen != (__u64)leader;
+	}
 	event_send(&event, NULL);
 }

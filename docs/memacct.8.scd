@@ -99,8 +99,8 @@ follow its description.
 	What grows across a recording, or across a folder of JSON reports.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
-	*--top*, *--format*, *--table*, *--bytes*, *--output*, *--since*, *--until*.
-	Formats: text, json, csv, html.
+	*--cmdline*, *--top*, *--format*, *--table*, *--bytes*, *--output*, *--since*,
+	*--until*. Formats: text, json, csv, html.
 
 *diff* _A_ _B_
 	What grew and shrank from _A_ to _B_, each given as for *--from*.
@@ -113,9 +113,8 @@ follow its description.
 	How much of their memory a process or a cgroup's processes touch.
 
 	Options: *--terse*, *--verbose*, *--pid*, *--comm*, *--user*, *--cgroup*,
-	*--sort*, *--top*, *--format*, *--bytes*, *--output*, *--source*,
-	*--duration*, *--method*, *--max-memory*,
-	*--threads*. Formats: text, json, csv.
+	*--cmdline*, *--sort*, *--top*, *--format*, *--bytes*, *--output*, *--source*,
+	*--duration*, *--method*, *--max-memory*, *--threads*. Formats: text, json, csv.
 
 *leaks* [-- _COMMAND_...]
 	The kernel and user code that allocated what is still there; with a

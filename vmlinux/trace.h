@@ -24,11 +24,6 @@ enum node_stat_item {
 	NR_ANON_MAPPED,
 	NR_FILE_PAGES,
 	NR_SWAPCACHE,
-	NR_INACTIVE_ANON,
-	NR_ACTIVE_ANON,
-	NR_INACTIVE_FILE,
-	NR_ACTIVE_FILE,
-	NR_UNEVICTABLE,
 };
 
 enum memcg_memory_event {

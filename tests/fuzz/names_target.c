@@ -61,7 +61,7 @@ static void prune_beside(const char *name)
 	    snprintf(file, sizeof(file), "reports/%s", name) >= (int)sizeof(file) ||
 	    name[0] == '.' || !scratch_try_write(file, "x", 1))
 		return;
-	REQUIRE(sound || !store_read(SOUND_RECORDING, STORE_REPORT, &sound));
+	REQUIRE(sound || !store_read(SOUND_RECORDING, NULL, STORE_REPORT, &sound));
 	REQUIRE(!dir_sink.open(&config, &sink) && !dir_sink.deliver(sink, sound));
 	dir_sink.close(sink);
 	REQUIRE(!access(scratch_path(file).text, F_OK) || is_named_like_a_report(name));

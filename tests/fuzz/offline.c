@@ -74,7 +74,7 @@ static void check_output(const struct options *options)
 	if (options->format == FORMAT_JSON)
 		require_json(text, bytes);
 	if (options->format == FORMAT_JSON && options->command == &report_command)
-		REQUIRE(store_read(options->output, STORE_REPORT, &again) == 0);
+		REQUIRE(store_read(options->output, NULL, STORE_REPORT, &again) == 0);
 }
 
 void offline_run(struct options options, const char *source)

@@ -27,7 +27,7 @@ static struct metrics_server *serve(struct sockaddr_in *address)
 	REQUIRE(!getsockname(holder, (struct sockaddr *)address, &bytes));
 	(void)snprintf(port, sizeof(port), "%d", ntohs(address->sin_port));
 	REQUIRE(!metrics_server_open(port, &server));
-	REQUIRE(sound || !store_read(SOUND_RECORDING, STORE_REPORT, &sound));
+	REQUIRE(sound || !store_read(SOUND_RECORDING, NULL, STORE_REPORT, &sound));
 	REQUIRE(!metrics_server_publish(server, sound));
 	return server;
 }

@@ -20,7 +20,7 @@ static bool show(const char *path, enum store_document document, const struct in
 	const unsigned int choice = hash_bytes(input->text, input->bytes);
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
 
-	if (store_read(path, document, &snapshot)) {
+	if (store_read(path, NULL, document, &snapshot)) {
 		REQUIRE(target_message_bytes());
 		return false;
 	}
@@ -42,7 +42,7 @@ static void append_and_prune(const char *path)
 	AUTO(recording_close) struct recording *recording = NULL;
 	const size_t message_bytes = target_message_bytes();
 
-	REQUIRE(sound || store_read(SOUND_RECORDING, STORE_REPORT, &sound) == 0);
+	REQUIRE(sound || store_read(SOUND_RECORDING, NULL, STORE_REPORT, &sound) == 0);
 	if (recording_open(path, &recording) || recording_append(recording, sound, true) ||
 	    recording_prune(recording, sound->time_ns, 1))
 		REQUIRE(target_message_bytes() > message_bytes);

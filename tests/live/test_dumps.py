@@ -84,7 +84,8 @@ class SameMoment(LiveTest):
             self.assertEqual(set(now), set(was))
             for key in "id", "limit", "effective_limit", "high", "oom_kills":
                 self.assertEqual(now["/limited"][key], was["/limited"][key], key)
-            for key in "usage", "anon", "file", "shmem", "kernel", "working_set", "weighted":
+            for key in ("usage", "anon", "file", "shmem", "kernel", "working_set", "weighted",
+                        "reclaimable"):
                 self.assert_close(now["/limited"][key], was["/limited"][key], key)
         with self.subTest("limits"):
             self.assertEqual(*({(row["kind"], row["limit"]) for row in report["limits"]}

@@ -85,7 +85,9 @@ class Filters(LiveTest):
         memacct.output("--cmdline", *chosen, "--format", "json", "-o", recording)
         for command in ([], ["--format", "csv"], ["--format", "html"], ["-v"], ["why"],
                         ["why", "--format", "json"], ["--from", recording], ["--source", "proc"],
-                        ["watch", "--count", 1, "--trace", "none", "--format", "csv"]):
+                        ["watch", "--count", 1, "--trace", "none", "--format", "csv"],
+                        ["wss", "--duration", "1ms"],
+                        ["wss", "--duration", "1ms", "--format", "json"]):
             with self.subTest(command):
                 shown = memacct.output(*command, *chosen, "--cmdline")
                 self.assertIn("hunter2", shown)

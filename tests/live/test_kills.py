@@ -151,6 +151,29 @@ class InCgroups(KillTest):
                 status = self.run_victim(prefix, "anon", SIZE).returncode
                 self.assertEqual(status == -signal.SIGKILL, killed, limit)
 
+    def test_a_spike_counts_when_cache_has_taken_its_place(self):
+        path = self.folder / "sparse"
+        subprocess.run(["truncate", "-s", str(SIZE), path], check=True)
+        with self.recording(), self.job("job", 8 * SIZE) as prefix:
+            self.snapshot()
+            self.run_victim(prefix, "anon", SIZE)
+            subprocess.run([*prefix, "cat", path], stdout=subprocess.DEVNULL, check=True)
+            self.snapshot()
+        self.assert_near(self.history("--cgroup", "/job")["sizing"]["unreclaimable"]["peak"], SIZE,
+                         4 * MIB, "peak")
+
+    def test_a_cached_file_that_is_deleted_was_never_needed(self):
+        path = self.folder / "sparse"
+        subprocess.run(["truncate", "-s", str(SIZE), path], check=True)
+        with self.job("job", 8 * SIZE) as prefix:
+            subprocess.run([*prefix, "cat", path], stdout=subprocess.DEVNULL, check=True)
+            with self.recording():
+                self.run_victim(prefix, "anon", SIZE // 8)
+                path.unlink()
+                self.snapshot()
+        self.assert_near(self.history("--cgroup", "/job")["sizing"]["unreclaimable"]["peak"],
+                         SIZE // 8, 4 * MIB, "peak")
+
 
 class Constraints(KillTest):
     @runs_on("6.12")
@@ -164,6 +187,10 @@ class Constraints(KillTest):
                     hog = self.kill(prefix, "glutton", 0)
         self.assertEqual({kill["pid"]: kill["limit_cgroup"] for kill in self.history()["events"]},
                          {hog: "/group", bystander.pid: "/group"})
+        for events in self.history()["events"], memacct.report()["events"][-2:]:
+            self.assertEqual({kill["pid"]: (kill["with_group"], kill["user"]) for kill in events},
+                             {hog: (False, "root"), bystander.pid: (True, "root")})
+        self.assertIn(f"of oom-victim ({hog})", self.story())
 
     @runs_on("6.12", "cgroup-v1")
     def test_a_cpuset_a_policy_and_the_machine(self):

@@ -107,6 +107,14 @@ class Cgroups(LimitTest):
 
 @runs_on("6.12")
 class Machine(LimitTest):
+    def test_a_limit_that_dentries_fill_does_not_bind(self):
+        prefix = machine.limited_cgroup(self, 4 * SIZE)
+        self.start("dentries", 100000, self.scratch(), prefix=prefix)
+        machine.write(LIMITED / "memory.max", (LIMITED / "memory.current").read_text().strip())
+        self.seen = memacct.report()
+        self.assertGreater(self.cgroup("/limited")["reclaimable"], 100000 * 192)
+        self.assertNotIn("cgroup_max", self.seen["verdict"]["causes"])
+
     def test_throttling_at_memory_high(self):
         prefix = machine.limited_cgroup(self, 4 * SIZE)
         machine.write(LIMITED / "memory.high", SIZE // 4)
@@ -129,7 +137,7 @@ class Machine(LimitTest):
         self.set_sysctl("vm.overcommit_memory", 2)
         room = kernel.meminfo()["CommitLimit"] - kernel.meminfo()["Committed_AS"]
         hog = self.start("committed", room - 128 * MIB)
-        row = self.binding("commit", rf"commit limit.*most is committed by workload \({hog.pid}\)")
+        row = self.binding("commit", rf"commit limit.*commits most is workload \({hog.pid}\)")
         self.assertEqual(row["limit"], kernel.meminfo()["CommitLimit"])
         self.set_sysctl("vm.overcommit_ratio", 400)
         self.assert_free_of("commit")

@@ -117,6 +117,11 @@ class Crowds(CulpritTest):
         self.assert_near(int(row[1]), weighted, weighted / 100, "their weighted sizes")
         self.assertIn("64 processes named watcher", memacct.output("why"))
 
+    def test_they_are_one_row_by_rss_when_memory_is_too_short_for_pss(self):
+        self.start("namesakes", 64, "watcher", SIZE // 64, "private")
+        self.assertRegex(memacct.output("--max-memory", "8M"),
+                         r"(?s)RESIDENT.* watcher \(64 processes\)")
+
     def test_what_a_process_holds_ranks_it(self):
         mapper = self.start("anon", SIZE)
         holder = self.start("memfd", 2 * SIZE, "kept")

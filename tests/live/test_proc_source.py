@@ -102,6 +102,16 @@ class Unprivileged(ProcTest):
         self.assertLess(order.index(other.pid), order.index(own.pid))
         self.assertRegex(" ".join(report["blind_spots"]), r"--source bpf.*root would see")
 
+    def test_why_marks_what_it_only_estimates(self):
+        other = self.start("anon", SIZE)
+        root = memacct.report("why", *PROC, "--pid", other.pid, prefix=AS_NOBODY)["tree"]
+        self.assert_near(root["bytes"], SIZE, OWN, "another user's process")
+        self.assertTrue(root["estimated"])
+        self.assertTrue(memacct.report("why", "cache.file", *PROC)["tree"]["estimated"])
+
+    def test_removed_cgroups_are_unknown_and_not_none(self):
+        self.assertNotIn("memacct_dead_cgroups", memacct.output(*PROC, "--format", "prometheus"))
+
     def test_the_default_stays_bpf_and_offers_proc(self):
         done = memacct.run(prefix=AS_NOBODY)
         self.assertEqual((done.returncode, done.stdout), (3, b""))

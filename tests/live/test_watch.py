@@ -99,6 +99,10 @@ class Figures(WatchTest):
         program = self.scratch() / "oom-victim"
         program.symlink_to(WORKLOAD)
         traced, untraced = self.watch(), self.watch("--trace", "none")
+        elsewhere = subprocess.Popen([MEMACCT, "watch", "--pid", str(os.getpid())], text=True,
+                                     stdout=subprocess.PIPE)
+        self.addCleanup(elsewhere.kill)
+        elsewhere.stdout.readline()
         victim = subprocess.Popen([*prefix, program, "anon", str(SIZE)], stdin=subprocess.DEVNULL,
                                   stdout=subprocess.DEVNULL)
         self.assertEqual(victim.wait(), -signal.SIGKILL)
@@ -108,6 +112,8 @@ class Figures(WatchTest):
             kills = [event for tick in watcher.ticks for event in tick.events("oom_kill")]
             self.assertEqual([(kill["pid"], kill["comm"], kill["cgroup"]) for kill in kills],
                              [(pid, comm, "/limited")])
+        elsewhere.terminate()
+        self.assertNotIn("OOM kill", elsewhere.communicate()[0])
 
     def test_cgroups_that_live_less_than_a_tick(self):
         outer = make_cgroup(self, "/outer")
@@ -133,6 +139,13 @@ class Figures(WatchTest):
         later = watcher.next()
         self.assertEqual((list(later.cgroups), later["events"]), (["/outer"], []))
         self.assertEqual(later.cgroups["/outer"]["faults"], row["faults"])
+
+    def test_by_unit_container_or_pod(self):
+        pod = "/a.service/pod11111111-2222-3333-4444-555555555555"
+        chosen = {"unit": "/a.service", "pod": pod, "container": f"{pod}/{'5a' * 32}"}
+        make_cgroup(self, chosen["container"] + "/inner")
+        for by, path in chosen.items():
+            self.assertEqual(list(self.watch("--by", by, "--trace", "none").next().cgroups), [path])
 
     def test_the_first_child_of_a_cgroup_is_found(self):
         leaf = make_cgroup(self, "/outer/leaf")

@@ -274,6 +274,7 @@ static void add_cgroups(struct snapshot *snapshot)
 		added->anon = added->weighted;
 		added->file = added->usage - added->weighted;
 		added->kernel = added->high = added->swap_limit = added->interval_peak = UNKNOWN;
+		added->reclaimable = added->unreclaimable_peak = UNKNOWN;
 		added->effective_limit = added->limit;
 		added->peak_ever = added->usage;
 	}

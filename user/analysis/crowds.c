@@ -40,6 +40,7 @@ static void absorb(struct owner *crowd, const struct process *member)
 	sums->usage.weighted = value_add(sums->usage.weighted, member->usage.weighted);
 	sums->usage.unique = value_add(sums->usage.unique, member->usage.unique);
 	sums->usage.swap = value_add(sums->usage.swap, member->usage.swap);
+	sums->resident = value_add(sums->resident, member->resident);
 	sums->page_tables = value_add(sums->page_tables, member->page_tables);
 	sums->held = value_add(sums->held, member->held);
 	if (sums->uid != member->uid)

@@ -26,6 +26,8 @@ static const struct column change_columns[] = {
 	COLUMN(struct change, before, "before", BYTES, "the ranking figure in A"),
 	COLUMN(struct change, after, "after", BYTES, "the same in B"),
 	COLUMN(struct change, margin, "margin", BYTES, "how far its change can be off"),
+	COLUMN(struct change, measure, "measure", TEXT, "what stands in for an unknown figure",
+	       .edition = 1),
 };
 
 struct keyed_row {
@@ -110,12 +112,33 @@ static bool was_recreated(const struct pairing *pairing, const void *a, const vo
 		((const struct cgroup *)a)->id != ((const struct cgroup *)b)->id);
 }
 
+static struct change change_in(const struct column *figure, const void *a, const void *b)
+{
+	const int64_t before = a ? COLUMN_FIELD(int64_t, figure, a) : 0;
+	const int64_t after = b ? COLUMN_FIELD(int64_t, figure, b) : 0;
+
+	return (struct change){ .before = before,
+				.after = after,
+				.bytes = value_subtract(after, before) };
+}
+
+/* Both sides take the substitute, since a step from one figure to the other is no change. */
+static struct change measure(const struct pairing *pairing, const void *a, const void *b)
+{
+	const char *substitute = pairing->compared->substitute;
+	const struct change change = change_in(pairing->figure, a, b);
+	struct change other;
+
+	if (change.bytes != UNKNOWN || !substitute)
+		return change;
+	other = change_in(column_named(pairing->type, substitute), a, b);
+	other.measure = substitute;
+	return other.bytes != UNKNOWN ? other : change;
+}
+
 static struct change change_of(struct pairing *pairing, const void *a, const void *b)
 {
-	struct change change = {
-		.before = a ? COLUMN_FIELD(int64_t, pairing->figure, a) : 0,
-		.after = b ? COLUMN_FIELD(int64_t, pairing->figure, b) : 0,
-	};
+	struct change change = measure(pairing, a, b);
 
 	if (a && b) {
 		change.presence = was_recreated(pairing, a, b) ? PRESENCE_RECREATED : PRESENCE_BOTH;
@@ -253,7 +276,6 @@ static int extend_type(struct diff_rows *table, const struct row_type *type)
 struct ranking {
 	const struct row_type *type;
 	const struct column *first; /* NULL without --sort */
-	const struct column *figure;
 };
 
 static double magnitude(const struct column *column, const void *row)
@@ -272,13 +294,20 @@ static int compare_changes(const struct column *column, const void *a, const voi
 	return column_compare(column, a, b);
 }
 
+static int compare_figures(const struct change *a, const struct change *b)
+{
+	if (a->bytes != UNKNOWN && b->bytes != UNKNOWN && llabs(a->bytes) != llabs(b->bytes))
+		return COMPARE(llabs(b->bytes), llabs(a->bytes));
+	return COMPARE(b->bytes, a->bytes);
+}
+
 static int compare_rows(const void *a, const void *b, void *context)
 {
 	const void *row_a = *(const void *const *)a, *row_b = *(const void *const *)b;
 	const struct ranking *ranking = context;
 	const struct row_type *type = ranking->type;
 	int order = compare_changes(ranking->first, row_a, row_b) ?:
-			    compare_changes(ranking->figure, row_a, row_b);
+			    compare_figures(diff_change(type, row_a), diff_change(type, row_b));
 
 	/* Keys were paired in the order of their addresses, which must not show. */
 	for (size_t i = 0; i < type->columns.count && !order; i++)
@@ -286,13 +315,12 @@ static int compare_rows(const void *a, const void *b, void *context)
 	return order;
 }
 
-static int select_rows(struct diff_rows *table, const char *figure, const struct query *query)
+static int select_rows(struct diff_rows *table, const struct query *query)
 {
 	struct selection *selection = &table->selection;
 	struct ranking ranking = {
 		.type = &table->type,
 		.first = query->sort ? column_find(&table->type, query->sort) : NULL,
-		.figure = column_named(&table->type, figure),
 	};
 	int err = selection_fill(selection, &table->type, &table->rows, &query->filter);
 
@@ -353,7 +381,7 @@ static int compare_table(struct diff *diff, const struct diff_table *compared,
 		err = pair_rows(&pairing);
 	if (!err && id == TABLE_HOLDINGS)
 		mark_uncertain_holdings(table);
-	return err ? err : select_rows(table, compared->figure, &diff->query);
+	return err ? err : select_rows(table, &diff->query);
 }
 
 static int compare_tables(struct diff *diff)
@@ -385,6 +413,14 @@ static bool traced_together(const struct diff *diff)
 	       fabs(traced - elapsed) <= fabs(elapsed) / 4;
 }
 
+static bool has_substitutes(const struct diff_rows *table)
+{
+	for (size_t i = 0; i < table->rows.count; i++)
+		if (diff_change(&table->type, row_at(&table->type, &table->rows, i))->measure)
+			return true;
+	return false;
+}
+
 static int add_notes(struct diff *diff)
 {
 	const struct snapshot *a = diff->before, *b = diff->after;
@@ -409,6 +445,8 @@ static int add_notes(struct diff *diff)
 		{ diff->reversed, "B is older than A, so what grew with time has a minus sign." },
 		{ a->partial || b->partial,
 		  "A report was saved with --pid, --cgroup or --top, or short of memory, so a row that it lacks may have been there." },
+		{ has_substitutes(&diff->tables[TABLE_PROCESSES]),
+		  "Where A or B lacks a process's weighted size, both count its resident size, and text marks the change with ~." },
 		{ a->blind_spots.count != b->blind_spots.count,
 		  "A and B have different blind spots, which can pass for a change; memacct --from shows them." },
 	};
@@ -458,7 +496,7 @@ int diff_new(const struct snapshot *before, const struct snapshot *after, const 
 	diff->after = after;
 	diff->query = *query;
 	compare_machines(diff);
-	err = add_notes(diff) ?: compare_tables(diff);
+	err = compare_tables(diff) ?: add_notes(diff);
 	if (!err)
 		*out = MOVE(diff);
 	return err;

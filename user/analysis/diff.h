@@ -22,6 +22,10 @@ struct change {
 	int64_t before;
 	int64_t after;
 	int64_t margin; /* the most that such a side can have had; else 0 */
+	/* If a side lacks the table's figure, the column that `before` and `after` are of; or NULL.
+	 */
+	const char *measure;
+	int64_t bytes; /* the change in what they are of */
 };
 
 /*

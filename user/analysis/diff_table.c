@@ -65,12 +65,19 @@ static const char *describe_process(struct names *names, const struct snapshot *
 }
 
 /* A leak is still one when it goes to swap, or lies behind file descriptors. */
+static int64_t with_unmapped(int64_t mapped, const struct process *process)
+{
+	return value_add(mapped, MAX(process->usage.swap, 0) + MAX(process->held, 0));
+}
+
 static int64_t process_bytes(const void *row)
 {
-	const struct process *process = row;
+	return with_unmapped(((const struct process *)row)->usage.weighted, row);
+}
 
-	return value_add(process->usage.weighted,
-			 MAX(process->usage.swap, 0) + MAX(process->held, 0));
+static int64_t process_resident_bytes(const void *row)
+{
+	return with_unmapped(((const struct process *)row)->resident, row);
 }
 
 /* Pids, inodes and map ids start again at boot, so only what has no holder can be recognised. */
@@ -99,8 +106,7 @@ const char *holding_group_whose(struct names *names, const struct snapshot *snap
 	return "";
 }
 
-static const char *describe_holding(struct names *names, const struct snapshot *snapshot,
-				    const void *row)
+const char *holding_describe(struct names *names, const struct snapshot *snapshot, const void *row)
 {
 	const struct holding *holding = row;
 	const struct holding_group alone = { .largest.holding = row,
@@ -123,6 +129,9 @@ static const char *cgroup_key(struct names *names, const void *row, bool across_
 {
 	const struct cgroup *cgroup = row;
 
+	/* The kubelet gives a container a new path at each restart. */
+	if (!cgroup->dead && cgroup->path && cgroup->named.pod_name)
+		return names_add(names, cgroup_label(names, cgroup->path, &cgroup->named));
 	if (!cgroup->dead && cgroup->path)
 		return names_add(names, cgroup->path);
 	return across_boots ? NULL : names_format(names, "%" PRId64, cgroup->id);
@@ -143,12 +152,15 @@ static int64_t cgroup_bytes(const void *row)
 }
 
 static const struct diff_table entries[] = {
-	{ TABLE_TOTALS, "bytes", sheet_key, describe_line, NULL, NULL },
-	{ TABLE_LINES, "bytes", sheet_key, describe_line, "line", line_bytes },
-	{ TABLE_GROUPS, "weighted", group_key, describe_group, NULL, NULL },
-	{ TABLE_PROCESSES, "weighted", process_key, describe_process, "process", process_bytes },
-	{ TABLE_CGROUPS, "usage", cgroup_key, describe_cgroup, "cgroup", cgroup_bytes },
-	{ TABLE_HOLDINGS, "bytes", holding_key, describe_holding, "holding", holding_bytes },
+	{ TABLE_TOTALS, "bytes", sheet_key, .describe = describe_line },
+	{ TABLE_LINES, "bytes", sheet_key, describe_line, "line", .followed_bytes = line_bytes },
+	{ TABLE_GROUPS, "weighted", group_key, describe_group, .substitute = "resident" },
+	{ TABLE_PROCESSES, "weighted", process_key, describe_process, "process", process_bytes,
+	  "resident", process_resident_bytes },
+	{ TABLE_CGROUPS, "usage", cgroup_key, describe_cgroup, "cgroup",
+	  .followed_bytes = cgroup_bytes },
+	{ TABLE_HOLDINGS, "bytes", holding_key, holding_describe, "holding",
+	  .followed_bytes = holding_bytes },
 };
 
 const struct diff_tables diff_tables = { entries, ARRAY_SIZE(entries) };

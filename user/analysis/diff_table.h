@@ -16,6 +16,9 @@ struct diff_table {
 	/* What history calls a row, and follows of it (UNKNOWN: nothing). NULL leaves it out. */
 	const char *noun;
 	int64_t (*followed_bytes)(const void *row);
+	/* What stands in for `figure` and `followed_bytes` where those are unknown; or NULL. */
+	const char *substitute;
+	int64_t (*substitute_bytes)(const void *row);
 };
 
 struct diff_tables {
@@ -29,6 +32,9 @@ extern const struct diff_tables diff_tables;
 /* What tells a group from others of its name: " of nginx (812)", " in cgroup /web" or "". */
 const char *holding_group_whose(struct names *names, const struct snapshot *snapshot,
 				const struct holding_group *group);
+
+/* A holding's name, with whose it is. */
+const char *holding_describe(struct names *names, const struct snapshot *snapshot, const void *row);
 
 /* An unknown id is no evidence of a reboot. */
 bool boots_differ(const char *boot_id, const char *other);

@@ -69,8 +69,9 @@ const struct row_type trend_rows = {
  */
 struct track {
 	UT_hash_handle hh;
-	size_t sample; /* the oldest so far that has it */
-	size_t trend;  /* 1 + an index into the trends, or 0 */
+	size_t sample;	  /* the oldest so far that has it */
+	size_t trend;	  /* 1 + an index into the trends, or 0 */
+	bool substituted; /* its last sample lacks the usual figure, so all take the substitute */
 	char key[];
 };
 
@@ -87,7 +88,7 @@ struct history *history_new(const struct query *query)
 	if (!history)
 		return NULL;
 	history->query = *query;
-	history->sizer.path = filter_picks_processes(&query->filter) ? NULL : query->filter.cgroup;
+	history->sizes = query->filter.cgroup && !filter_picks_processes(&query->filter);
 	return history;
 }
 
@@ -155,12 +156,10 @@ int history_note(struct history *history, int64_t number, const struct snapshot 
 	const struct filter filter =
 		filter_for_snapshot(&history->query.filter, snapshot, &history->names);
 
-	if (history->sizer.path)
-		history->sizer.path = filter.cgroup;
 	ARRAY_FOR_EACH(event, &snapshot->events) {
 		const bool kill = event_is(event, EVENT_OOM_KILL);
 
-		if ((!kill && !history->sizer.path) || !event_rows.matches(event, &filter))
+		if ((!kill && !history->sizes) || !event_rows.matches(event, &filter))
 			continue;
 		if (!events_add_copy(&history->events.any, &history->names, event))
 			return -ENOMEM;
@@ -170,7 +169,7 @@ int history_note(struct history *history, int64_t number, const struct snapshot 
 				.items[history_moment(history, number) - history->moments.items]
 				.kills = true;
 	}
-	return history->sizer.path ? sizer_add(&history->sizer, snapshot, &history->names) : 0;
+	return history->sizes ? sizer_add(&history->sizer, &filter, &history->names) : 0;
 }
 
 static struct moment *sampled_moment(const struct history *history, size_t sample)
@@ -238,32 +237,38 @@ static int follow_row(struct tracker *tracker, const struct diff_table *compared
 		      const struct snapshot *snapshot, const void *row)
 {
 	const struct row_type *type = table_type(compared->table);
-	const int64_t bytes = compared->followed_bytes(row);
+	int64_t bytes = compared->followed_bytes(row);
 	AUTO(names_free) struct names names = { 0 };
 	const char *key =
 		names_format(&names, "%s %s", compared->noun, compared->key(&names, row, false));
 	struct history *history = tracker->history;
 	struct track *track;
 	struct trend *trend;
+	bool substituted;
 
 	if (names.exhausted)
 		return -ENOMEM;
+	HASH_FIND_STR(tracker->tracks, key, track);
+	substituted = track ? track->substituted : bytes == UNKNOWN && compared->substitute_bytes;
+	if (substituted)
+		bytes = compared->substitute_bytes(row);
 	if (bytes == UNKNOWN)
 		return 0;
-	HASH_FIND_STR(tracker->tracks, key, track);
 	if (!track) {
 		track = add_track(tracker, key);
 		if (!track ||
 		    (bytes >= MIN_GROWTH_BYTES && start_trend(tracker, compared, snapshot, row)))
 			return -ENOMEM;
 		track->trend = bytes >= MIN_GROWTH_BYTES ? history->trends.count : 0;
+		track->substituted = substituted;
 	}
 	track->sample = tracker->sample;
 	if (!track->trend)
 		return 0;
 	trend = &history->trends.items[track->trend - 1];
 	trend->series[tracker->sample] = bytes;
-	trend->estimated |= column_is_estimate(type, column_named(type, compared->figure), row);
+	trend->estimated |=
+		substituted || column_is_estimate(type, column_named(type, compared->figure), row);
 	return 0;
 }
 

@@ -61,9 +61,10 @@ struct history {
 	} sampled;
 	ARRAY(struct trend) trends;
 	struct selection ranking; /* of the trends: steady ones first, then by growth; cut */
-	ARRAY(struct memory_event)
-	events;			  /* OOM kills, and with a cgroup its removals; oldest first */
-	struct sizer sizer;	  /* has a path if the query has a cgroup */
+	/* OOM kills, and with a cgroup its removals; oldest first. */
+	ARRAY(struct memory_event) events;
+	bool sizes; /* the query is for a whole cgroup */
+	struct sizer sizer;
 	struct glimpses glimpses; /* oldest first, after history_take_glimpses() */
 	struct snapshot *last;	  /* whole */
 	bool matched;		  /* some sampled process or cgroup passed the filter */

@@ -151,7 +151,7 @@ static const char *explain(const struct judge *judge, const struct limit *limit)
 		return names_format(
 			names,
 			"Strict overcommit is at its commit limit (%s), past which mmap and fork fail%s%s. Raise vm.overcommit_ratio, or add swap.",
-			use, culprit ? "; most is committed by " : "", culprit ?: "");
+			use, culprit ? "; the process that commits most is " : "", culprit ?: "");
 	if (limit_is(limit, LIMIT_MAP_COUNT))
 		return names_format(names,
 				    "%s has %" PRId64

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/filter.h"
+#include "model/cgroup_search.h"
 
 #define MEBIBYTE (INT64_C(1) << 20)
 #define MARGIN_ONE_IN 4
@@ -21,7 +21,7 @@ static const struct column columns[] = {
 	SIZING(cgroup, TEXT, "its path"),
 	SIZING(samples, TALLY, "snapshots that have it"),
 	SIZING(seconds, REAL, "from the first of them to the last"),
-	SPREAD(unreclaimable, median, "all but page cache, with what is swapped out"),
+	SPREAD(unreclaimable, median, "what reclaim cannot take, with what is swapped out"),
 	SPREAD(unreclaimable, p95, "its 95th percentile"),
 	SPREAD(unreclaimable, peak, "its highest, estimated between snapshots"),
 	SPREAD(working_set, median, "usage less inactive files"),
@@ -33,6 +33,7 @@ static const struct column columns[] = {
 	SIZING(present_limit, BYTES, "the lower of memory.high and the effective limit"),
 	SIZING(too_short, FLAG, "the recording may have missed its busiest time"),
 	SIZING(cut_off, FLAG, "a limit held it back, so it may need more"),
+	SIZING(cut_off_by, BYTES, "that limit"),
 	SIZING(request, BYTES, "the suggested request, or memory.low"),
 	SIZING(limit, BYTES, "the suggested limit"),
 	SIZING(reasoning, TEXT, "how they follow"),
@@ -54,6 +55,7 @@ static void begin(struct sizer *sizer, const char *path, int64_t time_ns, struct
 		.throttled_seconds = NAN,
 		.high_events = UNKNOWN,
 		.present_limit = UNKNOWN,
+		.cut_off_by = UNKNOWN,
 		.request = UNKNOWN,
 		.limit = UNKNOWN,
 	};
@@ -72,7 +74,32 @@ static void note_peak(struct sizing *sizing, int64_t bytes, int64_t limit)
 {
 	sizing->unreclaimable.peak = MAX(sizing->unreclaimable.peak, bytes);
 	sizing->present_limit = limit;
-	sizing->cut_off |= limit != UNKNOWN && bytes >= limit - limit / CUT_OFF_WITHIN_ONE_IN;
+	if (limit == UNKNOWN || bytes < limit - limit / CUT_OFF_WITHIN_ONE_IN)
+		return;
+	sizing->cut_off = true;
+	sizing->cut_off_by = limit;
+}
+
+/* Reclaim had taken what it could, so a limit that killed was needed in full. */
+static void note_kill(struct sizing *sizing, const struct memory_event *kill, bool by_own_limit)
+{
+	const int64_t needed = by_own_limit ? kill->limit : kill->anon;
+
+	sizing->oom_kills++;
+	sizing->cut_off = true;
+	sizing->unreclaimable.peak = MAX(sizing->unreclaimable.peak, needed);
+	if (kill->limit_cgroup && kill->limit != UNKNOWN)
+		sizing->cut_off_by = kill->limit;
+}
+
+/* Nothing says how much of a removed cgroup's peak was cache, so what it last had is taken off. */
+static void note_removal(struct sizer *sizer, const struct memory_event *removal)
+{
+	const int64_t cache = sizer->last.id == removal->cgroup_id && sizer->result.samples ?
+				      cgroup_reclaimable(&sizer->last) :
+				      0;
+
+	note_peak(&sizer->result, value_subtract(removal->peak, cache), removal->limit);
 }
 
 /* A cgroup of the same name, as after a restart, counts from 0 again. */
@@ -96,8 +123,7 @@ static int add_sample(struct sizer *sizer, const struct cgroup *row)
 {
 	const int64_t swap = MAX(row->swap, 0), own = row->limit;
 	const int64_t now = value_add(cgroup_unreclaimable(row), swap);
-	const int64_t between =
-		value_add(value_subtract(row->interval_peak, cgroup_cache(row)), swap);
+	const int64_t between = value_add(row->unreclaimable_peak, swap);
 	const int64_t max = row->effective_limit != UNKNOWN ? row->effective_limit : own;
 
 	note_peak(&sizer->result, MAX(now, between),
@@ -109,29 +135,25 @@ static int add_sample(struct sizer *sizer, const struct cgroup *row)
 						      push(&sizer->working_set.any, row->working_set);
 }
 
-int sizer_add(struct sizer *sizer, const struct snapshot *snapshot, struct names *names)
+int sizer_add(struct sizer *sizer, const struct filter *filter, struct names *names)
 {
-	const struct cgroup *row = snapshot_cgroup(snapshot, sizer->path);
-	struct sizing *sizing = &sizer->result;
+	const struct snapshot *snapshot = filter->snapshot;
+	const struct cgroup *row = snapshot_cgroup(snapshot, filter->cgroup);
 
 	ARRAY_FOR_EACH(event, &snapshot->events) {
 		const bool kill = event_is(event, EVENT_OOM_KILL);
 
-		if (!event->cgroup ||
-		    !(kill ? filter_matches_cgroup(&(struct filter){ .cgroup = sizer->path },
-						   event->cgroup) :
-			     filter_names_cgroup(sizer->path, event->cgroup)))
+		if (!event->cgroup || !(kill ? filter_covers_cgroup : filter_is_cgroup)(
+					      filter, event->cgroup, &event->named))
 			continue;
-		begin(sizer, kill ? sizer->path : event->cgroup, snapshot->time_ns, names);
-		sizing->oom_kills += kill;
-		sizing->cut_off |= kill;
-		/* Nothing says how much of a removed cgroup's peak was cache, so all of it counts.
-		 */
-		if (!kill && !sizing->samples)
-			note_peak(sizing, event->peak, event->limit);
-		else if (!kill)
-			note_peak(sizing, value_subtract(event->peak, cgroup_cache(&sizer->last)),
-				  event->limit);
+		begin(sizer, kill ? filter->cgroup : event->cgroup, snapshot->time_ns, names);
+		if (kill)
+			note_kill(&sizer->result, event,
+				  event->limit_cgroup &&
+					  filter_covers_cgroup(filter, event->limit_cgroup,
+							       &event->named));
+		else
+			note_removal(sizer, event);
 		sizer->last_ns = snapshot->time_ns;
 	}
 	if (!row)

@@ -22,6 +22,7 @@ struct sizing {
 	int64_t present_limit; /* the lower of memory.high and the effective limit */
 	bool too_short;
 	bool cut_off;
+	int64_t cut_off_by; /* the last limit that did; UNKNOWN if none of its own did */
 	int64_t request;
 	int64_t limit;
 	const char *reasoning;
@@ -29,9 +30,8 @@ struct sizing {
 
 extern const struct row_type sizing_row;
 
-/* Empty when zeroed but for `path`, which is as the user typed it. */
+/* Empty when zeroed. */
 struct sizer {
-	const char *path;
 	ARRAY(int64_t) unreclaimable;
 	ARRAY(int64_t) working_set;
 	struct cgroup last; /* the figures of the last sample */
@@ -39,7 +39,10 @@ struct sizer {
 	struct sizing result;
 };
 
-/* Takes each snapshot, oldest first, with its cgroups and events. Returns 0 or -ENOMEM. */
-int sizer_add(struct sizer *sizer, const struct snapshot *snapshot, struct names *names);
+/*
+ * Takes the filter for each snapshot, oldest first. That needs its cgroups and events. Returns 0 or
+ * -ENOMEM.
+ */
+int sizer_add(struct sizer *sizer, const struct filter *filter, struct names *names);
 void sizer_finish(struct sizer *sizer, struct names *names);
 void sizer_free(struct sizer *sizer);

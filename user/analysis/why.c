@@ -230,6 +230,25 @@ static int add_whole_process(struct builder *builder, const struct process *proc
 	return 0;
 }
 
+bool why_shows_anon(const struct why_query *query, const struct process *process)
+{
+	return process->usage.weighted == UNKNOWN && process->parts.anon > 0 &&
+	       why_lines(query->subject) & WHY_LINE(LINE_PROCESS_ANON);
+}
+
+/* Its files and shared memory would count again for each process that maps them. */
+static int add_resident_anon(struct builder *builder, const struct process *process)
+{
+	struct why_node *node =
+		why_node_add(builder->parent, WHY_OBJECT, "anonymous memory, by its resident size");
+
+	if (!node)
+		return -ENOMEM;
+	set_pages(builder, node, LINE_PROCESS_ANON, process->parts.anon);
+	node->estimated = true;
+	return 0;
+}
+
 /* Each holder gets the same share as in its `held`. */
 static int add_portions(struct portions *portions, const struct why_item *item)
 {
@@ -282,6 +301,8 @@ static int add_objects(struct builder *builder, struct why_node *branch,
 			err = add_portions(&portions, &items[i]);
 		else if (process && why_shows_whole(builder->query, process))
 			err = add_whole_process(builder, process);
+		else if (process && why_shows_anon(builder->query, process))
+			err = add_resident_anon(builder, process);
 		else if (process)
 			err = add_mappings(builder, process);
 	if (!err)
@@ -363,7 +384,8 @@ static int add_remainder(struct builder *builder, struct why_node *parent, uint6
 	if (lines == MAPPED_LINES)
 		node->line = total_names[TOTAL_PROCESS];
 	else
-		node->estimated = lines & MAPPED_LINES && explained;
+		node->estimated = (lines & MAPPED_LINES && explained) ||
+				  snapshot_line_is_rough(builder->snapshot, line);
 	return 0;
 }
 
@@ -411,6 +433,14 @@ static int build(struct builder *builder)
 	return builder->why->names.exhausted ? -ENOMEM : 0;
 }
 
+static bool has_rough_lines(const struct snapshot *snapshot, uint64_t lines)
+{
+	for (enum line line = 0; line < LINE_COUNT; line++)
+		if (lines & WHY_LINE(line) && snapshot_line_is_rough(snapshot, line))
+			return true;
+	return false;
+}
+
 static const char *root_name(const struct why_query *query)
 {
 	if (query->subject)
@@ -441,7 +471,7 @@ int why_new(const struct snapshot *snapshot, const struct why_query *query, stru
 	if (query->brief && !query->top && why_join_crowds(why, snapshot->page_size))
 		return -ENOMEM;
 	/* However roughly it was divided, a sum that is the sheet's own is exact. */
-	if (covers_machine(query) &&
+	if (covers_machine(query) && !has_rough_lines(snapshot, builder.lines) &&
 	    why->root.bytes == sum_lines(snapshot->sheet.lines, builder.lines))
 		why->root.estimated = false;
 	if (query->top)

@@ -135,7 +135,9 @@ int why_items_fill(struct why_items *items, const struct snapshot *snapshot,
 	int err = add_holdings(items, snapshot, query);
 
 	ARRAY_FOR_EACH(process, &snapshot->processes)
-		if (!err && (process->mappings.count || why_shows_whole(query, process)) &&
+		if (!err &&
+		    (process->mappings.count || why_shows_whole(query, process) ||
+		     why_shows_anon(query, process)) &&
 		    filter_matches_pid(&query->filter, process->pid) &&
 		    filter_matches_cgroup(&query->filter, process->cgroup))
 			err = add_item(items,

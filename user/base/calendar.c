@@ -8,8 +8,6 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 
-#define NS_PER_DAY (86400 * NS_PER_S)
-
 /* Reads the time of day at `at`, on the date that `time` has. */
 static bool finish(const char *at, struct tm *time, bool exact, int64_t *ns)
 {

@@ -56,7 +56,7 @@ static const char *own_column_name(const char *foreign)
 {
 	static const char *const names[][2] = {
 		{ "pss", "weighted" },
-		{ "rss", "weighted" },
+		{ "rss", "resident" },
 		{ "uss", "unique" },
 		{ "vsz", "virtual" },
 	};

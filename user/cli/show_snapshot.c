@@ -136,7 +136,7 @@ int show_read(const struct options *options, const char *source,
 		err = collector_open(&config, &collector) ?:
 			      collector_snapshot(collector, &filtered, out);
 	else
-		err = store_read(source, document_for(request), out);
+		err = store_read(source, options->query.filter.cgroup, document_for(request), out);
 	return err ?: show_adopt(options, *out);
 }
 
@@ -190,6 +190,10 @@ static int check_matches(const struct view *view)
 		return 0;
 	if (filter_picks_processes(filter))
 		return filter_log_unmatched(filter, "");
+	/* The report tells of a cgroup that is gone by its events. */
+	if (filter->cgroup && view->tables[TABLE_EVENTS].matched &&
+	    !view->tables[TABLE_CGROUPS].matched)
+		return 0;
 	if (filter->cgroup && view->snapshot->cgroups.count && !view->tables[TABLE_CGROUPS].matched)
 		(void)filter_log_no_cgroup(filter->cgroup, "");
 	else if (filter->cgroup)

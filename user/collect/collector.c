@@ -17,6 +17,7 @@
 #include "kernel/cgroup/headroom.h"
 #include "kernel/proc/counters.h"
 #include "kernel/proc/footprint.h"
+#include "kernel/proc/host.h"
 #include "kernel/trace/tracer.h"
 #include "kernel/types.h"
 #include "runtimes/container_index.h"
@@ -305,14 +306,16 @@ static int describe_ourselves(const struct collector *collector,
 	return err ? log_errno(err, "cannot finish the report") : 0;
 }
 
-/* A dump's containers ran elsewhere, so this machine's runtimes do not know them. */
+/* A dump's containers and users were elsewhere, so this machine does not know their names. */
 static int add_names(struct collector *collector, const struct collector_request *request,
 		     struct snapshot *snapshot)
 {
-	int err = collector->config.dump ?
-			  0 :
-			  container_index_name_snapshot(&collector->containers, snapshot);
+	int err = 0;
 
+	if (!collector->config.dump) {
+		host_name_users(snapshot);
+		err = container_index_name_snapshot(&collector->containers, snapshot);
+	}
 	if (!err && request->cmdlines)
 		err = cmdlines_add(snapshot, request->cmdlines);
 	return err ? log_errno(err, "cannot name the containers and processes") : 0;

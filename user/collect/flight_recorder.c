@@ -125,7 +125,21 @@ static int compare_peak_ids(const void *left, const void *right)
 	return COMPARE(((const struct peak *)left)->id, ((const struct peak *)right)->id);
 }
 
-static int settle_peaks(struct flight_recorder *recorder, struct snapshot *snapshot)
+/* As if its cache had been at the peak what it is now, as far as the tracer's bounds allow. */
+static int64_t unreclaimable_peak(const struct cgroup *row, const struct traced_cgroups *traced)
+{
+	const struct traced_cgroup *sampled = traced_cgroups_find(traced, row->id);
+	const int64_t now = cgroup_unreclaimable(row);
+	const int64_t guess = value_subtract(row->interval_peak, cgroup_reclaimable(row));
+
+	/* The root has no counters of its own to sample. */
+	if (!sampled || !row->path[1] || now == UNKNOWN)
+		return MAX(now, guess);
+	return MAX(MAX(now, sampled->needed_least), MIN(guess, sampled->needed_most));
+}
+
+static int settle_peaks(struct flight_recorder *recorder, const struct traced_cgroups *traced,
+			struct snapshot *snapshot)
 {
 	const size_t known = recorder->peaks.count;
 
@@ -139,6 +153,7 @@ static int settle_peaks(struct flight_recorder *recorder, struct snapshot *snaps
 		if (row->dead || !ticked || row->peak == UNKNOWN)
 			continue;
 		row->interval_peak = ticked->peak;
+		row->unreclaimable_peak = unreclaimable_peak(row, traced);
 		row->peak = MAX(ticked->peak, before ? before->bytes : 0);
 	}
 	recorder->peaks.count = 0;
@@ -210,6 +225,7 @@ int flight_recorder_complete(struct flight_recorder *recorder, const struct trac
 
 	ARRAY_SORT(&recorder->tick.cgroups, compare_ids);
 	if (!err)
-		err = settle_peaks(recorder, snapshot) ?: keep_events(&recorder->tick, snapshot);
+		err = settle_peaks(recorder, traced, snapshot) ?:
+			      keep_events(&recorder->tick, snapshot);
 	return err ? log_errno(err, "cannot record what happened since the last snapshot") : 0;
 }

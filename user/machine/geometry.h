@@ -11,7 +11,7 @@
 #define PAGE_SHIFT 12
 #define PAGE_BYTES ((uint64_t)1 << PAGE_SHIFT)
 
-/* Per-page state is kept by section, so that holes in the address space cost nothing. */
+/* Per-page state is kept by section, so that a hole costs only a word for each section. */
 #define SECTION_SHIFT 15
 #define SECTION_PAGES ((uint64_t)1 << SECTION_SHIFT)
 

@@ -32,6 +32,7 @@ struct cgroup {
 	int64_t mmaps;
 	int64_t peak;
 	int64_t interval_peak;
+	int64_t unreclaimable_peak;
 	/* Only in snapshots. A bound that is not set is UNKNOWN. */
 	int64_t high;
 	int64_t low;
@@ -41,6 +42,7 @@ struct cgroup {
 	int64_t effective_limit;
 	int64_t swap_limit;
 	double stalled_seconds;
+	int64_t reclaimable; /* the file LRU lists, and reclaimable slab */
 	struct container_names named;
 };
 
@@ -52,10 +54,16 @@ static inline int64_t cgroup_cache(const struct cgroup *cgroup)
 	return cache == UNKNOWN || cache > 0 ? cache : 0;
 }
 
-/* What only swap or a kill can take from it. Reclaimable slab is small, and counts too. */
+/* The first release stored only its page cache. */
+static inline int64_t cgroup_reclaimable(const struct cgroup *cgroup)
+{
+	return cgroup->reclaimable != UNKNOWN ? cgroup->reclaimable : cgroup_cache(cgroup);
+}
+
+/* What only swap or a kill can take from it. */
 static inline int64_t cgroup_unreclaimable(const struct cgroup *cgroup)
 {
-	const int64_t rest = value_subtract(cgroup->usage, cgroup_cache(cgroup));
+	const int64_t rest = value_subtract(cgroup->usage, cgroup_reclaimable(cgroup));
 
 	return rest == UNKNOWN || rest > 0 ? rest : 0;
 }

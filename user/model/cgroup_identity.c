@@ -127,6 +127,7 @@ void cgroup_forget_figures(struct cgroup *cgroup)
 	cgroup->faults = cgroup->mmaps = cgroup->peak = UNKNOWN;
 	cgroup->high = cgroup->low = cgroup->min = cgroup->high_events = UNKNOWN;
 	cgroup->peak_ever = cgroup->interval_peak = UNKNOWN;
+	cgroup->reclaimable = cgroup->unreclaimable_peak = UNKNOWN;
 	cgroup->effective_limit = cgroup->swap_limit = UNKNOWN;
 	cgroup->limited = false;
 	cgroup->pressure = cgroup->stalled_seconds = UNKNOWN_PERCENT;

@@ -173,6 +173,7 @@ struct cgroup_found cgroup_search(const struct snapshot *snapshot, const char *t
 		return (struct cgroup_found){ 0 };
 	return (struct cgroup_found){
 		.path = names_format(names, "%.*s", (int)best->length, best->path),
+		.label = best->label,
 		.rivals = { search.rival ? best->label : NULL, search.rival },
 	};
 }
@@ -180,11 +181,32 @@ struct cgroup_found cgroup_search(const struct snapshot *snapshot, const char *t
 struct filter filter_for_snapshot(const struct filter *filter, const struct snapshot *snapshot,
 				  struct names *names)
 {
+	const struct cgroup_found found = cgroup_search(snapshot, filter->cgroup, names);
 	struct filter bound = *filter;
 
 	bound.snapshot = snapshot;
-	bound.cgroup = cgroup_search(snapshot, filter->cgroup, names).path ?: filter->cgroup;
+	bound.cgroup = found.path ?: filter->cgroup;
+	bound.label = found.label ?: filter->label;
 	return bound;
+}
+
+bool filter_is_cgroup(const struct filter *filter, const char *path,
+		      const struct container_names *named)
+{
+	AUTO(names_free) struct names names = { 0 };
+
+	return (filter->cgroup && filter_names_cgroup(filter->cgroup, path)) ||
+	       (filter->label && is(cgroup_label(&names, path, named), filter->label));
+}
+
+bool filter_covers_cgroup(const struct filter *filter, const char *path,
+			  const struct container_names *named)
+{
+	AUTO(names_free) struct names names = { 0 };
+
+	return filter_matches_cgroup(filter, path) ||
+	       (filter->label && (is(cgroup_container_label(&names, path, named), filter->label) ||
+				  is(cgroup_pod_label(&names, path, named), filter->label)));
 }
 
 static int compare_path(const void *path, const void *row)

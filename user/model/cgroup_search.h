@@ -7,6 +7,7 @@
 
 struct cgroup_found {
 	const char *path; /* NULL if nothing has the name */
+	const char *label;
 	/* If the name fits two different things, what --cgroup accepts for each. */
 	const char *rivals[2];
 };
@@ -21,6 +22,15 @@ struct cgroup_found cgroup_search(const struct snapshot *snapshot, const char *t
 /* The filter for this snapshot, with a path in place of a name. */
 struct filter filter_for_snapshot(const struct filter *filter, const struct snapshot *snapshot,
 				  struct names *names);
+
+/*
+ * Whether an event's cgroup is the filter's, and whether it is that or one below it. A container or
+ * pod that was asked for by name is the same under the path that it had before a restart.
+ */
+bool filter_is_cgroup(const struct filter *filter, const char *path,
+		      const struct container_names *named);
+bool filter_covers_cgroup(const struct filter *filter, const char *path,
+			  const struct container_names *named);
 
 /* cgroup_title() of a path in the snapshot. */
 const char *snapshot_cgroup_title(struct names *names, const struct snapshot *snapshot,

@@ -3,7 +3,7 @@
 #include "model/event.h"
 
 #include "base/clock.h"
-#include "model/filter.h"
+#include "model/cgroup_search.h"
 
 #define ADDED(field, type, help)                                                                   \
 	COLUMN(struct memory_event, field, #field, type, help, .edition = 1)
@@ -31,14 +31,21 @@ static const struct column columns[] = {
 	ADDED(limit_cache, BYTES, "of that, page cache"),
 	ADDED(peak, BYTES, "highest usage of a removed cgroup, since the last snapshot"),
 	CONTAINER_COLUMNS(struct memory_event, named),
+	ADDED(uid, ID, "the victim's real user id"),
+	ADDED(user, TEXT, "that user's name"),
+	ADDED(with_group, FLAG, "another was chosen, and memory.oom.group took this one along"),
 };
 
 static bool event_matches(const void *row, const struct filter *filter)
 {
 	const struct memory_event *event = row;
+	struct filter anywhere = *filter;
 
-	return filter_matches_task(filter, &(struct filter_task){ event->pid, event->comm, UNKNOWN,
-								  NULL, event->cgroup });
+	anywhere.cgroup = NULL;
+	return filter_covers_cgroup(filter, event->cgroup, &event->named) &&
+	       filter_matches_task(&anywhere,
+				   &(struct filter_task){ event->pid, event->comm, event->uid,
+							  event->user, NULL });
 }
 
 const struct row_type event_rows = {
@@ -58,7 +65,7 @@ struct memory_event *events_add(struct array *events, struct names *names, const
 					.time = names_add(names, clock_text(time_ns).text),
 					.kind = kind };
 	ARRAY_FOR_EACH(column, &event_rows.columns)
-		if (column->type != COLUMN_TEXT)
+		if (column->type != COLUMN_TEXT && column->type != COLUMN_FLAG)
 			*(int64_t *)((char *)event + column->offset) = UNKNOWN;
 	return event;
 }

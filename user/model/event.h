@@ -28,6 +28,8 @@ struct memory_event {
 	/* The victim of an OOM kill. */
 	int64_t pid;
 	const char *comm;
+	int64_t uid;
+	const char *user;
 	int64_t resident;
 	int64_t anon;
 	int64_t file;
@@ -44,6 +46,7 @@ struct memory_event {
 	int64_t limit_cache;
 	int64_t peak;		      /* of a removed cgroup */
 	struct container_names named; /* of `cgroup` */
+	bool with_group; /* the kernel chose another victim, and then its whole cgroup */
 };
 
 extern const struct row_type event_rows;
@@ -56,6 +59,15 @@ static inline bool event_is(const struct memory_event *event, const char *kind)
 static inline bool event_has_constraint(const struct memory_event *event, const char *constraint)
 {
 	return event->constraint && strcmp(event->constraint, constraint) == 0;
+}
+
+/* Of a kill, which may be NULL, and a later event. One that went with its group explains little. */
+static inline const struct memory_event *kill_to_tell(const struct memory_event *kill,
+						      const struct memory_event *later)
+{
+	const bool hides = kill && !kill->with_group && later->with_group;
+
+	return event_is(later, EVENT_OOM_KILL) && !hides ? later : kill;
 }
 
 /* Both append to an ARRAY of events, with their strings in `names`. NULL without memory. */

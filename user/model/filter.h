@@ -16,6 +16,7 @@ struct filter {
 	const int64_t *more_pids;	 /* that pass as well, up to a 0; or NULL */
 	const char *comm;		 /* names or patterns, with commas between */
 	const char *user;		 /* names or ids, likewise */
+	const char *label; /* of the container or pod, if `cgroup` was found by name */
 };
 
 /* What a filter asks about a process. Any of it may be unknown. */

@@ -230,6 +230,10 @@ static const struct column cgroup_columns[] = {
 	       "highest usage since the snapshot before", .traits = COLUMN_TRACED, .edition = 1),
 	CONTAINER_COLUMNS(struct cgroup, named),
 	IMAGE_COLUMN(struct cgroup, named),
+	CGROUP_ADDED(reclaimable, BYTES, "of its usage, what reclaim can take without swap"),
+	COLUMN(struct cgroup, unreclaimable_peak, "unreclaimable_peak", BYTES,
+	       "estimated peak of the rest, since the snapshot before", .traits = COLUMN_TRACED,
+	       .edition = 1),
 };
 
 static bool cgroup_matches(const void *row, const struct filter *filter)
@@ -342,6 +346,8 @@ static const struct column capture_columns[] = {
 	COLUMN(struct snapshot, partial, "partial", FLAG,
 	       "a filter, --top or the budget left rows out"),
 	COLUMN(struct snapshot, panic, "panic", TEXT, "of a dump: oom, cgroup_oom or other",
+	       .edition = 1),
+	COLUMN(struct snapshot, panic_cgroup, "panic_cgroup", TEXT, "whose limit caused that",
 	       .edition = 1),
 	COLUMN(struct snapshot, deep, "deep", FLAG, "kernel memory was searched for owners",
 	       .edition = 1),

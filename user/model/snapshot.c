@@ -87,21 +87,19 @@ const struct cgroup *snapshot_cgroup(const struct snapshot *snapshot, const char
 }
 
 const struct memory_event *snapshot_last_kill_in(const struct snapshot *snapshot,
-						 const char *cgroup)
+						 const struct filter *filter)
 {
-	for (size_t i = snapshot->events.count; i--;) {
-		const struct memory_event *event = &snapshot->events.items[i];
+	const struct memory_event *last = NULL;
 
-		if (event_is(event, EVENT_OOM_KILL) &&
-		    filter_matches_cgroup(&(struct filter){ .cgroup = cgroup }, event->cgroup))
-			return event;
-	}
-	return NULL;
+	ARRAY_FOR_EACH(event, &snapshot->events)
+		if (event_rows.matches(event, filter))
+			last = kill_to_tell(last, event);
+	return last;
 }
 
 const struct memory_event *snapshot_last_kill(const struct snapshot *snapshot)
 {
-	return snapshot_last_kill_in(snapshot, NULL);
+	return snapshot_last_kill_in(snapshot, &(struct filter){ 0 });
 }
 
 static int list_once(struct array *sentences, const char *sentence)

@@ -10,6 +10,7 @@
 #include "model/cached_file.h"
 #include "model/cgroup.h"
 #include "model/event.h"
+#include "model/filter.h"
 #include "model/limit.h"
 #include "model/line.h"
 #include "model/process.h"
@@ -110,15 +111,15 @@ struct snapshot {
 	const char *kernel_release;
 	int64_t page_size;
 	const char *source;
-	const char *panic; /* NULL unless it did */
-	const char
-		*trigger; /* interval, signal, pressure, limit or oom; NULL for a single report */
-	bool trimmed;	  /* the smaller holdings or files are summed up: see trim.h */
-	bool partial;	  /* a filter, --top or the budget has left rows out */
-	bool replugged;	  /* memory came or went during the census; is not saved */
-	bool verbose;	  /* processes carry their mappings */
-	bool deep;	  /* the deep search has run */
-	bool traced;	  /* `trace` and each process's `traced` are filled in */
+	const char *panic;	  /* NULL unless it did */
+	const char *panic_cgroup; /* whose limit was the cause, if one's was */
+	const char *trigger;	  /* why `record` took it; NULL for a single report */
+	bool trimmed;		  /* the smaller holdings or files are summed up: see trim.h */
+	bool partial;		  /* a filter, --top or the budget has left rows out */
+	bool replugged;		  /* memory came or went during the census; is not saved */
+	bool verbose;		  /* processes carry their mappings */
+	bool deep;		  /* the deep search has run */
+	bool traced;		  /* `trace` and each process's `traced` are filled in */
 
 	struct census_effort census;
 	struct sheet sheet;
@@ -169,10 +170,10 @@ struct process *snapshot_process(const struct snapshot *snapshot, int64_t pid);
 /* The live cgroup of that path, or NULL. Extra slashes are ignored. */
 const struct cgroup *snapshot_cgroup(const struct snapshot *snapshot, const char *path);
 
-/* NULL if it has none. */
+/* The last that the kernel chose, or else one that went with its group; NULL if it has none. */
 const struct memory_event *snapshot_last_kill(const struct snapshot *snapshot);
 const struct memory_event *snapshot_last_kill_in(const struct snapshot *snapshot,
-						 const char *cgroup);
+						 const struct filter *filter);
 
 /* Each returns 0 or -ENOMEM. A blind spot is a sentence, and is listed once. */
 PRINTF_LIKE(2) int snapshot_add_blind_spot(struct snapshot *snapshot, const char *format, ...);

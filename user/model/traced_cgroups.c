@@ -9,14 +9,20 @@ int traced_cgroup_compare_ids(const void *left, const void *right)
 	return COMPARE(a->id, b->id);
 }
 
+const struct traced_cgroup *traced_cgroups_find(const struct traced_cgroups *cgroups, uint64_t id)
+{
+	const struct traced_cgroup wanted = { .id = id };
+
+	return cgroups->rows.count ? bsearch(&wanted, cgroups->rows.items, cgroups->rows.count,
+					     sizeof(wanted), traced_cgroup_compare_ids) :
+				     NULL;
+}
+
 const struct traced_cgroup *traced_cgroups_parent(const struct traced_cgroups *cgroups,
 						  const struct traced_cgroup *row)
 {
-	const struct traced_cgroup wanted = { .id = row->removed_from };
-
 	/* A parent is the older, which also keeps a walk upwards from going round. */
-	if (!wanted.id || wanted.id >= row->id)
+	if (!row->removed_from || row->removed_from >= row->id)
 		return NULL;
-	return bsearch(&wanted, cgroups->rows.items, cgroups->rows.count, sizeof(wanted),
-		       traced_cgroup_compare_ids);
+	return traced_cgroups_find(cgroups, row->removed_from);
 }

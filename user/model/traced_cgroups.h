@@ -10,14 +10,19 @@ struct traced_cgroup {
 	/* Its parent, once it is removed; else 0. In time the parent takes over its figures. */
 	uint64_t removed_from;
 	struct traced traced;
-	int64_t peak; /* the highest usage sampled since the last tick, descendants included; or 0
-		       */
+	/* Sampled since the last tick, descendants included; or 0. */
+	int64_t peak;	      /* of its usage */
+	int64_t needed_least; /* bounds on the peak of what cannot be reclaimed */
+	int64_t needed_most;
 };
 
 struct traced_cgroups {
 	ARRAY(struct traced_cgroup) rows; /* by ascending id */
 	int64_t machine_peak;		  /* the same of all anonymous memory and page cache */
 };
+
+/* NULL if there is none. */
+const struct traced_cgroup *traced_cgroups_find(const struct traced_cgroups *cgroups, uint64_t id);
 
 /* The row of the cgroup that a removed one was in; NULL if there is none. */
 const struct traced_cgroup *traced_cgroups_parent(const struct traced_cgroups *cgroups,

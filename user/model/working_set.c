@@ -13,7 +13,7 @@ static const struct column summary_columns[] = {
 	TOUCH_COLUMNS(struct working_set),
 	COLUMN(struct working_set, charged, "charged", BYTES, "to the cgroup, mapped or not"),
 	COLUMN(struct working_set, unreclaimable, "unreclaimable", BYTES,
-	       "of that, all but page cache"),
+	       "of that, what reclaim cannot take"),
 	COLUMN(struct working_set, needs, "needs", BYTES,
 	       "that and the cache that may be in use: an estimate"),
 };
@@ -41,6 +41,8 @@ static const struct column process_columns[] = {
 	COLUMN(struct touched_process, comm, "comm", TEXT, "command name", .traits = COLUMN_KEY),
 	COLUMN(struct touched_process, cgroup, "cgroup", TEXT, "path of its memory cgroup"),
 	TOUCH_COLUMNS(struct touched_process),
+	COLUMN(struct touched_process, cmdline, "cmdline", TEXT, "its arguments, with --cmdline",
+	       .traits = COLUMN_ON_REQUEST, .edition = 1),
 };
 
 const struct row_type touched_process_rows = {

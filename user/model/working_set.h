@@ -18,6 +18,7 @@ struct touched_process {
 	int64_t start_time;
 	const char *comm;
 	const char *cgroup;
+	const char *cmdline;
 	int64_t resident;
 	int64_t working_set;
 	ARRAY(struct touched_mapping) mappings; /* if the snapshot is verbose */

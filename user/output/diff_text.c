@@ -221,8 +221,7 @@ static int write_table(struct printout *printout, const struct diff_table *compa
 	text_grid_words(&grid, heading_of(printout, compared));
 	ARRAY_FOR_EACH(row, &rows->rows) {
 		const struct change *change = diff_change(rows->type, *row);
-		const int64_t bytes = COLUMN_FIELD(int64_t, figure, *row);
-		bool changed = bytes != 0;
+		bool changed = change->bytes != 0;
 
 		for (size_t i = 0; i < extra_count; i++)
 			changed |= has_changed(extras[i], *row);
@@ -232,7 +231,8 @@ static int write_table(struct printout *printout, const struct diff_table *compa
 			printout->cut = true;
 			break;
 		}
-		add_change(&grid, change, bytes, column_is_estimate(rows->type, figure, *row));
+		add_change(&grid, change, change->bytes,
+			   change->measure || column_is_estimate(rows->type, figure, *row));
 		for (size_t i = 0; i < extra_count; i++)
 			add_extra(&grid, rows->type, extras[i], *row);
 		text_grid_name(&grid,

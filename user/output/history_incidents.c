@@ -16,6 +16,7 @@ void history_write_kills(FILE *out, const struct style *style, const struct hist
 			 bool all)
 {
 	AUTO(names_free) struct names names = { 0 };
+	const char *cgroup = history->query.filter.cgroup;
 	size_t count = 0, seen = 0;
 	struct paragraph text;
 
@@ -27,7 +28,8 @@ void history_write_kills(FILE *out, const struct style *style, const struct hist
 	text = paragraph_begin(
 		out, style, COLOUR_ALARM,
 		names_format(&names, "%zu OOM kill%s.", count, count == 1 ? "" : "s"));
-	paragraph_words(&text, "memacct --from FILE@oom explains the last%s.",
+	paragraph_words(&text, "memacct --from FILE@oom%s%s explains the last%s.",
+			cgroup ? " --cgroup " : "", cgroup ?: "",
 			count > LISTED_KILLS && !all ? ", and -v lists all" : "");
 	paragraph_end(&text);
 	ARRAY_FOR_EACH(event, &history->events) {
@@ -53,11 +55,14 @@ static void write_cautions(struct paragraph *text, const struct sizing *sizing)
 		paragraph_words(
 			text, "It was throttled or waited for memory for %s.",
 			change_span(llround(fmin(sizing->throttled_seconds, 1e9) * NS_PER_S)).text);
-	if (sizing->cut_off && sizing->present_limit != UNKNOWN)
+	if (sizing->cut_off_by != UNKNOWN && sizing->cut_off_by == sizing->present_limit)
 		paragraph_words(
 			text,
 			"It was cut off by the present limit of %s, so it may need more: raise that, and record again.",
 			style_size(text->style, sizing->present_limit).text);
+	else if (sizing->cut_off_by != UNKNOWN)
+		paragraph_words(text, "It was cut off by a limit of %s, so it may need more.",
+				style_size(text->style, sizing->cut_off_by).text);
 	else if (sizing->cut_off)
 		paragraph_words(text, "It was cut off by an OOM kill, so it may need more.");
 	if (sizing->too_short)

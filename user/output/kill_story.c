@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/crowds.h"
+#include "analysis/diff_table.h"
 #include "base/calendar.h"
 #include "base/cleanup.h"
 #include "model/cgroup_label.h"
@@ -16,10 +18,11 @@
 
 #define HOLDERS 7
 #define LISTED_FROM_ONE_IN 100 /* of the largest */
+#define NOTABLE_GAIN_ONE_IN 4  /* likewise */
 
 struct holder {
 	int64_t bytes;
-	const struct process *process; /* or else */
+	const struct owner *owner; /* or else */
 	const struct holding *holding;
 };
 
@@ -29,6 +32,7 @@ struct telling {
 	const struct kill_story *story;
 	const struct memory_event *kill;
 	struct names *names;
+	struct owners owners;
 	struct holder holders[HOLDERS + 1]; /* the largest first; the last is spare */
 };
 
@@ -94,14 +98,17 @@ static void rank(struct telling *telling, struct holder holder)
 }
 
 /* Page cache is reclaimed before any kill, so it holds nothing. */
-static void find_holders(struct telling *telling, const struct snapshot *snapshot)
+static int find_holders(struct telling *telling, const struct snapshot *snapshot)
 {
 	const struct filter filter = { .cgroup = telling->kill->limit_cgroup,
 				       .snapshot = snapshot };
+	AUTO(selection_free) struct selection processes = { 0 };
 
-	ARRAY_FOR_EACH(process, &snapshot->processes)
-		if (process_rows.matches(process, &filter))
-			rank(telling, (struct holder){ process_bytes(process), process, NULL });
+	if (selection_fill(&processes, &process_rows, &snapshot->processes.any, &filter) ||
+	    owners_fill(&telling->owners, &processes, true))
+		return -ENOMEM;
+	ARRAY_FOR_EACH(owner, &telling->owners.list)
+		rank(telling, (struct holder){ process_bytes(&owner->process), owner, NULL });
 	ARRAY_FOR_EACH(holding, &snapshot->holdings) {
 		const enum line line = line_by_name(holding->line);
 
@@ -109,14 +116,42 @@ static void find_holders(struct telling *telling, const struct snapshot *snapsho
 		    holding_rows.matches(holding, &filter))
 			rank(telling, (struct holder){ holding->bytes, NULL, holding });
 	}
+	return 0;
 }
 
-static int64_t earlier_bytes(const struct snapshot *earlier, const struct holder *holder)
+/* What the processes of a crowd's name had, but for those that have rows of their own now. */
+static int64_t crowd_earlier(const struct telling *telling, const struct process *crowd)
 {
-	if (holder->process) {
-		const struct process *same = snapshot_process(earlier, holder->process->pid);
+	const struct snapshot *earlier = telling->story->earlier;
+	const struct filter filter = { .cgroup = telling->kill->limit_cgroup };
+	int64_t bytes = earlier->partial ? UNKNOWN : 0;
 
-		if (same && same->start_time == holder->process->start_time)
+	ARRAY_FOR_EACH(process, &earlier->processes) {
+		bool counts = strcmp(process->comm ?: "", crowd->comm ?: "") == 0 &&
+			      filter_matches_cgroup(&filter, process->cgroup);
+
+		ARRAY_FOR_EACH(owner, &telling->owners.list)
+			counts = counts &&
+				 (owner->members > 1 || owner->process.pid != process->pid);
+		if (counts)
+			bytes = value_add(bytes, process_bytes(process));
+	}
+	return bytes;
+}
+
+static int64_t earlier_bytes(const struct telling *telling, const struct holder *holder)
+{
+	const struct snapshot *earlier = telling->story->earlier;
+
+	if (!earlier)
+		return UNKNOWN;
+	if (holder->owner) {
+		const struct process *process = &holder->owner->process;
+		const struct process *same = snapshot_process(earlier, process->pid);
+
+		if (holder->owner->members > 1)
+			return crowd_earlier(telling, process);
+		if (same && same->start_time == process->start_time)
 			return process_bytes(same);
 		return earlier->partial ? UNKNOWN : 0;
 	}
@@ -128,12 +163,41 @@ static int64_t earlier_bytes(const struct snapshot *earlier, const struct holder
 
 static const char *name_holder(const struct telling *telling, const struct holder *holder)
 {
-	const struct process *process = holder->process;
+	const struct owner *owner = holder->owner;
+	struct names *names = telling->names;
+	const struct process *process;
+	const char *name;
 
-	if (holder->holding)
-		return holder->holding->name ?: holder->holding->id;
-	return names_format(telling->names, "%s (%" PRId64 ")%s", process->comm ?: "?",
-			    process->pid, process->pid == telling->kill->pid ? ", the victim" : "");
+	if (!owner)
+		return holding_describe(names, telling->story->before, holder->holding);
+	process = &owner->process;
+	name = owner->members > 1 ?
+		       names_format(names, "%s (%" PRId64 " processes)", process->comm ?: "?",
+				    owner->members) :
+		       names_format(names, "%s (%" PRId64 ")", process->comm ?: "?", process->pid);
+	/* Within the cgroup of the limit, its name would only be repeated. */
+	if (!owner->spread && strcmp(process->cgroup ?: "", telling->kill->limit_cgroup ?: "") != 0)
+		name = process_label(names, name, process->cgroup, &process->named, NULL);
+	return owner->members == 1 && process->pid == telling->kill->pid ?
+		       names_format(names, "%s, the victim", name) :
+		       name;
+}
+
+/* The table is from before the kill, and must not blame those that were there for what came. */
+static void write_late_growth(const struct telling *telling)
+{
+	const struct memory_event *kill = telling->kill;
+	const struct process *victim = snapshot_process(telling->story->before, kill->pid);
+	const int64_t gained = value_subtract(kill->resident, victim ? victim->resident : 0);
+	struct paragraph text = { .out = telling->out, .style = telling->style, .indent = 2 };
+
+	if (kill->pid == UNKNOWN || gained < telling->holders[0].bytes / NOTABLE_GAIN_ONE_IN ||
+	    gained <= 0)
+		return;
+	paragraph_words(&text, "After that snapshot the victim %s %s.",
+			victim ? "grew by another" : "started, and took",
+			style_size(telling->style, gained).text);
+	paragraph_end(&text);
 }
 
 static int write_holders(struct telling *telling)
@@ -143,16 +207,16 @@ static int write_holders(struct telling *telling)
 	struct paragraph text = paragraph_begin(telling->out, style, COLOUR_BOLD, "Who held it:");
 	int64_t kill_ns = story->after->time_ns;
 	struct text_grid grid;
+	int err = story->before ? find_holders(telling, story->before) : 0;
 
 	(void)calendar_parse_exact(telling->kill->time, &kill_ns);
-	if (story->before)
-		find_holders(telling, story->before);
-	if (!story->before || !telling->holders[0].bytes) {
-		paragraph_words(
-			&text,
-			"it filled between two snapshots, so only the figures above are known.");
+	if (err || !story->before || !telling->holders[0].bytes) {
+		paragraph_words(&text, "%s, so only the figures above are known.",
+				story->before ?
+					"it filled between two snapshots" :
+					"there is no snapshot of that boot before the kill");
 		paragraph_end(&text);
-		return 0;
+		return err;
 	}
 	paragraph_words(&text, "from snapshot %" PRId64 ", %s before the kill",
 			story->before_number, change_span(kill_ns - story->before->time_ns).text);
@@ -168,8 +232,7 @@ static int write_holders(struct telling *telling)
 	     holder < telling->holders + HOLDERS &&
 	     holder->bytes > telling->holders[0].bytes / LISTED_FROM_ONE_IN;
 	     holder++) {
-		const int64_t earlier =
-			story->earlier ? earlier_bytes(story->earlier, holder) : UNKNOWN;
+		const int64_t earlier = earlier_bytes(telling, holder);
 		const bool estimated = holder->holding && holder->holding->estimated;
 
 		text_grid_cell(&grid, names_format(telling->names, "%s%s", estimated ? "~" : "",
@@ -179,7 +242,9 @@ static int write_holders(struct telling *telling)
 			change_size(style, value_subtract(holder->bytes, earlier), estimated).text);
 		text_grid_name(&grid, name_holder(telling, holder));
 	}
-	return text_grid_end(&grid);
+	err = text_grid_end(&grid);
+	write_late_growth(telling);
+	return err;
 }
 
 static void write_next_step(const struct telling *telling)
@@ -215,5 +280,6 @@ int kill_story_write(FILE *out, const struct style *style, const struct kill_sto
 	err = write_holders(&telling);
 	(void)fputc('\n', out);
 	write_next_step(&telling);
+	owners_free(&telling.owners);
 	return names.exhausted ? -ENOMEM : err;
 }

@@ -115,8 +115,8 @@ int tick_write_text(FILE *out, const struct style *style, const struct tick_view
 
 	write_heading(out, view->tick, rows);
 	err = text_table_write(out, style, &layout, rows, SIZE_MAX);
-	ARRAY_FOR_EACH(event, &view->tick->events)
-		write_event(out, style, event);
+	ARRAY_FOR_EACH(event, &view->events.rows)
+		write_event(out, style, *event);
 	(void)fputc('\n', out);
 	return err;
 }

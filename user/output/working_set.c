@@ -56,6 +56,7 @@ int working_set_write_text(FILE *out, const struct style *style,
 	(void)fputc('\n', out);
 
 	text_layout_add(&layout, "pid resident working_set comm");
+	text_layout_add_known(&layout, "cmdline", &view->processes);
 	err = text_table_write(out, style, &layout, &view->processes, SIZE_MAX);
 	for (size_t i = 0; view->snapshot->verbose && i < view->processes.rows.count && !err; i++)
 		err = write_mappings(out, style, view->processes.rows.items[i]);

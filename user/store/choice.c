@@ -8,6 +8,7 @@
 #include "base/calendar.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "model/cgroup_search.h"
 
 #define LAST_KILL "oom"
 
@@ -69,6 +70,16 @@ int64_t store_parse_time(const struct store *store, const char *text)
 	return MAX(time_ns, 0);
 }
 
+int64_t store_parse_end(const struct store *store, const char *text, int64_t since_ns)
+{
+	int64_t time_ns = store_parse_time(store, text);
+
+	/* Only a time of day depends on the day that it is given. */
+	if (time_ns < since_ns && since_ns < INT64_MAX - NS_PER_DAY)
+		(void)calendar_parse(text, since_ns + NS_PER_DAY, &time_ns);
+	return time_ns;
+}
+
 static int by_time(const struct store *store, const char *path, const char *choice, size_t *index)
 {
 	const int64_t wanted_ns = store_parse_time(store, choice);
@@ -91,29 +102,39 @@ static int by_time(const struct store *store, const char *path, const char *choi
 }
 
 /* A recording of the first release has no events, but says which snapshots a kill started. */
-static int by_kill(struct store *store, const char *path, size_t *index)
+static bool has_kill(const struct snapshot *snapshot, const struct filter *filter)
+{
+	AUTO(names_free) struct names names = { 0 };
+	const struct filter bound = filter_for_snapshot(filter, snapshot, &names);
+
+	return snapshot_last_kill_in(snapshot, &bound) ||
+	       (!filter->cgroup && snapshot->trigger && strcmp(snapshot->trigger, "oom") == 0 &&
+		!snapshot->limits.count);
+}
+
+static int by_kill(struct store *store, const char *path, const char *cgroup, size_t *index)
 {
 	for (*index = store_count(store); (*index)--;) {
 		AUTO(snapshot_free) struct snapshot *snapshot = NULL;
-		int err = store_load_part(store, *index, false, &snapshot);
+		int err = store_load_part(store, *index, cgroup, &snapshot);
 
 		if (err && err != -ESTALE)
 			return err;
-		if (snapshot && (snapshot_last_kill(snapshot) ||
-				 (snapshot->trigger && strcmp(snapshot->trigger, "oom") == 0 &&
-				  !snapshot->limits.count)))
+		if (snapshot && has_kill(snapshot, &(struct filter){ .cgroup = cgroup }))
 			return 0;
 	}
-	return log_error(-ENODATA, "%s has no OOM kill", path);
+	return log_error(-ENODATA, "%s has no OOM kill%s%s", path, cgroup ? " in " : "",
+			 cgroup ?: "");
 }
 
-int choice_resolve(struct store *store, const char *path, const char *choice, size_t *index)
+int choice_resolve(struct store *store, const char *path, const char *choice, const char *cgroup,
+		   size_t *index)
 {
 	if (!store_count(store))
 		return log_error(-ENODATA, "%s has no snapshot yet", path);
 	if (!choice || is_number(choice))
 		return by_number(store, path, choice ?: "-1", index);
 	if (strcmp(choice, LAST_KILL) == 0)
-		return by_kill(store, path, index);
+		return by_kill(store, path, cgroup, index);
 	return by_time(store, path, choice, index);
 }

@@ -10,4 +10,5 @@ char *choice_find(const char *source);
 bool choice_is_time(const char *choice);
 
 /* `choice` is what follows the @, or NULL for the last snapshot. Errors are logged. */
-int choice_resolve(struct store *store, const char *path, const char *choice, size_t *index);
+int choice_resolve(struct store *store, const char *path, const char *choice, const char *cgroup,
+		   size_t *index);

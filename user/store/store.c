@@ -54,7 +54,8 @@ static int open_recording(struct store *store, const unsigned char *header, size
 static int load_filed(const struct store *store, size_t index, struct snapshot **out)
 {
 	const struct filed_report *report = &store->folder.reports.items[index];
-	int err = report_folder_check(report) ?: store_read(report->path, store->document, out);
+	int err =
+		report_folder_check(report) ?: store_read(report->path, NULL, store->document, out);
 
 	if (!err || err == -ENOMEM || err == -ESTALE)
 		return err;
@@ -126,8 +127,8 @@ static int open_file(struct store *store, bool summaries)
 	return err || !summaries ? err : summarise_json(store);
 }
 
-static int open_source(const char *source, enum store_document document, bool summaries,
-		       struct store **out, size_t *chosen)
+static int open_source(const char *source, const char *cgroup, enum store_document document,
+		       bool summaries, struct store **out, size_t *chosen)
 {
 	AUTO(store_close) struct store *store = calloc(1, sizeof(*store));
 	char *at;
@@ -145,17 +146,17 @@ static int open_source(const char *source, enum store_document document, bool su
 	}
 	err = open_file(store, summaries || choice_is_time(store->choice));
 	if (!err)
-		err = choice_resolve(store, store->path, store->choice, chosen);
+		err = choice_resolve(store, store->path, store->choice, cgroup, chosen);
 	if (!err)
 		*out = MOVE(store);
 	return err;
 }
 
-int store_open(const char *source, struct store **out, size_t *chosen)
+int store_open(const char *source, const char *cgroup, struct store **out, size_t *chosen)
 {
 	size_t ignored;
 
-	return open_source(source, STORE_REPORT, true, out, chosen ?: &ignored);
+	return open_source(source, cgroup, STORE_REPORT, true, out, chosen ?: &ignored);
 }
 
 void store_close(struct store **variable)
@@ -214,12 +215,13 @@ int store_load(struct store *store, size_t index, struct snapshot **out)
 	return err;
 }
 
-int store_read(const char *source, enum store_document document, struct snapshot **out)
+int store_read(const char *source, const char *cgroup, enum store_document document,
+	       struct snapshot **out)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
 	AUTO(store_close) struct store *store = NULL;
 	size_t index;
-	int err = open_source(source, document, false, &store, &index);
+	int err = open_source(source, cgroup, document, false, &store, &index);
 
 	if (!err)
 		err = store_load(store, index, &snapshot);

@@ -27,9 +27,10 @@ struct store_summary store_summarise(const struct snapshot *snapshot);
 /*
  * Opens "FILE" or "FILE@N", and gives the index from 0 of the snapshot that it names: N counts
  * from 1, or from the end if negative, and the default is the last. In place of N, a time
- * names the nearest snapshot, and "oom" the one that holds the last OOM kill. `chosen` may be NULL.
+ * names the nearest snapshot, and "oom" the one that holds the last OOM kill in `cgroup`, which
+ * is as the user typed it. `cgroup` and `chosen` may be NULL.
  */
-int store_open(const char *source, struct store **out, size_t *chosen);
+int store_open(const char *source, const char *cgroup, struct store **out, size_t *chosen);
 void store_close(struct store **store);
 
 /* At least 1. They are those that the file had when it was opened, in the order of appending. */
@@ -40,6 +41,8 @@ int64_t store_time(const struct store *store, size_t index); /* may be UNKNOWN i
 
 /* What calendar_parse() accepts. A time of day is on the last day that has it in the store. */
 int64_t store_parse_time(const struct store *store, const char *text);
+/* The same for the end of a span, which a time of day does not put before its start. */
+int64_t store_parse_end(const struct store *store, const char *text, int64_t since_ns);
 
 /* Whether `source` is "FILE@oom". */
 bool store_names_kill(const char *source);
@@ -62,7 +65,8 @@ enum store_document {
 };
 
 /* Opens, loads the chosen snapshot and closes. Fails if it lacks what `document` is made of. */
-int store_read(const char *source, enum store_document document, struct snapshot **out);
+int store_read(const char *source, const char *cgroup, enum store_document document,
+	       struct snapshot **out);
 
 /* Whether writing to `path`, which may be NULL, would destroy the file that `source` names. */
 bool store_is_at(const char *source, const char *path);

@@ -207,7 +207,7 @@ struct snapshot *stored_load(const char *source)
 	struct snapshot *snapshot = NULL;
 	size_t index = 0;
 
-	assert_int_equal(store_open(source, &store, &index), 0);
+	assert_int_equal(store_open(source, NULL, &store, &index), 0);
 	assert_int_equal(store_load(store, index, &snapshot), 0);
 	return snapshot;
 }
@@ -237,7 +237,7 @@ void assert_unreadable(const char *source, const char *cause)
 	int err;
 
 	capture_open_stderr(&messages);
-	err = store_read(source, STORE_REPORT, &snapshot);
+	err = store_read(source, NULL, STORE_REPORT, &snapshot);
 	assert_contains(capture_text(&messages), cause);
 	assert_true(err < 0);
 }

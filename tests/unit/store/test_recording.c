@@ -104,7 +104,7 @@ static void test_a_clock_step_loses_nothing(void **state)
 		sample->time_ns = times[i];
 		assert_int_equal(recording_append(recording, sample, false), 0);
 	}
-	assert_int_equal(store_open(stored_path(state, "r.db@-2").text, &store, &index), 0);
+	assert_int_equal(store_open(stored_path(state, "r.db@-2").text, NULL, &store, &index), 0);
 	assert_int_equal(index, 5);
 	assert_int_equal(store_count(store), ARRAY_SIZE(times));
 	for (size_t i = 0; i < ARRAY_SIZE(times); i++)

@@ -100,8 +100,9 @@ const struct command history_command = {
 	.min_operands = 1,
 	.max_operands = 1,
 	.operand_kind = VALUE_FILE,
-	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(TOP) | OPTION(FORMAT) |
-		   OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(SINCE) | OPTION(UNTIL),
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(CMDLINE) | OPTION(TOP) |
+		   OPTION(FORMAT) | OPTION(TABLE) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(SINCE) |
+		   OPTION(UNTIL),
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV) | FORMAT(HTML),
 	.tables = tables,
 	.option_help = { [OPTION_VERBOSE] = "List every snapshot, and all that grew",

@@ -29,7 +29,7 @@ static int choose_span(struct reading *reading, size_t last, const struct option
 	const struct store *store = reading->store;
 	const int64_t since_ns = options->since ? store_parse_time(store, options->since) : UNKNOWN;
 	const int64_t until_ns =
-		options->until ? store_parse_time(store, options->until) : INT64_MAX;
+		options->until ? store_parse_end(store, options->until, since_ns) : INT64_MAX;
 
 	for (size_t i = 0; i <= last; i++) {
 		const int64_t time_ns = store_time(store, i);
@@ -52,7 +52,8 @@ static int load_part(struct reading *reading, size_t index, struct snapshot **ou
 {
 	int err = reading->unreadable[index] ?
 			  0 :
-			  store_load_part(reading->store, index, reading->history->sizer.path, out);
+			  store_load_part(reading->store, index,
+					  reading->history->query.filter.cgroup, out);
 
 	reading->unreadable[index] |= err == -ESTALE;
 	return err == -ESTALE ? 0 : err;
@@ -131,7 +132,7 @@ static int note_incidents(struct reading *reading)
 		int err = 0;
 
 		moment += moment < last && moment->number < number;
-		if (history->sizer.path || may_have_kills(history, moment, number))
+		if (history->sizes || may_have_kills(history, moment, number))
 			err = load_part(reading, *index, &snapshot);
 		if (snapshot)
 			err = filter_check_unambiguous(&history->query.filter, snapshot) ?:
@@ -161,7 +162,7 @@ int history_read(struct history *history, const char *source, const struct optio
 			-EBADMSG,
 			"%s looks like a crash dump, which has no history; try --from, or diff",
 			source);
-	err = store_open(source, &reading.store, &last);
+	err = store_open(source, options->query.filter.cgroup, &reading.store, &last);
 	if (!err)
 		err = choose_span(&reading, last, options);
 	if (!err)

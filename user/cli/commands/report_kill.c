@@ -46,28 +46,6 @@ static int load_past(struct store *store, size_t index, struct kill_story *story
 	return err;
 }
 
-/* Goes back from the last kill of all to the last in that cgroup, which may be none. */
-static int seek_kill(struct store *store, const struct filter *filter, size_t *index,
-		     struct kill_story *story)
-{
-	for (;; --*index) {
-		AUTO(snapshot_free) struct snapshot *part = NULL;
-		AUTO(names_free) struct names names = { 0 };
-		int err = store_load_part(store, *index, true, &part);
-
-		if (!err)
-			err = filter_check_unambiguous(filter, part);
-		if (err && err != -ESTALE)
-			return err;
-		if (!err &&
-		    snapshot_last_kill_in(part, filter_for_snapshot(filter, part, &names).cgroup))
-			return store_load(store, *index, &story->after);
-		if (!*index)
-			return log_error(-ENODATA, "the recording has no OOM kill in %s",
-					 filter->cgroup);
-	}
-}
-
 static int render(FILE *out, const struct style *style, const void *story,
 		  const struct options *options)
 {
@@ -80,19 +58,20 @@ int report_kill(const struct options *options)
 	AUTO(story_free) struct kill_story story = { 0 };
 	AUTO(store_close) struct store *store = NULL;
 	AUTO(names_free) struct names names = { 0 };
-	const struct filter *filter = &options->query.filter;
+	struct filter filter = options->query.filter;
 	size_t index;
 	int err = output_file_check(options->output) ?: show_check_output(options, options->from);
 
 	if (!err)
-		err = store_open(options->from, &store, &index);
+		err = store_open(options->from, filter.cgroup, &store, &index);
 	if (!err)
-		err = filter->cgroup ? seek_kill(store, filter, &index, &story) :
-				       store_load(store, index, &story.after);
+		err = store_load(store, index, &story.after);
+	if (!err)
+		err = filter_check_unambiguous(&filter, story.after);
 	if (err)
 		return err;
-	story.kill = snapshot_last_kill_in(story.after,
-					   filter_for_snapshot(filter, story.after, &names).cgroup);
+	filter = filter_for_snapshot(&filter, story.after, &names);
+	story.kill = snapshot_last_kill_in(story.after, &filter);
 	if (!story.kill)
 		return 1;
 	return load_past(store, index, &story) ?: write_result(options, render, &story);

@@ -150,7 +150,7 @@ static int show_recording(const struct options *options, const struct style *sty
 	if (envelope_looks_like_dump(options->from))
 		err = show_read(options, options->from, &browsed, &replay.census);
 	else
-		err = store_open(options->from, &replay.store, &replay.index)	     ?:
+		err = store_open(options->from, options->query.filter.cgroup, &replay.store, &replay.index) ?:
 			      store_load(replay.store, replay.index, &replay.census) ?:
 			      show_adopt(options, replay.census);
 	return err ?: tui_run(&source, style, &options->query);

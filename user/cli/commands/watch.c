@@ -14,6 +14,7 @@
 #include "cli/option_rules.h"
 #include "sinks/nonblocking_writer.h"
 #include "cli/filter_check.h"
+#include "model/cgroup_label.h"
 #include "output/tick.h"
 
 #define CENSUS_INTERVAL_NS (60 * NS_PER_S)
@@ -29,6 +30,9 @@ enum stream_table {
 };
 
 static const char *const table_names[] = { "cgroups", "processes", "events", NULL };
+
+/* A cgroup's figures include its descendants', so the last three only choose among the rows. */
+static const enum grouping listings[] = { BY_CGROUP, BY_PROCESS, BY_UNIT, BY_CONTAINER, BY_POD };
 
 struct watch {
 	const struct options *options;
@@ -62,9 +66,13 @@ static const struct row_type *sorted_type(const struct options *options)
 static int check_options(const struct options *options)
 {
 	const bool has_by = options->given & OPTION(BY);
+	bool can_list = !has_by;
 
-	if (has_by && options->query.by != BY_PROCESS && options->query.by != BY_CGROUP)
-		return log_error(ERR_USAGE, "--by: watch lists by cgroup or by process");
+	for (size_t i = 0; i < ARRAY_SIZE(listings); i++)
+		can_list |= options->query.by == listings[i];
+	if (!can_list)
+		return log_error(ERR_USAGE,
+				 "--by: watch lists by process, cgroup, unit, container or pod");
 	if (options_check_table(options))
 		return ERR_USAGE;
 	if (has_by && options->given & OPTION(TABLE))
@@ -122,6 +130,28 @@ static int select_rows(const struct watch *watch, const struct tick *tick,
 	return 0;
 }
 
+/* Whether it is the cgroup of a unit, container or pod itself, and not one above or below. */
+static bool is_level(const struct cgroup *cgroup, enum grouping by)
+{
+	const struct cgroup_levels levels = cgroup_named_levels(cgroup->path, &cgroup->named);
+	const size_t end = by == BY_UNIT ? levels.unit_end :
+			   by == BY_POD	 ? levels.pod_end :
+					   levels.container_end;
+
+	return end && !cgroup->path[end] && !(by == BY_CONTAINER && levels.conmon);
+}
+
+static void keep_level(struct selection *cgroups, enum grouping by)
+{
+	if (by == BY_PROCESS || by == BY_CGROUP)
+		return;
+	cgroups->matched = 0;
+	ARRAY_FOR_EACH(row, &cgroups->rows)
+		if (is_level(&((const struct tick_cgroup *)*row)->row, by))
+			cgroups->rows.items[cgroups->matched++] = *row;
+	cgroups->rows.count = cgroups->matched;
+}
+
 static int render(FILE *out, const struct watch *watch, const struct tick *tick)
 {
 	const struct options *options = watch->options;
@@ -134,6 +164,7 @@ static int render(FILE *out, const struct watch *watch, const struct tick *tick)
 	    (by_process(options) &&
 	     select_rows(watch, tick, rows, &tick_process_rows, &tick->processes.any)))
 		return -ENOMEM;
+	keep_level(&view.cgroups, query->by);
 	selection_rank(rows, query->sort, query->top);
 	if (options->format == FORMAT_TEXT)
 		return tick_write_text(out, &watch->style, &view);
@@ -315,10 +346,8 @@ static void offer(const struct options *options, enum option_id id, struct choic
 {
 	if (id == OPTION_SORT)
 		choices_add_columns(out, sorted_type(options));
-	if (id == OPTION_BY) {
-		choices_add(out, grouping_names[BY_CGROUP], NULL, BY_CGROUP);
-		choices_add(out, grouping_names[BY_PROCESS], NULL, BY_PROCESS);
-	}
+	for (size_t i = 0; id == OPTION_BY && i < ARRAY_SIZE(listings); i++)
+		choices_add(out, grouping_names[listings[i]], NULL, listings[i]);
 }
 
 const struct command watch_command = {
@@ -332,7 +361,7 @@ const struct command watch_command = {
 	.tables = table_names,
 	.option_help = {
 		[OPTION_PID] = "Only these processes, until they end",
-		[OPTION_BY] = "List by cgroup (the default) or by process",
+		[OPTION_BY] = "By cgroup (the default), process, unit, container or pod",
 		[OPTION_OUTPUT] = "Write to FILE, tick by tick",
 		[OPTION_DURATION] = "End after this long: 10s, 5m",
 	},

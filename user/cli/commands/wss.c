@@ -66,8 +66,11 @@ static int choose_method(struct measurement *measurement)
 /* `touched` is used with idle-page tracking only. */
 static int survey(struct measurement *measurement, bool (*touched)(void *, uint64_t), bool verbose)
 {
-	const struct collector_request request = { .verbose = verbose,
-						   .survey = &measurement->survey };
+	const struct collector_request request = {
+		.verbose = verbose,
+		.survey = &measurement->survey,
+		.cmdlines = options_cmdlines(measurement->options),
+	};
 	int err;
 
 	touch_survey_free(&measurement->survey);
@@ -189,6 +192,11 @@ static int end(struct measurement *measurement)
 	set->disturbs =
 		idle ? "Its pages were marked idle, which affects other users of idle-page tracking but not reclaim." :
 		       "Its accessed bits were cleared, so reclaim takes its untouched pages for colder than they were.";
+	ARRAY_FOR_EACH(row, &set->processes) {
+		const struct process *process = snapshot_process(measurement->snapshot, row->pid);
+
+		row->cmdline = process ? process->cmdline : NULL;
+	}
 	add_charges(measurement);
 	return state_limits(measurement);
 }
@@ -251,9 +259,10 @@ static int run(const struct options *options)
 const struct command wss_command = {
 	.name = "wss",
 	.summary = "Measure how much of their memory processes really use",
-	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(SORT) | OPTION(TOP) |
-		   OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) | OPTION(DURATION) |
-		   OPTION(METHOD) | OPTION(MAX_MEMORY) | OPTION(THREADS) | OPTION(SOURCE),
+	.options = OPTION(TERSE) | OPTION(VERBOSE) | FILTERS | OPTION(CMDLINE) | OPTION(SORT) |
+		   OPTION(TOP) | OPTION(FORMAT) | OPTION(BYTES) | OPTION(OUTPUT) |
+		   OPTION(DURATION) | OPTION(METHOD) | OPTION(MAX_MEMORY) | OPTION(THREADS) |
+		   OPTION(SOURCE),
 	.needs_census = true,
 	.formats = FORMAT(TEXT) | FORMAT(JSON) | FORMAT(CSV),
 	.option_help = { [OPTION_DURATION] = "Watch for this long: 10s by default" },

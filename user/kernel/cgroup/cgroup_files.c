@@ -18,6 +18,8 @@
 struct figures {
 	struct cgroup row;
 	int64_t inactive_file;
+	int64_t active_file;
+	int64_t slab_reclaimable; /* v1 has no such figure */
 };
 
 /* A line that starts with `prefix` holds the figure at `offset`. */
@@ -30,7 +32,7 @@ struct line_key {
 	{                                                                                          \
 		prefix, offsetof(struct figures, member)                                           \
 	}
-#define KEYS_MAX 6
+#define KEYS_MAX 8
 
 struct source {
 	const char *name;
@@ -42,7 +44,7 @@ static const struct source v1_sources[CGROUP_FILES_MAX] = {
 	{ "memory.stat",
 	  { KEY("total_cache ", row.file), KEY("total_rss ", row.anon),
 	    KEY("total_shmem ", row.shmem), KEY("total_swap ", row.swap),
-	    KEY("total_inactive_file ", inactive_file) } },
+	    KEY("total_inactive_file ", inactive_file), KEY("total_active_file ", active_file) } },
 	{ "memory.usage_in_bytes", { KEY("", row.usage) } },
 	{ "memory.limit_in_bytes", { KEY("", row.limit) } },
 	{ "memory.kmem.usage_in_bytes", { KEY("", row.kernel) } },
@@ -54,8 +56,8 @@ static const struct source v1_sources[CGROUP_FILES_MAX] = {
 static const struct source v2_sources[CGROUP_FILES_MAX] = {
 	{ "memory.stat",
 	  { KEY("anon ", row.anon), KEY("file ", row.file), KEY("kernel ", row.kernel),
-	    KEY("sock ", row.sock), KEY("shmem ", row.shmem),
-	    KEY("inactive_file ", inactive_file) } },
+	    KEY("sock ", row.sock), KEY("shmem ", row.shmem), KEY("inactive_file ", inactive_file),
+	    KEY("active_file ", active_file), KEY("slab_reclaimable ", slab_reclaimable) } },
 	{ "memory.current", { KEY("", row.usage) } },
 	{ "memory.max", { KEY("", row.limit) } },
 	{ "memory.swap.current", { KEY("", row.swap) } },
@@ -193,6 +195,8 @@ static void derive(struct figures *figures, bool unified, bool top)
 		row->swap_limit = value_subtract(row->swap_limit, row->limit);
 	if (row->usage != UNKNOWN && figures->inactive_file != UNKNOWN)
 		row->working_set = MAX(row->usage - figures->inactive_file, 0);
+	row->reclaimable = value_add(value_add(figures->inactive_file, figures->active_file),
+				     figures->slab_reclaimable);
 }
 
 static void read_bounds(const struct cgroup_hierarchy *hierarchy, const char *directory,
@@ -230,7 +234,7 @@ int cgroup_files_read(struct cgroup_files *files, struct cgroup_hierarchy *hiera
 		      const char *directory, struct cgroup *out)
 {
 	const struct source *sources = hierarchy->unified ? v2_sources : v1_sources;
-	struct figures figures = { .row = *out, .inactive_file = UNKNOWN };
+	struct figures figures = { .row = *out, .inactive_file = UNKNOWN, .active_file = UNKNOWN };
 	bool top = strcmp(directory, ".") == 0;
 	char text[FILE_BYTES];
 

@@ -234,6 +234,8 @@ static void describe_kill(struct cgroup_history *history, const struct trace_eve
 	event->anon = kill->anon * (int64_t)PAGE_BYTES;
 	event->file = kill->file * (int64_t)PAGE_BYTES;
 	event->shmem = kill->shmem * (int64_t)PAGE_BYTES;
+	event->uid = kill->uid;
+	event->with_group = kill->with_group;
 	event->asker_pid = kill->asker_pid ? kill->asker_pid : UNKNOWN;
 	event->asker_comm = names_add(names, kill->asker_comm);
 	if (kill->constraint == KILL_UNKNOWN || kill->constraint >= ARRAY_SIZE(constraints))

@@ -22,6 +22,8 @@ enum statistic {
 	KERNEL,
 	SOCK,
 	INACTIVE_FILE,
+	ACTIVE_FILE,
+	SLAB_RECLAIMABLE,
 	STATISTICS,
 };
 
@@ -32,6 +34,8 @@ static const char *const items[STATISTICS] = {
 	[KERNEL] = "memcg_stat_item.MEMCG_KMEM",
 	[SOCK] = "memcg_stat_item.MEMCG_SOCK",
 	[INACTIVE_FILE] = "node_stat_item.NR_INACTIVE_FILE",
+	[ACTIVE_FILE] = "node_stat_item.NR_ACTIVE_FILE",
+	[SLAB_RECLAIMABLE] = "node_stat_item.NR_SLAB_RECLAIMABLE_B",
 };
 
 /* What a cgroup and those below it have counted, and not yet added to their ancestors' sums. */
@@ -106,7 +110,7 @@ static int64_t statistic(const struct walk *walk, uint64_t memcg, const struct s
 	return value_product(MAX((int64_t)(read_slot(reader, state, walk->places[which]) +
 					   sums->unflushed[which]),
 				 0),
-			     PAGE);
+			     which == SLAB_RECLAIMABLE ? 1 : PAGE);
 }
 
 /* A bound that is not set is the largest number of pages, and so UNKNOWN. */
@@ -169,6 +173,9 @@ static void read_statistics(const struct walk *walk, uint64_t memcg, const struc
 	row->shmem = statistic(walk, memcg, sums, SHMEM);
 	row->kernel = statistic(walk, memcg, sums, KERNEL);
 	row->sock = walk->unified ? statistic(walk, memcg, sums, SOCK) : UNKNOWN;
+	row->reclaimable =
+		value_add(value_add(inactive, statistic(walk, memcg, sums, ACTIVE_FILE)),
+			  walk->unified ? statistic(walk, memcg, sums, SLAB_RECLAIMABLE) : 0);
 	row->oom_kills = sums->oom_kills;
 	/* Nothing is charged to the root's own counter. */
 	if (!row->path[1]) {

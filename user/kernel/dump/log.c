@@ -52,6 +52,8 @@ static void note_panic(struct snapshot *snapshot, const char *reason, const stru
 	snapshot->panic = !oom				? PANIC_OTHER :
 			  log->pending.limit != UNKNOWN ? PANIC_CGROUP_OOM :
 							  PANIC_OOM;
+	if (oom && log->pending.limit != UNKNOWN)
+		snapshot->panic_cgroup = names_add(&snapshot->names, log->pending.limit_cgroup);
 }
 
 static int parse_record(const struct ring *ring, uint64_t id, struct kill_log *log)

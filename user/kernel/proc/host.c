@@ -62,16 +62,19 @@ bool host_page_size_fits(void)
 	return sysconf(_SC_PAGESIZE) == (long)PAGE_BYTES;
 }
 
-/* Only the local file: a directory service may be the very thing that is down. */
-static void name_users(struct snapshot *snapshot)
+void host_name_users(struct snapshot *snapshot)
 {
 	AUTO(stream_close) FILE *file = fopen("/etc/passwd", "re");
 	const struct passwd *user;
 
-	while (file && (user = fgetpwent(file)))
+	while (file && (user = fgetpwent(file))) {
 		ARRAY_FOR_EACH(process, &snapshot->processes)
 			if (!process->user && process->uid == user->pw_uid)
 				process->user = names_add(&snapshot->names, user->pw_name);
+		ARRAY_FOR_EACH(event, &snapshot->events)
+			if (!event->user && event->uid == user->pw_uid)
+				event->user = names_add(&snapshot->names, user->pw_name);
+	}
 }
 
 int64_t host_uid_of(const char *name)
@@ -98,5 +101,4 @@ void host_describe(struct snapshot *snapshot)
 	}
 	if (!textfile_first_line("/proc/sys/kernel/random/boot_id", boot_id, sizeof(boot_id)))
 		snapshot->boot_id = names_add(&snapshot->names, boot_id);
-	name_users(snapshot);
 }

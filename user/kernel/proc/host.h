@@ -24,6 +24,10 @@ bool host_is_xen_pv(void);
 
 bool host_page_size_fits(void);
 
+/* Of its processes and victims, by /etc/passwd: a directory service may be the thing that is down.
+ */
+void host_name_users(struct snapshot *snapshot);
+
 /* By /etc/passwd alone. UNKNOWN if that lacks the user. */
 int64_t host_uid_of(const char *name);
 

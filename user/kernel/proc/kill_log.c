@@ -10,7 +10,10 @@
 #include "kernel/proc/host.h"
 
 #define RECORD_BYTES 8192
+#define STATISTICS "Memory cgroup stats for " /* then its path, and a colon */
 #define KILLED ": Killed process "
+/* No message ends the kills of a group, but they follow one another closely. */
+#define GROUP_GAP_NS (NS_PER_S / 2)
 
 /* The text between two marks, or NULL. */
 static const char *between(struct names *names, const char *text, const char *from, const char *to)
@@ -33,6 +36,7 @@ void kill_log_begin(struct kill_log *log)
 {
 	names_free(&log->names);
 	log->names = (struct names){ 0 };
+	log->group_until_ns = 0;
 	log->pending =
 		(struct memory_event){ .limit = UNKNOWN, .limit_usage = UNKNOWN, .pid = UNKNOWN };
 }
@@ -60,22 +64,56 @@ static void parse_summary(struct kill_log *log, const char *text)
 		event->nodes = between(&log->names, text, ",mems_allowed=", ",global_oom");
 }
 
+/* Those that only went with their group go first, so that the chosen one stays. */
+static void make_room(struct snapshot *snapshot)
+{
+	struct memory_event *events = snapshot->events.items;
+	size_t dropped = 0;
+
+	if (snapshot->events.count < KILL_LOG_EVENTS_MAX)
+		return;
+	for (size_t i = snapshot->events.count; i--;)
+		dropped = events[i].with_group ? i : dropped;
+	snapshot->events.count--;
+	memmove(events + dropped, events + dropped + 1,
+		(snapshot->events.count - dropped) * sizeof(*events));
+}
+
+/* The kill before this message was the chosen one, whatever it seemed to be. */
+static void begin_group(struct kill_log *log, int64_t time_ns)
+{
+	struct snapshot *snapshot = log->snapshot;
+
+	if (snapshot->events.count)
+		snapshot->events.items[snapshot->events.count - 1].with_group = false;
+	log->chosen_pid = log->last_pid;
+	log->group_until_ns = time_ns + GROUP_GAP_NS;
+}
+
 static int add_kill(struct kill_log *log, const char *text, int64_t time_ns)
 {
 	struct snapshot *snapshot = log->snapshot;
 	const int64_t pid = strtoll(text, NULL, 10);
 	const struct memory_event *dump = &log->pending;
+	const bool with_group = time_ns < log->group_until_ns && pid != dump->pid;
+	const char *uid = strstr(text, ", UID:");
 	struct names *names = &snapshot->names;
 	struct memory_event *event;
 
-	if (snapshot->events.count == KILL_LOG_EVENTS_MAX)
-		memmove(snapshot->events.items, snapshot->events.items + 1,
-			--snapshot->events.count * sizeof(*event));
+	/* The chosen one is logged again with its group. */
+	if (time_ns < log->group_until_ns && pid == log->chosen_pid)
+		return 0;
+	if (with_group)
+		log->group_until_ns = time_ns + GROUP_GAP_NS;
+	log->last_pid = pid;
+	make_room(snapshot);
 	event = events_add(&snapshot->events.any, names, EVENT_OOM_KILL, time_ns);
 	if (!event)
 		return -ENOMEM;
 	event->pid = log->shares_our_pids ? pid : UNKNOWN;
 	event->comm = between(names, text, " (", ") total-vm:");
+	event->uid = uid ? (int64_t)(uint32_t)strtoull(uid + strlen(", UID:"), NULL, 10) : UNKNOWN;
+	event->with_group = with_group;
 	event->anon = kilobytes_after(text, ", anon-rss:");
 	event->file = kilobytes_after(text, ", file-rss:");
 	event->shmem = kilobytes_after(text, ", shmem-rss:");
@@ -107,8 +145,16 @@ int kill_log_take(struct kill_log *log, const char *text, int64_t uptime_ns)
 	} else if (after(text, "memory: usage ")) {
 		log->pending.limit_usage = kilobytes_after(text, "usage ");
 		log->pending.limit = kilobytes_after(text, ", limit ");
+	} else if (after(text, STATISTICS)) {
+		/* Before a panic, only this names the cgroup. */
+		log->pending.limit_cgroup =
+			names_format(&log->names, "%.*s",
+				     (int)MAX(strcspn(text + strlen(STATISTICS), "\n"), 1) - 1,
+				     text + strlen(STATISTICS));
 	} else if (after(text, "oom-kill:constraint=CONSTRAINT_") && !log->by_hand) {
 		parse_summary(log, after(text, "oom-kill:constraint=CONSTRAINT_"));
+	} else if (after(text, "Tasks in ") && strstr(text, "memory.oom.group")) {
+		begin_group(log, log->boot_ns + uptime_ns);
 	} else if (strstr(text, KILLED) && strcasestr(text, "out of memory")) {
 		return add_kill(log, strstr(text, KILLED) + strlen(KILLED),
 				log->boot_ns + uptime_ns);

@@ -10,9 +10,13 @@ struct kill_log {
 	struct snapshot *snapshot;
 	int64_t boot_ns;      /* since the epoch */
 	bool shares_our_pids; /* the log has those of the initial namespace */
-	struct memory_event
-		pending; /* from the dump that comes before a kill, if it is not rate-limited */
+	/* From the dump that comes before a kill, if it is not rate-limited. */
+	struct memory_event pending;
 	bool by_hand;
+	int64_t last_pid;
+	/* Under memory.oom.group: who was chosen, and until when a kill is one of that group. */
+	int64_t chosen_pid;
+	int64_t group_until_ns;
 	struct names names;
 };
 

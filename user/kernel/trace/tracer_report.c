@@ -209,8 +209,11 @@ static int sum_cgroups(const struct tracer *tracer, uint16_t *row_of, struct tra
 		}
 		row = &out->rows.items[row_of[cgroup] - 1];
 		add_slot(&row->traced, slot, kind == SLOT_PROCESS && !slot->ended);
-		if (kind == SLOT_CGROUP)
-			row->peak = read_peak(&slot->peak_pages, tick);
+		if (kind != SLOT_CGROUP)
+			continue;
+		row->peak = read_peak(&slot->peak_pages, tick);
+		row->needed_least = read_peak(&slot->needed.least_pages, tick);
+		row->needed_most = read_peak(&slot->needed.most_pages, tick);
 	}
 	return 0;
 }

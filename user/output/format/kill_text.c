@@ -49,6 +49,8 @@ const char *kill_text(struct names *names, const struct memory_event *kill)
 {
 	const char *victim = kill_victim_text(names, kill), *cause = kill_cause_text(names, kill);
 
+	if (kill->with_group)
+		return names_format(names, "%s with its whole group (memory.oom.group)", victim);
 	/* A container's path is long enough once. */
 	if (cause && kill->limit != UNKNOWN && kill->cgroup && kill->limit_cgroup &&
 	    strcmp(kill->cgroup, kill->limit_cgroup) == 0)

@@ -15,34 +15,48 @@
 #define STATES                                                                                     \
 	"The state is both for what each snapshot has, new for what only the second has, and gone for what only the first has."
 
-/* Of a change in the direction of `sign`. */
-static void write_culprit(FILE *out, const struct diff *diff, int sign)
+struct mover {
+	const struct process *process;
+	int64_t bytes; /* how far it went in its direction */
+};
+
+/* The process that changed most in the direction of `sign`. */
+static struct mover find_mover(const struct diff_rows *table, int sign)
 {
-	const struct diff_rows *table = &diff->tables[TABLE_PROCESSES];
-	AUTO(names_free) struct names names = { 0 };
-	const struct process *most = NULL;
-	int64_t most_bytes = 0;
+	struct mover most = { 0 };
 
 	for (size_t i = 0; i < table->rows.count; i++) {
 		const struct process *row = row_at(&table->type, &table->rows, i);
-		const int64_t mapped =
-			row->usage.weighted != UNKNOWN ? row->usage.weighted : row->resident;
-		const int64_t bytes = value_add(mapped, row->held == UNKNOWN ? 0 : row->held);
+		const int64_t bytes = value_add(diff_change(&table->type, row)->bytes,
+						row->held == UNKNOWN ? 0 : row->held);
 
-		if (bytes != UNKNOWN && bytes * sign > most_bytes * sign) {
-			most = row;
-			most_bytes = bytes;
-		}
+		if (bytes != UNKNOWN && bytes * sign > most.bytes)
+			most = (struct mover){ row, bytes * sign };
 	}
-	if (!most || labs(most_bytes) < NAMED_FROM_BYTES)
+	return most;
+}
+
+/* What is in use in all says little here, as page cache gives way to a process that grows. */
+static void write_culprit(FILE *out, const struct diff *diff)
+{
+	const struct diff_rows *table = &diff->tables[TABLE_PROCESSES];
+	const struct mover riser = find_mover(table, 1), faller = find_mover(table, -1);
+	const bool grew = riser.bytes >= faller.bytes;
+	const struct mover most = grew ? riser : faller;
+	AUTO(names_free) struct names names = { 0 };
+	const struct process *process = most.process;
+	const struct change *change;
+
+	if (!process || most.bytes < NAMED_FROM_BYTES)
 		return;
-	html_print(out, " Of the processes, <strong>%s</strong> %s most, by %s%s.",
-		   process_label(&names,
-				 names_format(&names, "%s (%ld)", most->comm ?: "?", most->pid),
-				 most->cgroup, &most->named, NULL),
-		   sign > 0 ? "grew" : "shrank", html_size(labs(most_bytes)).text,
-		   diff_change(&table->type, most)->presence == PRESENCE_GONE ? ", as it ended" :
-										"");
+	change = diff_change(&table->type, process);
+	html_print(
+		out, " Of the processes, <strong>%s</strong> %s most, by %s%s%s.",
+		process_label(&names,
+			      names_format(&names, "%s (%ld)", process->comm ?: "?", process->pid),
+			      process->cgroup, &process->named, NULL),
+		grew ? "grew" : "shrank", change->measure ? "~" : "", html_size(most.bytes).text,
+		change->presence == PRESENCE_GONE ? ", as it ended" : "");
 }
 
 static void write_figures(FILE *out, const struct diff *diff)
@@ -75,7 +89,7 @@ static void write_headline(FILE *out, const struct diff *diff)
 	if (diff->sheet.lines[most])
 		html_print(out, " The largest change is in %s, %s.", line_infos[most].name,
 			   html_change(diff->sheet.lines[most]).text);
-	write_culprit(out, diff, used != UNKNOWN && used < 0 ? -1 : 1);
+	write_culprit(out, diff);
 	html_print(out, "</p>\n");
 }
 

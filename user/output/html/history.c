@@ -49,7 +49,7 @@ static void write_headline(FILE *out, const struct history *history)
 
 	ARRAY_FOR_EACH(event, &history->events) {
 		kills += event_is(event, EVENT_OOM_KILL);
-		kill = event_is(event, EVENT_OOM_KILL) ? event : kill;
+		kill = kill_to_tell(kill, event);
 	}
 	html_print(out, "<p id=verdict class='note %s'>", kill ? "alarm" : "");
 	if (culprit)

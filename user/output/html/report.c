@@ -37,6 +37,19 @@ static int write_verdict(FILE *out, const struct snapshot *snapshot)
 	return 0;
 }
 
+static int write_chosen_cgroup(FILE *out, const struct view *view)
+{
+	AUTO(memory_free) char *words = text_chosen_cgroup_sentences(view);
+
+	if (!words)
+		return -ENOMEM;
+	if (*words) {
+		words[strlen(words) - 1] = '\0';
+		html_print(out, "<p id=chosen class=note>%s</p>\n", words + 1);
+	}
+	return 0;
+}
+
 static void write_figures(FILE *out, const struct snapshot *snapshot)
 {
 	const struct system *system = &snapshot->system;
@@ -260,7 +273,7 @@ int html_write_report(FILE *out, const struct view *view)
 			   lround(snapshot->trace.seconds * 1000),
 			   style_count(snapshot->trace.lost).text);
 	html_end_header(out);
-	err = write_verdict(out, snapshot);
+	err = write_verdict(out, snapshot) ?: write_chosen_cgroup(out, view);
 	if (err)
 		return err;
 	write_figures(out, snapshot);

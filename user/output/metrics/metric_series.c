@@ -256,7 +256,9 @@ static void add_cgroups(struct series_set *set, const struct snapshot *snapshot)
 static void add_summary(struct series_set *set, const struct snapshot *snapshot)
 {
 	AUTO(dead_cgroups_free) struct dead_cgroups dead_cgroups = { 0 };
-	const bool sees_cgroups = snapshot->cgroups.count;
+	/* Only a census finds removed cgroups. */
+	const bool sees_cgroups =
+		snapshot->cgroups.count && !snapshot_is_from(snapshot, SOURCE_PROC);
 
 	set->exhausted |= dead_cgroups_fill(&dead_cgroups, snapshot) != 0;
 	set->summary = (struct metric_summary){

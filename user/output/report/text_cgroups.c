@@ -109,19 +109,43 @@ static void write_charges(struct paragraph *text, const struct cgroup *cgroup)
 
 void text_write_chosen_cgroup(FILE *out, const struct style *style, const struct view *view)
 {
-	const char *path = view->query.filter.cgroup;
-	const struct cgroup *cgroup = path ? snapshot_cgroup(view->snapshot, path) : NULL;
-	const struct memory_event *kill = snapshot_last_kill_in(view->snapshot, path);
+	const struct filter *filter = &view->query.filter;
+	const struct filter whole = { .cgroup = filter->cgroup, .label = filter->label };
+	const struct cgroup *cgroup =
+		whole.cgroup ? snapshot_cgroup(view->snapshot, whole.cgroup) : NULL;
+	const struct memory_event *kill = snapshot_last_kill_in(view->snapshot, &whole);
 	struct paragraph text = { .out = out, .style = style, .indent = 2 };
 	AUTO(names_free) struct names names = { 0 };
 
-	if (!cgroup)
+	if (!whole.cgroup || (!cgroup && !kill))
 		return;
 	(void)fputc('\n', out);
-	paragraph_words(&text, "%s", cgroup_capital_title(&names, cgroup->path, &cgroup->named));
-	write_charges(&text, cgroup);
+	if (cgroup) {
+		paragraph_words(&text, "%s",
+				cgroup_capital_title(&names, cgroup->path, &cgroup->named));
+		write_charges(&text, cgroup);
+	} else {
+		paragraph_words(&text, "%s is gone.",
+				cgroup_capital_title(&names, whole.cgroup, &kill->named));
+	}
 	if (kill)
-		paragraph_words(&text, "The last, at %s, was of %s.", kill->time,
-				kill_text(&names, kill));
+		paragraph_words(&text, "The last%s, at %s, was of %s.",
+				cgroup && cgroup->oom_kills > 0 ? "" : " OOM kill there",
+				kill->time, kill_text(&names, kill));
 	paragraph_end(&text);
+}
+
+char *text_chosen_cgroup_sentences(const struct view *view)
+{
+	char *words = NULL;
+	size_t length;
+	FILE *stream = open_memstream(&words, &length);
+
+	if (!stream)
+		return NULL;
+	text_write_chosen_cgroup(stream, &(struct style){ .unicode = true, .width = SIZE_MAX },
+				 view);
+	if (fclose(stream))
+		memory_free(&words);
+	return words;
 }

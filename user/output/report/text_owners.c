@@ -75,17 +75,39 @@ static const char *describe_owner(struct names *names, const void *row, const vo
 static int rank_by_cost(const struct view *view, struct owners *ranked, struct selection *rows)
 {
 	AUTO(selection_free) struct selection all = { 0 };
-	int err =
-		selection_fill(&all, &process_rows, &view->snapshot->processes.any, &view->query.filter) ?:
-			owners_fill(ranked, &all,
-				    !view->query.top && !view->snapshot->verbose &&
-					    !filter_picks_processes(&view->query.filter) &&
-					    !selection_has_requested(&all));
+	const struct filter *filter = &view->query.filter;
+	int err = selection_fill(&all, &process_rows, &view->snapshot->processes.any, filter);
 
+	if (!err)
+		err = owners_fill(ranked, &all,
+				  !view->query.top && !view->snapshot->verbose &&
+					  !filter_picks_processes(filter) &&
+					  !selection_has_requested(&all));
 	rows->type = &process_rows;
 	ARRAY_FOR_EACH(owner, &ranked->list)
 		err = err ?: selection_add(rows, owner);
 	return err;
+}
+
+static bool lacks_weighted(const struct selection *rows, size_t shown)
+{
+	const struct column *weighted = column_named(rows->type, "weighted");
+	bool lacks = false;
+
+	for (size_t i = 0; i < MIN(shown, rows->rows.count); i++)
+		lacks |= !column_is_known(weighted, rows->rows.items[i]);
+	return lacks;
+}
+
+static void add_sizes(struct text_layout *layout, const struct selection *rows, size_t shown)
+{
+	text_layout_add(layout, "pid|processes");
+	if (lacks_weighted(rows, shown))
+		text_layout_add_known(layout, "resident weighted unique swap", rows);
+	else
+		text_layout_add(layout, "weighted unique shared swap");
+	text_layout_add_known(layout, "held", rows);
+	text_layout_add(layout, "page_tables virtual");
 }
 
 static int write_costliest(FILE *out, const struct style *style, const struct view *view)
@@ -98,9 +120,7 @@ static int write_costliest(FILE *out, const struct style *style, const struct vi
 	int64_t shown = 0;
 	int err = rank_by_cost(view, &ranked, &rows);
 
-	text_layout_add(&layout, "pid weighted unique shared swap");
-	text_layout_add_known(&layout, "held", &rows);
-	text_layout_add(&layout, "page_tables virtual");
+	add_sizes(&layout, &rows, limit);
 	if (style->width >= WIDTH_FOR_USER)
 		text_layout_add(&layout, "user");
 	(void)fputc('\n', out);
@@ -109,20 +129,10 @@ static int write_costliest(FILE *out, const struct style *style, const struct vi
 		shown += ranked.list.items[i].members;
 	if (!err && ranked.list.count > limit)
 		(void)fprintf(out,
-			      "(%" PRId64
-			      " of %zu processes, by weighted + held; --top N lists more)\n",
-			      shown, owners(view)->matched);
+			      "(%" PRId64 " of %zu processes, by %s + held; --top N lists more)\n",
+			      shown, owners(view)->matched,
+			      lacks_weighted(&rows, limit) ? "size" : "weighted");
 	return err;
-}
-
-static bool lacks_weighted(const struct selection *rows, size_t shown)
-{
-	const struct column *weighted = column_named(rows->type, "weighted");
-	bool lacks = false;
-
-	for (size_t i = 0; i < shown; i++)
-		lacks |= !column_is_known(weighted, rows->rows.items[i]);
-	return lacks;
 }
 
 int text_write_owners(FILE *out, const struct style *style, const struct view *view)
@@ -136,15 +146,9 @@ int text_write_owners(FILE *out, const struct style *style, const struct view *v
 
 	if (!shown)
 		return 0;
-	text_layout_add(&layout, "pid|processes");
-	if (lacks_weighted(rows, shown))
-		text_layout_add_known(&layout, "resident weighted unique swap", rows);
-	else if (!sort && rows->type == &process_rows)
+	if (!sort && rows->type == &process_rows)
 		return write_costliest(out, style, view);
-	else
-		text_layout_add(&layout, "weighted unique shared swap");
-	text_layout_add_known(&layout, "held", rows);
-	text_layout_add(&layout, "page_tables virtual");
+	add_sizes(&layout, rows, shown);
 	if (sort && sort->type != COLUMN_TEXT)
 		text_layout_add_sorted(&layout, sort->name);
 	add_name(&layout, style);

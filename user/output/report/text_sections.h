@@ -29,6 +29,9 @@ void text_write_sheet(FILE *out, const struct style *style, const struct snapsho
 
 /* Each begins with a blank line, and writes nothing if it has nothing to say. */
 void text_write_chosen_cgroup(FILE *out, const struct style *style, const struct view *view);
+/* The same without wrapping, for the caller to free. Empty if none is chosen; NULL without memory.
+ */
+char *text_chosen_cgroup_sentences(const struct view *view);
 int text_write_owners(FILE *out, const struct style *style, const struct view *view);
 int text_write_cgroups(FILE *out, const struct style *style, const struct view *view);
 int text_write_holdings(FILE *out, const struct style *style, const struct view *view);

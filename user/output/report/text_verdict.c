@@ -7,6 +7,7 @@
 #include "base/calendar.h"
 #include "base/cleanup.h"
 #include "model/cgroup_label.h"
+#include "model/cgroup_search.h"
 #include "output/format/change_text.h"
 #include "output/format/kill_text.h"
 #include "output/format/paragraph.h"
@@ -87,17 +88,25 @@ static void write_last_kill(struct paragraph *text, const struct snapshot *snaps
 static void write_panic(struct paragraph *text, const struct snapshot *snapshot)
 {
 	const int64_t unseen = snapshot->sheet.lines[LINE_PROCESS_UNSEEN];
+	const struct filter limited = { .cgroup = snapshot->panic_cgroup };
+	AUTO(names_free) struct names names = { 0 };
 	const struct process *largest = NULL;
 
 	if (!snapshot_panicked_for_memory(snapshot)) {
 		paragraph_words(text, "The kernel panicked, but not in the OOM killer.");
 		return;
 	}
-	paragraph_words(text, "The kernel panicked in the OOM killer, as %s.",
-			strcmp(snapshot->panic, PANIC_OOM) == 0 ? "memory had run out" :
-								  "a cgroup had reached its limit");
+	if (strcmp(snapshot->panic, PANIC_OOM) == 0)
+		paragraph_words(text,
+				"The kernel panicked in the OOM killer, as memory had run out.");
+	else
+		paragraph_words(
+			text, "The kernel panicked in the OOM killer, as %s had reached its limit.",
+			snapshot_cgroup_title(&names, snapshot, snapshot->panic_cgroup) ?:
+											  "a cgroup");
 	ARRAY_FOR_EACH(process, &snapshot->processes)
-		if (!largest || process_cost(process) > process_cost(largest))
+		if (filter_matches_cgroup(&limited, process->cgroup) &&
+		    (!largest || process_cost(process) > process_cost(largest)))
 			largest = process;
 	if (largest && unseen > process_cost(largest))
 		paragraph_words(
@@ -105,8 +114,8 @@ static void write_panic(struct paragraph *text, const struct snapshot *snapshot)
 			"The largest process is unknown: %s belongs to processes that the dump lacks.",
 			style_size(text->style, unseen).text);
 	else if (largest)
-		paragraph_words(text, "The largest process was %s (%" PRId64 "), with %s.",
-				largest->comm ?: "?", largest->pid,
+		paragraph_words(text, "%s largest process was %s (%" PRId64 "), with %s.",
+				limited.cgroup ? "Its" : "The", largest->comm ?: "?", largest->pid,
 				style_size(text->style, process_cost(largest)).text);
 }
 

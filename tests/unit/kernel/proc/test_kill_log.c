@@ -13,6 +13,7 @@
 	"6,3,5000002,-;oom-kill:constraint=CONSTRAINT_" constraint                                 \
 	",nodemask=(null),cpuset=/,mems_allowed=1-2," where                                        \
 	",task_memcg=/pod/a,task=my dd,pid=812,uid=0\n"
+#define GROUP "6,5,6000000,-;Tasks in /pod are going to be killed due to memory.oom.group set\n"
 #define KILLED(priority, pid)                                                                      \
 	priority                                                                                   \
 		",4,6000000,-;Memory cgroup out of memory: Killed process " pid                    \
@@ -49,6 +50,7 @@ static void test_a_kill_in_a_cgroup(void **state UNUSED)
 	assert_string_equal(kill->cgroup, "/pod/a");
 	assert_string_equal(kill->limit_cgroup, "/pod");
 	assert_int_equal(kill->limit, 100 * MIB);
+	assert_int_equal(kill->uid, 0);
 	assert_int_equal(kill->resident, (101888 + 1792 + 4) * KIB);
 }
 
@@ -61,6 +63,31 @@ static void test_a_kill_whose_dump_was_rate_limited_has_no_cause(void **state UN
 	assert_string_equal(snapshot->events.items[0].nodes, "1-2");
 	assert_int_equal(snapshot->events.items[1].pid, 813);
 	assert_null(snapshot->events.items[1].constraint);
+}
+
+static void test_the_chosen_one_outlasts_its_group(void **state UNUSED)
+{
+	AUTO(snapshot_free)
+	struct snapshot *snapshot =
+		PARSE(ASKED("0"), USAGE, SUMMARY("MEMCG", "oom_memcg=/pod"), KILLED("3", "812"),
+		      GROUP, KILLED("3", "1"), KILLED("3", "2"), KILLED("3", "3"), KILLED("3", "4"),
+		      KILLED("3", "812"), KILLED("3", "5"), KILLED("3", "6"), KILLED("3", "7"),
+		      KILLED("3", "8"), KILLED("3", "9"));
+
+	assert_int_equal(snapshot_last_kill(snapshot)->pid, 812);
+	assert_int_equal(snapshot_last_kill(snapshot)->limit, 100 * MIB);
+	ARRAY_FOR_EACH(event, &snapshot->events)
+		assert_int_equal(event->with_group, event != snapshot->events.items);
+}
+
+static void test_the_cgroup_is_known_without_a_victim(void **state UNUSED)
+{
+	struct kill_log log = { 0 };
+
+	kill_log_begin(&log);
+	assert_int_equal(kill_log_take(&log, "Memory cgroup stats for /a:b/c:", 0), 0);
+	assert_string_equal(log.pending.limit_cgroup, "/a:b/c");
+	names_free(&log.names);
 }
 
 static void test_the_sysrq_key_is_no_shortage(void **state UNUSED)
@@ -85,6 +112,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_a_kill_in_a_cgroup),
 		cmocka_unit_test(test_a_kill_whose_dump_was_rate_limited_has_no_cause),
+		cmocka_unit_test(test_the_chosen_one_outlasts_its_group),
+		cmocka_unit_test(test_the_cgroup_is_known_without_a_victim),
 		cmocka_unit_test(test_the_sysrq_key_is_no_shortage),
 		cmocka_unit_test(test_what_a_program_logs_is_no_kill),
 	};
