@@ -49,6 +49,10 @@ class Tasks(CulpritTest):
         self.assertGreaterEqual(tree["bytes"], self.took / 2)
         self.assert_remedy("mappings", f"{count} mappings, held by workload", self.release)
 
+    def test_shared_mappings_with_their_inodes(self):
+        self.lose_to("shared_mappings", 20000)
+        self.assert_blamed("mappings", 20000, margin=0.01)
+
 
 @guest_only
 class Files(CulpritTest):
@@ -63,6 +67,24 @@ class Files(CulpritTest):
     def test_files_of_proc_with_their_buffers(self):
         self.lose_to("open_files", 3000, "/proc/self/status", 0)
         self.assert_blamed("open_files", 3003)
+
+    def test_unlinked_files_on_tmpfs(self):
+        self.lose_to("open_files", 20000, f"{machine.memory_folder(self)}/", 0)
+        self.assert_blamed("open_files", 20003)
+        self.assertEqual([row for row in self.after.holdings("tmpfs_inodes")
+                          if row["count"] > 10000], [])
+
+    def test_a_table_that_one_high_number_made_large(self):
+        self.lose_to("wide_table", 1000000)
+        rows = self.after.holdings("open_files", self.holder.pid)
+        self.assert_near(sum(row["bytes"] for row in rows), 8 * MIB, MIB / 2, "2^20 pointers")
+
+    def test_idle_sockets_in_unread_messages(self):
+        self.lose_to("idle_sockets_in_flight", 3000)
+        (row,) = [row for row in self.after.holdings("open_files", self.holder.pid)
+                  if row["name"] == "files in unread messages"]
+        self.assertEqual(row["count"], 3000)
+        self.assertGreater(row["bytes"], 3000 * (object_bytes("UDP") + object_bytes("filp")))
 
     def test_inherited_files_count_once(self):
         self.lose_to("open_files", 30000, "eventfds", 3)
@@ -79,6 +101,8 @@ class Files(CulpritTest):
     def test_locks(self):
         self.lose_to("file_locks", 30000)
         self.assert_blamed("file_locks", 30000, "open_files")
+        self.assertEqual([row["pids"] for row in self.after.holdings("file_locks")],
+                         [[self.holder.pid]])
 
     def test_inotify_instances_on_the_same_files(self):
         folder = machine.memory_folder(self)
@@ -140,6 +164,11 @@ class Namespaces(CulpritTest):
                 self.assertEqual({row["name"] for row in self.after.holdings("namespaces")}, {name})
             self.doCleanups()
 
+    def test_namespaces_that_only_threads_are_in(self):
+        self.lose_to("threads_in_namespaces", 80)
+        self.assert_blamed("namespaces", 80)
+        self.assertEqual(self.after.findings("namespaces"), [])
+
     def test_network_devices(self):
         self.holder = self.start("datagrams_to", 0, 0, "127.0.0.1")
         inside(self.holder, "ip link add type veth")  # loads the module
@@ -157,6 +186,20 @@ class Namespaces(CulpritTest):
     def test_posix_messages(self):
         self.lose_to("ipc_objects", 1500, "posix")
         self.assert_blamed("messages", 1500)
+
+    def test_queues_whose_first_message_is_unlike_the_rest(self):
+        misleading = self.start("uneven_messages", 8, 8000, 4000, 1)
+        self.lose_to("uneven_messages", 1500, 8, 2, 8000)
+        self.assert_blamed("messages", 4500)
+        (row,) = self.after.holdings("messages", misleading.pid)
+        self.assert_near(row["bytes"], 8 * 4000 * 64, MIB, "the small messages")
+
+    def test_an_unlinked_posix_queue_goes_with_its_descriptor(self):
+        self.lose_to("ipc_objects", 4400, "posix", "unlinked")
+        self.assert_blamed("messages", 4400)
+        self.assertEqual(self.after.findings("ipc_objects"), [])
+        self.assert_remedy("deleted_file", "4400 messages in POSIX queues.* held open by workload",
+                           self.holder.close)
 
     def test_semaphores(self):
         self.lose_to("ipc_objects", 200, "semaphores")

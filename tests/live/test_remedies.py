@@ -68,6 +68,16 @@ class Remedies(CulpritTest):
         self.assert_remedy("hugetlb_idle", "64.0 MiB",
                            lambda: machine.write("/proc/sys/vm/nr_hugepages", 0))
 
+    def test_deleting_a_file_on_hugetlbfs(self):
+        machine.reserve_hugetlb(self, SIZE)
+        folder = self.scratch()
+        machine.command("mount", "-t", "hugetlbfs", "huge", folder)
+        self.addCleanup(machine.command, "umount", folder)
+        machine.command("fallocate", "-l", SIZE, folder / "file")
+        self.after = self.report()
+        self.assertEqual(self.after.findings("hugetlb_idle"), [])
+        self.assert_remedy("hugetlb_file", "64.0 MiB", (folder / "file").unlink)
+
     @host_only
     def test_removing_the_folder_with_the_names_of_missing_files(self):
         size = max(EXCESSIVE, kernel.meminfo()["MemTotal"] // 80)

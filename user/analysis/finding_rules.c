@@ -46,7 +46,8 @@ const struct rule rules[RULES_MAX] = {
 	{ "unread_pipes", &abnormal, .kinds = { KIND_PIPE }, .held = "unread and held by",
 	  .remedy = "Find out why the reader has stalled, or end both sides." },
 	{ "unread_sockets", &abnormal, .kinds = { KIND_SOCKET }, .held = "queued and held by",
-	  .remedy = "Find the end that does not read (ss -m), or close the sockets." },
+	  .remedy = "Find the end that does not read (ss -m), or close the sockets. The rings of "
+		    "a packet or XDP socket count even when they are empty." },
 	{ "qdisc_backlog", &abnormal, .kinds = { KIND_QDISC }, .held = "in the namespace of",
 	  .remedy = "In that network namespace, lower the qdisc's limit, or remove it with tc "
 		    "qdisc del, which drops the packets." },
@@ -54,8 +55,9 @@ const struct rule rules[RULES_MAX] = {
 	  .remedy = "The holder does not read the device. Restart it, or lower the txqueuelen." },
 	{ "unresolved_neighbours", &abnormal, .kinds = { KIND_NEIGHBOUR_QUEUE },
 	  .held = "in the namespace of",
-	  .remedy = "Those hosts do not answer. Drop the packets with ip neigh flush, and lower "
-		    "net.ipv4.neigh.DEVICE.unres_qlen_bytes." },
+	  .remedy =
+		  "Those hosts do not answer. Drop the packets with ip neigh flush dev DEVICE, and "
+		  "lower net.ipv4.neigh.DEVICE.unres_qlen_bytes." },
 	{ "ip_fragments", &abnormal, .kinds = { KIND_REASSEMBLY }, .held = "in the namespace of",
 	  .remedy = "Their other parts have not come. They go after net.ipv4.ipfrag_time; lower "
 		    "that or ipfrag_high_thresh, or their twins for IPv6." },
@@ -64,6 +66,9 @@ const struct rule rules[RULES_MAX] = {
 	{ "thp_tails", &abnormal, .line = LINE_KERNEL_THP_WASTE, .held = "whose rest is mapped by",
 	  .remedy = "The kernel splits them only under pressure; turn off transparent huge pages "
 		    "for the program." },
+	{ "hugetlb_file", &abnormal, .kinds = { KIND_HUGETLB_FILE }, .held = "unmapped but held by",
+	  .remedy = "Lowering vm.nr_hugepages does not free a file's pages. Delete it from its "
+		    "hugetlbfs, or remove the segment with ipcrm, and have any holder close it." },
 	{ "hugetlb_idle", &abnormal, .line = LINE_KERNEL_HUGETLB_POOL,
 	  .remedy = "Nothing else can use the pool; if it is not needed, lower vm.nr_hugepages." },
 	{ "page_tables", &threshold_excessive, .line = LINE_KERNEL_PAGE_TABLES,

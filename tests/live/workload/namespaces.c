@@ -6,6 +6,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <mqueue.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -99,6 +100,7 @@ WORKLOAD(ipc_objects)
 					  &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }),
 			       "setrlimit");
 		queue = mq_open("/queue", O_CREAT | O_WRONLY, 0600, &room);
+		workload_check(!argv[2] || !mq_unlink("/queue"), "mq_unlink");
 	}
 	for (long i = 0; i < room.mq_maxmsg; i++) {
 		if (strcmp(argv[1], "semaphores") == 0)
@@ -110,6 +112,45 @@ WORKLOAD(ipc_objects)
 					       &message, MESSAGE_BYTES, IPC_NOWAIT),
 				       "msgsnd");
 	}
+}
+
+/* uneven_messages QUEUES FIRST COUNT BYTES: a message of FIRST bytes in each, then COUNT more. */
+WORKLOAD(uneven_messages)
+{
+	static struct {
+		long type;
+		char text[MESSAGE_BYTES];
+	} message = { .type = 1 };
+
+	workload_check(unshare(CLONE_NEWIPC) == 0, "unshare");
+	for (size_t i = 0; i < workload_number(argv[0]); i++) {
+		const int queue = msgget(IPC_PRIVATE, 0600);
+
+		for (size_t sent = 0; sent <= workload_number(argv[2]); sent++)
+			workload_check(!msgsnd(queue, &message, workload_number(argv[sent ? 3 : 1]),
+					       IPC_NOWAIT),
+				       "msgsnd");
+	}
+}
+
+static void *enter_network(void *entered)
+{
+	workload_check(unshare(CLONE_NEWNET) == 0, "unshare");
+	pthread_barrier_wait(entered);
+	pause();
+	return NULL;
+}
+
+/* So many threads, each alone in a network namespace. */
+WORKLOAD(threads_in_namespaces)
+{
+	static pthread_barrier_t entered;
+
+	pthread_barrier_init(&entered, NULL, workload_number(argv[0]) + 1);
+	for (size_t i = 0; i < workload_number(argv[0]); i++)
+		workload_check(!pthread_create(&(pthread_t){ 0 }, NULL, enter_network, &entered),
+			       "pthread_create");
+	pthread_barrier_wait(&entered);
 }
 
 /* datagrams_to COUNT BYTES ADDRESS: each step sends them. Before that, the test sets up the

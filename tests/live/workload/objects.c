@@ -65,6 +65,22 @@ WORKLOAD(bare_mappings)
 	workload_check(munmap(region, count * PAGE_BYTES) == 0, "munmap");
 }
 
+/* Each has an inode and a file of its own, and no file descriptor. */
+WORKLOAD(shared_mappings)
+{
+	for (size_t i = 0; i < workload_number(argv[0]); i++)
+		workload_check(mmap(NULL, PAGE_BYTES, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1,
+				    0) != MAP_FAILED,
+			       "mmap");
+}
+
+/* One file descriptor with so high a number. */
+WORKLOAD(wide_table)
+{
+	workload_allow_files(workload_number(argv[0]));
+	workload_check(dup2(STDIN_FILENO, (int)workload_number(argv[0])) >= 0, "dup2");
+}
+
 static int open_one(const char *sort)
 {
 	int fd;
@@ -73,11 +89,16 @@ static int open_one(const char *sort)
 		return eventfd(0, 0);
 	if (strcmp(sort, "sockets") == 0)
 		return socket(AF_INET, SOCK_STREAM, 0);
+	if (sort[strlen(sort) - 1] == '/')
+		return open(sort, O_TMPFILE | O_RDWR, 0600);
 	fd = open(sort, O_RDONLY);
 	return fd < 0 || read(fd, &(char){ 0 }, 1) < 0 ? -1 : fd;
 }
 
-/* open_files COUNT SORT WORKERS: "eventfds", "sockets", or a path to open and read from. */
+/*
+ * open_files COUNT SORT WORKERS: "eventfds", "sockets", a path to open and read from, or a folder
+ * with a last slash for files that have no name.
+ */
 WORKLOAD(open_files)
 {
 	workload_allow_files(workload_number(argv[0]));
@@ -169,6 +190,7 @@ WORKLOAD(file_locks)
 							       .l_len = 1 }),
 				       "F_SETLK");
 	}
+	workload_fork(NULL, NULL, 0); /* has the files open, and none of the locks */
 	pause_and_close_all();
 }
 

@@ -136,6 +136,15 @@ WORKLOAD(sockets_in_flight)
 	workload_pause();
 }
 
+/* So many UDP sockets that hold no data, in messages of their own. */
+WORKLOAD(idle_sockets_in_flight)
+{
+	workload_allow_files(workload_number(argv[0]));
+	for (size_t i = 0; i < workload_number(argv[0]); i++)
+		send_away(socket(AF_INET, SOCK_DGRAM, 0));
+	workload_pause();
+}
+
 WORKLOAD(memfd_in_flight)
 {
 	int fd = memfd_create("in flight", 0);

@@ -23,9 +23,10 @@ struct vmalloc_area {
 	struct vmalloc_area *next; /* of those that one entry has claimed */
 };
 
-/* A table of many file descriptors. */
+/* A table of many file descriptors or, without an array, the files in a process's unread messages.
+ */
 struct fd_sample {
-	const struct task *task;
+	int64_t pid;
 	uint64_t array;
 	struct addresses files;
 };

@@ -9,22 +9,24 @@
 
 /* From so many open files on, their structures are measured, through a sample. */
 #define FDS_MANY 128
+#define SLOTS_MANY 32768 /* or from so large a table, which one high number is enough for */
 #define FDS_VERY_MANY 4096
 #define SAMPLE_OF_MANY 16
 #define SAMPLE_OF_VERY_MANY 128
 
 static int keep_sample(struct holder_context *ctx, const struct task *task, uint64_t array,
-		       struct addresses *files)
+		       uint64_t slots, struct addresses *files)
 {
+	const uint64_t bytes =
+		files->added * field_bytes(ctx->reader, "file") + slots * sizeof(array);
 	struct fd_sample *sample;
 
-	if (files->added < FDS_MANY ||
-	    !sums_admit(ctx, (int64_t)(files->added * field_bytes(ctx->reader, "file"))))
+	if ((files->added < FDS_MANY && slots < SLOTS_MANY) || !sums_admit(ctx, (int64_t)bytes))
 		return 0;
 	sample = ARRAY_PUSH(&ctx->fd_samples);
 	if (!sample)
 		return -ENOMEM;
-	*sample = (struct fd_sample){ task, array, *files };
+	*sample = (struct fd_sample){ task->pid, array, *files };
 	*files = (struct addresses){ 0 };
 	return 0;
 }
@@ -56,7 +58,7 @@ static int read_table(struct holder_context *ctx, const struct task *task, uint6
 				return -ENOMEM;
 		}
 	}
-	return keep_sample(ctx, task, array, &sample);
+	return keep_sample(ctx, task, array, count, &sample);
 }
 
 /* A step at a time for all, since each pointer is known only once the last has been read. */

@@ -6,6 +6,7 @@
 
 /* A socket in flight can have files in flight itself. */
 #define NESTING_MAX 16
+#define FILES_SAMPLED 64
 
 struct flight {
 	struct holder_context *ctx;
@@ -33,6 +34,29 @@ static int collect_queued_files(struct reader *reader, uint64_t sock, struct add
 	return err;
 }
 
+/* What they cost even when idle goes to the first process that could receive them. */
+static int sample_files(struct holder_context *ctx, const struct open_object *receiver,
+			const struct addresses *files)
+{
+	AUTO(references_free) struct references openers = { 0 };
+	struct fd_sample *sample =
+		ctx->fd_samples.count ? &ctx->fd_samples.items[ctx->fd_samples.count - 1] : NULL;
+	int err = files->list.count ? references_add_openers(&openers, ctx, receiver) : 0;
+
+	if (err || !openers.list.count)
+		return err;
+	if (!sample || sample->array || sample->pid != openers.list.items[0].pid) {
+		sample = ARRAY_PUSH(&ctx->fd_samples);
+		if (!sample)
+			return -ENOMEM;
+		*sample = (struct fd_sample){ .pid = openers.list.items[0].pid,
+					      .files.sample_max = FILES_SAMPLED };
+	}
+	ARRAY_FOR_EACH(file, &files->list)
+		err = err ?: addresses_add(&sample->files, *file);
+	return err;
+}
+
 static int search_sock(void *context, const struct open_object *object, uint64_t sock)
 {
 	struct holder_context *ctx = ((struct flight *)context)->ctx;
@@ -49,6 +73,7 @@ static int search_sock(void *context, const struct open_object *object, uint64_t
 	ARRAY_FOR_EACH(connection, &unaccepted.list)
 		if (!err)
 			err = collect_queued_files(reader, *connection, &files);
+	err = err ?: sample_files(ctx, object, &files);
 	addresses_make_set(&files);
 	return err ? err : open_files_add_for_openers(ctx, object, &files, "unread message");
 }

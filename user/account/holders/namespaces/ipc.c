@@ -4,10 +4,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "account/holders/files/open_files.h"
 #include "account/holders/namespaces/keepers.h"
 #include "account/holders/objects/pile.h"
 
 #define SEGMENTS_MAX 4096 /* of one message; each is a page */
+#define MESSAGES_SAMPLED 8
 
 static void measure_message(struct footprint *footprint, uint64_t message)
 {
@@ -21,18 +23,27 @@ static void measure_message(struct footprint *footprint, uint64_t message)
 	}
 }
 
-/* The first message of a queue stands for all of them. */
-static void add_messages(struct footprint *footprint, uint64_t list, uint64_t count)
+/* The first messages stand for all, in proportion to the text that the whole queue has. */
+static void add_messages(struct footprint *footprint, uint64_t list, uint64_t count,
+			 uint64_t text_bytes)
 {
+	AUTO(addresses_free) struct addresses first = { 0 };
 	struct reader *reader = footprint->ctx->reader;
-	const uint64_t first = read_word(reader, list);
+	const uint64_t header_bytes = field_bytes(reader, "msg_msg");
 	const double outer = footprint->scale;
+	uint64_t sampled_bytes = 0;
 
-	if (!count || first == list)
+	if (collect_list_start(reader, list, "msg_msg.m_list", MIN(count, MESSAGES_SAMPLED),
+			       &first))
+		footprint->ctx->ledger->exhausted = true;
+	ARRAY_FOR_EACH(message, &first.list)
+		sampled_bytes += header_bytes + read_field(reader, *message, "msg_msg.m_ts");
+	if (!sampled_bytes)
 		return;
-	footprint->scale *= (double)count;
-	footprint->objects += footprint->scale;
-	measure_message(footprint, field_container(reader, first, "msg_msg.m_list"));
+	footprint->objects += outer * (double)count;
+	footprint->scale *= (double)(count * header_bytes + text_bytes) / (double)sampled_bytes;
+	ARRAY_FOR_EACH(message, &first.list)
+		measure_message(footprint, *message);
 	footprint->scale = outer;
 }
 
@@ -42,7 +53,8 @@ static void measure_sysv_queue(struct footprint *footprint, uint64_t queue)
 
 	footprint_add(footprint, queue);
 	add_messages(footprint, field_address(reader, queue, "msg_queue.q_messages"),
-		     read_field(reader, queue, "msg_queue.q_qnum"));
+		     read_field(reader, queue, "msg_queue.q_qnum"),
+		     read_field(reader, queue, "msg_queue.q_cbytes"));
 }
 
 static void measure_posix_queue(struct footprint *footprint, uint64_t inode)
@@ -56,7 +68,8 @@ static void measure_posix_queue(struct footprint *footprint, uint64_t inode)
 	if (S_ISREG(read_field(reader, inode, "inode.i_mode")))
 		add_messages(footprint,
 			     field_address(reader, priority, "posix_msg_tree_node.msg_list"),
-			     read_field(reader, queue, "mqueue_inode_info.attr.mq_curmsgs"));
+			     read_field(reader, queue, "mqueue_inode_info.attr.mq_curmsgs"),
+			     read_field(reader, queue, "mqueue_inode_info.qsize"));
 }
 
 static int sample_sysv(struct reader *reader, uint64_t ipc, int index, struct addresses *out)
@@ -104,6 +117,26 @@ static int hold_sysv_messages(struct holder_context *ctx, const struct keeper *k
 	return err ?: hold_in(&pile, keeper, "sysv", "messages in SysV queues");
 }
 
+/* An unlinked queue goes with its last file descriptor, not with its namespace. */
+static int hold_unlinked_queues(struct holder_context *ctx, const struct addresses *queues,
+				int64_t count)
+{
+	AUTO(pile_destroy)
+	struct pile pile = PILE(ctx, .kind = KIND_MESSAGES, .key = "unlinked",
+				.name = "messages in POSIX queues", .deleted = true);
+	int err = 0;
+
+	footprint_add_sample(&pile.footprint, queues, count, measure_posix_queue);
+	pile.count = llround(pile.footprint.objects);
+	ARRAY_FOR_EACH(inode, &queues->list)
+		err = err   ?:
+			      references_add_openers(
+				      &pile.holders, ctx,
+				      open_object_find(ctx, read_field(ctx->reader, *inode,
+								       "inode.i_mapping")));
+	return err ?: pile_hold(&pile);
+}
+
 static int hold_posix_messages(struct holder_context *ctx, const struct keeper *keeper,
 			       uint64_t ipc)
 {
@@ -114,10 +147,21 @@ static int hold_posix_messages(struct holder_context *ctx, const struct keeper *
 					  "vfsmount.mnt_sb");
 	int err = collect_list(reader, field_address(reader, super, "super_block.s_inodes"),
 			       "inode.i_sb_list", &queues);
+	AUTO(addresses_free) struct addresses named = { 0 };
+	AUTO(addresses_free) struct addresses unlinked = { 0 };
+	const double each = (double)queues.added / (double)MAX(queues.list.count, 1);
 
-	footprint_add_sample(&pile.footprint, &queues, (int64_t)queues.added, measure_posix_queue);
+	ARRAY_FOR_EACH(inode, &queues.list)
+		err = err   ?:
+			      addresses_add(read_field(reader, *inode, "inode.i_nlink") ? &named :
+											  &unlinked,
+					    *inode);
+	footprint_add_sample(&pile.footprint, &named, llround(each * (double)named.added),
+			     measure_posix_queue);
 	pile.count = llround(pile.footprint.objects);
-	return err ?: hold_in(&pile, keeper, "posix", "messages in POSIX queues");
+	if (!err)
+		err = hold_in(&pile, keeper, "posix", "messages in POSIX queues");
+	return err ?: hold_unlinked_queues(ctx, &unlinked, llround(each * (double)unlinked.added));
 }
 
 static int hold_semaphores(struct holder_context *ctx, const struct keeper *keeper, uint64_t ipc)

@@ -75,14 +75,19 @@ static int add_members(struct holder_context *ctx)
 	find_machines(ctx, machines);
 	for (size_t i = 0; i < ARRAY_SIZE(memberships); i++) {
 		err = err ?: add_keeper(ctx, (struct keeper){ machines[i], KEEPER_MACHINE, { 0 } });
-		ARRAY_FOR_EACH(group, &ctx->census->groups) {
+		/* A thread can enter a namespace alone, as Go programs have theirs do. */
+		ARRAY_FOR_EACH(thread, &ctx->census->threads) {
+			const struct task *task = *thread;
+			const bool is_known = thread > ctx->census->threads.items &&
+					      thread[-1]->pid == task->pid &&
+					      thread[-1]->nsproxy == task->nsproxy;
 			const uint64_t namespace =
-				group->listed ? namespace_of(ctx->reader, group->live->nsproxy, i) :
-						0;
+				is_known ? 0 : namespace_of(ctx->reader, task->nsproxy, i);
 
-			if (!err && namespace != machines[i])
+			if (!err && namespace && namespace != machines[i] &&
+			    snapshot_process(ctx->census->snapshot, task->pid))
 				err = add_keeper(ctx, (struct keeper){ namespace, KEEPER_MEMBER,
-								       .pid = group->live->pid });
+								       .pid = task->pid });
 		}
 	}
 	return err;

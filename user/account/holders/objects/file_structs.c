@@ -71,7 +71,8 @@ static void measure_behind(struct footprint *footprint, uint64_t file, double sh
 
 	/* The names on a tmpfs are its mount's, and a namespace has its own. */
 	if (!object.key || object.kind == OPEN_DEVICE || object.kind == OPEN_NAMESPACE ||
-	    (inode_is_in_memory(reader, inode) && !dentry_is_nameless(reader, dentry)))
+	    (inode_is_in_memory(reader, inode) && !dentry_is_nameless(reader, dentry) &&
+	     read_field(reader, inode, "inode.i_nlink")))
 		return;
 	footprint_add_dentry(footprint, dentry, of_dentry);
 	if (object.kind != OPEN_ANON) /* those share one inode */
@@ -91,8 +92,7 @@ static void measure_behind(struct footprint *footprint, uint64_t file, double sh
 		measure_seq_file(footprint, file, inode, share);
 }
 
-/* Forks and dup() share a file, so each file descriptor counts for its part of it. */
-static void measure_file(struct footprint *footprint, uint64_t file)
+void footprint_add_file(struct footprint *footprint, uint64_t file)
 {
 	struct reader *reader = footprint->ctx->reader;
 	const uint64_t references = references_to(reader, file);
@@ -119,12 +119,16 @@ int hold_file_structs(struct holder_context *ctx)
 		AUTO(pile_destroy)
 		struct pile pile = PILE(
 			ctx, .kind = KIND_OPEN_FILES, .other_line = LINE_KERNEL_VMALLOC,
-			.count = (int64_t)table->files.added,
+			.count = (int64_t)table->files.added, .key = table->array ? NULL : "unread",
+			.name = table->array ? NULL : "files in unread messages",
 			.in_crowd = all * field_bytes(ctx->reader, "file") >= PILE_CROWD_BYTES);
 
 		footprint_add(&pile.footprint, table->array);
-		footprint_add_sample(&pile.footprint, &table->files, pile.count, measure_file);
-		err = err ?: pile_hold_for(&pile, table->task->pid, "descriptor");
+		footprint_add_sample(&pile.footprint, &table->files, pile.count,
+				     footprint_add_file);
+		err = err   ?:
+			      pile_hold_for(&pile, table->pid,
+					    table->array ? "descriptor" : "unread message");
 	}
 	return err;
 }

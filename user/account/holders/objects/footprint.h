@@ -36,6 +36,8 @@ void footprint_add_times(struct footprint *footprint, const struct footprint *ea
 /* The dentry with its name, if that is too long to lie in it. */
 void footprint_add_dentry(struct footprint *footprint, uint64_t dentry, double share);
 void footprint_add_inode(struct footprint *footprint, uint64_t inode, double share);
+/* The part of a struct file, and of what it pins, that one file descriptor or mapping keeps. */
+void footprint_add_file(struct footprint *footprint, uint64_t file);
 
 /* Adds the pieces of one object. */
 typedef void (*object_measure)(struct footprint *footprint, uint64_t object);

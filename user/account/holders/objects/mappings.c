@@ -23,6 +23,7 @@ static void measure_mapping(struct footprint *footprint, uint64_t vma)
 
 	measure_bare(footprint, vma);
 	footprint_add_optional(footprint, vma, "vm_area_struct.vm_policy");
+	footprint_add_file(footprint, read_field(reader, vma, "vm_area_struct.vm_file"));
 	if (!anon ||
 	    collect_list_start(reader, field_address(reader, vma, "vm_area_struct.anon_vma_chain"),
 			       "anon_vma_chain.same_vma", LINKS_MAX, &links))

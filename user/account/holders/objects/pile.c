@@ -96,6 +96,7 @@ int pile_hold(struct pile *pile)
 	holding->count = pile->count;
 	holding->estimated = true;
 	holding->in_use = pile->in_use;
+	holding->deleted = pile->deleted;
 	err = err ?: references_add_all(&holding->references, &pile->holders);
 	if (!err && holding_earns_name(ctx, id, NULL, kind_infos[pile->kind].plural))
 		name_pile(ctx, id, pile, first);

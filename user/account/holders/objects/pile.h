@@ -25,6 +25,7 @@ struct pile {
 	enum line other_line;
 	bool in_crowd;
 	bool in_use;
+	bool deleted;
 	uint64_t memcg; /* that is charged; 0 for its first holder's */
 	struct references holders;
 	struct footprint footprint;

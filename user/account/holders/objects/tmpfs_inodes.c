@@ -145,8 +145,9 @@ static int hold_inodes(struct holder_context *ctx, const char *cache, int64_t le
 		const uint64_t inode = slots.list.items[i];
 
 		addresses_prefetch(reader, &slots, i, field_offset(reader, "inode.i_data"));
-		/* A free inode has no name, nor has one that was never used. */
-		if (first_name(reader, inode) && inode_is_in_memory(reader, inode))
+		/* A free inode has no name, and an unlinked one counts with its open file. */
+		if (first_name(reader, inode) && inode_is_in_memory(reader, inode) &&
+		    read_field(reader, inode, "inode.i_nlink"))
 			err = hits_add(&hits, read_field(reader, inode, "inode.i_sb"), inode);
 	}
 	return err ?: hold_mounts(ctx, &hits, measure_file);
@@ -154,10 +155,13 @@ static int hold_inodes(struct holder_context *ctx, const char *cache, int64_t le
 
 int hold_tmpfs_inodes(struct holder_context *ctx)
 {
+	int err;
+
 	if (!has_field(ctx->reader, "shmem_inode_info"))
 		return 0;
-	return hold_inodes(ctx, "shmem_inode_cache", SHMEM_CACHE_BYTES_MIN, field_offset(ctx->reader, "shmem_inode_info.vfs_inode")) ?:
-		       hold_inodes(ctx, "inode_cache", INODE_CACHE_BYTES_MIN, 0);
+	err = hold_inodes(ctx, "shmem_inode_cache", SHMEM_CACHE_BYTES_MIN,
+			  field_offset(ctx->reader, "shmem_inode_info.vfs_inode"));
+	return err ?: hold_inodes(ctx, "inode_cache", INODE_CACHE_BYTES_MIN, 0);
 }
 
 /* A free slot has a negative count, and one that was never used can hold anything. */

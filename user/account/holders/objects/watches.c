@@ -130,10 +130,35 @@ static const struct attachment {
 
 static int hold_for_openers(struct pile *pile, const struct open_object *object)
 {
-	if (!pile_is_large(pile))
-		return 0;
+	if (!pile_is_large(pile) || pile->holders.list.count)
+		return pile_hold(pile);
 	return references_add_openers(&pile->holders, pile->footprint.ctx, object) ?:
 										     pile_hold(pile);
+}
+
+/*
+ * A POSIX lock belongs to one table of file descriptors, and not to others who have the file open.
+ * Adds nobody if some lock is of another sort.
+ */
+static int add_lock_owners(struct pile *pile, const struct addresses *locks)
+{
+	struct holder_context *ctx = pile->footprint.ctx;
+	int err = 0;
+
+	ARRAY_FOR_EACH(lock, &locks->list) {
+		const uint64_t files =
+			read_field(ctx->reader, *lock, "file_lock.c.flc_owner|file_lock.fl_owner");
+		const struct task *owner = NULL;
+
+		ARRAY_FOR_EACH(thread, &ctx->census->threads)
+			owner = files && (*thread)->files == files ? *thread : owner;
+		if (!owner) {
+			pile->holders.list.count = 0;
+			break;
+		}
+		err = err ?: references_add(&pile->holders, owner->pid, "descriptor", UNKNOWN);
+	}
+	return err;
 }
 
 /* Empties the sample, which is of all such files of the processes that have `object` open. */
@@ -152,6 +177,9 @@ static int hold_sample(struct holder_context *ctx, const struct attachment *atta
 			footprint_add_sample(&pinned.footprint, sample, pile.count, measure_pinned);
 	}
 	pinned.count = llround(pinned.footprint.objects);
+	if (attachment->kind == KIND_FILE_LOCKS && pile_is_large(&pile) &&
+	    add_lock_owners(&pile, sample))
+		return -ENOMEM;
 	sample->list.count = sample->added = 0;
 	return hold_for_openers(&pile, object) ?: hold_for_openers(&pinned, object);
 }
