@@ -1,9 +1,11 @@
 """Reports and recordings as people bring them: compressed, cut short, rotated, named by time."""
 
+import contextlib
 import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,7 +13,7 @@ from pathlib import Path
 from tests.live import kernel, memacct
 from tests.live.case import LiveTest
 from tests.live.places import host_only
-from tests.paths import MEMACCT
+from tests.paths import MEMACCT, ROOT
 
 REPORTS = 5
 
@@ -53,6 +55,28 @@ class Forms(LiveTest):
                 done = memacct.run("--from", cut)
                 self.assertEqual(done.returncode, 1)
                 self.assertRegex(done.stderr, rb"cannot decompress .*cut: \w")
+
+    def test_the_views_of_the_first_release_keep_their_columns_in_place(self):
+        def columns(path):
+            with contextlib.closing(sqlite3.connect(path)) as db:
+                views = db.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall()
+                return {name: [row[1] for row in db.execute(f"PRAGMA table_info('{name}')")]
+                        for name, in views}
+
+        db = shutil.copy(ROOT / "tests/unit/fixtures/store/format-1.db", self.reports / "old.db")
+        released = columns(db)
+        self.assertIn("trigger", released["snapshots"])
+        memacct.output("record", "--db", db, "--count", 1, "--trace", "none")
+        for present in columns(db), columns(self.db):
+            self.assertEqual({name: present[name][:len(first)] for name, first in released.items()},
+                             released)
+
+    def test_the_abbreviations_of_the_first_release_keep_their_meaning(self):
+        for short, whole in (("--so=swap", "--sort=swap"), ("--s=pid", "--sort=pid"),
+                             ("--c=/none", "--cgroup=/none"), ("--de", "--debug")):
+            self.assertEqual(*(memacct.output("why" if short == "--de" else "report", option,
+                                              "--from", self.db) for option in (short, whole)))
+        self.assertEqual(memacct.run("--from", self.db, "--to", 1, "--t", 1).returncode, 2)
 
     def test_a_compressed_recording_is_named_as_one(self):
         packed = self.reports / "night.db.gz"

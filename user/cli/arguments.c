@@ -13,7 +13,12 @@ struct syntax {
 	char letters[2 * OPTION_END + 2];
 };
 
-static void describe_syntax(const struct command *command, struct syntax *syntax)
+/* These came after the first release, whose abbreviations must keep their meaning. */
+#define LATER_OPTIONS                                                                              \
+	(OPTION(COMM) | OPTION(USER) | OPTION(CMDLINE) | OPTION(SOURCE) | OPTION(DEEP) |           \
+	 OPTION(SINCE) | OPTION(UNTIL) | OPTION(FAIL_ON) | OPTION(THREADS))
+
+static void describe_syntax(const struct command *command, uint64_t left_out, struct syntax *syntax)
 {
 	struct option *name = syntax->names;
 	char *letter = syntax->letters;
@@ -22,7 +27,7 @@ static void describe_syntax(const struct command *command, struct syntax *syntax
 	for (enum option_id id = 0; id < OPTION_END; id++) {
 		const struct option_info *info = &option_infos[id];
 
-		if (!command_takes(command, id))
+		if (!command_takes(command, id) || left_out & UINT64_C(1) << id)
 			continue;
 		*name++ =
 			(struct option){ info->name, info->value ? required_argument : no_argument,
@@ -77,14 +82,20 @@ static int read_operands(struct options *options)
 
 int options_scan(const struct command *command, int argc, char **argv, struct options *out)
 {
-	struct syntax syntax = { 0 };
+	struct syntax syntax = { 0 }, first = { 0 };
 	int key, err = 0;
 
-	describe_syntax(command, &syntax);
+	describe_syntax(command, 0, &syntax);
+	describe_syntax(command, LATER_OPTIONS, &first);
 	*out = (struct options){ .command = command };
 	optind = 0; /* starts getopt afresh */
-	while (!err && (key = getopt_long(argc, argv, syntax.letters, syntax.names, NULL)) != -1)
+	while (!err && (key = getopt_long(argc, argv, syntax.letters, syntax.names, NULL)) != -1) {
+		if (key == '?' && !optopt) { /* a long option that is unknown or ambiguous */
+			optind--;
+			key = getopt_long(argc, argv, first.letters, first.names, NULL);
+		}
 		err = read_option(out, key, argv);
+	}
 	if (!err && optind < argc) {
 		out->operands = argv + optind;
 		out->operand_count = argc - optind;

@@ -337,7 +337,7 @@ const struct row_type origin_row = {
 };
 
 #define CENSUS_COLUMN(field, type, help)                                                           \
-	COLUMN(struct snapshot, census.field, #field, type, help, .section = "census")
+	COLUMN(struct snapshot, census.field, #field, type, help, .section = "census", .edition = 1)
 
 static const struct column capture_columns[] = {
 	COLUMN(struct snapshot, trigger, "trigger", TEXT,

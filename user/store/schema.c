@@ -96,22 +96,30 @@ static void create_table(struct database *db, const struct table *table)
 	run_built(db, sql);
 }
 
+static void add_view_column(sqlite3_str *sql, const struct column *column)
+{
+	const struct column_text name = schema_column_name(column);
+
+	if (column->type == COLUMN_TEXT)
+		sqlite3_str_appendf(sql, ", (SELECT text FROM names WHERE id = t.\"%w\") AS",
+				    name.text);
+	else
+		sqlite3_str_appendall(sql, ",");
+	sqlite3_str_appendf(sql, " \"%w\"", name.text);
+}
+
+/* Newer columns come last, for scripts that read SELECT * by position. */
 static void create_view(struct database *db, const struct table *table)
 {
 	sqlite3_str *sql = sqlite3_str_new(NULL);
 
 	sqlite3_str_appendf(sql, "CREATE VIEW %s AS SELECT %s", table->name, table->view);
-	FOR_EACH_COLUMN(column, table)
-	{
-		const struct column_text name = schema_column_name(column);
-
-		if (column->type == COLUMN_TEXT)
-			sqlite3_str_appendf(sql,
-					    ", (SELECT text FROM names WHERE id = t.\"%w\") AS",
-					    name.text);
-		else
-			sqlite3_str_appendall(sql, ",");
-		sqlite3_str_appendf(sql, " \"%w\"", name.text);
+	for (unsigned int edition = 0; edition <= COLUMN_EDITION_NEWEST; edition++) {
+		FOR_EACH_COLUMN(column, table)
+		{
+			if (column->edition == edition)
+				add_view_column(sql, column);
+		}
 	}
 	sqlite3_str_appendf(sql, " FROM stored_%s t", table->name);
 	run_built(db, sql);
