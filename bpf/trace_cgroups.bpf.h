@@ -48,9 +48,8 @@ __noinline int sample_machine(__u64 root)
 	return 0;
 }
 
-struct lru_pages {
-	__s64 anon; /* with tmpfs, and all that is locked */
-	__s64 file;
+struct lru_counters {
+	__s64 inactive_anon, active_anon, inactive_file, active_file, unevictable;
 };
 
 /*
@@ -58,17 +57,28 @@ struct lru_pages {
  * a table gives each item its place in memcg_vmstats. The LRU lists come first in it, in the order
  * of enum lru_list, so they have the same places as before.
  */
-static __always_inline struct lru_pages read_lru(struct mem_cgroup *memcg)
+static __always_inline void read_lru(struct mem_cgroup *memcg, struct lru_counters *out)
 {
-	struct {
-		__s64 inactive_anon, active_anon, inactive_file, active_file, unevictable;
-	} lists;
-
-	bpf_probe_read_kernel(&lists, sizeof(lists),
+	bpf_probe_read_kernel(out, sizeof(*out),
 			      (void *)BPF_CORE_READ(memcg, vmstats) +
 				      bpf_core_field_offset(struct memcg_vmstats, state));
-	return (struct lru_pages){ lists.inactive_anon + lists.active_anon + lists.unevictable,
-				   lists.inactive_file + lists.active_file };
+}
+
+/* With tmpfs, and all that is locked. Inlined, these two would overfill the stack at a kill. */
+__noinline __s64 anon_lru_pages(__u64 memcg)
+{
+	struct lru_counters lru;
+
+	read_lru((void *)memcg, &lru);
+	return lru.inactive_anon + lru.active_anon + lru.unevictable;
+}
+
+__noinline __s64 file_lru_pages(__u64 memcg)
+{
+	struct lru_counters lru;
+
+	read_lru((void *)memcg, &lru);
+	return lru.inactive_file + lru.active_file;
 }
 
 /* Page cache fills any limit, and does not count. The two bounds keep a steady cgroup quiet. */
@@ -96,10 +106,10 @@ struct climb {
 static __always_inline void sample_needed(const struct climb *climb, struct owner_slot *slot,
 					  __s64 usage)
 {
-	const struct lru_pages lru = read_lru(climb->memcg);
-	const __s64 most = usage - lru.file;
-	__s64 least = lru.anon > climb->own_anon ? lru.anon : climb->own_anon;
+	const __s64 most = usage - file_lru_pages((__u64)climb->memcg);
+	__s64 least = anon_lru_pages((__u64)climb->memcg);
 
+	least = least > climb->own_anon ? least : climb->own_anon;
 	least = least < usage ? least : usage;
 	if (least > slot->needed.least_pages)
 		slot->needed.least_pages = least;

@@ -78,7 +78,6 @@ static __always_inline void describe_limit(struct trace_event *event, struct oom
 	struct task_struct *asker = (void *)bpf_get_current_task();
 	struct mem_cgroup *memcg = BPF_CORE_READ(control, memcg);
 	struct kill_details *kill = &event->kill;
-	struct lru_pages lru;
 	__u64 max;
 
 	kill->constraint = constraint_of(control);
@@ -94,9 +93,8 @@ static __always_inline void describe_limit(struct trace_event *event, struct oom
 	event->limit_pages = max < event->limit_pages ? max : event->limit_pages;
 	kill->limit_cgroup_id = BPF_CORE_READ(memcg, css.cgroup, kn, id);
 	kill->usage = read_counter(&memcg->memory.usage);
-	lru = read_lru(memcg);
-	kill->file_lru = lru.file;
-	kill->anon_lru = lru.anon;
+	kill->file_lru = file_lru_pages((__u64)memcg);
+	kill->anon_lru = anon_lru_pages((__u64)memcg);
 }
 
 static __always_inline void victim_event(void *arguments, struct task_struct *task)

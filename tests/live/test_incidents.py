@@ -79,9 +79,6 @@ class Incidents(LiveTest):
         sizing = history["sizing"]
         self.assertEqual((sizing["limit"], sizing["cut_off_by"]), (LIMIT * 5 // 4, LIMIT))
         self.assertRegex(self.story("--cgroup", APP), r"java \(50\).*grew by another 195 MiB")
-        diff = memacct.output("diff", f"{self.folder}@1", f"{self.folder}@2", "--format", "json")
-        self.assertEqual([(row["state"], row["usage"]) for row in json.loads(diff)["cgroups"]],
-                         [("recreated", -40 * MIB)])
 
     def test_every_format_takes_the_kill_of_the_chosen_cgroup(self):
         self.add_restart_and_a_later_kill_elsewhere()
@@ -113,6 +110,20 @@ class Incidents(LiveTest):
         self.add([], [], [self.kill(900, place), self.kill(100, place, with_group=True)])
         self.assertRegex(self.story(), r"of java \(900\).* 50\.0M +\+30\.0M worker \(50 processes\)"
                                        r".*the victim started, and took 255 MiB")
+
+    def test_the_story_takes_no_step_from_pss_to_rss_for_growth(self):
+        place = container("web")
+        for weighted in 4 * MIB, None:
+            self.add([self.process(100 + n, "db", 2 * MIB, place, weighted=weighted,
+                                   resident=130 * MIB) for n in range(30)])
+        self.add([], [], [self.kill(900, place)])
+        self.assertRegex(self.story(), r"~60\.0M +~?0 db \(30 processes\)")
+
+    def test_a_name_of_two_containers_chooses_no_kill(self):
+        self.add_restart_and_a_later_kill_elsewhere()
+        done = memacct.run("--from", f"{self.folder}@oom", "--cgroup", "app")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b"could be", done.stderr)
 
     def test_a_kill_by_the_machine_blames_no_limit_of_the_cgroup(self):
         place = container("web")

@@ -40,7 +40,9 @@ static void absorb(struct owner *crowd, const struct process *member)
 	sums->usage.weighted = value_add(sums->usage.weighted, member->usage.weighted);
 	sums->usage.unique = value_add(sums->usage.unique, member->usage.unique);
 	sums->usage.swap = value_add(sums->usage.swap, member->usage.swap);
-	sums->resident = value_add(sums->resident, member->resident);
+	/* Processes of one program mostly map the same files and shared memory. */
+	sums->resident = value_add(sums->resident, member->parts.anon);
+	sums->parts.anon = value_add(sums->parts.anon, member->parts.anon);
 	sums->page_tables = value_add(sums->page_tables, member->page_tables);
 	sums->held = value_add(sums->held, member->held);
 	if (sums->uid != member->uid)

@@ -129,9 +129,6 @@ static const char *cgroup_key(struct names *names, const void *row, bool across_
 {
 	const struct cgroup *cgroup = row;
 
-	/* The kubelet gives a container a new path at each restart. */
-	if (!cgroup->dead && cgroup->path && cgroup->named.pod_name)
-		return names_add(names, cgroup_label(names, cgroup->path, &cgroup->named));
 	if (!cgroup->dead && cgroup->path)
 		return names_add(names, cgroup->path);
 	return across_boots ? NULL : names_format(names, "%" PRId64, cgroup->id);

@@ -22,7 +22,7 @@ struct sizing {
 	int64_t present_limit; /* the lower of memory.high and the effective limit */
 	bool too_short;
 	bool cut_off;
-	int64_t cut_off_by; /* the last limit that did; UNKNOWN if none of its own did */
+	int64_t cut_off_by; /* the last limit that did; UNKNOWN if no cgroup's did */
 	int64_t request;
 	int64_t limit;
 	const char *reasoning;

@@ -10,22 +10,6 @@
 #include "kernel/proc/host.h"
 #include "model/cgroup_search.h"
 
-static int refuse_rivals(const char *typed, const struct cgroup_found *found)
-{
-	if (!found->rivals[0])
-		return 0;
-	return log_error(-EEXIST, "--cgroup %s could be %s or %s; give one of those", typed,
-			 found->rivals[0], found->rivals[1]);
-}
-
-int filter_check_unambiguous(const struct filter *filter, const struct snapshot *snapshot)
-{
-	AUTO(names_free) struct names names = { 0 };
-	const struct cgroup_found found = cgroup_search(snapshot, filter->cgroup, &names);
-
-	return refuse_rivals(filter->cgroup, &found);
-}
-
 static int resolve_cgroup(struct filter *filter, struct names *names)
 {
 	AUTO(snapshot_free) struct snapshot *snapshot = NULL;
@@ -40,7 +24,7 @@ static int resolve_cgroup(struct filter *filter, struct names *names)
 		return err;
 	found = cgroup_search(snapshot, typed, names);
 	filter->cgroup = found.path ?: typed;
-	return refuse_rivals(typed, &found);
+	return cgroup_refuse_rivals(typed, &found);
 }
 
 /* Ticks know only the ids. */

@@ -7,6 +7,3 @@
 
 /* By the running machine. The strings go into `names`. What is not found is left as it is. */
 int filter_resolve_live(struct filter *filter, struct names *names);
-
-/* A view resolves a stored snapshot's names by itself. This fails if one fits several things. */
-int filter_check_unambiguous(const struct filter *filter, const struct snapshot *snapshot);

@@ -178,6 +178,22 @@ struct cgroup_found cgroup_search(const struct snapshot *snapshot, const char *t
 	};
 }
 
+int cgroup_refuse_rivals(const char *typed, const struct cgroup_found *found)
+{
+	if (!found->rivals[0])
+		return 0;
+	return log_error(-EEXIST, "--cgroup %s could be %s or %s; give one of those", typed,
+			 found->rivals[0], found->rivals[1]);
+}
+
+int filter_check_unambiguous(const struct filter *filter, const struct snapshot *snapshot)
+{
+	AUTO(names_free) struct names names = { 0 };
+	const struct cgroup_found found = cgroup_search(snapshot, filter->cgroup, &names);
+
+	return cgroup_refuse_rivals(filter->cgroup, &found);
+}
+
 struct filter filter_for_snapshot(const struct filter *filter, const struct snapshot *snapshot,
 				  struct names *names)
 {

@@ -19,6 +19,10 @@ struct cgroup_found {
 struct cgroup_found cgroup_search(const struct snapshot *snapshot, const char *typed,
 				  struct names *names);
 
+/* Both log an error, and return it, if the name fits two different things. */
+int cgroup_refuse_rivals(const char *typed, const struct cgroup_found *found);
+int filter_check_unambiguous(const struct filter *filter, const struct snapshot *snapshot);
+
 /* The filter for this snapshot, with a path in place of a name. */
 struct filter filter_for_snapshot(const struct filter *filter, const struct snapshot *snapshot,
 				  struct names *names);

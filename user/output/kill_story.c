@@ -44,6 +44,10 @@ static void write_victim(const struct telling *telling)
 	size_t kills = 0;
 
 	paragraph_words(&text, "at %s of %s.", kill->time, kill_victim_text(telling->names, kill));
+	if (kill->with_group)
+		paragraph_words(
+			&text,
+			"The kernel chose another process, and memory.oom.group took this one along.");
 	if (kill->anon != UNKNOWN)
 		paragraph_words(&text, "It had %s anonymous, %s of files and %s of shared memory.",
 				style_size(style, kill->anon).text,
@@ -83,9 +87,15 @@ static void write_cause(const struct telling *telling)
 	paragraph_end(&text);
 }
 
-static int64_t process_bytes(const struct process *process)
+/* Where PSS is unknown, anonymous memory stands in: RSS would count shared pages many times. */
+static int64_t process_bytes(const struct process *process, bool by_anon)
 {
-	return process->usage.weighted != UNKNOWN ? process->usage.weighted : process->resident;
+	return by_anon ? process->parts.anon : process->usage.weighted;
+}
+
+static bool lacks_pss(const struct process *process)
+{
+	return process->usage.weighted == UNKNOWN;
 }
 
 static void rank(struct telling *telling, struct holder holder)
@@ -108,7 +118,9 @@ static int find_holders(struct telling *telling, const struct snapshot *snapshot
 	    owners_fill(&telling->owners, &processes, true))
 		return -ENOMEM;
 	ARRAY_FOR_EACH(owner, &telling->owners.list)
-		rank(telling, (struct holder){ process_bytes(&owner->process), owner, NULL });
+		rank(telling,
+		     (struct holder){ process_bytes(&owner->process, lacks_pss(&owner->process)),
+				      owner, NULL });
 	ARRAY_FOR_EACH(holding, &snapshot->holdings) {
 		const enum line line = line_by_name(holding->line);
 
@@ -120,7 +132,8 @@ static int find_holders(struct telling *telling, const struct snapshot *snapshot
 }
 
 /* What the processes of a crowd's name had, but for those that have rows of their own now. */
-static int64_t crowd_earlier(const struct telling *telling, const struct process *crowd)
+static int64_t crowd_earlier(const struct telling *telling, const struct process *crowd,
+			     bool by_anon)
 {
 	const struct snapshot *earlier = telling->story->earlier;
 	const struct filter filter = { .cgroup = telling->kill->limit_cgroup };
@@ -134,31 +147,50 @@ static int64_t crowd_earlier(const struct telling *telling, const struct process
 			counts = counts &&
 				 (owner->members > 1 || owner->process.pid != process->pid);
 		if (counts)
-			bytes = value_add(bytes, process_bytes(process));
+			bytes = value_add(bytes, process_bytes(process, by_anon));
 	}
 	return bytes;
 }
 
-static int64_t earlier_bytes(const struct telling *telling, const struct holder *holder)
+static int64_t owner_growth(const struct telling *telling, const struct owner *owner, bool by_anon)
 {
 	const struct snapshot *earlier = telling->story->earlier;
+	const struct process *same = snapshot_process(earlier, owner->process.pid);
+	int64_t before = earlier->partial ? UNKNOWN : 0;
 
-	if (!earlier)
-		return UNKNOWN;
-	if (holder->owner) {
-		const struct process *process = &holder->owner->process;
-		const struct process *same = snapshot_process(earlier, process->pid);
+	if (owner->members > 1)
+		before = crowd_earlier(telling, &owner->process, by_anon);
+	else if (same && same->start_time == owner->process.start_time)
+		before = process_bytes(same, by_anon);
+	return value_subtract(process_bytes(&owner->process, by_anon), before);
+}
 
-		if (holder->owner->members > 1)
-			return crowd_earlier(telling, process);
-		if (same && same->start_time == process->start_time)
-			return process_bytes(same);
-		return earlier->partial ? UNKNOWN : 0;
+static int64_t holding_growth(const struct snapshot *earlier, const struct holding *holding)
+{
+	ARRAY_FOR_EACH(same, &earlier->holdings)
+		if (strcmp(same->id, holding->id) == 0)
+			return value_subtract(holding->bytes, same->bytes);
+	return earlier->trimmed || earlier->partial ? UNKNOWN : holding->bytes;
+}
+
+static void add_figures(struct text_grid *grid, const struct telling *telling,
+			const struct holder *holder)
+{
+	const struct snapshot *earlier = telling->story->earlier;
+	const struct owner *owner = holder->owner;
+	bool estimated = owner ? lacks_pss(&owner->process) : holder->holding->estimated;
+	int64_t growth = UNKNOWN;
+
+	text_grid_cell(grid, names_format(telling->names, "%s%s", estimated ? "~" : "",
+					  style_short_size(grid->style, holder->bytes).text));
+	if (earlier)
+		growth = owner ? owner_growth(telling, owner, false) :
+				 holding_growth(earlier, holder->holding);
+	if (earlier && owner && growth == UNKNOWN) {
+		growth = owner_growth(telling, owner, true);
+		estimated = true;
 	}
-	ARRAY_FOR_EACH(holding, &earlier->holdings)
-		if (strcmp(holding->id, holder->holding->id) == 0)
-			return holding->bytes;
-	return earlier->trimmed || earlier->partial ? UNKNOWN : 0;
+	text_grid_cell(grid, change_size(grid->style, growth, estimated).text);
 }
 
 static const char *name_holder(const struct telling *telling, const struct holder *holder)
@@ -191,8 +223,8 @@ static void write_late_growth(const struct telling *telling)
 	const int64_t gained = value_subtract(kill->resident, victim ? victim->resident : 0);
 	struct paragraph text = { .out = telling->out, .style = telling->style, .indent = 2 };
 
-	if (kill->pid == UNKNOWN || gained < telling->holders[0].bytes / NOTABLE_GAIN_ONE_IN ||
-	    gained <= 0)
+	if (kill->pid == UNKNOWN || (!victim && telling->story->before->partial) ||
+	    gained < telling->holders[0].bytes / NOTABLE_GAIN_ONE_IN || gained <= 0)
 		return;
 	paragraph_words(&text, "After that snapshot the victim %s %s.",
 			victim ? "grew by another" : "started, and took",
@@ -232,14 +264,7 @@ static int write_holders(struct telling *telling)
 	     holder < telling->holders + HOLDERS &&
 	     holder->bytes > telling->holders[0].bytes / LISTED_FROM_ONE_IN;
 	     holder++) {
-		const int64_t earlier = earlier_bytes(telling, holder);
-		const bool estimated = holder->holding && holder->holding->estimated;
-
-		text_grid_cell(&grid, names_format(telling->names, "%s%s", estimated ? "~" : "",
-						   style_short_size(style, holder->bytes).text));
-		text_grid_cell(
-			&grid,
-			change_size(style, value_subtract(holder->bytes, earlier), estimated).text);
+		add_figures(&grid, telling, holder);
 		text_grid_name(&grid, name_holder(telling, holder));
 	}
 	err = text_grid_end(&grid);

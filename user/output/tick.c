@@ -90,6 +90,8 @@ static void write_event(FILE *out, const struct style *style, const struct memor
 				 name));
 	if (cause)
 		(void)fprintf(out, ": %s", style_name(style, cause, name));
+	if (event->with_group)
+		(void)fputs(" (with its whole group)", out);
 	(void)fputc('\n', out);
 }
 

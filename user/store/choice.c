@@ -114,13 +114,17 @@ static bool has_kill(const struct snapshot *snapshot, const struct filter *filte
 
 static int by_kill(struct store *store, const char *path, const char *cgroup, size_t *index)
 {
+	const struct filter filter = { .cgroup = cgroup };
+
 	for (*index = store_count(store); (*index)--;) {
 		AUTO(snapshot_free) struct snapshot *snapshot = NULL;
 		int err = store_load_part(store, *index, cgroup, &snapshot);
 
+		if (!err)
+			err = filter_check_unambiguous(&filter, snapshot);
 		if (err && err != -ESTALE)
 			return err;
-		if (snapshot && has_kill(snapshot, &(struct filter){ .cgroup = cgroup }))
+		if (snapshot && has_kill(snapshot, &filter))
 			return 0;
 	}
 	return log_error(-ENODATA, "%s has no OOM kill%s%s", path, cgroup ? " in " : "",

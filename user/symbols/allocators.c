@@ -68,7 +68,7 @@ static void note_own_new(void *context, const char *name, uint64_t offset)
 	struct search *search = context;
 
 	(void)offset;
-	if (strcmp(name, "mallocx") == 0 || strcmp(name, "tc_malloc") == 0)
+	if (may_match(name) && !fnmatch(PLAIN("mallocx|tc_malloc|mi_malloc"), name, FNM_EXTMATCH))
 		search->rows_wanted = ARRAY_SIZE(functions);
 }
 

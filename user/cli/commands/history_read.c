@@ -4,9 +4,9 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "cli/filter_names.h"
 #include "cli/show_snapshot.h"
 #include "kernel/dump/envelope.h"
+#include "model/cgroup_search.h"
 #include "store/store.h"
 
 struct reading {

@@ -3,7 +3,6 @@
 #include "cli/commands/report_kill.h"
 
 #include "base/cleanup.h"
-#include "cli/filter_names.h"
 #include "cli/show_snapshot.h"
 #include "cli/write_result.h"
 #include "model/cgroup_search.h"
@@ -66,8 +65,6 @@ int report_kill(const struct options *options)
 		err = store_open(options->from, filter.cgroup, &store, &index);
 	if (!err)
 		err = store_load(store, index, &story.after);
-	if (!err)
-		err = filter_check_unambiguous(&filter, story.after);
 	if (err)
 		return err;
 	filter = filter_for_snapshot(&filter, story.after, &names);

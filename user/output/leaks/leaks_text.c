@@ -259,9 +259,7 @@ int leaks_write_text(FILE *out, const struct leaks_view *view)
 	if (view->command)
 		write_command(out, view);
 	else if (view->list->process_ended)
-		(void)fputs(
-			"The process ended during the trace, and counts with what it held last.\n",
-			out);
+		(void)fputs("The process ended during the trace.\n", out);
 	write_losses(out, view);
 	if (!view->sites->rows.count)
 		(void)fputs("\nNo allocation that was traced is still live.\n", out);
