@@ -62,7 +62,7 @@ class StacksTest(LiveTest):
         """Starts memacct, and returns a function that ends its trace and gives the result."""
         run = self.spawn(MEMACCT, *arguments, "--format", "json", "--duration", "10m")
         assert run.stderr
-        self.assertIn(b"tracing", run.stderr.readline())
+        self.assertTrue(any(b"tracing" in line for line in run.stderr), "it ended at once")
 
         def finish() -> Report:
             run.send_signal(signal.SIGINT)

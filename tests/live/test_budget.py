@@ -84,11 +84,13 @@ class Budget(BudgetTest):
         limit = limit_with_room(24 * MIB)
         self.within(limit, "-v")
         self.within(limit, "why", "-v")
+        most = kernel.cached_bytes(folder / "large")
         listing = self.json_within(limit, "files")
+        least = kernel.cached_bytes(folder / "large")  # a host may evict clean pages at any time
         # Which table fills first depends on how many other files the machine has cached.
         self.assert_says(listing, "(to list all holdings, files|to tell all cached files apart)")
         sizes = {row["path"]: row["cached"] for row in listing["files"]}
-        self.assertEqual(sizes[str(folder / "large")], LARGE)
+        self.assertTrue(most >= sizes[str(folder / "large")] >= least, (most, least))
         listed = sum(size for path, size in sizes.items() if path.startswith(str(folder)))
         rest = sum(row["cached"] for row in listing["files"] if row["kind"] == "rest")
         self.assertGreaterEqual(listed + rest, LARGE + 51200 * PAGE)
@@ -119,6 +121,12 @@ class Budget(BudgetTest):
         self.assertLess(report["lines"]["process.unseen"] - unseen, 3000 * PAGE)
         unlisted = set(crowd.pids) - {row["pid"] for row in report["processes"]}
         self.json_within(limit, "--pid", min(unlisted)).process(min(unlisted))
+
+    def test_without_weighted_sizes_why_gives_a_process_its_rss(self):
+        large = self.start("anon", LARGE)
+        tree = memacct.report("why", "--pid", large.pid, "--max-memory", "8M")["tree"]
+        self.assert_near(tree["bytes"], LARGE, 2 * MIB, "its RSS")
+        self.assertTrue(tree["estimated"])
 
     def test_without_weighted_sizes_processes_are_ranked_by_resident(self):
         small, large = self.start("anon", LARGE), self.start("anon", 2 * LARGE)

@@ -110,6 +110,8 @@ class Cgroups(LiveTest):
         if not kernel.absent(["obj_cgroup.is_root"]):
             self.skipTest("this kernel hands a removed cgroup's pages to its parent")
         size = 256 * KIB
+        # A huge page in the test's own heap would be charged to the cgroup that it is visiting.
+        machine.steady_heaps(self)
         files = self.leave_dead_cgroups(folder, count, size)
         report = self.report("-v")
         dead = {int(row["id"]): row for row in report["cgroups"] if row["dead"]}

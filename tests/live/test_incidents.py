@@ -114,10 +114,10 @@ class Incidents(LiveTest):
     def test_the_story_takes_no_step_from_pss_to_rss_for_growth(self):
         place = container("web")
         for weighted in 4 * MIB, None:
-            self.add([self.process(100 + n, "db", 2 * MIB, place, weighted=weighted,
+            self.add([self.process(100 + n, "db", 2 * MIB, place, weighted=weighted, anon=None,
                                    resident=130 * MIB) for n in range(30)])
         self.add([], [], [self.kill(900, place)])
-        self.assertRegex(self.story(), r"~60\.0M +~?0 db \(30 processes\)")
+        self.assertRegex(self.story(), r"~130M +~?0 db \(100\)")
 
     def test_a_name_of_two_containers_chooses_no_kill(self):
         self.add_restart_and_a_later_kill_elsewhere()

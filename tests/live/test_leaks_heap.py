@@ -23,7 +23,9 @@ class Heap(StacksTest):
     def test_each_function_of_glibc(self):
         report = self.assert_exact()
         # These pages are faulted in below a return address that a uretprobe has replaced.
-        self.assertGreater(through(report, "by_malloc < call_all < main", "user"), 7 * MIB)
+        self.assertGreater(through(report, "by_malloc < call_all < main", "user"), 7 * MIB,
+                           (report["blind_spots"], report["trace"],
+                            [(site["bytes"], site["stack"]) for site in report["sites"][:12]]))
 
     @host_only
     def test_each_function_of_other_allocators(self):

@@ -41,8 +41,9 @@ static void absorb(struct owner *crowd, const struct process *member)
 	sums->usage.unique = value_add(sums->usage.unique, member->usage.unique);
 	sums->usage.swap = value_add(sums->usage.swap, member->usage.swap);
 	/* Processes of one program mostly map the same files and shared memory. */
-	sums->resident = value_add(sums->resident, member->parts.anon);
-	sums->parts.anon = value_add(sums->parts.anon, member->parts.anon);
+	sums->resident =
+		value_add(sums->resident,
+			  member->parts.anon != UNKNOWN ? member->parts.anon : member->resident);
 	sums->page_tables = value_add(sums->page_tables, member->page_tables);
 	sums->held = value_add(sums->held, member->held);
 	if (sums->uid != member->uid)

@@ -230,22 +230,33 @@ static int add_whole_process(struct builder *builder, const struct process *proc
 	return 0;
 }
 
-bool why_shows_anon(const struct why_query *query, const struct process *process)
+/* Summed over a machine, RSS would count files and shared memory again for each process. */
+bool why_shows_resident(const struct why_query *query, const struct process *process)
 {
-	return process->usage.weighted == UNKNOWN && process->parts.anon > 0 &&
-	       why_lines(query->subject) & WHY_LINE(LINE_PROCESS_ANON);
+	const uint64_t lines = why_lines(query->subject);
+
+	if (process->usage.weighted != UNKNOWN || !(lines & WHY_LINE(LINE_PROCESS_ANON)))
+		return false;
+	if (process->parts.anon != UNKNOWN)
+		return process->parts.anon > 0;
+	return process->resident > 0 && filter_picks_processes(&query->filter) &&
+	       why_spans_mappings(lines);
 }
 
-/* Its files and shared memory would count again for each process that maps them. */
-static int add_resident_anon(struct builder *builder, const struct process *process)
+static int add_resident(struct builder *builder, const struct process *process)
 {
-	struct why_node *node =
-		why_node_add(builder->parent, WHY_OBJECT, "anonymous memory, by its resident size");
+	const bool by_anon = process->parts.anon != UNKNOWN;
+	struct why_node *node = why_node_add(builder->parent, WHY_OBJECT,
+					     by_anon ? "anonymous memory, by its resident size" :
+						       "mapped memory, by its resident size");
 
 	if (!node)
 		return -ENOMEM;
-	set_pages(builder, node, LINE_PROCESS_ANON, process->parts.anon);
+	set_pages(builder, node, LINE_PROCESS_ANON,
+		  by_anon ? process->parts.anon : process->resident);
 	node->estimated = true;
+	if (!by_anon)
+		node->line = total_names[TOTAL_PROCESS];
 	return 0;
 }
 
@@ -301,8 +312,8 @@ static int add_objects(struct builder *builder, struct why_node *branch,
 			err = add_portions(&portions, &items[i]);
 		else if (process && why_shows_whole(builder->query, process))
 			err = add_whole_process(builder, process);
-		else if (process && why_shows_anon(builder->query, process))
-			err = add_resident_anon(builder, process);
+		else if (process && why_shows_resident(builder->query, process))
+			err = add_resident(builder, process);
 		else if (process)
 			err = add_mappings(builder, process);
 	if (!err)

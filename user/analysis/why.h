@@ -75,8 +75,8 @@ struct why {
 
 /* Whether the process's mapped memory is one object, for lack of its mappings. */
 bool why_shows_whole(const struct why_query *query, const struct process *process);
-/* Whether its anonymous memory stands for that, for lack of a weighted size. */
-bool why_shows_anon(const struct why_query *query, const struct process *process);
+/* Whether its RSS, or the anonymous part of it, stands for that, for lack of a weighted size. */
+bool why_shows_resident(const struct why_query *query, const struct process *process);
 
 /* The snapshot and the subject must outlive the tree. Returns 0 or -ENOMEM. */
 int why_new(const struct snapshot *snapshot, const struct why_query *query, struct why **out);

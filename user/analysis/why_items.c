@@ -137,7 +137,7 @@ int why_items_fill(struct why_items *items, const struct snapshot *snapshot,
 	ARRAY_FOR_EACH(process, &snapshot->processes)
 		if (!err &&
 		    (process->mappings.count || why_shows_whole(query, process) ||
-		     why_shows_anon(query, process)) &&
+		     why_shows_resident(query, process)) &&
 		    filter_matches_pid(&query->filter, process->pid) &&
 		    filter_matches_cgroup(&query->filter, process->cgroup))
 			err = add_item(items,

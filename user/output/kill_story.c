@@ -87,10 +87,9 @@ static void write_cause(const struct telling *telling)
 	paragraph_end(&text);
 }
 
-/* Where PSS is unknown, anonymous memory stands in: RSS would count shared pages many times. */
-static int64_t process_bytes(const struct process *process, bool by_anon)
+static int64_t process_bytes(const struct process *process, bool by_rss)
 {
-	return by_anon ? process->parts.anon : process->usage.weighted;
+	return by_rss ? process->resident : process->usage.weighted;
 }
 
 static bool lacks_pss(const struct process *process)
@@ -113,9 +112,13 @@ static int find_holders(struct telling *telling, const struct snapshot *snapshot
 	const struct filter filter = { .cgroup = telling->kill->limit_cgroup,
 				       .snapshot = snapshot };
 	AUTO(selection_free) struct selection processes = { 0 };
+	bool crowds = true;
 
+	/* A sum of RSS would count shared pages many times. */
+	ARRAY_FOR_EACH(process, &snapshot->processes)
+		crowds &= !lacks_pss(process) || !process_rows.matches(process, &filter);
 	if (selection_fill(&processes, &process_rows, &snapshot->processes.any, &filter) ||
-	    owners_fill(&telling->owners, &processes, true))
+	    owners_fill(&telling->owners, &processes, crowds))
 		return -ENOMEM;
 	ARRAY_FOR_EACH(owner, &telling->owners.list)
 		rank(telling,
@@ -132,8 +135,7 @@ static int find_holders(struct telling *telling, const struct snapshot *snapshot
 }
 
 /* What the processes of a crowd's name had, but for those that have rows of their own now. */
-static int64_t crowd_earlier(const struct telling *telling, const struct process *crowd,
-			     bool by_anon)
+static int64_t crowd_earlier(const struct telling *telling, const struct process *crowd)
 {
 	const struct snapshot *earlier = telling->story->earlier;
 	const struct filter filter = { .cgroup = telling->kill->limit_cgroup };
@@ -147,22 +149,22 @@ static int64_t crowd_earlier(const struct telling *telling, const struct process
 			counts = counts &&
 				 (owner->members > 1 || owner->process.pid != process->pid);
 		if (counts)
-			bytes = value_add(bytes, process_bytes(process, by_anon));
+			bytes = value_add(bytes, process->usage.weighted);
 	}
 	return bytes;
 }
 
-static int64_t owner_growth(const struct telling *telling, const struct owner *owner, bool by_anon)
+static int64_t owner_growth(const struct telling *telling, const struct owner *owner, bool by_rss)
 {
 	const struct snapshot *earlier = telling->story->earlier;
 	const struct process *same = snapshot_process(earlier, owner->process.pid);
 	int64_t before = earlier->partial ? UNKNOWN : 0;
 
 	if (owner->members > 1)
-		before = crowd_earlier(telling, &owner->process, by_anon);
+		before = by_rss ? UNKNOWN : crowd_earlier(telling, &owner->process);
 	else if (same && same->start_time == owner->process.start_time)
-		before = process_bytes(same, by_anon);
-	return value_subtract(process_bytes(&owner->process, by_anon), before);
+		before = process_bytes(same, by_rss);
+	return value_subtract(process_bytes(&owner->process, by_rss), before);
 }
 
 static int64_t holding_growth(const struct snapshot *earlier, const struct holding *holding)
