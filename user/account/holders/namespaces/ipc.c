@@ -23,27 +23,61 @@ static void measure_message(struct footprint *footprint, uint64_t message)
 	}
 }
 
-/* The first messages stand for all, in proportion to the text that the whole queue has. */
+/* Those of a sample that are above their queue's mean size, or the others. */
+struct stratum {
+	double count;
+	double bytes;
+};
+
+/* How many messages each one of a stratum stands for, so that the count and the bytes both fit. */
+static double weight_in(const struct stratum *own, const struct stratum *other, double count,
+			double mean)
+{
+	double own_mean, other_mean;
+
+	if (!other->count)
+		return count * mean / own->bytes;
+	own_mean = own->bytes / own->count;
+	other_mean = other->bytes / other->count;
+	return count * (mean - other_mean) / (own_mean - other_mean) / own->count;
+}
+
+static double message_bytes(struct reader *reader, uint64_t message)
+{
+	return (double)field_bytes(reader, "msg_msg") +
+	       (double)read_field(reader, message, "msg_msg.m_ts");
+}
+
+/* The first messages stand for all. Their sizes may be unlike the rest's, so they are weighted. */
 static void add_messages(struct footprint *footprint, uint64_t list, uint64_t count,
 			 uint64_t text_bytes)
 {
 	AUTO(addresses_free) struct addresses first = { 0 };
 	struct reader *reader = footprint->ctx->reader;
-	const uint64_t header_bytes = field_bytes(reader, "msg_msg");
 	const double outer = footprint->scale;
-	uint64_t sampled_bytes = 0;
+	const double mean =
+		(double)field_bytes(reader, "msg_msg") + (double)text_bytes / (double)MAX(count, 1);
+	double sizes[MESSAGES_SAMPLED];
+	struct stratum strata[2] = { 0 };
+	size_t sampled;
 
-	if (collect_list_start(reader, list, "msg_msg.m_list", MIN(count, MESSAGES_SAMPLED),
-			       &first))
+	if (count && collect_list_start(reader, list, "msg_msg.m_list", MESSAGES_SAMPLED, &first))
 		footprint->ctx->ledger->exhausted = true;
-	ARRAY_FOR_EACH(message, &first.list)
-		sampled_bytes += header_bytes + read_field(reader, *message, "msg_msg.m_ts");
-	if (!sampled_bytes)
-		return;
-	footprint->objects += outer * (double)count;
-	footprint->scale *= (double)(count * header_bytes + text_bytes) / (double)sampled_bytes;
-	ARRAY_FOR_EACH(message, &first.list)
-		measure_message(footprint, *message);
+	sampled = MIN(first.list.count, MESSAGES_SAMPLED);
+	for (size_t i = 0; i < sampled; i++) {
+		sizes[i] = message_bytes(reader, first.list.items[i]);
+		strata[sizes[i] > mean].count++;
+		strata[sizes[i] > mean].bytes += sizes[i];
+	}
+	for (size_t i = 0; i < sampled; i++) {
+		const bool large = sizes[i] > mean;
+
+		footprint->scale =
+			outer * weight_in(&strata[large], &strata[!large], (double)count, mean);
+		if (footprint->scale > 0)
+			measure_message(footprint, first.list.items[i]);
+	}
+	footprint->objects += sampled ? outer * (double)count : 0;
 	footprint->scale = outer;
 }
 
