@@ -160,7 +160,8 @@ narrow the rows, never the totals.
 *--by* _KEY_
 	Sum the rows by *comm*, *exe*, *user*, *cgroup*, *unit*, *container*, *pod*
 	or *tree*, which is a child of init with its descendants; or list each
-	*process*. *watch* lists by cgroup or by process.
+	*process*. *watch* lists by process or cgroup, or only the cgroups of units,
+	containers or pods.
 
 *--sort* _COLUMN_
 	Order the rows. Amounts descend, names ascend, and unknown comes last.
