@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "base/cleanup.h"
+
 #define HANGING_INDENT 2
 
 static size_t count_characters(const char *text, size_t bytes)
@@ -78,4 +80,20 @@ void paragraph_end(struct paragraph *paragraph)
 {
 	(void)fputc('\n', paragraph->out);
 	paragraph->column = 0;
+}
+
+char *paragraph_unwrapped(paragraph_writer *write, const void *subject)
+{
+	AUTO(memory_free) char *text = NULL;
+	const char *first;
+	size_t length;
+	FILE *stream = open_memstream(&text, &length);
+
+	if (!stream)
+		return NULL;
+	write(stream, &(struct style){ .unicode = true, .width = SIZE_MAX }, subject);
+	if (fclose(stream))
+		return NULL;
+	first = text + strspn(text, "\n");
+	return strndup(first, strcspn(first, "\n"));
 }

@@ -23,3 +23,9 @@ PRINTF_LIKE(2) void paragraph_words(struct paragraph *paragraph, const char *for
 PRINTF_LIKE(2) void paragraph_phrase(struct paragraph *paragraph, const char *format, ...);
 
 void paragraph_end(struct paragraph *paragraph);
+
+typedef void paragraph_writer(FILE *out, const struct style *style, const void *subject);
+
+/* The first paragraph that `write` gives, on one line, for the caller to free. NULL without memory.
+ */
+char *paragraph_unwrapped(paragraph_writer *write, const void *subject);

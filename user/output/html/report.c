@@ -43,10 +43,8 @@ static int write_chosen_cgroup(FILE *out, const struct view *view)
 
 	if (!words)
 		return -ENOMEM;
-	if (*words) {
-		words[strlen(words) - 1] = '\0';
-		html_print(out, "<p id=chosen class=note>%s</p>\n", words + 1);
-	}
+	if (*words)
+		html_print(out, "<p id=chosen class=note>%s</p>\n", words);
 	return 0;
 }
 

@@ -135,17 +135,12 @@ void text_write_chosen_cgroup(FILE *out, const struct style *style, const struct
 	paragraph_end(&text);
 }
 
+static void write_chosen(FILE *out, const struct style *style, const void *view)
+{
+	text_write_chosen_cgroup(out, style, view);
+}
+
 char *text_chosen_cgroup_sentences(const struct view *view)
 {
-	char *words = NULL;
-	size_t length;
-	FILE *stream = open_memstream(&words, &length);
-
-	if (!stream)
-		return NULL;
-	text_write_chosen_cgroup(stream, &(struct style){ .unicode = true, .width = SIZE_MAX },
-				 view);
-	if (fclose(stream))
-		memory_free(&words);
-	return words;
+	return paragraph_unwrapped(write_chosen, view);
 }

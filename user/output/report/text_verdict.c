@@ -218,20 +218,14 @@ static void write_reserve(FILE *out, const struct style *style, const struct sna
 	paragraph_end(&text);
 }
 
+static void write_verdict(FILE *out, const struct style *style, const void *snapshot)
+{
+	text_write_verdict(out, style, snapshot);
+}
+
 char *text_verdict_sentences(const struct snapshot *snapshot)
 {
-	char *words = NULL;
-	size_t length;
-	FILE *stream = open_memstream(&words, &length);
-
-	if (!stream)
-		return NULL;
-	text_write_verdict(stream, &(struct style){ .unicode = true, .width = SIZE_MAX }, snapshot);
-	if (fclose(stream))
-		memory_free(&words);
-	if (words)
-		words[strcspn(words, "\n")] = '\0';
-	return words;
+	return paragraph_unwrapped(write_verdict, snapshot);
 }
 
 void text_write_verdict(FILE *out, const struct style *style, const struct snapshot *snapshot)
