@@ -6,6 +6,8 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "analysis/diff_notes.h"
+#include "analysis/diff_rank.h"
 #include "analysis/diff_table.h"
 #include "model/trim.h"
 
@@ -49,16 +51,11 @@ struct pairing {
 
 #define FIELD(c_type, column, row) (*(__typeof__(c_type) *)((char *)(row) + (column)->offset))
 
-static bool is_amount(const struct column *column)
-{
-	return column->type == COLUMN_BYTES || column->type == COLUMN_TALLY;
-}
-
 /* A side that is NULL counts as zero. */
 static void subtract_columns(const struct row_type *type, const void *a, const void *b, void *out)
 {
 	ARRAY_FOR_EACH(column, &type->columns) {
-		if (is_amount(column))
+		if (column_is_amount(column))
 			FIELD(int64_t, column, out) =
 				value_subtract(b ? COLUMN_FIELD(int64_t, column, b) : 0,
 					       a ? COLUMN_FIELD(int64_t, column, a) : 0);
@@ -273,66 +270,6 @@ static int extend_type(struct diff_rows *table, const struct row_type *type)
 	return 0;
 }
 
-struct ranking {
-	const struct row_type *type;
-	const struct column *first; /* NULL without --sort */
-};
-
-static double magnitude(const struct column *column, const void *row)
-{
-	return fabs(column->type == COLUMN_REAL ? COLUMN_FIELD(double, column, row) :
-						  (double)COLUMN_FIELD(int64_t, column, row));
-}
-
-static int compare_changes(const struct column *column, const void *a, const void *b)
-{
-	if (!column)
-		return 0;
-	if ((is_amount(column) || column->type == COLUMN_REAL) && column_is_known(column, a) &&
-	    column_is_known(column, b) && magnitude(column, a) != magnitude(column, b))
-		return COMPARE(magnitude(column, b), magnitude(column, a));
-	return column_compare(column, a, b);
-}
-
-static int compare_figures(const struct change *a, const struct change *b)
-{
-	if (a->bytes != UNKNOWN && b->bytes != UNKNOWN && llabs(a->bytes) != llabs(b->bytes))
-		return COMPARE(llabs(b->bytes), llabs(a->bytes));
-	return COMPARE(b->bytes, a->bytes);
-}
-
-static int compare_rows(const void *a, const void *b, void *context)
-{
-	const void *row_a = *(const void *const *)a, *row_b = *(const void *const *)b;
-	const struct ranking *ranking = context;
-	const struct row_type *type = ranking->type;
-	int order = compare_changes(ranking->first, row_a, row_b) ?:
-			    compare_figures(diff_change(type, row_a), diff_change(type, row_b));
-
-	/* Keys were paired in the order of their addresses, which must not show. */
-	for (size_t i = 0; i < type->columns.count && !order; i++)
-		order = column_compare(&type->columns.items[i], row_a, row_b);
-	return order;
-}
-
-static int select_rows(struct diff_rows *table, const struct query *query)
-{
-	struct selection *selection = &table->selection;
-	struct ranking ranking = {
-		.type = &table->type,
-		.first = query->sort ? column_find(&table->type, query->sort) : NULL,
-	};
-	int err = selection_fill(selection, &table->type, &table->rows, &query->filter);
-
-	if (err || !selection->rows.count)
-		return err;
-	qsort_r(selection->rows.items, selection->rows.count, sizeof(*selection->rows.items),
-		compare_rows, &ranking);
-	if (query->top && table->type.order[0])
-		selection->rows.count = MIN(selection->rows.count, query->top);
-	return 0;
-}
-
 static void pairing_free(struct pairing *pairing)
 {
 	ARRAY_FREE(&pairing->sides[SIDE_A]);
@@ -381,7 +318,7 @@ static int compare_table(struct diff *diff, const struct diff_table *compared,
 		err = pair_rows(&pairing);
 	if (!err && id == TABLE_HOLDINGS)
 		mark_uncertain_holdings(table);
-	return err ? err : select_rows(table, &diff->query);
+	return err ? err : diff_rank(table, &diff->query);
 }
 
 static int compare_tables(struct diff *diff)
@@ -411,55 +348,6 @@ static bool traced_together(const struct diff *diff)
 
 	return diff->before->traced && diff->after->traced && !diff->rebooted &&
 	       fabs(traced - elapsed) <= fabs(elapsed) / 4;
-}
-
-static bool has_substitutes(const struct diff_rows *table)
-{
-	for (size_t i = 0; i < table->rows.count; i++)
-		if (diff_change(&table->type, row_at(&table->type, &table->rows, i))->measure)
-			return true;
-	return false;
-}
-
-static int add_notes(struct diff *diff)
-{
-	const struct snapshot *a = diff->before, *b = diff->after;
-	const char *hosts = names_format(
-		&diff->names, "A and B are from different machines, %s and %s; no process matches.",
-		a->host ?: "?", b->host ?: "?");
-	const bool one_proc = snapshot_is_from(a, SOURCE_PROC) != snapshot_is_from(b, SOURCE_PROC);
-	const char *sources = names_format(
-		&diff->names, "A's source is %s and B's is %s%s.", a->source ?: "?",
-		b->source ?: "?",
-		one_proc ?
-			", which divide memory differently: a change in a total, a line or a holding may be only that" :
-			"");
-	const struct {
-		bool applies;
-		const char *sentence;
-	} notes[] = {
-		{ diff->other_host, hosts },
-		{ diff->rebooted && !diff->other_host,
-		  "There was a reboot between A and B, so no process matches; --by comm compares programs." },
-		{ strcmp(a->source ?: "", b->source ?: "") != 0, sources },
-		{ diff->reversed, "B is older than A, so what grew with time has a minus sign." },
-		{ a->partial || b->partial,
-		  "A report was saved with --pid, --cgroup or --top, or short of memory, so a row that it lacks may have been there." },
-		{ has_substitutes(&diff->tables[TABLE_PROCESSES]),
-		  "Where A or B lacks a process's weighted size, both count its resident size, and text marks the change with ~." },
-		{ a->blind_spots.count != b->blind_spots.count,
-		  "A and B have different blind spots, which can pass for a change; memacct --from shows them." },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(notes); i++) {
-		const char **note = notes[i].applies ? ARRAY_PUSH(&diff->notes) : NULL;
-
-		if (note)
-			*note = notes[i].sentence;
-		else if (notes[i].applies)
-			return -ENOMEM;
-	}
-	return diff->names.exhausted ? -ENOMEM : 0;
 }
 
 static void compare_machines(struct diff *diff)
@@ -496,7 +384,7 @@ int diff_new(const struct snapshot *before, const struct snapshot *after, const 
 	diff->after = after;
 	diff->query = *query;
 	compare_machines(diff);
-	err = compare_tables(diff) ?: add_notes(diff);
+	err = compare_tables(diff) ?: diff_add_notes(diff);
 	if (!err)
 		*out = MOVE(diff);
 	return err;

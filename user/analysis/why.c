@@ -8,6 +8,7 @@
 #include "analysis/process_note.h"
 #include "analysis/why_crowds.h"
 #include "analysis/why_items.h"
+#include "analysis/why_mapping.h"
 #include "analysis/why_node.h"
 #include "base/cleanup.h"
 #include "model/cgroup_search.h"
@@ -15,10 +16,6 @@
 #define BRIEF_CHILDREN 8
 /* A node with its share of slack, and its label and cells in a table of text. */
 #define NODE_BYTES 1024
-
-#define MAPPED_LINES                                                                               \
-	(WHY_LINE(LINE_PROCESS_ANON) | WHY_LINE(LINE_PROCESS_FILE) |                               \
-	 WHY_LINE(LINE_PROCESS_SHMEM) | WHY_LINE(LINE_PROCESS_HUGETLB))
 
 struct builder {
 	const struct snapshot *snapshot;
@@ -33,31 +30,6 @@ struct builder {
 	int64_t explained[LINE_COUNT];
 	struct why_node *parent; /* of the objects that are being added */
 };
-
-uint64_t why_lines(const char *subject)
-{
-	uint64_t lines = 0;
-
-	for (enum line line = 0; line < LINE_COUNT; line++) {
-		const struct line_info *info = &line_infos[line];
-
-		if (subject ? strcmp(subject, info->name) == 0 ||
-				      strcmp(subject, total_names[info->total]) == 0 :
-			      info->total != TOTAL_FREE)
-			lines |= WHY_LINE(line);
-	}
-	return lines;
-}
-
-bool why_needs_mappings(uint64_t lines)
-{
-	return lines & MAPPED_LINES;
-}
-
-bool why_spans_mappings(uint64_t lines)
-{
-	return (lines & MAPPED_LINES) == MAPPED_LINES;
-}
 
 static void set_pages(struct builder *builder, struct why_node *node, enum line line, int64_t bytes)
 {
@@ -125,40 +97,10 @@ static int add_group(void *context, const struct holding_group *group,
 	return add_pages(builder, node, lines);
 }
 
-static bool is_type(const struct mapping *mapping, const char *type)
-{
-	return mapping->type && strcmp(mapping->type, type) == 0;
-}
-
-static bool is_hugetlb(const struct mapping *mapping)
-{
-	return mapping->file && (strstr(mapping->file, "/anon_hugepage") == mapping->file ||
-				 strstr(mapping->file, "/dev/hugepages/") == mapping->file);
-}
-
-/* A mapping does not say in which lines its pages lie, so this goes by its type. */
-static enum line likely_line(const struct mapping *mapping)
-{
-	if (is_hugetlb(mapping))
-		return LINE_PROCESS_HUGETLB;
-	if (is_type(mapping, "shmem"))
-		return LINE_PROCESS_SHMEM;
-	if (is_type(mapping, "io") || (mapping->file && !is_type(mapping, "data")))
-		return LINE_PROCESS_FILE;
-	return LINE_PROCESS_ANON;
-}
-
-static const char *mapped_object(const struct mapping *mapping)
-{
-	if (mapping->name || mapping->file)
-		return mapping->name ?: mapping->file;
-	return is_type(mapping, "data") || !mapping->type ? "anonymous memory" : mapping->type;
-}
-
 static int compare_mappings(const void *a, const void *b)
 {
-	return strcmp(mapped_object(*(const struct mapping *const *)a),
-		      mapped_object(*(const struct mapping *const *)b));
+	return strcmp(mapping_object(*(const struct mapping *const *)a),
+		      mapping_object(*(const struct mapping *const *)b));
 }
 
 /* One object, by the `count` mappings that a process has of it. */
@@ -166,8 +108,8 @@ static int add_mapped_object(struct builder *builder, const struct mapping *cons
 			     size_t count)
 {
 	struct why_node *node =
-		why_node_add(builder->parent, WHY_OBJECT, mapped_object(mappings[0]));
-	const enum line line = likely_line(mappings[0]);
+		why_node_add(builder->parent, WHY_OBJECT, mapping_object(mappings[0]));
+	const enum line line = mapping_likely_line(mappings[0]);
 	const struct mapping *largest = mappings[0];
 	bool one_line = true;
 
@@ -175,7 +117,7 @@ static int add_mapped_object(struct builder *builder, const struct mapping *cons
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++) {
 		node->bytes += mappings[i]->usage.weighted;
-		one_line &= likely_line(mappings[i]) == line;
+		one_line &= mapping_likely_line(mappings[i]) == line;
 		if (mappings[i]->usage.weighted > largest->usage.weighted)
 			largest = mappings[i];
 	}
@@ -183,8 +125,7 @@ static int add_mapped_object(struct builder *builder, const struct mapping *cons
 	node->count = (int64_t)count;
 	node->kind = largest->type;
 	/* What it weighs is exact; how much of a file's mappings lies in one line is not. */
-	node->estimated = largest->file && !is_type(largest, "shmem") && !is_hugetlb(largest) &&
-			  !why_spans_mappings(builder->lines);
+	node->estimated = mapping_spans_lines(largest) && !why_spans_mappings(builder->lines);
 	set_pages(builder, node, line, node->bytes);
 	if (!one_line)
 		node->line = total_names[TOTAL_PROCESS];
@@ -202,7 +143,8 @@ static int add_mappings(struct builder *builder, const struct process *process)
 	if (!chosen)
 		return -ENOMEM;
 	ARRAY_FOR_EACH(mapping, &process->mappings)
-		if (mapping->usage.weighted > 0 && builder->lines & WHY_LINE(likely_line(mapping)))
+		if (mapping->usage.weighted > 0 &&
+		    builder->lines & WHY_LINE(mapping_likely_line(mapping)))
 			chosen[count++] = mapping;
 	qsort(chosen, count, sizeof(const struct mapping *), compare_mappings);
 	for (size_t first = 0, end = 0; first < count && !err; first = end) {
@@ -211,12 +153,6 @@ static int add_mappings(struct builder *builder, const struct process *process)
 		err = add_mapped_object(builder, chosen + first, end - first);
 	}
 	return err;
-}
-
-bool why_shows_whole(const struct why_query *query, const struct process *process)
-{
-	return query->whole_processes && process->usage.weighted > 0 &&
-	       why_spans_mappings(why_lines(query->subject));
 }
 
 static int add_whole_process(struct builder *builder, const struct process *process)
@@ -228,19 +164,6 @@ static int add_whole_process(struct builder *builder, const struct process *proc
 	set_pages(builder, node, LINE_PROCESS_ANON, process->usage.weighted);
 	node->line = total_names[TOTAL_PROCESS];
 	return 0;
-}
-
-/* Summed over a machine, RSS would count files and shared memory again for each process. */
-bool why_shows_resident(const struct why_query *query, const struct process *process)
-{
-	const uint64_t lines = why_lines(query->subject);
-
-	if (process->usage.weighted != UNKNOWN || !(lines & WHY_LINE(LINE_PROCESS_ANON)))
-		return false;
-	if (process->parts.anon != UNKNOWN)
-		return process->parts.anon > 0;
-	return process->resident > 0 && filter_picks_processes(&query->filter) &&
-	       why_spans_mappings(lines);
 }
 
 static int add_resident(struct builder *builder, const struct process *process)
@@ -392,10 +315,10 @@ static int add_remainder(struct builder *builder, struct why_node *parent, uint6
 	if (!node)
 		return -ENOMEM;
 	set_pages(builder, node, line, bytes - explained);
-	if (lines == MAPPED_LINES)
+	if (lines == WHY_MAPPED_LINES)
 		node->line = total_names[TOTAL_PROCESS];
 	else
-		node->estimated = (lines & MAPPED_LINES && explained) ||
+		node->estimated = (lines & WHY_MAPPED_LINES && explained) ||
 				  snapshot_line_is_rough(builder->snapshot, line);
 	return 0;
 }
@@ -408,8 +331,8 @@ static int add_remainders(struct builder *builder, struct why_node *kernel)
 	int err = 0;
 
 	if (why_spans_mappings(lines) && builder->explained[LINE_PROCESS_ANON]) {
-		err = add_remainder(builder, root, MAPPED_LINES, LINE_PROCESS_ANON);
-		lines &= ~MAPPED_LINES;
+		err = add_remainder(builder, root, WHY_MAPPED_LINES, LINE_PROCESS_ANON);
+		lines &= ~WHY_MAPPED_LINES;
 	}
 	for (enum line line = 0; line < LINE_COUNT && !err; line++)
 		err = add_remainder(builder, line_infos[line].total == TOTAL_KERNEL ? kernel : root,

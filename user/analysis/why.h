@@ -73,6 +73,10 @@ struct why {
 	bool cut; /* the budget had no room for some objects that the query asked for */
 };
 
+#define WHY_MAPPED_LINES                                                                           \
+	(WHY_LINE(LINE_PROCESS_ANON) | WHY_LINE(LINE_PROCESS_FILE) |                               \
+	 WHY_LINE(LINE_PROCESS_SHMEM) | WHY_LINE(LINE_PROCESS_HUGETLB))
+
 /* Whether the process's mapped memory is one object, for lack of its mappings. */
 bool why_shows_whole(const struct why_query *query, const struct process *process);
 /* Whether its RSS, or the anonymous part of it, stands for that, for lack of a weighted size. */

@@ -102,3 +102,9 @@ int column_compare(const struct column *column, const void *a, const void *b);
 
 const void *row_at(const struct row_type *type, const struct array *rows, size_t index);
 const struct array *row_children(const struct row_type *type, const void *row);
+
+/* Whether two of its values can be subtracted as integers. */
+static inline bool column_is_amount(const struct column *column)
+{
+	return column->type == COLUMN_BYTES || column->type == COLUMN_TALLY;
+}
