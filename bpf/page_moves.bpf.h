@@ -2,11 +2,12 @@
 /*
  * Carries a page's record over when the kernel migrates the page or collapses it into a huge one.
  * No event names both pages. So the new one is noted, and the old one is known by its index when it
- * is freed. The includer defines the three functions below, and calls the two moves_note_*().
+ * is freed. The new page of a file that nobody maps has no event at all, and is looked up in the
+ * file's cache. The includer defines the three functions below, and calls the two moves_note_*().
  */
 #pragma once
 
-#include "bpf/compat.bpf.h"
+#include "bpf/xarray.bpf.h"
 
 static __always_inline void record_copy(__u64 to_pfn, __u64 from_pfn);
 /* For a page of a huge one that replaced none, in the address space `mm`. */
@@ -15,6 +16,7 @@ static __always_inline void record_adopt(__u64 pfn, __u64 adopter);
 
 #define MOVERS 256
 #define COLLAPSES 64
+#define ISOLATED_PAGES 2048
 #define HUGE_ORDER 9
 #define HUGE_PAGES (1U << HUGE_ORDER)
 #define MAPPING_IS_ANON 1
@@ -39,6 +41,15 @@ struct collapse {
 	__u8 copied[HUGE_PAGES / 8];
 };
 
+/* A file's page that compaction has taken off its LRU list. It has no mapping when it is freed. */
+struct isolated_page {
+	__u64 pfn;
+	__u64 mapping;
+	__u64 index;
+	__u32 thread;
+	__u32 pad;
+};
+
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, MOVERS);
@@ -52,6 +63,13 @@ struct {
 	__type(key, __u32);
 	__type(value, struct collapse);
 } collapses SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, ISOLATED_PAGES);
+	__type(key, __u32);
+	__type(value, struct isolated_page);
+} isolated_pages SEC(".maps");
 
 /* Until then a freed page may have been moved. Most of the time a free costs one comparison. */
 __u64 moves_until;
@@ -91,6 +109,31 @@ static __always_inline struct collapse *collapse_at(__u32 number)
 	return bpf_map_lookup_elem(&collapses, &number);
 }
 
+static __always_inline struct isolated_page *isolated_at(__u64 pfn)
+{
+	__u32 place = pfn % ISOLATED_PAGES;
+
+	return bpf_map_lookup_elem(&isolated_pages, &place);
+}
+
+/* The PFN that has taken the place of an isolated page in its file, or 0. */
+static __always_inline __u64 replacement_in_file(__u64 pfn, __u64 index)
+{
+	struct isolated_page *isolated = isolated_at(pfn);
+	__u64 folio, new_pfn;
+
+	/* Entries outlive their use: a page that cannot be moved is put back without an event. */
+	if (!isolated || isolated->pfn != pfn || isolated->index != index ||
+	    isolated->thread != (__u32)bpf_get_current_pid_tgid())
+		return 0;
+	isolated->pfn = 0;
+	folio = cached_folio(isolated->mapping, index);
+	new_pfn = (folio - settings.vmemmap) / settings.struct_page_bytes;
+	return folio && mapping_at(new_pfn) == isolated->mapping && index_at(new_pfn) == index ?
+		       new_pfn :
+		       0;
+}
+
 struct page_run {
 	__u64 to_pfn;
 	__u64 from; /* a PFN, or an adopter */
@@ -126,6 +169,13 @@ __noinline int follow_freed_page(__u64 pfn, __u32 order)
 	struct mover *mover = own_mover(false);
 	const __u32 pages = 1U << order;
 
+	run.to_pfn = mapping ? 0 : replacement_in_file(pfn, index);
+	if (run.to_pfn) {
+		if (mover)
+			mover->migrated_pfn = 0;
+		run.collapse = COLLAPSES;
+		return (int)bpf_loop(pages, copy_step, &run, 0);
+	}
 	if (mover && mover->migrated_pfn) {
 		run.to_pfn = mover->migrated_pfn >> order << order;
 		/* A file's old page has lost its mapping by now. */
@@ -172,6 +222,40 @@ int on_page_migrated(struct bpf_raw_tracepoint_args *event)
 		mover->migrated_pfn =
 			(entry_address_bits(event->args[1]) & settings.entry_pfn_mask) >> 12;
 	moves_until = bpf_jiffies64() + LATE_FREE_JIFFIES;
+	return 0;
+}
+
+/* Tails are noted too, since a folio is split if no block is free for it. */
+static long isolated_step(__u32 step, struct isolated_page *next)
+{
+	struct isolated_page *isolated = isolated_at(next->pfn);
+	struct page_start start;
+
+	(void)step;
+	bpf_probe_read_kernel(&start, sizeof(start), folio_at(next->pfn));
+	if (!(start.head & PAGE_IS_TAIL)) {
+		const bool on_lru = start.flags >> bpf_core_enum_value(enum pageflags, PG_lru) & 1;
+
+		next->mapping = on_lru ? 0 : mapping_at(next->pfn);
+		next->index = next->mapping ? index_at(next->pfn) : 0;
+	}
+	if (isolated && next->mapping && !(next->mapping & MAPPING_IS_ANON))
+		*isolated = *next;
+	next->pfn++;
+	next->index++;
+	return 0;
+}
+
+/* The arguments: the start and end of a range of PFNs in one page block, pages seen and taken. */
+SEC("raw_tp")
+int on_pages_isolated(struct bpf_raw_tracepoint_args *event)
+{
+	struct isolated_page next = { .pfn = event->args[0], .thread = bpf_get_current_pid_tgid() };
+
+	if (!event->args[3])
+		return 0;
+	moves_until = bpf_jiffies64() + LATE_FREE_JIFFIES;
+	bpf_loop(event->args[1] - event->args[0], isolated_step, &next, 0);
 	return 0;
 }
 

@@ -7,6 +7,9 @@
 #define PF_KTHREAD 0x00200000
 #define CSS_ONLINE 2
 #define MAX_PID_NS_LEVEL 32
+#define XA_INTERNAL_MASK 3
+#define XA_INTERNAL 2
+#define XA_SMALLEST_NODE 4096
 
 enum cgroup_subsys_id {
 	memory_cgrp_id,
@@ -167,9 +170,34 @@ struct oom_control {
 	enum oom_constraint constraint;
 } RELOCATED;
 
+enum pageflags {
+	PG_lru,
+};
+
+/* The first two words of every struct page. Their names and types change, and their places not. */
+struct page_start {
+	unsigned long flags;
+	unsigned long head;
+};
+
+#define PAGE_IS_TAIL 1
+
 struct folio {
 	void *mapping;
 	unsigned long index;
+} RELOCATED;
+
+struct xa_node {
+	unsigned char shift;
+	void *slots[1];
+} RELOCATED;
+
+struct xarray {
+	void *xa_head;
+} RELOCATED;
+
+struct address_space {
+	struct xarray i_pages;
 } RELOCATED;
 
 struct kmem_cache {

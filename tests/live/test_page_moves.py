@@ -1,22 +1,49 @@
 """A page keeps its owner and its stack when the kernel moves it. See `faulter moved`."""
 
 import ctypes
+import mmap
+import os
 import struct
+from pathlib import Path
 
 from tests.live import kernel, machine
 from tests.live.kernel import MIB, PAGE
 from tests.live.places import runs_on
-from tests.live.stacks import FAULTER, StacksTest, under
+from tests.live.stacks import FAULTER, StacksTest, through, under
 from tests.live.watcher import Watcher
 
 KHUGEPAGED = "/sys/kernel/mm/transparent_hugepage/khugepaged/"
 DENSE, SPARSE = 32 * MIB, 8 * MIB
+# The holes in a file must be more than the other movable pages can fill.
+CACHED, STRIPE = 128 * MIB, 16 * PAGE
 MIGRATE_PAGES = 256
+MADV_POPULATE_READ = 22
 # A collapse frees up to 31 pages late, and one that waits too long for that is unattributed.
 MARGIN = MIB // 2
+KERNELS = ("6.1", "6.12", "newest", "newest-rt", "6.18", "6.1-rt")
 
 
-@runs_on("6.1", "6.12", "newest", "newest-rt", "6.18", "6.1-rt")
+def frames_at(pid, address, size):
+    with open(f"/proc/{pid}/pagemap", "rb", 0) as pagemap:
+        pagemap.seek(address // PAGE * 8)
+        return [entry % (1 << 55)
+                for (entry,) in struct.iter_unpack("Q", pagemap.read(size // PAGE * 8))]
+
+
+def frames_between_holes(path):
+    """Empties every other stripe of a file, which is mapped only for this moment."""
+    with open(path, "r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
+        for offset in range(0, len(memory), 2 * STRIPE):
+            memory.madvise(mmap.MADV_REMOVE, offset, STRIPE)
+            memory.madvise(MADV_POPULATE_READ, offset + STRIPE, STRIPE)
+        return frames_at("self", ctypes.addressof(ctypes.c_char.from_buffer(memory)), len(memory))
+
+
+def bytes_moved(before, after):
+    return PAGE * sum(old != new for old, new in zip(before, after))
+
+
+@runs_on(*KERNELS)
 class Moves(StacksTest):
     def setUp(self):
         self.faulter = self.waiting(FAULTER, "moved")
@@ -29,13 +56,10 @@ class Moves(StacksTest):
         self.dense, self.sparse = (int(word, 16) for word in self.step(self.faulter).split())
 
     def frames(self):
-        with open(f"/proc/{self.faulter.pid}/pagemap", "rb", 0) as pagemap:
-            pagemap.seek(self.dense // PAGE * 8)
-            return [entry % (1 << 55)
-                    for (entry,) in struct.iter_unpack("Q", pagemap.read(DENSE // PAGE * 8))]
+        return frames_at(self.faulter.pid, self.dense, DENSE)
 
     def moved_bytes(self, before):
-        return PAGE * sum(old != new for old, new in zip(before, self.frames()))
+        return bytes_moved(before, self.frames())
 
     def collapse(self):
         for name, value in ("scan_sleep_millisecs", 10), ("alloc_sleep_millisecs", 10):
@@ -97,3 +121,21 @@ class Moves(StacksTest):
         self.collapse()
         self.assertGreaterEqual(migrate(1, 2) + migrate(2, 1), DENSE)
         self.assert_kept(unattributed=SPARSE)
+
+
+@runs_on(*KERNELS)
+class UnmappedPages(StacksTest):
+    def test_compaction(self):
+        machine.drop_caches()
+        traced = self.trace("--trace", "pages")
+        leaks = self.trace("leaks", "--kind", "pages", "--all-pages", "--exact")
+        holder = self.start("traced_children", 1, 2 * CACHED)
+        (file,) = [fd for fd in Path(f"/proc/{holder.pid}/fd").iterdir()
+                   if "memfd:left" in os.readlink(fd)]
+        before = frames_between_holes(file)
+        machine.write("/proc/sys/vm/compact_memory", 1)
+        if bytes_moved(before, frames_between_holes(file)) < 4 * MIB:
+            self.skipTest("compaction found no better place for the pages")
+        # The child also allocated the nodes of the file's xarray.
+        self.assert_near(traced()["trace"]["exited"]["pages"], CACHED, 2 * MIB, "the ended child's")
+        self.assert_near(through(leaks(), "shmem_fallocate"), CACHED, MIB, "under its stack")

@@ -36,6 +36,8 @@
 	{ "remove_migration_pte", "on_page_migrated", kinds, false, 2, LOSES("a migrated page") }, \
 		{ "remove_migration_pmd",	"on_page_migrated", kinds, false, 2,               \
 		  LOSES("a migrated huge page") },                                                 \
+		{ "mm_compaction_isolate_migratepages",	     "on_pages_isolated", kinds, false, 4, \
+		  LOSES("a compacted page that nobody maps") },                                    \
 		{ "mm_collapse_huge_page",  "on_collapse_end", kinds, false, 2,                    \
 		  LOSES("a collapsed page") },                                                     \
 		{ "mm_collapse_huge_page_isolate",	     "on_collapse_begin", kinds, false, 1, \
