@@ -15,7 +15,7 @@ from tests.live.watcher import Watcher
 KHUGEPAGED = "/sys/kernel/mm/transparent_hugepage/khugepaged/"
 DENSE, SPARSE = 32 * MIB, 8 * MIB
 # The holes in a file must be more than the other movable pages can fill.
-CACHED, STRIPE = 128 * MIB, 16 * PAGE
+WRITTEN, CACHED, STRIPE = 384 * MIB, 48 * MIB, 16 * PAGE
 MIGRATE_PAGES = 256
 MADV_POPULATE_READ = 22
 # A collapse frees up to 31 pages late, and one that waits too long for that is unattributed.
@@ -31,11 +31,12 @@ def frames_at(pid, address, size):
 
 
 def frames_between_holes(path):
-    """Empties every other stripe of a file, which is mapped only for this moment."""
+    """Empties a file but for stripes of CACHED bytes in all. It is mapped only for this moment."""
+    period = WRITTEN // CACHED * STRIPE
     with open(path, "r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
-        for offset in range(0, len(memory), 2 * STRIPE):
-            memory.madvise(mmap.MADV_REMOVE, offset, STRIPE)
-            memory.madvise(MADV_POPULATE_READ, offset + STRIPE, STRIPE)
+        for offset in range(0, WRITTEN, period):
+            memory.madvise(MADV_POPULATE_READ, offset, STRIPE)
+            memory.madvise(mmap.MADV_REMOVE, offset + STRIPE, period - STRIPE)
         return frames_at("self", ctypes.addressof(ctypes.c_char.from_buffer(memory)), len(memory))
 
 
@@ -62,6 +63,8 @@ class Moves(StacksTest):
         return bytes_moved(before, self.frames())
 
     def collapse(self):
+        if not Path(KHUGEPAGED).exists():
+            self.skipTest("this kernel has no transparent huge pages")
         for name, value in ("scan_sleep_millisecs", 10), ("alloc_sleep_millisecs", 10):
             machine.change(self, KHUGEPAGED + name, value,
                            afterwards=kernel.read(KHUGEPAGED + name).strip())
@@ -125,17 +128,30 @@ class Moves(StacksTest):
 
 @runs_on(*KERNELS)
 class UnmappedPages(StacksTest):
-    def test_compaction(self):
+    def setUp(self):
         machine.drop_caches()
-        traced = self.trace("--trace", "pages")
-        leaks = self.trace("leaks", "--kind", "pages", "--all-pages", "--exact")
-        holder = self.start("traced_children", 1, 2 * CACHED)
-        (file,) = [fd for fd in Path(f"/proc/{holder.pid}/fd").iterdir()
-                   if "memfd:left" in os.readlink(fd)]
+        self.traced = self.trace("--trace", "pages,slab")
+        self.leaks = self.trace("leaks", "--kind", "pages", "--all-pages")
+
+    def assert_kept_through_compaction(self, file, function):
         before = frames_between_holes(file)
         machine.write("/proc/sys/vm/compact_memory", 1)
         if bytes_moved(before, frames_between_holes(file)) < 4 * MIB:
             self.skipTest("compaction found no better place for the pages")
-        # The child also allocated the nodes of the file's xarray.
-        self.assert_near(traced()["trace"]["exited"]["pages"], CACHED, 2 * MIB, "the ended child's")
-        self.assert_near(through(leaks(), "shmem_fallocate"), CACHED, MIB, "under its stack")
+        # The writer has also read its program, and the file system's own blocks.
+        self.assertIn(self.traced()["trace"]["exited"]["pages"],
+                      range(CACHED - MARGIN, CACHED + 8 * MIB))
+        self.assert_near(through(self.leaks(), function), CACHED, MARGIN, "under its stack")
+
+    def test_shared_memory(self):
+        holder = self.start("traced_children", 1, WRITTEN)
+        (file,) = [fd for fd in Path(f"/proc/{holder.pid}/fd").iterdir()
+                   if "memfd:left" in os.readlink(fd)]
+        self.assert_kept_through_compaction(file, "shmem_fallocate")
+
+    @runs_on("newest")
+    def test_large_folios_of_a_file_on_disk(self):
+        file = self.scratch() / "file"
+        machine.command("dd", "if=/dev/zero", f"of={file}", f"bs={STRIPE}",
+                        f"count={WRITTEN // STRIPE}", "conv=fsync", "status=none")
+        self.assert_kept_through_compaction(file, "generic_perform_write")
