@@ -98,9 +98,11 @@ def placement(pid: int, start: int) -> dict[int, int]:
 
 
 def cached_bytes(path: str) -> int:
-    """How much of a file is in the page cache."""
-    return int(subprocess.run(["fincore", "--bytes", "--noheadings", "--output", "RES", path],
-                              capture_output=True, check=True).stdout)
+    """How much of a file, or of the files in a folder, is in the page cache."""
+    fincore = ["fincore", "--bytes", "--noheadings", "--output", "RES"]
+    listed = subprocess.run(["find", "-H", path, "-type", "f", "-exec", *fincore, "{}", "+"],
+                            capture_output=True, check=True).stdout
+    return sum(map(int, listed.split()))
 
 
 def memory_cgroup(pid: int) -> str:
