@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 from typing import Callable, Iterable, NamedTuple
+from unittest import SkipTest
 
 from tests.paths import BUILD
 
@@ -95,6 +96,12 @@ def placement(pid: int, start: int) -> dict[int, int]:
     """How much of a mapping is on each NUMA node."""
     (line,) = re.findall(rf"^{start:08x} .*", read(f"/proc/{pid}/numa_maps"), re.M)
     return {int(node): int(pages) * PAGE for node, pages in re.findall(r" N(\d+)=(\d+)", line)}
+
+
+def require_transparent_huge_pages() -> None:
+    """Real-time kernels are built without them."""
+    if not Path("/sys/kernel/mm/transparent_hugepage").exists():
+        raise SkipTest("this kernel lacks transparent huge pages")
 
 
 def cached_bytes(path: str) -> int:

@@ -166,6 +166,7 @@ class Vfio(HolderTest):
 @runs_on("6.1", "6.12", "newest", "newest-rt", "6.18", "6.1-rt")
 class HugeZeroPage(HolderTest):
     def test_it_is_named(self):
+        kernel.require_transparent_huge_pages()
         machine.change(self, "/sys/kernel/mm/transparent_hugepage/enabled", "always",
                        afterwards=drivers.chosen("/sys/kernel/mm/transparent_hugepage/enabled"))
         with mmap.mmap(-1, 8 * MIB, flags=mmap.MAP_PRIVATE) as memory:

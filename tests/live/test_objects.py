@@ -226,8 +226,7 @@ class InMemoryFiles(CulpritTest):
         self.assert_blamed("tmpfs_inodes", 190000, margin=0.05)
 
     def test_tiny_files_in_huge_pages(self):
-        if not Path("/sys/kernel/mm/transparent_hugepage").exists():
-            self.skipTest("this kernel lacks transparent huge pages")
+        kernel.require_transparent_huge_pages()
         folder = self.scratch()
         self.lose_to("tiny_files", 24, folder, "huge=always")
         if self.took < MIB * 24:

@@ -63,8 +63,7 @@ class Moves(StacksTest):
         return bytes_moved(before, self.frames())
 
     def collapse(self):
-        if not Path(KHUGEPAGED).exists():
-            self.skipTest("this kernel has no transparent huge pages")
+        kernel.require_transparent_huge_pages()
         for name, value in ("scan_sleep_millisecs", 10), ("alloc_sleep_millisecs", 10):
             machine.change(self, KHUGEPAGED + name, value,
                            afterwards=kernel.read(KHUGEPAGED + name).strip())

@@ -39,6 +39,7 @@ class Threads(LiveTest):
         self.assert_divided("small")
 
     def test_a_segment_of_huge_pages(self):
+        kernel.require_transparent_huge_pages()
         self.assert_divided("huge")
 
     @host_only
