@@ -57,21 +57,28 @@ class SameMoment(LiveTest):
         self.assert_totals_add_up(dump["totals"])
         self.assertEqual((dump["source"], dump["panic"], live["source"]), ("dump", None, "bpf"))
         self.assertEqual([check for check in dump["checks"] if not check["agrees"]], [])
-        self.assertEqual(set(dump["blind_spots"]) - set(live["blind_spots"]), set())
-        for key in "host", "boot_id", "kernel_release", "page_size":
+        gaps = set(dump["blind_spots"]) - set(live["blind_spots"])
+        if has_variables := " init_task\n" in kernel.read("/proc/kallsyms"):
+            self.assertEqual(gaps, set())
+        else:
+            self.assertIn("CONFIG_KALLSYMS_ALL", " ".join(gaps))
+        for key in "host", "kernel_release", "page_size":
             self.assertEqual(dump[key], live[key])
         with self.subTest("lines"):
             # Free pages move between the lists at any time.
             self.assert_close(dump.lines(*FREE_LISTS), live.lines(*FREE_LISTS), "free")
             for line in set(live["lines"]) - set(FREE_LISTS):
                 self.assert_close(dump["lines"][line], live["lines"][line], line)
-        with self.subTest("system"):
-            for key in "mem_total", "swap_total", "swap_used", "oom_kills", "min_free":
-                self.assertEqual(dump["system"][key], live["system"][key], key)
         with self.subTest("processes"):
             for pid in pids:
                 for key in "comm", "exe", "cgroup", "start_time", "ppid", "threads", "anon":
                     self.assertEqual(dump.process(pid)[key], live.process(pid)[key], key)
+        if not has_variables:  # as Debian's 6.1 for arm64, whose dumps promise no more
+            return
+        self.assertEqual(dump["boot_id"], live["boot_id"])
+        with self.subTest("system"):
+            for key in "mem_total", "swap_total", "swap_used", "oom_kills", "min_free":
+                self.assertEqual(dump["system"][key], live["system"][key], key)
         with self.subTest("holders"):
             def held(report):
                 return {(row["id"], row["name"], tuple(row["pids"])) for row in report["holdings"]

@@ -192,7 +192,9 @@ class Namespaces(CulpritTest):
         self.lose_to("uneven_messages", 1500, 8, 2, 8000)
         self.assert_blamed("messages", 4500)
         (row,) = self.after.holdings("messages", misleading.pid)
-        self.assert_near(row["bytes"], 8 * 4000 * 64, MIB / 4, "the small messages")
+        # Before Linux 6.5, arm64's kmalloc has no size below 128 bytes.
+        message = 64 if Path("/sys/kernel/slab/kmalloc-64").exists() else 128
+        self.assert_near(row["bytes"], 8 * 4000 * message, MIB / 4, "the small messages")
 
     def test_an_unlinked_posix_queue_goes_with_its_descriptor(self):
         self.lose_to("ipc_objects", 4400, "posix", "unlinked")

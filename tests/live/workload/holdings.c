@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/param.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -204,7 +205,10 @@ WORKLOAD(threads)
 	pthread_t thread;
 
 	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+	/* arm64's least is larger. The default of 8 MiB would be filled with huge pages. */
+	workload_check(!pthread_attr_setstacksize(
+			       &attributes, MAX(THREAD_STACK_BYTES, (size_t)PTHREAD_STACK_MIN)),
+		       "pthread_attr_setstacksize");
 	for (size_t i = 0; i < workload_number(argv[0]); i++)
 		workload_check(!pthread_create(&thread, &attributes, idle, NULL), "pthread_create");
 	workload_pause();
