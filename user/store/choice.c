@@ -19,9 +19,9 @@ static bool is_number(const char *choice)
 	return *digits && !digits[strspn(digits, "0123456789")];
 }
 
-char *choice_find(const char *source)
+const char *choice_find(const char *source)
 {
-	char *at = strrchr(source, '@');
+	const char *at = strrchr(source, '@');
 	struct stat status;
 	int64_t time_ns;
 

@@ -5,7 +5,7 @@
 #include "store/store.h"
 
 /* Returns where the @ is, or NULL. A file that has the whole name goes first. */
-char *choice_find(const char *source);
+const char *choice_find(const char *source);
 
 bool choice_is_time(const char *choice);
 

@@ -131,7 +131,7 @@ static int open_source(const char *source, const char *cgroup, enum store_docume
 		       bool summaries, struct store **out, size_t *chosen)
 {
 	AUTO(store_close) struct store *store = calloc(1, sizeof(*store));
-	char *at;
+	const char *at;
 	int err;
 
 	if (store)
@@ -141,7 +141,7 @@ static int open_source(const char *source, const char *cgroup, enum store_docume
 	store->document = document;
 	at = choice_find(store->path);
 	if (at) {
-		*at = '\0';
+		store->path[at - store->path] = '\0';
 		store->choice = at + 1;
 	}
 	err = open_file(store, summaries || choice_is_time(store->choice));
