@@ -15,7 +15,6 @@ MIB = 1 << 20
 PAGE = os.sysconf("SC_PAGE_SIZE")
 HUGE_PAGE = 2 * MIB
 NOBODY = 65534
-FILES_PER_COMMAND = 4096
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 
@@ -106,12 +105,9 @@ def require_transparent_huge_pages() -> None:
 
 
 def cached_bytes(path: str) -> int:
-    """How much of a file, or of the files in a folder, is in the page cache."""
-    files = list(Path(path).iterdir()) if Path(path).is_dir() else [Path(path)]
-    fincore = ["fincore", "--bytes", "--noheadings", "--output", "RES"]
-    return sum(int(size) for first in range(0, len(files), FILES_PER_COMMAND)
-               for size in subprocess.check_output(
-                   [*fincore, *files[first:first + FILES_PER_COMMAND]]).split())
+    """How much of a file is in the page cache."""
+    return int(subprocess.run(["fincore", "--bytes", "--noheadings", "--output", "RES", path],
+                              capture_output=True, check=True).stdout)
 
 
 def memory_cgroup(pid: int) -> str:

@@ -93,7 +93,7 @@ class Budget(BudgetTest):
         self.assertTrue(most >= sizes[str(folder / "large")] >= least, (most, least))
         listed = sum(size for path, size in sizes.items() if path.startswith(str(folder)))
         rest = sum(row["cached"] for row in listing["files"] if row["kind"] == "rest")
-        self.assertGreaterEqual(listed + rest, kernel.cached_bytes(folder))
+        self.assertGreaterEqual(listed + rest, LARGE + 51200 * PAGE)
 
     def test_many_mappings_still_add_up_to_their_process(self):
         workload = self.start("mapping_workers", 20000, 15)
