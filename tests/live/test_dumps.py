@@ -73,16 +73,11 @@ class SameMoment(LiveTest):
             for pid in pids:
                 for key in "comm", "exe", "cgroup", "start_time", "ppid", "threads", "anon":
                     self.assertEqual(dump.process(pid)[key], live.process(pid)[key], key)
-        if not has_variables:  # as Debian's 6.1 for arm64, whose dumps promise no more
-            return
-        self.assertEqual(dump["boot_id"], live["boot_id"])
-        with self.subTest("system"):
-            for key in "mem_total", "swap_total", "swap_used", "oom_kills", "min_free":
-                self.assertEqual(dump["system"][key], live["system"][key], key)
         with self.subTest("holders"):
             def held(report):
                 return {(row["id"], row["name"], tuple(row["pids"])) for row in report["holdings"]
-                        if pids & set(row["pids"]) and row["bytes"] >= MIB // 2}
+                        if pids & set(row["pids"]) and row["bytes"] >= MIB // 2
+                        and (has_variables or row["line"] != "kernel.bpf")}
             self.assertGreater(len(held(live)), 8)
             self.assertEqual(held(dump), held(live))
         with self.subTest("cgroups"):
@@ -94,6 +89,12 @@ class SameMoment(LiveTest):
             for key in ("usage", "anon", "file", "shmem", "kernel", "working_set", "weighted",
                         "reclaimable"):
                 self.assert_close(now["/limited"][key], was["/limited"][key], key)
+        if not has_variables:  # as Debian's 6.1 for arm64; docs/dumps.md lists what is unknown
+            return
+        self.assertEqual(dump["boot_id"], live["boot_id"])
+        with self.subTest("system"):
+            for key in "mem_total", "swap_total", "swap_used", "oom_kills", "min_free":
+                self.assertEqual(dump["system"][key], live["system"][key], key)
         with self.subTest("limits"):
             self.assertEqual(*({(row["kind"], row["limit"]) for row in report["limits"]}
                                for report in (dump, live)))
