@@ -92,7 +92,8 @@ bench:
 unit-programs: $(UNIT_PROGRAMS) $(ARM64_UNIT_PROGRAMS) $(THREADS_UNIT_PROGRAM)
 	@:
 
-live-programs: $(BUILD)/memacct $(BUILD)/workload $(BUILD)/faulter $(BUILD)/absent-paths
+live-programs: $(BUILD)/memacct $(BUILD)/workload $(BUILD)/faulter $(BUILD)/absent-paths \
+		$(BUILD)/stepper
 	@:
 
 guest-programs:
@@ -142,6 +143,9 @@ $(BUILD)/workload: $(WORKLOAD_SOURCES:%.c=$(BUILD)/%.o)
 $(BUILD)/faulter: tests/live/faulter.c | need-build
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(C_FLAGS) -O0 -fno-builtin -fomit-frame-pointer -fPIE -pie -pthread -o $@ $<
+
+$(BUILD)/stepper: $(BUILD)/tests/live/stepper.o
+	$(Q)$(CC) $(CFLAGS) -static -o $@ $^
 
 $(BUILD)/tests/live/absent_paths.o: CPPFLAGS += $(USER_FLAGS)
 $(BUILD)/absent-paths: $(BUILD)/tests/live/absent_paths.o $(filter-out %/main.o,$(OBJECTS))

@@ -1,14 +1,18 @@
 """The balance sheet against the kernel's counters."""
 
 import os
+import socket
 import subprocess
-from concurrent.futures import ThreadPoolExecutor, wait
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tests.live import kernel, machine, memacct
 from tests.live.case import SIZE, LiveTest
 from tests.live.kernel import MIB, PAGE
-from tests.live.places import EVERYWHERE, guest_only, runs_on
+from tests.live.places import EVERYWHERE, IN_GUEST, guest_only, runs_on
+from tests.paths import BUILD
 
 LINES = {
     "process": "anon file shmem hugetlb unseen",
@@ -44,18 +48,22 @@ def read_counters():
 def report_with_counters():
     """A report, and each counter's lowest and highest value, widened by its drift.
 
-    memacct's own memory moves the counters, so they are read all the while that it runs.
+    memacct's own memory moves the counters, so it waits for a reading at each peak of that memory
+    and on both sides of its sweep. Sampling alone can miss a whole census: a guest may leave this
+    thread waiting for over a second.
     """
     kernel.settle()
-    readings = [read_counters()]
-    with ThreadPoolExecutor(1) as pool:
-        report = pool.submit(memacct.report)
-        while not wait([report], timeout=0.002).done:
-            readings.append(read_counters())
-    # Its heap can grow and go between two readings, so that is added to one from after it.
-    own = sum(row["anon"] for row in report.result()["processes"]
-              if (row["ppid"], row["comm"]) == (os.getpid(), "memacct"))
-    readings.append(readings[0] | {"anon": read_counters()["anon"] + own})
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool, \
+            socket.create_server(f"{folder}/gate", family=socket.AF_UNIX) as gate:
+        # Outside a guest, other programs move the counters between those points too.
+        gate.settimeout(1 if IN_GUEST else 0.002)
+        readings = [read_counters()]
+        report = pool.submit(memacct.report, prefix=[BUILD / "stepper", gate.getsockname()])
+        while not report.done():
+            with ExitStack() as held:
+                with suppress(TimeoutError):
+                    held.enter_context(gate.accept()[0])
+                readings.append(read_counters())
     drift = sum(zone.drift for zone in kernel.zones())
     seen = {name: [reading[name] for reading in readings] for name in readings[0]}
     return report.result(), {name: (min(seen[name]) - drift, max(seen[name]) + drift)
