@@ -26,6 +26,7 @@ static __always_inline bool compat_in_mmap_call(struct task_struct *task)
 #define ROOT_KERNEL_BITS 0 /* all of a process's root table is its own */
 #define ENTRY_PRESENT (1 << 0)
 #define ENTRY_NOT_BLOCK (1 << 1)
+#define ENTRY_ACCESSED (1 << 10)
 
 /* Above the last level. */
 static __always_inline bool entry_is_table(__u64 entry)
@@ -36,6 +37,12 @@ static __always_inline bool entry_is_table(__u64 entry)
 static __always_inline bool entry_is_resident(__u64 entry, __u64 resident_bits)
 {
 	return entry & (ENTRY_PRESENT | resident_bits);
+}
+
+/* Of a resident page: whether any access faults. Before ARMv8.1 it takes a fault to set PTE_AF. */
+static __always_inline bool entry_faults(__u64 entry)
+{
+	return !(entry & ENTRY_PRESENT) || !(entry & ENTRY_ACCESSED);
 }
 
 static __always_inline __u64 entry_address_bits(__u64 entry)

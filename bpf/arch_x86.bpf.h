@@ -42,6 +42,12 @@ static __always_inline bool entry_is_resident(__u64 entry, __u64 resident_bits)
 	return entry & (ENTRY_PRESENT | ENTRY_PROT_NONE);
 }
 
+/* Of a resident page: whether any access to it faults. */
+static __always_inline bool entry_faults(__u64 entry)
+{
+	return !(entry & ENTRY_PRESENT);
+}
+
 /* An inaccessible page's frame is stored inverted. */
 static __always_inline __u64 entry_address_bits(__u64 entry)
 {

@@ -5,6 +5,7 @@
 #include "vmlinux/trace.h"
 
 #define PF_EXITING 0x00000004
+#define VM_READ 0x00000001
 #define VM_EXEC 0x00000004
 #define GFP_HIGH_MOVABLE 0x0a /* __GFP_HIGHMEM | __GFP_MOVABLE */
 #define MAP_TYPE_LRU_HASH 9

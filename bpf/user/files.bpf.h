@@ -2,7 +2,7 @@
 /* Turns an address into a frame: a file and an offset, which outlast the process. */
 #pragma once
 
-#include "bpf/user/state.bpf.h"
+#include "bpf/user/memory.bpf.h"
 
 #define PATH_STEPS_MAX 128
 #define FRAME_UNKNOWN ((__u64)USER_FILE_UNKNOWN << USER_OFFSET_BITS)
@@ -107,31 +107,6 @@ __noinline __u32 file_id(__u32 slot, __u64 file_address)
 	return scratch->file.id;
 }
 
-struct mapping {
-	__u64 start, end;
-	__u64 offset;
-	__u64 file;
-	__u64 operations;
-	__u64 is_code;
-};
-
-static long copy_mapping(struct task_struct *task __attribute__((unused)),
-			 struct vm_area_struct *vma, struct mapping *out)
-{
-	out->start = vma->vm_start;
-	out->end = vma->vm_end;
-	out->offset = vma->vm_pgoff << 12;
-	out->is_code = vma->vm_flags & VM_EXEC;
-	BPF_CORE_READ_INTO(&out->file, vma, vm_file);
-	BPF_CORE_READ_INTO(&out->operations, vma, vm_ops);
-	return 0;
-}
-
-static __always_inline long find_mapping(__u64 address, struct mapping *out)
-{
-	return bpf_find_vma(bpf_get_current_task_btf(), address, copy_mapping, out, 0);
-}
-
 /* 0 if the address is in no code. FRAME_UNKNOWN if another thread is changing the mappings. */
 __noinline __u64 frame_at(__u32 slot, __u64 address)
 {
@@ -153,7 +128,7 @@ __noinline __u64 frame_at(__u32 slot, __u64 address)
 		return err == -ERROR_BUSY ? FRAME_UNKNOWN : 0;
 	scratch->file.start = mapping.start;
 	scratch->file.end = mapping.end;
-	if (mapping.is_code)
+	if (mapping.flags & VM_EXEC)
 		id = !mapping.file && mapping.operations ? USER_FILE_KERNELS :
 							   file_id(slot, mapping.file);
 	if (id == USER_FILE_UNKNOWN)

@@ -36,6 +36,12 @@ struct range {
 	__u64 frame; /* of its start; 0 if it is no code */
 };
 
+/* The last page that could not be read at its own address. */
+struct detour {
+	__u64 page;
+	__u64 direct; /* where it is in the direct map; 0 if it is not to be read there either */
+};
+
 struct scratch {
 	__u64 taken;
 	__u64 code_version;
@@ -45,6 +51,7 @@ struct scratch {
 		true_return; /* a uretprobe has put the first in the place of the second */
 	__u64 stack_start, stack_end;
 	__u64 dentry, mount; /* how far the file's path has been read */
+	struct detour detour;
 	__u64 ranges_seen;
 	struct range ranges[RANGES];
 	__u64 copy[COPY_WORDS];
@@ -128,13 +135,4 @@ static __always_inline __u32 time_now(void)
 	if (ticks > USER_TIME_FINE)
 		ticks = USER_TIME_FINE + ((ticks - USER_TIME_FINE) >> USER_TIME_COARSE_SHIFT);
 	return ticks >> USER_TIME_BITS ? (1U << USER_TIME_BITS) - 1 : ticks;
-}
-
-/* 0 if it cannot be read. */
-static __always_inline __u64 user_word(__u64 address)
-{
-	__u64 word;
-
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
-	return word;
 }

@@ -40,9 +40,12 @@ static __always_inline __u64 plain_address(const struct scratch *scratch, __u64 
 	return word == scratch->probe_return ? scratch->true_return : word;
 }
 
-static inline __u64 unwind_word(const void *stack __attribute__((unused)), __u64 address)
+static inline __u64 unwind_word(const void *stack, __u64 address)
 {
-	return user_word(address);
+	__u64 word;
+
+	user_read(&word, sizeof(word), address, (struct detour *)stack);
+	return word;
 }
 
 /* A return address can lie past the end of the function that made the call. */
@@ -94,8 +97,8 @@ __noinline int unwind_frame(__u32 slot)
 		bpf_map_update_elem(&places, &key, &fresh, BPF_ANY);
 	if (fresh.rule.return_base == UNWIND_OUTERMOST)
 		scratch->stack.end = USER_END_WHOLE;
-	scratch->pc =
-		plain_address(scratch, unwind_step(&fresh.rule, &scratch->stack.registers, NULL));
+	scratch->pc = plain_address(
+		scratch, unwind_step(&fresh.rule, &scratch->stack.registers, &scratch->detour));
 	return false;
 }
 
@@ -121,8 +124,8 @@ __noinline int mark_word(__u32 slot, __u32 step)
 	if (address >= scratch->stack_end || scratch->stack.marks >= USER_MARKS_MAX)
 		return true;
 	if (!step || address % sizeof(scratch->copy) == 0)
-		bpf_probe_read_user(scratch->copy, sizeof(scratch->copy),
-				    (void *)(address - address % sizeof(scratch->copy)));
+		user_read(scratch->copy, sizeof(scratch->copy),
+			  address - address % sizeof(scratch->copy), &scratch->detour);
 	word = plain_address(scratch, scratch->copy[address / sizeof(word) % COPY_WORDS]);
 	if (!is_in_stack(scratch, word))
 		word = word < CODE_ADDRESS_MIN || word >> USER_OFFSET_BITS ?
@@ -207,6 +210,7 @@ __noinline __u32 begin_stack(__u32 pid, __u32 returned, __u64 true_return)
 	scratch->code_version = code_version_of(task);
 	scratch->file.pid = pid;
 	scratch->hash = scratch->ranges_seen = scratch->probe_return = 0;
+	scratch->detour = (struct detour){ 0 };
 	scratch->true_return = true_return;
 	if (true_return && bpf_core_field_exists(mm->uprobes_state.xol_area))
 		scratch->probe_return = BPF_CORE_READ(mm, uprobes_state.xol_area, vaddr);

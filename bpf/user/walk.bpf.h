@@ -6,11 +6,7 @@
 #pragma once
 
 #include "bpf/leaks_pages.bpf.h"
-#include "bpf/user/state.bpf.h"
-
-#define TABLE_SHIFT 9
-#define TABLE_ENTRIES (1 << TABLE_SHIFT)
-#define TABLE_LEVELS_MAX 5
+#include "bpf/user/tables.bpf.h"
 
 #define WALK_STEPS_MAX (1 << 23)
 #define WALK_SLICE_NS 250000
@@ -121,11 +117,6 @@ __noinline int count_page(__u32 number, __u64 pfn)
 	return 0;
 }
 
-static __always_inline __u64 entry_pfn(__u64 entry)
-{
-	return (entry_address_bits(entry) & settings.entry_pfn_mask) >> 12;
-}
-
 static long entry_step(__u32 step, const __u32 *number)
 {
 	struct walk *walk = walk_at(*number);
@@ -149,31 +140,22 @@ static long huge_step(__u32 step, const __u32 *number)
 __noinline int walk_advance(__u32 number)
 {
 	struct walk *walk = walk_at(number);
-	__u32 shift = TABLE_SHIFT * settings.table_levels, which = number;
-	__u64 table, entry = 0;
+	__u32 shift = 0, which = number;
+	__u64 entry;
 
-	if (!walk || walk->page >> (shift - ROOT_KERNEL_BITS))
+	if (!walk || !is_user_page(walk->page))
 		return 1;
-	table = walk->root;
-	for (int level = TABLE_LEVELS_MAX; level > 1; level--) {
-		if (level > (int)settings.table_levels)
-			continue;
-		shift = TABLE_SHIFT * (level - 1);
-		bpf_probe_read_kernel(&entry, sizeof(entry),
-				      (__u64 *)table + (walk->page >> shift) % TABLE_ENTRIES);
-		if (!entry_is_table(entry))
-			break;
-		table = settings.direct_map + (entry & settings.entry_pfn_mask);
-	}
+	entry = descend(walk->root, walk->page, &shift);
 	walk->page = ((walk->page >> shift) + 1) << shift;
 	if (shift != TABLE_SHIFT || !entry_is_resident(entry, settings.entry_resident_bits))
 		return 0;
 	if (!entry_is_table(entry)) {
-		walk->huge_pfn = entry_pfn(entry) & ~(__u64)(TABLE_ENTRIES - 1);
+		walk->huge_pfn = huge_entry_pfn(entry);
 		if (!leaves_shared_pages(walk) || references_to(walk->huge_pfn) == 1)
 			bpf_loop(TABLE_ENTRIES, huge_step, &which, 0);
 	} else {
-		bpf_probe_read_kernel(walk->entries, sizeof(walk->entries), (void *)table);
+		bpf_probe_read_kernel(walk->entries, sizeof(walk->entries),
+				      (void *)table_below(entry));
 		bpf_loop(TABLE_ENTRIES, entry_step, &which, 0);
 	}
 	return 0;

@@ -28,7 +28,7 @@ ARM64_SAMPLE = ("Sheet.test_quiet_machine", "Sheet.test_agrees_with_meminfo",
                 "Cases.test_cow", "Cases.test_protnone", "Tracing.test_touched_memory",
                 "Tracing.test_mappings_fixed", "test_two_functions_of_a_running_process",
                 "test_unusual_frames", "test_each_function_of_glibc", "test_every_path_is_in_btf",
-                "test_a_dump_reads")
+                "test_a_dump_reads", "test_frames_that_numa_balancing")
 HOLDERS = ("test_holdings.", "test_pins.", "test_network.", "test_objects.", "test_queues.")
 NEWEST_SAMPLE = (*HOLDERS, "test_sheet.", "test_compressed.", "test_allocators.", "test_dumps.",
                  "test_field_paths.", "test_page_moves.", "what_the_kernel_logged")

@@ -7,6 +7,8 @@
  *   faulter stacks  a page from each of 32,768 stacks
  *   faulter moved   32 MiB and every other page of 16 MiB, as `held`; then it asks for huge pages
  *   faulter odd     8 MiB each in a signal handler, in a realigned frame, and 100 calls deep
+ *   faulter hinted  8 MiB, once NUMA balancing has taken access to its callers' frames away
+ *   faulter guarded 8 MiB, while it keeps a caller's frame inaccessible with mprotect()
  *   faulter forked  32 MiB, and a child that shares them and adds 8 MiB; then it frees the 32
  *   faulter calls   8 MiB from each function of malloc's family, and 8 MiB that it frees
  *   faulter holes   64 MiB of small blocks, of which it frees all but each eighth
@@ -17,11 +19,13 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -218,6 +222,64 @@ static void touch_oddly(void)
 	touch_deep(100);
 }
 
+static void *idle(void *unused)
+{
+	pause();
+	return unused;
+}
+
+static long faults_so_far(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_minflt;
+}
+
+/* The kernel scans busy processes, and spares the local pages of one with a single thread. */
+static void touch_once_hinted(volatile char *canary)
+{
+	pthread_t thread;
+	long before;
+
+	*canary = 1;
+	if (pthread_create(&thread, NULL, idle, NULL))
+		errx(1, "cannot run a thread");
+	do {
+		for (volatile size_t spin = 0; spin < 16 * MIB; spin++)
+			;
+		before = faults_so_far();
+		*canary = 1;
+	} while (faults_so_far() == before);
+	touch(map_aligned(PART, MADV_NOHUGEPAGE), PART);
+}
+
+static void touch_guarded(char *frame)
+{
+	char *page = frame - (uintptr_t)frame % PAGE;
+
+	if (mprotect(page, PAGE, PROT_NONE))
+		err(1, "mprotect");
+	touch(map_aligned(PART, MADV_NOHUGEPAGE), PART);
+	mprotect(page, PAGE, PROT_READ | PROT_WRITE);
+}
+
+/* Its callee's frame is on other pages than its caller's, so running touches only the former. */
+static void keep_distance(char *guarded)
+{
+	char *room = alloca(4 * PAGE);
+
+	if (guarded)
+		touch_guarded(guarded);
+	else
+		touch_once_hinted(room + 2 * PAGE);
+}
+
+static void call_from_afar(bool guarded)
+{
+	keep_distance(guarded ? __builtin_frame_address(0) : NULL);
+}
+
 static void share_with_child(void)
 {
 	char *memory = touch_dense();
@@ -302,6 +364,8 @@ int main(int argc, char **argv)
 		hold_while_moved();
 	} else if (!strcmp(mode, "odd")) {
 		touch_oddly();
+	} else if (!strcmp(mode, "hinted") || !strcmp(mode, "guarded")) {
+		call_from_afar(!strcmp(mode, "guarded"));
 	} else if (!strcmp(mode, "forked")) {
 		share_with_child();
 	} else if (!strcmp(mode, "calls")) {
@@ -311,7 +375,7 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "vast")) {
 		lay_out_vastly();
 	} else {
-		errx(2, "usage: faulter two|held|ways|stacks|moved|odd|forked|calls|holes|vast");
+		errx(2, "usage: faulter MODE, as listed in faulter.c");
 	}
 	return 0;
 }

@@ -5,10 +5,10 @@ import shutil
 import subprocess
 from typing import Callable
 
-from tests.live import memacct
+from tests.live import kernel, memacct
 from tests.live.kernel import MIB
 from tests.live.memacct import Report
-from tests.live.places import host_only
+from tests.live.places import host_only, runs_on
 from tests.live.stacks import FAULTER, MARGIN, StacksTest, of_command, under
 from tests.paths import MEMACCT
 
@@ -72,6 +72,21 @@ class UserStacks(StacksTest):
                          "the handler")
         self.assertRegex(memacct.output("leaks", "--kind", "user", "--", FAULTER, "odd"),
                          r"touch_deep\s+< 44 more\s+< \[cut short\]")
+
+    @runs_on("6.12", "arm64-6.12")
+    def test_frames_that_numa_balancing_has_made_inaccessible(self) -> None:
+        self.assertEqual(kernel.read("/proc/sys/kernel/numa_balancing"), "1\n")
+        report = of_command(FAULTER, "hinted")
+        self.assert_near(
+            under(report, "touch_once_hinted;keep_distance;call_from_afar;main;.*;_start"),
+            8 * MIB, MARGIN, "the whole stack")
+
+    def test_a_frame_that_the_process_has_protected_is_not_read(self) -> None:
+        report = of_command(FAULTER, "guarded")
+        (site,) = [site for site in report["sites"] if site["bytes"] > MIB]
+        self.assertEqual((site["stack"][:2], site["truncated"]),
+                         (["touch_guarded", "keep_distance"], True))
+        self.assertNotIn("main", site["stack"])
 
     @host_only
     def test_a_descendant_counts_while_it_lives(self) -> None:
