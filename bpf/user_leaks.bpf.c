@@ -8,8 +8,13 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-/* By the address of the mm_struct. The last thread to leave may not be the one that frees it. */
-HASH_MAP(spaces, BPF_MAP_TYPE_HASH, USER_PROCESSES_MAX, __u64, struct user_owner);
+struct space {
+	struct user_owner owner;
+	__u32 tgid;
+};
+
+/* By the address of the mm_struct. Any task may free it, such as a reader of /proc/PID/maps. */
+HASH_MAP(spaces, BPF_MAP_TYPE_HASH, USER_PROCESSES_MAX, __u64, struct space);
 
 __u32 our_pid_level;
 
@@ -67,26 +72,52 @@ static __always_inline __u32 our_pid(struct task_struct *task)
 
 static __always_inline void follow(struct task_struct *task)
 {
-	struct user_process process = { .pid = our_pid(task) };
+	struct user_process process = {
+		.signal = (__u64)BPF_CORE_READ((struct task_struct___user *)task, signal),
+		.pid = our_pid(task),
+	};
 	__u32 tgid = task->tgid;
 
 	if (bpf_map_update_elem(&followed, &tgid, &process, BPF_ANY))
 		count_loss();
 }
 
-static __always_inline void note_space(struct task_struct *task, __u32 pid)
+/* The address space from before an exec can outlast the process, and must not count as its end. */
+static __always_inline void leave_space(struct user_process *process)
+{
+	const struct space *former = bpf_map_lookup_elem(&spaces, &process->space);
+
+	if (former && former->owner.pid == process->pid)
+		bpf_map_delete_elem(&spaces, &process->space);
+}
+
+static __always_inline void note_space(struct task_struct *task, struct user_process *process)
 {
 	__u64 mm = (__u64)BPF_CORE_READ(task, mm);
-	struct user_owner *known = bpf_map_lookup_elem(&spaces, &mm), fresh;
+	struct space *known, fresh = { .tgid = task->tgid };
 
+	if (process->space != mm) {
+		leave_space(process);
+		process->space = mm;
+	}
+	known = bpf_map_lookup_elem(&spaces, &mm);
 	/* After vfork() it is still the parent's. */
-	if (known && known->pid != pid)
+	if (known && known->owner.pid != process->pid)
 		return;
-	describe_owner(task, pid, &fresh);
+	describe_owner(task, process->pid, &fresh.owner);
 	if (known)
 		*known = fresh;
 	else if (bpf_map_update_elem(&spaces, &mm, &fresh, BPF_ANY))
 		count_loss();
+}
+
+/* A process that lives on without its address space is in the middle of an exec. */
+static __always_inline bool lives_on(const struct space *space)
+{
+	const struct user_process *process = bpf_map_lookup_elem(&followed, &space->tgid);
+	struct signal_struct *signal = process ? (void *)process->signal : NULL;
+
+	return signal && BPF_CORE_READ(signal, live.counter);
 }
 
 /* Returns our number of the running process, or 0 if it is not followed. */
@@ -97,7 +128,7 @@ __noinline __u32 note_allocator(void)
 
 	if (!process || !task->mm)
 		return 0;
-	note_space(task, process->pid);
+	note_space(task, process);
 	if (settings.heap_blocks && process->code_version != code_version_of(task)) {
 		process->code_version = code_version_of(task);
 		note_heap_owner(process->pid);
@@ -178,20 +209,20 @@ int memacct_user_exit(void *context __attribute__((unused)))
 SEC("raw_tp/mmap_lock_start_locking")
 int memacct_user_teardown(struct bpf_raw_tracepoint_args *context)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 address = context->args[0];
 	struct mm_struct___user *mm = (void *)address;
-	const struct user_process *process;
-	struct user_owner *known, owner;
+	const struct space *known;
+	struct user_owner owner;
+	bool is_exec;
 
 	if (BPF_CORE_READ(mm, mm_users.counter) ||
 	    !(known = bpf_map_lookup_elem(&spaces, &address)))
 		return 0;
-	owner = *known;
+	owner = known->owner;
+	is_exec = lives_on(known);
 	bpf_map_delete_elem(&spaces, &address);
-	process = followed_process(task);
-	if (process && process->pid == owner.pid && !(task->flags & PF_EXITING))
-		return 0; /* an exec */
+	if (is_exec)
+		return 0;
 	if (owner.pid == settings.pid &&
 	    __sync_val_compare_and_swap(&shared.exit, 0, USER_EXIT_COUNTING))
 		return 0;
@@ -207,12 +238,15 @@ SEC("iter/task")
 int memacct_user_find(struct iterator_context *context)
 {
 	struct task_struct *task = context->object, *reader = bpf_get_current_task_btf();
+	struct user_process *process;
 
 	our_pid_level = reader->thread_pid->level;
 	if (!task || task->flags & PF_KTHREAD || !task->mm || our_pid(task) != settings.pid)
 		return 0;
-	note_space(task, settings.pid);
 	follow(task);
+	process = followed_process(task);
+	if (process)
+		note_space(task, process);
 	shared.found = true;
 	return 0;
 }

@@ -4,7 +4,6 @@
 
 #include "vmlinux/trace.h"
 
-#define PF_EXITING 0x00000004
 #define VM_READ 0x00000001
 #define VM_EXEC 0x00000004
 #define GFP_HIGH_MOVABLE 0x0a /* __GFP_HIGHMEM | __GFP_MOVABLE */

@@ -92,6 +92,8 @@ _Static_assert(sizeof(struct user_page) == 8, "user_page layout");
 
 struct user_process {
 	__u64 code_version; /* changes when it maps or unmaps code */
+	__u64 signal;	    /* its signal_struct */
+	__u64 space;	    /* the mm_struct that it was last seen with */
 	__u32 pid;	    /* our number of it */
 	__u32 pad;
 };

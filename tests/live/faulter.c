@@ -10,6 +10,8 @@
  *   faulter hinted  8 MiB, once NUMA balancing has taken access to its callers' frames away
  *   faulter guarded 8 MiB, while it keeps a caller's frame inaccessible with mprotect()
  *   faulter forked  32 MiB, and a child that shares them and adds 8 MiB; then it frees the 32
+ *   faulter execs   8 MiB, which another task keeps mapped beyond an exec of `faulter reaps`
+ *   faulter reaps   as `two`, once a child has ended
  *   faulter calls   8 MiB from each function of malloc's family, and 8 MiB that it frees
  *   faulter holes   64 MiB of small blocks, of which it frees all but each eighth
  *   faulter vast    96 MiB, then 65 GiB of the zero page, then 8 MiB, at falling addresses
@@ -18,6 +20,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -292,6 +295,27 @@ static void share_with_child(void)
 	munmap(memory, 32 * MIB);
 }
 
+static int await_exec(void *ends)
+{
+	char none;
+
+	close(((int *)ends)[1]);
+	return (int)read(((int *)ends)[0], &none, 1);
+}
+
+/* The child holds the address space, as a reader of /proc/PID/maps does for a moment. */
+static void exec_while_held(const char *program)
+{
+	static int ends[2];
+
+	keep_set();
+	if (pipe2(ends, O_CLOEXEC) ||
+	    clone(await_exec, map(MIB, MAP_PRIVATE) + MIB, CLONE_VM | SIGCHLD, ends) < 0)
+		err(1, "clone");
+	execl(program, program, "reaps", NULL);
+	err(1, "%s", program);
+}
+
 static void *volatile last_block;
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): these leak on purpose. */
@@ -368,6 +392,11 @@ int main(int argc, char **argv)
 		call_from_afar(!strcmp(mode, "guarded"));
 	} else if (!strcmp(mode, "forked")) {
 		share_with_child();
+	} else if (!strcmp(mode, "execs")) {
+		exec_while_held(argv[0]);
+	} else if (!strcmp(mode, "reaps")) {
+		wait(NULL);
+		touch_both();
 	} else if (!strcmp(mode, "calls")) {
 		call_all();
 	} else if (!strcmp(mode, "holes")) {

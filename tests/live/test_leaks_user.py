@@ -100,6 +100,13 @@ class UserStacks(StacksTest):
                    and site["bytes"] > MARGIN]
         self.assertEqual([round(owner["bytes"] / MIB) for owner in site["owners"]], [32, 32])
 
+    def test_an_exec_is_no_exit_when_another_task_frees_the_old_address_space(self) -> None:
+        for wrapper in (), ("sh", "-c", '"$@"; true', "sh"):
+            with self.subTest(wrapper):
+                report = of_command(*wrapper, FAULTER, "execs")
+                self.assert_told_apart(report)
+                self.assertEqual(under(report, "[^;]+;keep_set"), 0)
+
     def test_an_ended_child_has_not_what_it_shared(self) -> None:
         report = of_command(FAULTER, "forked")
         self.assert_near(under(report, "[^;]+;keep_set"), 8 * MIB, MARGIN, "the child's own")
