@@ -43,6 +43,12 @@ static void hold_connections(int family, int protocol, enum fate fate, size_t by
 	listener = network_socket(family, SOCK_STREAM, protocol);
 	if (fate == SENDER_CLOSED)
 		network_set(listener, SOL_SOCKET, SO_RCVBUF, 4 * PAGE_BYTES);
+	/*
+	 * A segment is at most half the window. With the default one, each 32 KiB has an sk_buff
+	 * and a head, which on Linux 6.1 add 4.8% to the data.
+	 */
+	if (fate == ACCEPTED && !protocol)
+		network_set(listener, SOL_SOCKET, SO_RCVBUFFORCE, CONNECTION_BYTES / 8);
 	at = network_bind(listener, family);
 	workload_check(listen(listener, BACKLOG) == 0, "listen");
 	while (bytes) {
