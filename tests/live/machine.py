@@ -12,6 +12,8 @@ from tests.live.case import LiveTest
 from tests.live.kernel import HUGE_PAGE, MIB, PAGE
 from tests.live.places import IN_GUEST
 
+UNPLUG_SECONDS = 10
+
 
 def require_guest() -> None:
     if not IN_GUEST:
@@ -137,12 +139,23 @@ def inflate_balloon(test: LiveTest, size: int) -> None:
     set_balloon(size)
 
 
+def unplug(state: Path) -> bool:
+    """The kernel refuses a block with slab in it, but retries a busy page until it gets a signal.
+
+    ext4 keeps some of its buffers busy for as long as it is mounted.
+    """
+    require_guest()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        subprocess.run(["/run/kernel/busybox", "sh", "-c", f"echo offline >{state}"],
+                       stderr=subprocess.DEVNULL, timeout=UNPLUG_SECONDS)
+    return state.read_text() == "offline\n"
+
+
 def unplug_any_block() -> tuple[Path, int]:
     """Returns the block's state file and its size."""
     folder = Path("/sys/devices/system/memory")
     for state in sorted(folder.glob("memory*/state"), reverse=True):
-        with contextlib.suppress(OSError):  # it holds pages that cannot move
-            write(state, "offline")
+        if state.read_text() == "online\n" and unplug(state):
             return state, int((folder / "block_size_bytes").read_text(), 16)
     raise SkipTest("this kernel has no memory block that can go offline")
 
