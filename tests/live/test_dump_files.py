@@ -243,11 +243,17 @@ class Panic(WithDump):
         text = memacct.report("--from", self.dumps / "level-31")["verdict"]["text"]
         self.assertRegex(text, "The largest process (was glutton|is unknown)")
 
-        report, path = memacct.report("--from", self.dumps / "level-23"), self.scratch() / "a.json"
-        lines, glutton = report["lines"], report["processes"][0]
-        lines["process.anon"] -= glutton["anon"]
-        lines["process.unseen"] += glutton["anon"]
-        glutton["weighted"] = glutton["unique"] = 0
-        path.write_text(json.dumps(report))
-        self.assertIn("The largest process is unknown",
-                      memacct.report("--from", path)["verdict"]["text"])
+        for line, lists_others in (("process.unseen", True), ("unaccounted.unread", True),
+                                   ("unaccounted.unread", False)):
+            report = memacct.report("--from", self.dumps / "level-23")
+            glutton, path = report["processes"][0], self.scratch() / "a.json"
+            for name, sign in ("process.anon", -1), (line, 1):
+                report["lines"][name] += sign * glutton["anon"]
+                report["totals"][name.partition(".")[0]] += sign * glutton["anon"]
+            glutton["weighted"] = glutton["unique"] = 0
+            if not lists_others:
+                report["processes"] = []
+            path.write_text(json.dumps(report))
+            with self.subTest(line=line, lists_others=lists_others):
+                self.assertIn("The largest process is unknown",
+                              memacct.report("--from", path)["verdict"]["text"])

@@ -87,7 +87,8 @@ static void write_last_kill(struct paragraph *text, const struct snapshot *snaps
 
 static void write_panic(struct paragraph *text, const struct snapshot *snapshot)
 {
-	const int64_t unseen = snapshot->sheet.lines[LINE_PROCESS_UNSEEN];
+	const int64_t ownerless = MAX(snapshot->sheet.lines[LINE_PROCESS_UNSEEN], 0) +
+				  MAX(snapshot->sheet.lines[LINE_UNACCOUNTED_UNREAD], 0);
 	const struct filter limited = { .cgroup = snapshot->panic_cgroup };
 	AUTO(names_free) struct names names = { 0 };
 	const struct process *largest = NULL;
@@ -108,11 +109,10 @@ static void write_panic(struct paragraph *text, const struct snapshot *snapshot)
 		if (filter_matches_cgroup(&limited, process->cgroup) &&
 		    (!largest || process_cost(process) > process_cost(largest)))
 			largest = process;
-	if (largest && unseen > process_cost(largest))
+	if (ownerless > (largest ? process_cost(largest) : 0))
 		paragraph_words(
-			text,
-			"The largest process is unknown: %s belongs to processes that the dump lacks.",
-			style_size(text->style, unseen).text);
+			text, "The largest process is unknown: the dump does not tell who held %s.",
+			style_size(text->style, ownerless).text);
 	else if (largest)
 		paragraph_words(text, "%s largest process was %s (%" PRId64 "), with %s.",
 				limited.cgroup ? "Its" : "The", largest->comm ?: "?", largest->pid,
