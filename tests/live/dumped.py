@@ -33,7 +33,7 @@ def boot(folder: Path, scene: str, options: str) -> None:
 def running(folder: Path) -> None:
     """A recording, both of QEMU's forms, and then /proc/vmcore after a crash on purpose."""
     if VMCORE.exists():
-        machine.command("dd", f"if={VMCORE}", f"of={folder}/vmcore", "bs=1M", "status=none")
+        save_vmcore(folder)
         return
     load_crash_kernel()
     machine.write("/proc/sys/kernel/hostname", HOST_NAME)
@@ -74,12 +74,13 @@ def load_crash_kernel() -> None:
         raise OSError(ctypes.get_errno(), "kexec_file_load")
 
 
+def save_vmcore(folder: Path) -> None:
+    machine.command("dd", f"if={VMCORE}", f"of={folder}/vmcore", "bs=1M", "status=none")
+
+
 def oom_panic(folder: Path) -> None:
     if VMCORE.exists():
-        # Level 23 keeps users' pages, for which makedumpfile 1.7.2 takes some slabs at random.
-        for level in "23", "31":
-            subprocess.run(["/usr/bin/makedumpfile", "-l", "-d", level, "--message-level", "4",
-                            VMCORE, folder / f"level-{level}"], check=True)
+        save_vmcore(folder)
         return
     load_crash_kernel()
     machine.write("/proc/sys/vm/panic_on_oom", 1)

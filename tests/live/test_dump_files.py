@@ -5,7 +5,6 @@ import os
 import random
 import re
 import shutil
-import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,6 +12,7 @@ from unittest import SkipTest
 
 from tests.live import dumped, memacct
 from tests.live.case import LiveTest
+from tests.live.dump_edits import Image, left_out_of
 from tests.live.dumped import HELD
 from tests.live.kernel import MIB, PAGE
 from tests.live.places import host_only
@@ -32,6 +32,20 @@ class WithDump(LiveTest):
         for path in cls.dumps, *cls.dumps.iterdir():
             path.chmod(0o755)
 
+    @classmethod
+    def filter(cls, name, *options):
+        subprocess.run(["makedumpfile", *map(str, options), cls.dumps / "vmcore",
+                        cls.dumps / name], check=True, capture_output=True)
+        return cls.dumps / name
+
+    def copy(self, source):
+        return Path(shutil.copy(source, self.scratch()))
+
+    def assert_same_report(self, path, expected):
+        report = memacct.report("--from", path)
+        for key in "lines", "processes", "holdings", "cgroups", "system", "time", "blind_spots":
+            self.assertEqual(report[key], expected[key], key)
+
 
 @host_only
 class Forms(WithDump, InTerminal):
@@ -41,15 +55,6 @@ class Forms(WithDump, InTerminal):
         cls.elf, cls.flattened = cls.dumps / "guest.elf", cls.dumps / "guest.kdump"
         cls.filtered = cls.filter("filtered", "-l", "-d", 31)
         cls.whole = memacct.report("--from", cls.dumps / "vmcore")
-
-    @classmethod
-    def filter(cls, name, *options):
-        subprocess.run(["makedumpfile", *map(str, options), cls.dumps / "vmcore",
-                        cls.dumps / name], check=True, capture_output=True)
-        return cls.dumps / name
-
-    def copy(self, source):
-        return Path(shutil.copy(source, self.scratch()))
 
     def assert_refused(self, path, status, cause):
         done = memacct.run("--from", path)
@@ -76,9 +81,12 @@ class Forms(WithDump, InTerminal):
         for path in self.filtered, self.filter("filtered.elf", "-E", "-d", 31), \
                 self.filter("zlib", "-c", "-d", 1):
             with self.subTest(path.name):
-                report = memacct.report("--from", path)
-                for key in "lines", "processes", "holdings", "cgroups", "time", "blind_spots":
-                    self.assertEqual(report[key], self.whole[key], key)
+                self.assert_same_report(path, self.whole)
+
+    def test_pages_of_zeros_that_an_elf_dump_leaves_out_are_not_missing(self):
+        path = self.filter("hollow.elf", "-E", "-d", 31)
+        self.assertGreater(Image(path).leave_out(lambda _, page: page == bytes(PAGE)), 0)
+        self.assert_same_report(path, self.whole)
 
     def test_an_ordinary_user_reads_qemus_flattened_form(self):
         report = memacct.report("--from", self.flattened, prefix=["setpriv", "--reuid=65534"])
@@ -191,43 +199,19 @@ class Forms(WithDump, InTerminal):
         self.assertIn(0, statuses, "no damage got as far as the census")
 
 
-class Image:
-    """The kernel's image in an x86-64 ELF dump."""
-
-    def __init__(self, path):
-        self.path = path
-        with path.open("rb") as file:
-            start = file.read(4 * PAGE)
-        (offset,), (size, count) = struct.unpack_from("<Q", start, 32), \
-            struct.unpack_from("<2H", start, 54)
-        headers = [struct.unpack_from("<2I6Q", start, offset + size * i) for i in range(count)]
-        self.segments = [(at, physical, length) for kind, _, at, _, physical, length, _, _
-                         in headers if kind == 1]
-        self.note = dict(re.findall(r"(\w+\(\w+\))=(\S+)", start.decode("latin-1")))
-
-    def offset_of(self, symbol):
-        physical = (int(self.note[f"SYMBOL({symbol})"], 16) - 0xffffffff80000000
-                    + int(self.note["NUMBER(phys_base)"]))
-        return next(at + physical - start for at, start, length in self.segments
-                    if start <= physical < start + length)
-
-    def rename_symbol(self, wanted):
-        with self.path.open("r+b", buffering=0) as file:
-            def read(symbol, size):
-                return os.pread(file.fileno(), size, self.offset_of(symbol))
-            tokens = read("kallsyms_token_table", PAGE).split(b"\0")[:256]
-            names, at = read("kallsyms_names", 8 * MIB), 0
-            while b"".join(tokens[code] for code in names[at + 1:at + 1 + names[at]])[1:] \
-                    != wanted.encode():
-                at += 1 + names[at]
-            os.pwrite(file.fileno(), b"Q", self.offset_of("kallsyms_names") + at + names[at])
-
-
 @host_only
 class Panic(WithDump):
     @classmethod
     def setUpClass(cls):
         cls.take("oom_panic", "-k 6.12 -m 768 -z -a crashkernel=256M")
+        # Level 23 keeps users' pages, for which makedumpfile 1.7.2 takes some slabs at random.
+        for level in 23, 31:
+            cls.filter(f"level-{level}", "-l", "-d", level)
+
+    def test_slabs_that_an_elf_dump_leaves_out_are_not_taken_for_zeros(self):
+        path, compressed = self.copy(self.dumps / "vmcore"), self.dumps / "level-31"
+        self.assertGreater(Image(path).leave_out(left_out_of(compressed)), 0)
+        self.assert_same_report(path, memacct.report("--from", compressed))
 
     def test_an_oom_panic_names_the_process_that_filled_the_machine(self):
         report = memacct.report("--from", self.dumps / "level-23")

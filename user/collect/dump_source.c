@@ -3,10 +3,12 @@
 #include "base/cleanup.h"
 #include "collect/source.h"
 #include "kernel/dump/facts.h"
+#include "kernel/dump/gaps.h"
 
 struct dump_source {
 	struct source source;
 	struct dump *dump;
+	struct dump_gaps gaps;
 	struct counters counters;
 	struct tasks tasks;
 	struct kernel_roots roots;
@@ -60,7 +62,7 @@ static int describe_host(struct source *source, struct snapshot *snapshot)
 	struct dump_source *own = (struct dump_source *)source;
 
 	return dump_describe_host(own->dump, &own->tasks, own->crash_kernel, snapshot) ?:
-		       dump_note_gaps(own->dump, &source->geometry, snapshot);
+		       dump_gaps_note(&own->gaps, &source->geometry, snapshot);
 }
 
 static int list_recent_kills(struct source *source, struct snapshot *snapshot)
@@ -74,6 +76,7 @@ static void close_dump(struct source *source)
 
 	tasks_free(&own->tasks);
 	counters_free(&own->counters);
+	dump_gaps_destroy(&own->gaps);
 	dump_close(&own->dump);
 	geometry_free(&source->geometry);
 	free(own);
@@ -98,7 +101,9 @@ int dump_source_open(const char *path, struct source **out)
 	if (!own)
 		return log_errno(-ENOMEM, "cannot start");
 	source->type = &dump_type;
-	err = dump_open(path, &own->dump) ?: dump_read_counters(own->dump, &own->counters);
+	err = dump_open(path, &own->dump) ?: dump_gaps_init(&own->gaps, own->dump);
+	if (!err)
+		err = dump_read_counters(own->dump, &own->counters);
 	if (!err)
 		err = dump_read_geometry(own->dump, &own->counters, &source->geometry,
 					 &own->crash_kernel);
@@ -109,7 +114,7 @@ int dump_source_open(const char *path, struct source **out)
 	own->roots = dump_roots(own->dump, &own->tasks);
 	source->kmem = &own->dump->kmem;
 	source->types = own->dump->types;
-	source->dump_bytes = dump_memory_bytes(own->dump);
+	source->dump_bytes = dump_memory_bytes(own->dump) + reader_memory_bytes();
 	*out = MOVE(source);
 	return 0;
 }

@@ -241,6 +241,6 @@ void dump_close(struct dump **variable)
 
 int64_t dump_memory_bytes(const struct dump *dump)
 {
-	return DUMP_PAGES_MEMORY_BYTES + kallsyms_memory_bytes(dump->kallsyms) +
+	return dump_pages_memory_bytes(dump->memory.pages) + kallsyms_memory_bytes(dump->kallsyms) +
 	       reader_memory_bytes() + (int64_t)(sizeof(*dump) + ARRAY_BYTES(&dump->exports.list));
 }

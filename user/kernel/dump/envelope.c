@@ -91,7 +91,7 @@ static void elf_close(Elf **elf)
 	elf_end(*elf);
 }
 
-static int check_elf(const char *path, int fd, uint64_t file_bytes)
+static int check_elf(const char *path, int fd, uint64_t file_bytes, struct holes *holes)
 {
 	AUTO(elf_close) Elf *elf = elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
 	GElf_Ehdr header;
@@ -110,7 +110,12 @@ static int check_elf(const char *path, int fd, uint64_t file_bytes)
 		if (!gelf_getphdr(elf, (int)i, &segment) || segment.p_filesz > file_bytes ||
 		    (segment.p_filesz && segment.p_offset > file_bytes - segment.p_filesz))
 			return refuse_short(path);
+		if (segment.p_type == PT_LOAD &&
+		    holes_add(holes, segment.p_paddr + segment.p_filesz,
+			      segment.p_paddr + segment.p_memsz))
+			return log_errno(-ENOMEM, "cannot read %s", path);
 	}
+	holes_merge(holes);
 	return 0;
 }
 
@@ -214,7 +219,7 @@ static bool is_running_kernel(int fd, const struct stat *status)
 	       (stat("/proc/vmcore", &vmcore) || vmcore.st_ino != status->st_ino);
 }
 
-static int open_checked(const char *path, int *fd)
+static int open_checked(const char *path, int *fd, struct holes *holes)
 {
 	struct stat status;
 
@@ -233,16 +238,16 @@ static int open_checked(const char *path, int *fd)
 		status.st_size = lseek(*fd, 0, SEEK_END);
 	}
 	if (envelope_of(*fd) == ENVELOPE_ELF)
-		return check_elf(path, *fd, status.st_size);
+		return check_elf(path, *fd, status.st_size, holes);
 	if (envelope_of(*fd) == ENVELOPE_KDUMP)
 		return check_kdump(path, *fd, status.st_size);
 	return log_error(-EBADMSG, "%s is neither an ELF dump nor a compressed kdump", path);
 }
 
-int envelope_open(const char *path)
+int envelope_open(const char *path, struct holes *holes)
 {
 	int fd;
-	const int err = open_checked(path, &fd);
+	const int err = open_checked(path, &fd, holes);
 
 	if (err)
 		fd_close(&fd);

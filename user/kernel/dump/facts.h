@@ -32,10 +32,11 @@ int dump_describe_host(struct dump *dump, const struct tasks *tasks, int64_t cra
 		       struct snapshot *snapshot);
 /* The last OOM kills, and why the kernel panicked. The snapshot must have its time. */
 int dump_read_log(struct dump *dump, struct snapshot *snapshot);
-/* Blind spots for the pages and symbols that were needed and are not there. */
-int dump_note_gaps(struct dump *dump, const struct geometry *geometry, struct snapshot *snapshot);
 
 /* The parts that several of these share. None logs. */
+
+/* The address of the struct page of PFN 0. */
+uint64_t dump_vmemmap(struct dump *dump);
 
 /* A result other than 0 ends the visit. The zones are those with pages, in the counters' order. */
 typedef int (*zone_visitor)(struct dump *dump, uint64_t zone, void *context);

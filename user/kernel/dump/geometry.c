@@ -64,6 +64,13 @@ static uint64_t read_section(struct dump *dump, uint64_t number)
 			  "mem_section.section_mem_map");
 }
 
+uint64_t dump_vmemmap(struct dump *dump)
+{
+	const uint64_t any_section = dump->memory.geometry.root_table_pfn >> SECTION_SHIFT;
+
+	return read_section(dump, any_section) & -PAGE_BYTES;
+}
+
 static int section_is_online(void *context, uint64_t section)
 {
 	struct reading *reading = context;
@@ -71,8 +78,6 @@ static int section_is_online(void *context, uint64_t section)
 
 	if (reading->sections_asked++ > SECTIONS_MAX)
 		return -ERANGE;
-	if (map & SECTION_IS_ONLINE)
-		reading->geometry->vmemmap = map & -PAGE_BYTES;
 	return (map & SECTION_IS_ONLINE) != 0;
 }
 
@@ -123,6 +128,7 @@ int dump_read_geometry(struct dump *dump, const struct counters *counters, struc
 
 	*out = dump->memory.geometry;
 	out->ram.any = (struct array){ 0 };
+	out->vmemmap = dump_vmemmap(dump);
 	out->struct_page_bytes = field_bytes(&dump->reader, "page");
 	choose_entry_format(dump, out);
 	if (dump_pages_number(dump->memory.pages, "NUMBER(SECTION_SIZE_BITS)") !=

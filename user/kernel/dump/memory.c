@@ -24,15 +24,24 @@ static void note_absent(struct dump_memory *memory, uint64_t pfn)
 	}
 }
 
-/* Within one page. */
-static bool read_physical(struct dump_memory *memory, uint64_t physical, void *to, size_t bytes)
+/* Within one page, which is that of `address` or a table on the way to it. */
+static bool read_physical(struct dump_memory *memory, uint64_t address, uint64_t physical, void *to,
+			  size_t bytes)
 {
+	enum page_state state;
+
 	memory->bytes_read += bytes;
 	if (progress_is_due())
 		progress_show("reading the dump, %s so far",
 			      text_size((int64_t)memory->bytes_read).text);
-	if (dump_pages_read(memory->pages, physical, to, bytes) == PAGE_READ)
+	state = dump_pages_read(memory->pages, physical, to, bytes);
+	if (state == PAGE_READ)
 		return true;
+	if (state == PAGE_IN_HOLE && memory->held_zeros &&
+	    memory->held_zeros(memory->context, physical >> PAGE_SHIFT, address)) {
+		memset(to, 0, bytes);
+		return true;
+	}
 	note_absent(memory, physical >> PAGE_SHIFT);
 	return false;
 }
@@ -49,8 +58,8 @@ static bool walk_tables(struct dump_memory *memory, uint64_t address)
 	while (kind == ENTRY_KIND_TABLE && --level) {
 		const uint64_t index = (address >> level_shift(level)) % TABLE_ENTRIES;
 
-		if (!read_physical(memory, (pfn << PAGE_SHIFT) + index * sizeof(entry), &entry,
-				   sizeof(entry)))
+		if (!read_physical(memory, address, (pfn << PAGE_SHIFT) + index * sizeof(entry),
+				   &entry, sizeof(entry)))
 			return false;
 		kind = entry_decode(entry, level, geometry->entries, &pfn);
 	}
@@ -80,7 +89,7 @@ bool dump_memory_read(struct dump_memory *memory, uint64_t address, void *to, si
 
 		part = MIN(bytes - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
 		if (!translate(memory, address + done, &physical) ||
-		    !read_physical(memory, physical, (uint8_t *)to + done, part)) {
+		    !read_physical(memory, address + done, physical, (uint8_t *)to + done, part)) {
 			memset(to, 0, bytes);
 			return false;
 		}

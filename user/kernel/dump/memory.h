@@ -16,6 +16,9 @@ struct dump_memory {
 		uint64_t start, bytes, physical;
 	} recent;
 	uint64_t bytes_read;
+	/* If set, it is asked about each page in a hole that is needed to read `address`. */
+	bool (*held_zeros)(void *context, uint64_t pfn, uint64_t address);
+	void *context;
 	/* A set of the PFNs, plus 1, that were asked for and not there. It stops at half full. */
 	uint64_t absent[DUMP_ABSENT_SLOTS];
 	size_t absent_count;

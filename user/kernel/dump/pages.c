@@ -27,6 +27,8 @@ static const char *const sonames[] = { "libkdumpfile.so.12", "libkdumpfile.so.11
 #define KDUMP_MMAP_TRY 2
 /* The library searches its cache from end to end, which with 1,024 pages costs more than a read. */
 #define CACHED_PAGES 64
+/* With those that it brings, and its cache. */
+#define LIBRARY_BYTES ((int64_t)8 << 20)
 
 struct kdump;
 
@@ -43,6 +45,7 @@ struct dump_pages {
 	void *library;
 	struct kdump *kdump;
 	int (*read)(struct kdump *kdump, int space, uint64_t address, void *to, size_t *bytes);
+	struct holes holes;
 	char *note;
 	uint64_t failures;
 	char damage[160];
@@ -106,7 +109,7 @@ int dump_pages_open(const char *path, struct dump_pages **out)
 
 	if (!pages)
 		return log_errno(-ENOMEM, "cannot read %s", path);
-	pages->fd = envelope_open(path);
+	pages->fd = envelope_open(path, &pages->holes);
 	err = pages->fd < 0 ? pages->fd : open_library(pages, path) ?: copy_note(pages, path);
 	if (!err)
 		*out = MOVE(pages);
@@ -124,8 +127,14 @@ void dump_pages_close(struct dump_pages **variable)
 	if (pages->library)
 		dlclose(pages->library);
 	fd_close(&pages->fd);
+	ARRAY_FREE(&pages->holes.list);
 	free(pages->note);
 	memory_free(variable);
+}
+
+int64_t dump_pages_memory_bytes(const struct dump_pages *pages)
+{
+	return LIBRARY_BYTES + (int64_t)ARRAY_BYTES(&pages->holes.list);
 }
 
 void dump_pages_allow_mapping(struct dump_pages *pages)
@@ -135,8 +144,11 @@ void dump_pages_allow_mapping(struct dump_pages *pages)
 
 enum page_state dump_pages_read(struct dump_pages *pages, uint64_t physical, void *to, size_t bytes)
 {
-	const int status = pages->read(pages->kdump, KDUMP_MACHPHYSADDR, physical, to, &bytes);
+	int status;
 
+	if (holes_contain(&pages->holes, physical))
+		return PAGE_IN_HOLE;
+	status = pages->read(pages->kdump, KDUMP_MACHPHYSADDR, physical, to, &bytes);
 	if (!status)
 		return PAGE_READ;
 	if (status != KDUMP_ERR_NODATA)

@@ -6,20 +6,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The library with those that it brings, and its cache. */
-#define DUMP_PAGES_MEMORY_BYTES ((int64_t)8 << 20)
-
 struct dump_pages;
 
 enum page_state {
 	PAGE_READ,
 	PAGE_LEFT_OUT, /* by makedumpfile, or it is no RAM */
+	PAGE_IN_HOLE,  /* of a filtered ELF dump: left out, or all zeros */
 	PAGE_DAMAGED,
 };
 
 /* Logs errors. */
 int dump_pages_open(const char *path, struct dump_pages **out);
 void dump_pages_close(struct dump_pages **pages);
+int64_t dump_pages_memory_bytes(const struct dump_pages *pages);
 
 enum page_state dump_pages_read(struct dump_pages *pages, uint64_t physical, void *to,
 				size_t bytes);
