@@ -93,6 +93,12 @@ static const struct definition definitions[] = {
 	{ "xa_node.slots", ALL, 40, 512 },
 	{ "item.link", ALL, 16, 24 },
 
+	{ "sk_buff_head.next", ALL, 0, 8 },
+	{ "sk_buff_head.qlen", ALL, 16, 4 },
+	{ "sk_buff.next", ALL, 0, 8 },
+	{ "sk_buff.prev", ALL, 8, 8 },
+	{ "sk_buff.rbnode", ALL, 0, 24 },
+
 	{ "mm_struct.pgd", ALL, 0, 8 },
 	{ "mm_struct.mm_users", ALL, 8, 4 },
 	{ "mm_struct.map_count", ALL, 12, 4 },

@@ -20,8 +20,8 @@ static int collect_queued_files(struct reader *reader, uint64_t sock, struct add
 
 	if (!read_field(reader, sock, "unix:unix_sock.scm_stat.nr_fds"))
 		return 0;
-	err = collect_skb_queue(reader, field_address(reader, sock, "sock.sk_receive_queue"),
-				&skbs);
+	err = collect_skbs(reader, field_address(reader, sock, "sock.sk_receive_queue"), QUEUE_LIST,
+			   &skbs);
 	ARRAY_FOR_EACH(skb, &skbs.list) {
 		uint64_t list = read_field(reader, field_address(reader, *skb, "sk_buff.cb"),
 					   "unix:unix_skb_parms.fp");

@@ -148,8 +148,8 @@ static int collect_queued(struct reader *reader, uint64_t qdisc, const char *nam
 {
 	int err =
 		collect_skbs(reader, field_address(reader, qdisc, "Qdisc.q.head"), QUEUE_CHAIN, out) ?:
-			collect_skb_queue(reader, field_address(reader, qdisc, "Qdisc.gso_skb"),
-					  out);
+			collect_skbs(reader, field_address(reader, qdisc, "Qdisc.gso_skb"),
+				     QUEUE_LIST, out);
 
 	for (size_t i = 0; i < ARRAY_SIZE(private_queues) && !err; i++)
 		if (strcmp(name, private_queues[i].name) == 0)

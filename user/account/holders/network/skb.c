@@ -6,6 +6,7 @@
 
 /* The kernel nests frag_list twice at most: reassembly of packets that GRO has joined. */
 #define FRAG_LIST_DEPTH_MAX 4
+#define QUEUE_ATTEMPTS 8
 
 struct skb_claim {
 	struct holder_context *ctx;
@@ -13,7 +14,7 @@ struct skb_claim {
 };
 
 /* A buffer that left meanwhile leads into another queue, so each must point back as expected. */
-int collect_skb_queue(struct reader *reader, uint64_t queue, struct addresses *out)
+static int collect_skb_list(struct reader *reader, uint64_t queue, struct addresses *out)
 {
 	uint64_t count = read_field(reader, queue, "sk_buff_head.qlen");
 	uint64_t previous = queue, skb = read_field(reader, queue, "sk_buff_head.next");
@@ -51,18 +52,39 @@ static int collect_ring(struct reader *reader, uint64_t ring, struct addresses *
 	return err;
 }
 
-int collect_skbs(struct reader *reader, uint64_t queue, enum queue_shape shape,
-		 struct addresses *out)
+static int collect_once(struct reader *reader, uint64_t queue, enum queue_shape shape,
+			struct addresses *out)
 {
 	switch (shape) {
 	case QUEUE_LIST:
-		return collect_skb_queue(reader, queue, out);
+		return collect_skb_list(reader, queue, out);
 	case QUEUE_CHAIN:
 		return collect_chain(reader, read_word(reader, queue), "sk_buff.next", out);
 	case QUEUE_TREE:
 		return collect_rbtree(reader, queue, "sk_buff.rbnode", out);
 	default:
 		return collect_ring(reader, queue, out);
+	}
+}
+
+/*
+ * A queue's head was fetched with many others, some time ago. If its first buffer has left since,
+ * the way to all the rest is lost, so a walk that fails starts again from a fresh copy.
+ */
+int collect_skbs(struct reader *reader, uint64_t queue, enum queue_shape shape,
+		 struct addresses *out)
+{
+	const uint64_t failures = reader->failures, oversized = reader->oversized;
+	const size_t count = out->list.count;
+
+	for (int left = QUEUE_ATTEMPTS;; reader_forget(reader)) {
+		const int err = collect_once(reader, queue, shape, out);
+
+		if (err || reader->failures == failures || reader->oversized != oversized ||
+		    !--left)
+			return err;
+		reader->failures = failures;
+		out->list.count = count;
 	}
 }
 

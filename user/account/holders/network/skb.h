@@ -4,9 +4,6 @@
 
 #include "account/holders/holder.h"
 
-/* Appends the buffers of an sk_buff_head, as far as the queue holds still. */
-int collect_skb_queue(struct reader *reader, uint64_t queue, struct addresses *out);
-
 enum queue_shape {
 	QUEUE_LIST,  /* an sk_buff_head */
 	QUEUE_CHAIN, /* a pointer to the first buffer, which points to the next */
@@ -14,7 +11,7 @@ enum queue_shape {
 	QUEUE_RING,  /* a ptr_ring */
 };
 
-/* Appends the buffers of the queue that lies at that address. */
+/* Appends the buffers of the queue that lies at that address, as far as it holds still. */
 int collect_skbs(struct reader *reader, uint64_t queue, enum queue_shape shape,
 		 struct addresses *out);
 

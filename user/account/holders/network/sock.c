@@ -66,8 +66,8 @@ int collect_unaccepted(struct reader *reader, uint64_t listener, struct addresse
 	if (!sock_is_listening(reader, listener))
 		return 0;
 	if (kind == SOCK_KIND_UNIX)
-		err = collect_skb_queue(
-			reader, field_address(reader, listener, "sock.sk_receive_queue"), out);
+		err = collect_skbs(reader, field_address(reader, listener, "sock.sk_receive_queue"),
+				   QUEUE_LIST, out);
 	else if (kind == SOCK_KIND_TCP)
 		err = collect_chain(
 			reader,

@@ -197,9 +197,9 @@ static int hold_unresolved(struct holder_context *ctx, const struct neighbour *f
 	int err = 0;
 
 	for (size_t i = 0; i < count && !err; i++)
-		err = collect_skb_queue(
-			reader, field_address(reader, first[i].address, "neighbour.arp_queue"),
-			&skbs);
+		err = collect_skbs(reader,
+				   field_address(reader, first[i].address, "neighbour.arp_queue"),
+				   QUEUE_LIST, &skbs);
 	return err ?: hold_packets(ctx, &place, &skbs);
 }
 
