@@ -98,12 +98,28 @@ static void test_a_list_that_never_holds_still_is_one_failure(UNUSED void **stat
 	assert_int_equal(reader.failures, 1);
 }
 
+/* That count is all that stops the walks of a damaged dump's many broken lists. */
+static void test_starting_again_keeps_the_count_of_wasted_steps(UNUSED void **state)
+{
+	AUTO(madeup_free) struct madeup *machine = madeup_new(LINUX_6_12);
+	AUTO(reader_destroy) struct reader reader = { 0 };
+
+	assert_int_equal(reader_init(&reader, &machine->kmem, &machine->geometry), 0);
+	make_list(machine);
+	reader_prefetch(&reader, &machine->victim, 1, sizeof(uint64_t[3]));
+	dequeue(machine, NULL);
+	reader.wasted_steps = 1000;
+	assert_holds_from(&reader, machine, QUEUE_LIST, 1, BUFFERS);
+	assert_int_equal(reader.wasted_steps, 1000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_a_list_whose_first_buffer_left_after_its_head_was_read),
 		cmocka_unit_test(test_a_tree_that_was_rotated_after_its_root_was_read),
 		cmocka_unit_test(test_a_list_that_never_holds_still_is_one_failure),
+		cmocka_unit_test(test_starting_again_keeps_the_count_of_wasted_steps),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,12 +77,15 @@ int collect_skbs(struct reader *reader, uint64_t queue, enum queue_shape shape,
 	const uint64_t failures = reader->failures, oversized = reader->oversized;
 	const size_t count = out->list.count;
 
-	for (int left = QUEUE_ATTEMPTS;; reader_forget(reader)) {
+	for (int left = QUEUE_ATTEMPTS;;) {
 		const int err = collect_once(reader, queue, shape, out);
+		const uint64_t wasted_steps = reader->wasted_steps;
 
 		if (err || reader->failures == failures || reader->oversized != oversized ||
 		    !--left)
 			return err;
+		reader_forget(reader);
+		reader->wasted_steps = wasted_steps; /* they bound the work on a damaged dump */
 		reader->failures = failures;
 		out->list.count = count;
 	}
