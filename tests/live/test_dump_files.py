@@ -227,9 +227,10 @@ class Panic(WithDump):
         text = memacct.report("--from", self.dumps / "level-31")["verdict"]["text"]
         self.assertRegex(text, "The largest process (was glutton|is unknown)")
 
+        saved = json.dumps(memacct.report("--from", self.dumps / "level-23"))
         for line, lists_others in (("process.unseen", True), ("unaccounted.unread", True),
                                    ("unaccounted.unread", False)):
-            report = memacct.report("--from", self.dumps / "level-23")
+            report = json.loads(saved)
             glutton, path = report["processes"][0], self.scratch() / "a.json"
             for name, sign in ("process.anon", -1), (line, 1):
                 report["lines"][name] += sign * glutton["anon"]
